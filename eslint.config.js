@@ -1,0 +1,119 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import { builtinModules } from "node:module";
+import tseslint from "typescript-eslint";
+
+const core = ["schemas", "producers", "projections", "deciders", "actuators", "log", "clients"];
+
+/** The import table of docs/architecture.md: what each folder may import besides itself. */
+const mayImport = {
+  schemas: [],
+  producers: ["schemas", "clients"],
+  projections: ["schemas"],
+  deciders: ["schemas", "projections"],
+  actuators: ["schemas", "clients"],
+  log: ["schemas"],
+  clients: ["schemas"],
+  runtime: core,
+  simulator: [...core.filter((folder) => folder !== "deciders"), "runtime"],
+  analysis: [...core, "runtime", "simulator"],
+  hub: [...core, "runtime", "simulator", "analysis"],
+  cli: [...core, "runtime", "simulator", "analysis", "hub"],
+  web: ["schemas"],
+};
+const folders = Object.keys(mayImport);
+const pureFolders = ["projections", "deciders"];
+const sdkHomes = { kafkajs: "log", "@kubernetes/": "clients", "@aws-sdk/": "clients" };
+
+function bannedImports(folder) {
+  const banned = [...folders, "test", "bench"].filter(
+    (other) => other !== folder && !mayImport[folder].includes(other),
+  );
+  const bans = [
+    {
+      regex: `^(\\.\\./)+(${banned.join("|")})/`,
+      message: `${folder}/ may import only: ${mayImport[folder].join(", ") || "itself"}.`,
+    },
+  ];
+  for (const [sdk, home] of Object.entries(sdkHomes)) {
+    if (home !== folder) bans.push({ regex: `^${sdk}`, message: `This SDK stays inside ${home}/.` });
+  }
+  if (pureFolders.includes(folder))
+    bans.push({ regex: "^[^.]", message: `${folder}/ is pure: it imports no package and no Node module.` });
+  if (folder === "schemas") {
+    const withEffects = builtinModules.filter((name) => name !== "crypto");
+    bans.push({
+      regex: `^(node:)?(${withEffects.join("|")})$`,
+      message: "Pure code imports schemas/, so it does no I/O either.",
+    });
+  }
+  return bans;
+}
+
+function importRules(folder) {
+  const patterns = bannedImports(folder);
+  const dynamic = patterns.map(({ regex, message }) => ({
+    selector: `ImportExpression[source.value=/${regex.replaceAll("/", "\\u002F")}/]`,
+    message,
+  }));
+  return {
+    files: [`${folder}/**`],
+    rules: { "no-restricted-imports": ["error", { patterns }], "no-restricted-syntax": ["error", ...dynamic] },
+  };
+}
+
+const message = "Replay must give the same answer on any machine: take time, order and chance from the state.";
+const purity = {
+  files: pureFolders.map((folder) => `${folder}/**`),
+  rules: {
+    "no-restricted-globals": [
+      "error",
+      ...[
+        "Date",
+        "Intl",
+        "Promise",
+        "WeakRef",
+        "console",
+        "crypto",
+        "fetch",
+        "global",
+        "globalThis",
+        "performance",
+        "process",
+        "queueMicrotask",
+        "setImmediate",
+        "setInterval",
+        "setTimeout",
+      ].map((name) => ({ name, message })),
+    ],
+    "no-restricted-properties": [
+      "error",
+      { object: "Math", property: "random", message },
+      ...["localeCompare", "toLocaleString", "toLocaleLowerCase", "toLocaleUpperCase"].map((property) => ({
+        property,
+        message,
+      })),
+    ],
+  },
+};
+
+export default defineConfig(
+  { ignores: ["dist", "coverage"] },
+  { languageOptions: { globals: globals.node } },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  {
+    files: folders.map((folder) => `${folder}/**/*.ts`),
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+      "@typescript-eslint/no-confusing-void-expression": "off",
+      "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }] } },
+  folders.map(importRules),
+  purity,
+);
