@@ -1,0 +1,22 @@
+import type { InstanceState } from "../schemas/objects/instance.ts";
+
+export interface Ec2Instance {
+  id: string;
+  state: InstanceState;
+  instanceType: string;
+  zone: string;
+  capacityType: "on-demand" | "spot";
+  imageId: string;
+  launchedAtMs: number;
+  tags: Record<string, string>;
+}
+
+/** EC2's instances. Reads lag behind writes. Calls fail with a `CallError`, and writes are tried once. */
+export interface Ec2Client {
+  /** Every instance with this tag, recently terminated ones included. */
+  instancesTagged(key: string, value: string): Promise<Ec2Instance[]>;
+  /** Those of these instances that EC2 knows; the others are NotFound. */
+  instancesById(ids: readonly string[]): Promise<Ec2Instance[]>;
+  /** Fails with the code `InvalidInstanceID.NotFound` for an instance that EC2 does not know. */
+  terminate(id: string): Promise<{ requestId?: string }>;
+}

@@ -1,0 +1,15 @@
+/** Bad usage or input. The message names the file, object and field; the command line exits 2 without a stack trace. */
+export class InputError extends Error {
+  override name = "InputError";
+}
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // Node reports a refused connection to a host with several addresses as an AggregateError with no message.
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join("; ");
+  return error.message;
+}
+
+export function assertNever(value: never): never {
+  throw new Error(`Unhandled case: ${JSON.stringify(value)}`);
+}

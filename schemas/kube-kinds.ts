@@ -1,0 +1,23 @@
+const cluster = (apiVersion: string, plural: string) => ({ apiVersion, plural, namespaced: false });
+const namespaced = (apiVersion: string, plural: string) => ({ apiVersion, plural, namespaced: true });
+
+/** Every Kubernetes kind that Kerf reads or writes. */
+export const KUBE_KINDS = {
+  Node: cluster("v1", "nodes"),
+  Pod: namespaced("v1", "pods"),
+  NodePool: cluster("karpenter.sh/v1", "nodepools"),
+  NodeClaim: cluster("karpenter.sh/v1", "nodeclaims"),
+  EC2NodeClass: cluster("karpenter.k8s.aws/v1", "ec2nodeclasses"),
+  PodDisruptionBudget: namespaced("policy/v1", "poddisruptionbudgets"),
+  DaemonSet: namespaced("apps/v1", "daemonsets"),
+  VolumeAttachment: cluster("storage.k8s.io/v1", "volumeattachments"),
+  PersistentVolumeClaim: namespaced("v1", "persistentvolumeclaims"),
+  PersistentVolume: cluster("v1", "persistentvolumes"),
+  StorageClass: cluster("storage.k8s.io/v1", "storageclasses"),
+  CSINode: cluster("storage.k8s.io/v1", "csinodes"),
+  Namespace: cluster("v1", "namespaces"),
+  Lease: namespaced("coordination.k8s.io/v1", "leases"),
+  Event: namespaced("v1", "events"),
+} as const;
+
+export type KubeKind = keyof typeof KUBE_KINDS;

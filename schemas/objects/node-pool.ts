@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { Selector } from "../values/requirements.ts";
+import { Resources } from "../values/resources.ts";
+import { CountOrPercent, DurationMs, DurationOrNever, Labels, TimeMs } from "../values/scalars.ts";
+import { Taint } from "../values/taints.ts";
+import { EC2_NODE_CLASS } from "../well-known.ts";
+import { Conditions, identity, provenance } from "./common.ts";
+
+export const Concern = z.enum([
+  "repair",
+  "interruption",
+  "expiry",
+  "drift",
+  "emptiness",
+  "consolidation",
+  "provisioning",
+]);
+export type Concern = z.infer<typeof Concern>;
+
+export const BudgetReason = z.enum(["Empty", "Underutilized", "Drifted"]);
+export type BudgetReason = z.infer<typeof BudgetReason>;
+
+export const Budget = z.object({
+  nodes: CountOrPercent,
+  /** Absent: every reason. */
+  reasons: z.array(BudgetReason).optional(),
+  /** Absent: always active. */
+  window: z.object({ schedule: z.string(), durationMs: DurationMs }).optional(),
+});
+export type Budget = z.infer<typeof Budget>;
+
+export const NodeClassRef = z.object({ group: z.string(), kind: z.string(), name: z.string() });
+export type NodeClassRef = z.infer<typeof NodeClassRef>;
+
+export const isEc2Class = ({ group, kind }: NodeClassRef): boolean =>
+  group === EC2_NODE_CLASS.group && kind === EC2_NODE_CLASS.kind;
+
+/** What a pool's template and a NodeClaim's spec have in common. */
+export const claimSpec = {
+  nodeClassRef: NodeClassRef,
+  requirements: Selector,
+  taints: z.array(Taint),
+  startupTaints: z.array(Taint),
+  expireAfter: DurationOrNever,
+  terminationGracePeriodMs: DurationMs.optional(),
+};
+
+/** Settings that a pool's `kerf.dev/` annotations override. */
+export const PoolSettings = z.object({
+  /** Absent: the pool's `consolidateAfter`. */
+  emptyAfter: DurationOrNever.optional(),
+  unusedAfter: DurationOrNever,
+  preferences: z.enum(["steer", "respect"]),
+  timezone: z.string(),
+  pause: z.array(Concern),
+});
+export type PoolSettings = z.infer<typeof PoolSettings>;
+
+export const NodePool = z.object({
+  ...identity,
+  ...provenance,
+  createdAtMs: TimeMs.optional(),
+  deletedAtMs: TimeMs.optional(),
+  template: z.object({ labels: Labels, annotations: Labels, ...claimSpec }),
+  /** May hold `nodes`. */
+  limits: Resources,
+  weight: z.int(),
+  /** Present on a static pool. */
+  replicas: z.int().optional(),
+  consolidationPolicy: z.enum(["WhenEmpty", "WhenEmptyOrUnderutilized", "Balanced"]),
+  consolidateAfter: DurationOrNever,
+  budgets: z.array(Budget),
+  settings: PoolSettings.partial(),
+  status: z.object({ resources: Resources, nodes: z.int().optional(), conditions: Conditions }),
+});
+export type NodePool = z.infer<typeof NodePool>;

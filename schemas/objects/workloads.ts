@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { Selector } from "../values/requirements.ts";
+import { CountOrPercent, Labels } from "../values/scalars.ts";
+import { namespacedIdentity, provenance } from "./common.ts";
+import { PodShape } from "./pod.ts";
+
+export const Pdb = z.object({
+  ...namespacedIdentity,
+  ...provenance,
+  /** Absent: covers no pod. */
+  selector: Selector.optional(),
+  minAvailable: CountOrPercent.optional(),
+  maxUnavailable: CountOrPercent.optional(),
+  /** `unhealthyPodEvictionPolicy: AlwaysAllow`. */
+  alwaysEvictsUnready: z.boolean(),
+  status: z
+    .object({
+      observedGeneration: z.int(),
+      disruptionsAllowed: z.int(),
+      currentHealthy: z.int(),
+      desiredHealthy: z.int(),
+      expectedPods: z.int(),
+    })
+    .optional(),
+});
+export type Pdb = z.infer<typeof Pdb>;
+
+/** `labels` and `shape` are those of its pods, with the tolerations that the DaemonSet controller adds. */
+export const DaemonSet = z.object({ ...namespacedIdentity, labels: Labels, shape: PodShape });
+export type DaemonSet = z.infer<typeof DaemonSet>;
+
+export const Namespace = z.object({ name: z.string(), uid: z.string(), labels: Labels });
+export type Namespace = z.infer<typeof Namespace>;

@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { PoolSettings, type NodePool } from "./objects/node-pool.ts";
+import { MINUTE } from "./values/time.ts";
+
+/** The part of the configuration that bears on decisions, and so is recorded in the log. */
+export const Settings = z.object({ poolDefaults: PoolSettings });
+export type Settings = z.infer<typeof Settings>;
+
+export const DEFAULT_SETTINGS: Settings = {
+  poolDefaults: { unusedAfter: MINUTE, preferences: "steer", timezone: "UTC", pause: [] },
+};
+
+export function settingOf<K extends keyof PoolSettings>(settings: Settings, pool: NodePool, key: K): PoolSettings[K] {
+  const overrides: Partial<PoolSettings> = pool.settings;
+  return overrides[key] ?? settings.poolDefaults[key];
+}

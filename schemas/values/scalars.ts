@@ -1,0 +1,36 @@
+import { z } from "zod";
+
+/** Milliseconds since 1970, UTC. */
+export const TimeMs = z.int();
+export const DurationMs = z.int().nonnegative();
+/** A duration that the user may switch off. */
+export const DurationOrNever = z.union([DurationMs, z.literal("Never")]);
+export type DurationOrNever = z.infer<typeof DurationOrNever>;
+
+/** Millionths of a US dollar an hour. */
+export const PriceMicros = z.int().nonnegative();
+export const toMicros = (dollars: number): number => Math.round(dollars * 1e6);
+export const toDollars = (micros: number): number => micros / 1e6;
+
+export const Labels = z.record(z.string(), z.string());
+export type Labels = z.infer<typeof Labels>;
+
+/** Looks up a key that a user chose, which may be `constructor`. */
+export function own<T>(record: Readonly<Record<string, T>>, key: string): T | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+/** A count, or a percentage of some total. */
+export const CountOrPercent = z.union([
+  z.object({ count: z.int().nonnegative() }),
+  z.object({ percent: z.int().nonnegative() }),
+]);
+export type CountOrPercent = z.infer<typeof CountOrPercent>;
+
+/** Percentages round up, for budgets and PDBs alike. */
+export function countOf(amount: CountOrPercent, total: number): number {
+  return "count" in amount ? amount.count : Math.ceil((amount.percent * total) / 100);
+}
+
+export const formatAmount = (amount: CountOrPercent): string =>
+  "count" in amount ? `${amount.count}` : `${amount.percent}%`;

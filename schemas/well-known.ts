@@ -1,0 +1,46 @@
+/** Names that Kerf shares with Kubernetes, Karpenter and AWS, and its own. */
+
+export const LABEL = {
+  nodePool: "karpenter.sh/nodepool",
+  nodeClass: "karpenter.k8s.aws/ec2nodeclass",
+  capacityType: "karpenter.sh/capacity-type",
+  registered: "karpenter.sh/registered",
+  initialized: "karpenter.sh/initialized",
+  doNotSyncTaints: "karpenter.sh/do-not-sync-taints",
+  instanceType: "node.kubernetes.io/instance-type",
+  zone: "topology.kubernetes.io/zone",
+  zoneId: "topology.k8s.aws/zone-id",
+  region: "topology.kubernetes.io/region",
+  hostname: "kubernetes.io/hostname",
+  arch: "kubernetes.io/arch",
+  os: "kubernetes.io/os",
+  excludeFromLoadBalancers: "node.kubernetes.io/exclude-from-external-load-balancers",
+} as const;
+
+export const ANNOTATION = {
+  doNotDisrupt: "karpenter.sh/do-not-disrupt",
+  drainDeadline: "karpenter.sh/nodeclaim-termination-timestamp",
+  resetsClock: "kerf.dev/resets-clock",
+  emptyAfter: "kerf.dev/empty-after",
+  unusedAfter: "kerf.dev/unused-after",
+  preferences: "kerf.dev/preferences",
+  timezone: "kerf.dev/timezone",
+  pause: "kerf.dev/pause",
+  /** On a Node whose disrupted taint is Kerf's, as Karpenter uses the same taint. */
+  tainted: "kerf.dev/tainted",
+} as const;
+
+export const TAG = {
+  cluster: "eks:eks-cluster-name",
+  nodePool: LABEL.nodePool,
+  nodeClass: LABEL.nodeClass,
+  nodeClaim: "karpenter.sh/nodeclaim",
+} as const;
+
+export const IDLE_TAINT = { key: "kerf.dev/idle", effect: "PreferNoSchedule" } as const;
+export const DISRUPTED_TAINT = { key: "karpenter.sh/disrupted", effect: "NoSchedule" } as const;
+export const UNREGISTERED_TAINT = { key: "karpenter.sh/unregistered", effect: "NoExecute" } as const;
+
+export const TERMINATION_FINALIZER = "karpenter.sh/termination";
+export const KARPENTER_LEASE = "karpenter-leader-election";
+export const EC2_NODE_CLASS = { group: "karpenter.k8s.aws", kind: "EC2NodeClass" } as const;
