@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { messageOf } from "../../schemas/errors.ts";
+import { CallError, type Failure } from "../call-error.ts";
+
+const THROTTLED = /Throttl|^(RequestLimitExceeded|TooManyRequestsException|SlowDown)$/;
+const REQUEST_TIMEOUT = 408;
+
+const SdkError = z.object({
+  name: z.string(),
+  /** A system error such as `ECONNREFUSED`. */
+  code: z.string().optional().catch(undefined),
+  $metadata: z.object({ httpStatusCode: z.number().optional(), requestId: z.string().optional() }).optional(),
+});
+
+function failureOf(code: string, status: number | undefined): Failure {
+  if (THROTTLED.test(code) || status === 429) return "throttled";
+  // Without credentials nothing was sent.
+  if (code === "CredentialsProviderError") return "refused";
+  // EC2 answers "no capacity" with a server error, but it is a definite no.
+  if (/^Insufficient\w*Capacity/.test(code)) return "refused";
+  return status !== undefined && status >= 400 && status < 500 && status !== REQUEST_TIMEOUT ? "refused" : "unknown";
+}
+
+/** Runs one SDK call, and turns whatever it throws into a `CallError`. `action` is such as `ec2:DescribeInstances`. */
+export async function callAws<T>(action: string, call: () => Promise<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    if (error instanceof CallError) throw error;
+    const { name = "Error", code: systemCode, $metadata } = SdkError.safeParse(error).data ?? {};
+    const status = $metadata?.httpStatusCode;
+    const code = status === undefined ? (systemCode ?? name) : name;
+    throw new CallError(failureOf(code, status), code, `${action}: ${messageOf(error)}`, $metadata?.requestId);
+  }
+}
