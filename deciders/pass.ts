@@ -1,0 +1,81 @@
+import { machinesOf, type Machine } from "../projections/machines.ts";
+import { isManaging, type State } from "../projections/state.ts";
+import { actionKey, type Action, type Command } from "../schemas/commands/index.ts";
+import type { Attempt } from "../schemas/decisions.ts";
+import type { Hold } from "../schemas/reasons/holds.ts";
+import { sameValue } from "../schemas/values/canonical.ts";
+import { SECOND } from "../schemas/values/time.ts";
+import { subjectKey, type Subject, type Verdict } from "../schemas/verdicts.ts";
+
+/** How long an action that succeeded counts as promised, while Kerf waits to see its effect. */
+const PROMISED_MS = 10 * SECOND;
+const LONGEST_BACKOFF_MS = 30 * SECOND;
+
+export interface Judgement {
+  subject: Subject;
+  verdict: Verdict;
+}
+
+function retryAtMs({ outcome, failures }: Required<Pick<Attempt, "outcome" | "failures">>): number {
+  return outcome.atMs + (failures === 0 ? PROMISED_MS : Math.min(250 * 2 ** failures, LONGEST_BACKOFF_MS));
+}
+
+/** What one pass over the state has decided so far. Every concern writes to it. */
+export class Pass {
+  readonly commands: Command[] = [];
+  readonly machines: readonly Machine[];
+  /** The earliest moment at which time alone would change something that this pass looked at. */
+  wakeAtMs = Infinity;
+  readonly #verdicts = new Map<string, Judgement>();
+  readonly #wanted = new Set<string>();
+
+  constructor(readonly state: State) {
+    this.machines = machinesOf(state);
+  }
+
+  get verdicts(): Judgement[] {
+    return [...this.#verdicts.values()];
+  }
+
+  /** Whether that moment has come. If not, another pass is due then, so every comparison with the time goes here. */
+  reached(atMs: number): boolean {
+    if (atMs > this.state.nowMs) this.wakeAtMs = Math.min(this.wakeAtMs, atMs);
+    return atMs <= this.state.nowMs;
+  }
+
+  /** The first verdict on a subject stands, so concerns run in order of urgency. */
+  judge(subject: Subject, verdict: Verdict): void {
+    if (!this.verdictOn(subject)) this.#verdicts.set(subjectKey(subject), { subject, verdict });
+  }
+
+  verdictOn(subject: Subject): Verdict | undefined {
+    return this.#verdicts.get(subjectKey(subject))?.verdict;
+  }
+
+  /**
+   * Issues an action unless it is in flight, done and not yet seen, or backing off. A concern calls this on every pass
+   * for as long as it wants the effect, which is all that retries and restarts need. Returns whether it was issued.
+   */
+  want(action: Action): boolean {
+    const key = actionKey(action);
+    if (!isManaging(this.state) || this.#wanted.has(key)) return false;
+    const attempt = this.state.attempts.get(key);
+    if (attempt) {
+      const { outcome, failures } = attempt;
+      if (!outcome) return false;
+      const isRepeat = failures > 1 || sameValue(attempt.action, action);
+      if (isRepeat && !this.reached(retryAtMs({ outcome, failures }))) return false;
+    }
+    this.#wanted.add(key);
+    this.commands.push(action);
+    return true;
+  }
+
+  /** Why the last try at this action did not succeed, if it did not. */
+  failureOf(action: Action): Hold | undefined {
+    const failure = this.state.attempts.get(actionKey(action))?.lastFailure;
+    return (
+      failure && { kind: "CallFailed", action: action.type, code: failure.code ?? "", message: failure.message ?? "" }
+    );
+  }
+}

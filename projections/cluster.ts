@@ -1,0 +1,107 @@
+import { keyOf } from "../schemas/objects/common.ts";
+import type { Pod } from "../schemas/objects/pod.ts";
+import type { Observation, WatchedKind } from "../schemas/observations.ts";
+import { assertNever } from "../schemas/errors.ts";
+import { moveClock, seedClock, startClock } from "./clock.ts";
+import { dropPod, putPod } from "./pods.ts";
+import { countNotFound, resetNotFound } from "./removal.ts";
+import { rejectedKey, TABLE_OF, type MutableState } from "./state.ts";
+
+function changePod(state: MutableState, key: string, after: Pod | undefined): void {
+  const before = state.pods.get(key);
+  if (after) putPod(state, after);
+  else dropPod(state, key);
+  moveClock(state, before, after);
+}
+
+function forget(state: MutableState, kind: WatchedKind, key: string): void {
+  state[TABLE_OF[kind]].delete(key);
+  state.rejected.delete(rejectedKey(kind, key));
+}
+
+/** Folds what producers saw. */
+export function observe(state: MutableState, { type, data }: Observation): void {
+  switch (type) {
+    case "NodeAdded":
+      state.nodes.set(data.name, data);
+      if (!state.clocks.has(data.name)) startClock(state, data);
+      return;
+    case "NodeChanged":
+      state.nodes.update(data.name, ({ conditions }) => ({ ...data, conditions }));
+      return;
+    case "NodeConditionChanged":
+      return state.nodes.update(data.node, (node) => {
+        const { [data.type]: replaced, ...others } = node.conditions;
+        return { ...node, conditions: data.condition ? { ...others, [data.type]: data.condition } : others };
+      });
+    case "NodeRemoved":
+      state.clocks.delete(data.key);
+      return forget(state, "Node", data.key);
+
+    case "PodAdded":
+    case "PodChanged":
+      return changePod(state, keyOf(data), data);
+    case "PodBound":
+    case "PodTerminating":
+    case "PodFinished":
+    case "PodStatusChanged": {
+      const pod = state.pods.get(data.key);
+      if (pod) changePod(state, data.key, { ...pod, status: data.status });
+      return;
+    }
+    case "PodRemoved":
+      changePod(state, data.key, undefined);
+      return forget(state, "Pod", data.key);
+
+    case "NodeClaimObserved":
+      state.claims.set(data.name, data);
+      return seedClock(state, data);
+    case "NodePoolObserved":
+      return state.pools.set(data.name, data);
+    case "EC2NodeClassObserved":
+      return state.classes.set(data.name, data);
+    case "PodDisruptionBudgetObserved":
+      return state.pdbs.set(keyOf(data), data);
+    case "DaemonSetObserved":
+      return state.daemonSets.set(keyOf(data), data);
+    case "NamespaceObserved":
+      return state.namespaces.set(data.name, data);
+    case "VolumeAttachmentObserved":
+      return state.attachments.set(data.name, data);
+    case "PersistentVolumeClaimObserved":
+      return state.volumeClaims.set(keyOf(data), data);
+    case "PersistentVolumeObserved":
+      return state.volumes.set(data.name, data);
+    case "StorageClassObserved":
+      return state.storageClasses.set(data.name, data);
+    case "CSINodeObserved":
+      return state.csiNodes.set(data.name, data);
+    case "ObjectRemoved":
+      return forget(state, data.kind, data.key);
+    case "ObjectRejected":
+      return state.rejected.set(rejectedKey(data.kind, data.key), data);
+    case "ObjectAccepted":
+      return state.rejected.delete(rejectedKey(data.kind, data.key));
+
+    case "InstanceObserved":
+      state.instances.set(data.id, data);
+      return resetNotFound(state, data.id);
+    case "InstanceNotFound":
+      return countNotFound(state, data.id);
+    case "InstanceUnlisted":
+      return state.instances.delete(data.id);
+
+    case "KarpenterLeasesObserved":
+      state.facts.karpenterLeases = data.liveIn;
+      return;
+    case "PricesObserved":
+      state.facts.prices = data.onDemand;
+      return;
+    case "WatchSynced":
+      return state.lost.delete(data.source);
+    case "WatchLost":
+      return state.lost.set(data.source, { ...data, sinceMs: state.lost.get(data.source)?.sinceMs ?? state.nowMs });
+    default:
+      return assertNever(type);
+  }
+}

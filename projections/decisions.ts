@@ -1,0 +1,77 @@
+import { actionKey, commandId, type Action, type Command } from "../schemas/commands/index.ts";
+import type { Decision, Outcome, Result } from "../schemas/decisions.ts";
+import { MINUTE } from "../schemas/values/time.ts";
+import { gistOf, subjectKey } from "../schemas/verdicts.ts";
+import { advanceRemoval, noteTermination, startRemovals } from "./removal.ts";
+import type { MutableState } from "./state.ts";
+
+/** Longer than any back-off. */
+const ATTEMPT_KEPT_MS = 5 * MINUTE;
+
+function startAttempt(state: MutableState, id: string, action: Action): void {
+  const key = actionKey(action);
+  const { failures = 0, lastFailure } = state.attempts.get(key) ?? {};
+  state.attempts.set(key, { id, action, failures, lastFailure });
+}
+
+function foldCommand(state: MutableState, id: string, command: Command): void {
+  switch (command.type) {
+    case "Disrupt":
+      return startRemovals(state, id, command);
+    case "AdvanceRemoval":
+      return advanceRemoval(state, command);
+    case "CompleteRemoval":
+    case "RollBackRemoval":
+      return state.removals.delete(command.instanceId);
+    default:
+      return startAttempt(state, id, command);
+  }
+}
+
+/** Takes a decision as recorded. It is never made again here, so that old logs open under new deciders. */
+export function foldDecision(state: MutableState, decision: Decision): void {
+  state.facts.advice = decision.advice ? decision.commands : [];
+  if (!decision.advice) {
+    decision.commands.forEach((command, index) => foldCommand(state, commandId(decision.sawSeq, index), command));
+  }
+  for (const subject of decision.cleared) state.verdicts.delete(subjectKey(subject));
+  for (const { subjects, verdict } of decision.verdicts) {
+    for (const subject of subjects) {
+      state.verdicts.set(subjectKey(subject), { subject, verdict, seq: state.seq, atMs: state.nowMs, shown: false });
+    }
+  }
+}
+
+function foldEffect(state: MutableState, action: Action, result: Result): void {
+  if (action.type === "TerminateInstance") noteTermination(state, action.instanceId, result);
+  if (action.type === "ShowVerdict" && result.result === "done") {
+    state.verdicts.update(subjectKey(action.subject), (recorded) => ({
+      ...recorded,
+      shown: gistOf(recorded.verdict) === gistOf(action.verdict),
+    }));
+  }
+}
+
+export function foldOutcome(state: MutableState, { id, action: key, ...result }: Outcome): void {
+  const attempt = state.attempts.get(key);
+  if (attempt?.id !== id || attempt.outcome) return;
+  const succeeded = result.result === "done";
+  state.attempts.set(key, {
+    ...attempt,
+    outcome: { ...result, atMs: state.nowMs },
+    failures: succeeded ? 0 : attempt.failures + 1,
+    lastFailure: succeeded ? undefined : result,
+  });
+  foldEffect(state, attempt.action, result);
+}
+
+/** What an earlier writer had in flight will never be answered. The deciders ask again for what they still want. */
+export function abandonAttempts(state: MutableState): void {
+  for (const [key, { id }] of state.attempts.entries()) {
+    foldOutcome(state, { id, action: key, result: "unknown", code: "Restarted", message: "Kerf restarted meanwhile" });
+  }
+}
+
+export function forgetOldAttempts(state: MutableState): void {
+  state.attempts.deleteWhere(({ outcome }) => outcome !== undefined && outcome.atMs + ATTEMPT_KEPT_MS <= state.nowMs);
+}

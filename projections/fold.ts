@@ -1,0 +1,51 @@
+import { WATCHED_KINDS, type Source } from "../schemas/observations.ts";
+import type { Envelope, Event, Writer } from "../schemas/records.ts";
+import { observe } from "./cluster.ts";
+import { abandonAttempts, foldDecision, foldOutcome, forgetOldAttempts } from "./decisions.ts";
+import type { MutableState } from "./state.ts";
+
+/** A record as far as a fold reads it, so that a dump can be folded without a log. */
+export type Foldable = Event & Pick<Envelope, "cluster" | "seq" | "atMs">;
+
+/** What a writer must hear from before its view is whole. An observer manages without AWS. */
+export function sourcesOf({ origin, mode }: Writer): Source[] {
+  if (origin === "import") return [];
+  return mode === "manage" ? [...WATCHED_KINDS, "EC2", "KarpenterLease"] : WATCHED_KINDS;
+}
+
+function startWriter(state: MutableState, writer: Writer): void {
+  abandonAttempts(state);
+  state.facts.writer = writer;
+  state.facts.behindMs = 0;
+  state.lost.deleteWhere(() => true);
+  for (const source of sourcesOf(writer)) {
+    state.lost.set(source, { source, sinceMs: state.nowMs, cause: "not listed yet" });
+  }
+}
+
+/** Folds one record into the state, in place. */
+export function fold(state: MutableState, record: Foldable): void {
+  state.cluster = record.cluster;
+  state.seq = record.seq;
+  state.nowMs = record.atMs;
+  switch (record.type) {
+    case "WriterStarted":
+      return startWriter(state, record.data);
+    case "SettingsChanged":
+      state.facts.settings = record.data;
+      return;
+    case "Tick":
+      state.facts.behindMs = record.data.behindMs;
+      return forgetOldAttempts(state);
+    case "Decision":
+      return foldDecision(state, record.data);
+    case "Outcome":
+      return foldOutcome(state, record.data);
+    case "KeyframeStarted":
+    case "KeyframeChunk":
+    case "KeyframeEnded":
+      return;
+    default:
+      return observe(state, record);
+  }
+}

@@ -1,0 +1,83 @@
+import type { ClusterFacts, Rows, TableName } from "../schemas/keyframe.ts";
+import { instanceIdOf } from "../schemas/objects/instance.ts";
+import type { Entities, WatchedKind } from "../schemas/observations.ts";
+import { DEFAULT_SETTINGS } from "../schemas/settings.ts";
+import { Table, type ReadonlyTable } from "./table.ts";
+
+interface Position {
+  cluster: string;
+  /** Of the last record folded. */
+  seq: number;
+  nowMs: number;
+}
+
+export type Tables = { readonly [Name in TableName]: Table<Rows[Name]> };
+
+/** Everything that the log says. Only a fold changes it. */
+export type MutableState = Position & Tables & { facts: ClusterFacts; karpenterPods: Table<string> };
+
+/** What deciders get. */
+export type State = Readonly<Position> & { readonly [Name in TableName]: ReadonlyTable<Rows[Name]> } & {
+  readonly facts: Readonly<ClusterFacts>;
+  /** An index: the keys of Karpenter's own pods that may be running. */
+  readonly karpenterPods: ReadonlyTable<string>;
+};
+
+/** The group of `pods` that holds those without a node. */
+export const UNBOUND = "";
+
+/** Each table's argument says what `in()` looks rows up by. */
+export function emptyState(): MutableState {
+  return {
+    cluster: "",
+    seq: 0,
+    nowMs: 0,
+    facts: { settings: DEFAULT_SETTINGS, behindMs: 0, karpenterLeases: [], advice: [] },
+    pools: new Table(),
+    classes: new Table(),
+    claims: new Table((claim) => instanceIdOf(claim.providerId)),
+    nodes: new Table((node) => instanceIdOf(node.providerId)),
+    pods: new Table((pod) => pod.status.nodeName ?? UNBOUND),
+    pdbs: new Table((pdb) => pdb.namespace),
+    daemonSets: new Table(),
+    namespaces: new Table(),
+    attachments: new Table((attachment) => attachment.nodeName),
+    volumeClaims: new Table(),
+    volumes: new Table(),
+    storageClasses: new Table(),
+    csiNodes: new Table(),
+    rejected: new Table((rejected) => rejected.nodeName),
+    lost: new Table(),
+    instances: new Table((instance) => instance.nodeClaim),
+    clocks: new Table(),
+    removals: new Table(),
+    attempts: new Table(),
+    verdicts: new Table(),
+    karpenterPods: new Table(),
+  };
+}
+
+export const TABLE_OF = {
+  NodePool: "pools",
+  EC2NodeClass: "classes",
+  NodeClaim: "claims",
+  Node: "nodes",
+  Pod: "pods",
+  PodDisruptionBudget: "pdbs",
+  DaemonSet: "daemonSets",
+  Namespace: "namespaces",
+  VolumeAttachment: "attachments",
+  PersistentVolumeClaim: "volumeClaims",
+  PersistentVolume: "volumes",
+  StorageClass: "storageClasses",
+  CSINode: "csiNodes",
+} as const satisfies Record<WatchedKind, TableName>;
+
+export function entitiesOf<K extends WatchedKind>(state: State, kind: K): readonly Entities[K][] {
+  return state[TABLE_OF[kind]].values() as readonly Entities[K][];
+}
+
+export const rejectedKey = (kind: WatchedKind, key: string): string => `${kind}/${key}`;
+
+/** Whether decisions are carried out, as opposed to being advice. */
+export const isManaging = (state: State): boolean => state.facts.writer?.mode === "manage";

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { keyOf } from "../objects/common.ts";
+import { subjectKey } from "../verdicts.ts";
+import { REMOVAL_ACTIONS, REMOVAL_TRANSITIONS } from "./removal.ts";
+import { REPORTING_ACTIONS } from "./reporting.ts";
+
+/** Commands that only move a workflow on: being logged is all that happens to them. */
+const TRANSITIONS = [...REMOVAL_TRANSITIONS] as const;
+/** Commands that an actuator carries out. Each gets one outcome. */
+const ACTIONS = [...REMOVAL_ACTIONS, ...REPORTING_ACTIONS] as const;
+
+export const Action = z.discriminatedUnion("type", ACTIONS);
+export type Action = z.infer<typeof Action>;
+
+export const Command = z.discriminatedUnion("type", [...TRANSITIONS, ...ACTIONS]);
+export type Command = z.infer<typeof Command>;
+export type CommandOf<Type extends Command["type"]> = Extract<Command, { type: Type }>;
+
+const ACTION_TYPES = new Set<string>(ACTIONS.map((action) => action.shape.type.value));
+export const isAction = (command: Command): command is Action => ACTION_TYPES.has(command.type);
+
+/** A command is known by the tick that its decision saw, and its place in that decision: `1042.0`. */
+export const commandId = (sawSeq: number, index: number): string => `${sawSeq}.${index}`;
+
+function targetOf(action: Action): string {
+  switch (action.type) {
+    case "MarkNode":
+      return action.node.name;
+    case "EvictPod":
+    case "DeletePod":
+      return keyOf(action.pod);
+    case "TerminateInstance":
+      return action.instanceId;
+    case "DeleteObject":
+    case "SetFinalizer":
+      return `${action.kind}/${action.object.name}`;
+    case "ShowVerdict":
+      return subjectKey(action.subject);
+    case "ReportClaim":
+      return action.claim.name;
+  }
+}
+
+/** Of actions with one key, only one is in flight at a time. */
+export const actionKey = (action: Action): string => `${action.type} ${targetOf(action)}`;

@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { RemovalReason } from "../reasons/removal.ts";
+import { RemovalStep, RemovalTarget } from "../removal.ts";
+import { Reason } from "../verdicts.ts";
+import { command, ObjectRef, PodRef } from "./common.ts";
+
+export const REMOVAL_TRANSITIONS = [
+  /** Opens a removal for each target. As advice, it opens none. */
+  command("Disrupt", {
+    remove: z.array(RemovalTarget.extend({ reason: RemovalReason })).min(1),
+    /** Workload pods that will have to move. */
+    evictions: z.int(),
+  }),
+  command("AdvanceRemoval", { instanceId: z.string(), step: RemovalStep }),
+  command("CompleteRemoval", { instanceId: z.string() }),
+  command("RollBackRemoval", { instanceId: z.string(), because: Reason }),
+] as const;
+
+export const Mark = z.enum(["none", "idle", "disrupted"]);
+export type Mark = z.infer<typeof Mark>;
+
+const kind = z.enum(["Node", "NodeClaim", "EC2NodeClass"]);
+
+export const REMOVAL_ACTIONS = [
+  /**
+   * Sets Kerf's taints on a Node to exactly these. A disrupted taint that Karpenter set is taken off only with `sweep`.
+   */
+  command("MarkNode", { node: ObjectRef, mark: Mark, sweep: z.boolean() }),
+  command("EvictPod", { pod: PodRef, node: z.string() }),
+  /** Bypasses PDBs, so it is only for a drain deadline that the user set. */
+  command("DeletePod", { pod: PodRef, node: z.string(), gracePeriodSeconds: z.int().positive() }),
+  /** Refused if a fresh read shows anything that the decision did not know of. */
+  command("TerminateInstance", {
+    instanceId: z.string(),
+    /** Its Node, which must still be tainted. */
+    node: ObjectRef.optional(),
+    /** The pods that may go down with it, by UID. */
+    leaving: z.array(z.string()),
+    /** Whether `do-not-disrupt` on the Node still saves it. */
+    voluntary: z.boolean(),
+  }),
+  command("DeleteObject", { kind, object: ObjectRef }),
+  command("SetFinalizer", { kind, object: ObjectRef, present: z.boolean() }),
+] as const;

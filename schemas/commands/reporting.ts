@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { ConditionUpdate } from "../objects/common.ts";
+import { TimeMs } from "../values/scalars.ts";
+import { Subject, Verdict } from "../verdicts.ts";
+import { command, ObjectRef } from "./common.ts";
+
+export const REPORTING_ACTIONS = [
+  /** Publishes a verdict as an Event on its subject, and as a condition on `claim`. */
+  command("ShowVerdict", { subject: Subject, uid: z.string(), claim: ObjectRef.optional(), verdict: Verdict }),
+  command("ReportClaim", {
+    claim: ObjectRef,
+    conditions: z.array(ConditionUpdate),
+    /** Types of condition to take off. */
+    clear: z.array(z.string()),
+    lastPodEventAtMs: TimeMs.optional(),
+  }),
+] as const;

@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { PodClock } from "./clock.ts";
+import { Command } from "./commands/index.ts";
+import { Attempt } from "./decisions.ts";
+import { Instance } from "./objects/instance.ts";
+import { ENTITIES, Rejected, Source } from "./observations.ts";
+import { Writer } from "./records.ts";
+import { Removal } from "./removal.ts";
+import { Settings } from "./settings.ts";
+import { DurationMs, PriceMicros, TimeMs } from "./values/scalars.ts";
+import { RecordedVerdict } from "./verdicts.ts";
+
+/** A source that is not being heard from. */
+export const LostSource = z.object({ source: Source, sinceMs: TimeMs, cause: z.string() });
+export type LostSource = z.infer<typeof LostSource>;
+
+/** The tables of the state, and what a row of each holds. A keyframe stores rows as `[key, value]`. */
+export const ROWS = {
+  pools: ENTITIES.NodePool,
+  classes: ENTITIES.EC2NodeClass,
+  claims: ENTITIES.NodeClaim,
+  nodes: ENTITIES.Node,
+  pods: ENTITIES.Pod,
+  pdbs: ENTITIES.PodDisruptionBudget,
+  daemonSets: ENTITIES.DaemonSet,
+  namespaces: ENTITIES.Namespace,
+  attachments: ENTITIES.VolumeAttachment,
+  volumeClaims: ENTITIES.PersistentVolumeClaim,
+  volumes: ENTITIES.PersistentVolume,
+  storageClasses: ENTITIES.StorageClass,
+  csiNodes: ENTITIES.CSINode,
+  rejected: Rejected,
+  lost: LostSource,
+  instances: Instance,
+  clocks: PodClock,
+  removals: Removal,
+  attempts: Attempt,
+  verdicts: RecordedVerdict,
+};
+export type TableName = keyof typeof ROWS;
+export type Rows = { [Name in TableName]: z.infer<(typeof ROWS)[Name]> };
+export const TABLE_NAMES = Object.keys(ROWS) as TableName[];
+
+/** The state's single values. A keyframe stores them as the one row of the table `cluster`. */
+export const ClusterFacts = z.object({
+  writer: Writer.optional(),
+  settings: Settings,
+  behindMs: DurationMs,
+  /** On-demand prices by instance type that the user gave. */
+  prices: z.record(z.string(), PriceMicros).optional(),
+  /** Namespaces in which Karpenter holds its Lease. */
+  karpenterLeases: z.array(z.string()),
+  /** The commands of the last decision, where that was advice. */
+  advice: z.array(Command),
+});
+export type ClusterFacts = z.infer<typeof ClusterFacts>;

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { Problem } from "../objects/common.ts";
+import { Budget, BudgetReason, Concern } from "../objects/node-pool.ts";
+import { Source, WatchedKind } from "../observations.ts";
+import { TimeMs } from "../values/scalars.ts";
+import { quietTime, reason } from "./removal.ts";
+
+/** Up to three names, and how many there are in all. */
+export const Sample = z.object({ names: z.array(z.string()), count: z.int() });
+export type Sample = z.infer<typeof Sample>;
+export const sampleOf = (names: readonly string[]): Sample => ({ names: names.slice(0, 3), count: names.length });
+
+const pool = z.string();
+
+/** Why a node stays. */
+export const HOLD_REASONS = [
+  reason("ConsolidateAfter", quietTime),
+  reason("Budget", {
+    pool,
+    index: z.int(),
+    budget: Budget,
+    timezone: z.string(),
+    allowed: z.int(),
+    total: z.int(),
+    disrupting: z.int(),
+    notReady: z.int(),
+    reason: BudgetReason,
+  }),
+  reason("PodDisruptionBudget", { pod: z.string(), pdbs: z.array(z.string()) }),
+  /** `pod` is absent where the annotation is on the Node. */
+  reason("DoNotDisrupt", { pod: z.string().optional(), untilMs: TimeMs.optional() }),
+  reason("Policy", {
+    pool,
+    setting: z.enum(["consolidationPolicy", "consolidateAfter", "kerf.dev/empty-after", "kerf.dev/unused-after"]),
+    pods: Sample,
+  }),
+  reason("NotEvaluated", { pods: Sample }),
+  reason("NotManaged", {
+    cause: z.enum(["NoClaim", "ForeignClass", "StaticPool", "PoolMissing", "ForeignInstance"]),
+    /** The class, pool or instance in question. */
+    name: z.string().optional(),
+  }),
+  reason("NotInitialized", {}),
+  reason("Paused", { pool, concern: Concern }),
+  /** `source` is absent where the log itself is behind. */
+  reason("StaleView", { source: Source.optional(), cause: z.string() }),
+  reason("Invalid", { object: WatchedKind, key: z.string(), problem: Problem }),
+  reason("KarpenterRunning", { evidence: z.enum(["Lease", "Pod"]), name: z.string() }),
+] as const;
+
+/** What a removal that is under way waits for. */
+export const STEP_REASONS = [
+  reason("Draining", { pods: Sample }),
+  reason("VolumesAttached", { volumes: Sample }),
+  reason("CallFailed", { action: z.string(), code: z.string(), message: z.string() }),
+] as const;
+
+export const Hold = z.discriminatedUnion("kind", [...HOLD_REASONS, ...STEP_REASONS]);
+export type Hold = z.infer<typeof Hold>;

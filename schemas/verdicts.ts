@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { Hold, HOLD_REASONS } from "./reasons/holds.ts";
+import { REMOVAL_REASONS } from "./reasons/removal.ts";
+import { RemovalStep } from "./removal.ts";
+import { TimeMs } from "./values/scalars.ts";
+
+export const Reason = z.discriminatedUnion("kind", [...REMOVAL_REASONS, ...HOLD_REASONS]);
+export type Reason = z.infer<typeof Reason>;
+
+/** `name` is the object's key. */
+export const Subject = z.object({
+  kind: z.enum(["Node", "NodeClaim", "NodePool", "Pod", "Instance"]),
+  name: z.string(),
+});
+export type Subject = z.infer<typeof Subject>;
+export const subjectKey = ({ kind, name }: Subject): string => `${kind}/${name}`;
+
+/** How far a removal has come. */
+export const Progress = z.object({
+  id: z.string(),
+  step: RemovalStep,
+  sinceMs: TimeMs,
+  /** The step has missed its deadline. */
+  overdue: z.boolean(),
+  hold: Hold.optional(),
+});
+export type Progress = z.infer<typeof Progress>;
+
+export const Verdict = z.object({
+  /** `wait`: time alone will change it. */
+  verdict: z.enum(["remove", "wait", "keep"]),
+  reason: Reason,
+  untilMs: TimeMs.optional(),
+  progress: Progress.optional(),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+export const keep = (reason: Reason): Verdict => ({ verdict: "keep", reason });
+export const wait = (reason: Reason, untilMs?: number): Verdict => ({ verdict: "wait", reason, untilMs });
+
+/** The thing behind a reason, as opposed to its figures. */
+function blockerOf(reason: Reason | Hold): string {
+  switch (reason.kind) {
+    case "ConsolidateAfter":
+      return `${reason.setting} ${reason.afterMs} ${reason.sinceMs}`;
+    case "Budget":
+      return `${reason.pool} ${reason.index}`;
+    case "PodDisruptionBudget":
+      return reason.pdbs.join();
+    case "DoNotDisrupt":
+      return reason.pod ?? "";
+    case "Policy":
+      return reason.setting;
+    case "NotManaged":
+      return reason.cause;
+    case "StaleView":
+      return reason.source ?? "";
+    case "Invalid":
+      return `${reason.object} ${reason.key} ${reason.problem.field}`;
+    case "CallFailed":
+      return `${reason.action} ${reason.code}`;
+    default:
+      return "";
+  }
+}
+
+/** Equal for two verdicts that differ only in their figures. A verdict is logged when this changes. */
+export function gistOf({ verdict, reason, progress }: Verdict): string {
+  const hold = progress?.hold && [progress.hold.kind, blockerOf(progress.hold)];
+  return [verdict, reason.kind, blockerOf(reason), progress?.step, progress?.overdue, hold].join("|");
+}
+
+/** Whether somebody should look: Kerf cannot mend this by itself. */
+export const isAlert = ({ reason, progress }: Verdict): boolean =>
+  progress?.overdue === true || reason.kind === "Invalid";
+
+/** The verdict last logged for a subject. */
+export const RecordedVerdict = z.object({
+  subject: Subject,
+  verdict: Verdict,
+  seq: z.int(),
+  atMs: TimeMs,
+  /** Whether the cluster has been told, as an Event and a condition. */
+  shown: z.boolean(),
+});
+export type RecordedVerdict = z.infer<typeof RecordedVerdict>;
