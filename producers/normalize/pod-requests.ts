@@ -1,0 +1,44 @@
+import type { KubeContainer, KubePod, KubePodSpec } from "../../schemas/kube/pod.ts";
+import { addResources, maxResources, type Resources } from "../../schemas/values/resources.ts";
+import { sortedRecord } from "./common.ts";
+
+export const isSidecar = (container: KubeContainer): boolean => container.restartPolicy === "Always";
+
+/** The API server takes a limit with no request as the request. */
+const declared = ({ resources }: KubeContainer): Resources => ({ ...resources?.limits, ...resources?.requests });
+
+/** During a resize a container holds the most of what it had and what it asks, unless it can never get that. */
+function held(container: KubeContainer, status: KubePod["status"]): Resources {
+  const named = ({ name }: { name?: string | null }) => name === container.name;
+  const running = status?.containerStatuses?.find(named) ?? status?.initContainerStatuses?.find(named);
+  if (!running?.resources) return declared(container);
+  const granted = maxResources(running.resources.requests ?? {}, running.allocatedResources ?? {});
+  const infeasible = status?.conditions?.some(
+    (each) => each.type === "PodResizePending" && each.reason === "Infeasible",
+  );
+  return infeasible ? granted : maxResources(declared(container), granted);
+}
+
+function ofContainers(spec: KubePodSpec, status: KubePod["status"]): Resources {
+  let sidecars: Resources = {};
+  let initPeak: Resources = {};
+  for (const container of spec.initContainers ?? []) {
+    if (isSidecar(container)) sidecars = addResources(sidecars, held(container, status));
+    else initPeak = maxResources(initPeak, addResources(sidecars, declared(container)));
+  }
+  const running = spec.containers.reduce((sum, container) => addResources(sum, held(container, status)), sidecars);
+  return maxResources(running, initPeak);
+}
+
+/** What kube-scheduler 1.34 sets aside for the pod. */
+export function effectiveRequests(spec: KubePodSpec, status: KubePod["status"]): Resources {
+  const requests = ofContainers(spec, status);
+  // A pod-level limit stands in for a request that no container makes. Huge pages are always requested in full.
+  for (const [name, limit] of Object.entries(spec.resources?.limits ?? {}))
+    if (name.startsWith("hugepages-") || name === "cpu" || name === "memory")
+      requests[name] = name.startsWith("hugepages-") ? limit : (requests[name] ?? limit);
+  for (const [name, request] of Object.entries(spec.resources?.requests ?? {}))
+    if (name.startsWith("hugepages-") || name === "cpu" || name === "memory") requests[name] = request;
+  const total = { ...addResources(requests, spec.overhead ?? {}), pods: 1 };
+  return sortedRecord(Object.entries(total).filter(([, amount]) => amount > 0));
+}

@@ -1,0 +1,93 @@
+import { KubePod } from "../../schemas/kube/pod.ts";
+import { isFinished, type Pod, type PodShape, type PodStatus } from "../../schemas/objects/pod.ts";
+import type { Labels } from "../../schemas/values/scalars.ts";
+import { parseGoDuration } from "../../schemas/values/time.ts";
+import { ANNOTATION } from "../../schemas/well-known.ts";
+import { annotationOf, namespacedIdentityOf, nonEmpty, present, read } from "./common.ts";
+import { interner } from "./interner.ts";
+import { shapeOf } from "./pod-shape.ts";
+
+const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
+const DELETION_COST_ANNOTATION = "controller.kubernetes.io/pod-deletion-cost";
+const CACHED_CHARACTERS = 8_000_000;
+
+const sharedShape = interner<PodShape>(CACHED_CHARACTERS);
+const sharedLabels = interner<Labels>(CACHED_CHARACTERS);
+
+function ownerOf({ metadata, spec }: KubePod): Pod["owner"] {
+  if (annotationOf(metadata, MIRROR_ANNOTATION) !== undefined) return { kind: "Node", name: spec.nodeName ?? "" };
+  // Only a hand-written pod, which has no uid, may leave out `controller: true`.
+  const owner = metadata.ownerReferences?.find(({ controller }) => controller ?? !metadata.uid);
+  return owner && { kind: owner.kind, name: owner.name };
+}
+
+/** The DaemonSet controller pins each pod to its node by name, which would give each a shape of its own. */
+function unpinned(shape: PodShape): PodShape {
+  if (!shape.nodeAffinity?.some(({ fields }) => fields)) return shape;
+  const terms = shape.nodeAffinity.map(({ labels }) => ({ labels }));
+  return present({ ...shape, nodeAffinity: terms.every(({ labels }) => labels.length > 0) ? terms : undefined });
+}
+
+function protectionOf(text: string | undefined): Pod["doNotDisrupt"] {
+  if (text === undefined) return undefined;
+  return text === "true" || parseGoDuration(text) || undefined;
+}
+
+function deletionCostOf(text: string | undefined): number | undefined {
+  const cost = text !== undefined && /^[+-]?\d+$/.test(text) ? Number(text) : 0;
+  return cost !== 0 && cost >= -(2 ** 31) && cost < 2 ** 31 ? cost : undefined;
+}
+
+function lastContainerEndOf(status: KubePod["status"]): number | undefined {
+  const containers = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+  // The kubelet writes the epoch for a container whose end it did not see.
+  const ends = containers.flatMap(({ state }) => state?.terminated?.finishedAt || []);
+  return ends.length > 0 ? Math.max(...ends) : undefined;
+}
+
+function statusOf({ metadata, spec, status }: KubePod): PodStatus {
+  const phase = status?.phase ?? "Pending";
+  const nodeName = spec.nodeName || undefined;
+  const scheduled = status?.conditions?.find(({ type }) => type === "PodScheduled");
+  const ready = status?.conditions?.find(({ type }) => type === "Ready");
+  const scheduledAtMs = scheduled?.status === "True" ? scheduled.lastTransitionTime : undefined;
+  const unreadyAtMs = ready?.status === "True" ? undefined : ready?.lastTransitionTime;
+  const finished = isFinished({ status: { phase, ready: false } });
+  return present({
+    phase,
+    ready: ready?.status === "True",
+    nodeName,
+    boundAtMs: nodeName ? (scheduledAtMs ?? metadata.creationTimestamp) : undefined,
+    startedAtMs: status?.startTime,
+    finishedAtMs: finished ? (lastContainerEndOf(status) ?? unreadyAtMs) : undefined,
+    deletedAtMs: metadata.deletionTimestamp,
+    unschedulable: (!nodeName && scheduled?.status === "False" && scheduled.reason === "Unschedulable") || undefined,
+    nominatedNodeName: status?.nominatedNodeName || undefined,
+  });
+}
+
+export function normalizePod(raw: unknown): Pod {
+  const pod = read(KubePod, raw);
+  const { metadata, spec, status } = pod;
+  const owner = ownerOf(pod);
+  const labels = sharedLabels(metadata.labels ?? {});
+  const shape = shapeOf(spec, labels, status);
+  const volumeClaims = spec.volumes?.flatMap((volume) =>
+    volume.ephemeral ? `${metadata.name}-${volume.name}` : (volume.persistentVolumeClaim?.claimName ?? []),
+  );
+  const { namespace, name, uid } = namespacedIdentityOf(metadata);
+  return present({
+    namespace,
+    name,
+    uid,
+    createdAtMs: metadata.creationTimestamp,
+    owner,
+    labels,
+    shape: sharedShape(owner?.kind === "DaemonSet" ? unpinned(shape) : shape),
+    volumeClaims: nonEmpty(volumeClaims),
+    doNotDisrupt: protectionOf(annotationOf(metadata, ANNOTATION.doNotDisrupt)),
+    resetsClock: annotationOf(metadata, ANNOTATION.resetsClock) === "false" ? false : undefined,
+    deletionCost: deletionCostOf(annotationOf(metadata, DELETION_COST_ANNOTATION)),
+    status: statusOf(pod),
+  });
+}

@@ -1,0 +1,54 @@
+import { KubeDaemonSet, KubeNamespace, KubePdb } from "../../schemas/kube/workloads.ts";
+import type { DaemonSet, Namespace, Pdb } from "../../schemas/objects/workloads.ts";
+import type { Toleration } from "../../schemas/values/taints.ts";
+import { identityOf, namespacedIdentityOf, present, provenanceOf, read, sortedRecord } from "./common.ts";
+import { shapeOf } from "./pod-shape.ts";
+import { labelSelectorOf } from "./selectors.ts";
+
+export function normalizePdb(raw: unknown): Pdb {
+  const { metadata, spec, status } = read(KubePdb, raw);
+  return present({
+    ...namespacedIdentityOf(metadata),
+    ...provenanceOf(metadata),
+    selector: labelSelectorOf(spec?.selector),
+    minAvailable: spec?.minAvailable,
+    maxUnavailable: spec?.maxUnavailable,
+    alwaysEvictsUnready: spec?.unhealthyPodEvictionPolicy === "AlwaysAllow",
+    // A manifest may carry an empty or all-zero status that no controller wrote.
+    status:
+      status && (metadata.uid || Object.values(status).some(Boolean))
+        ? {
+            observedGeneration: status.observedGeneration ?? 0,
+            disruptionsAllowed: status.disruptionsAllowed ?? 0,
+            currentHealthy: status.currentHealthy ?? 0,
+            desiredHealthy: status.desiredHealthy ?? 0,
+            expectedPods: status.expectedPods ?? 0,
+          }
+        : undefined,
+  });
+}
+
+const tolerating = (effect: Toleration["effect"], ...names: string[]): Toleration[] =>
+  names.map((name) => ({ key: `node.kubernetes.io/${name}`, operator: "Exists", effect }));
+
+export function normalizeDaemonSet(raw: unknown): DaemonSet {
+  const { metadata, spec } = read(KubeDaemonSet, raw);
+  const labels = spec.template.metadata?.labels ?? {};
+  const shape = shapeOf(spec.template.spec, labels);
+  const addedByController = [
+    ...tolerating("NoExecute", "not-ready", "unreachable"),
+    ...tolerating("NoSchedule", "disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"),
+    ...(spec.template.spec.hostNetwork ? tolerating("NoSchedule", "network-unavailable") : []),
+  ].filter(
+    ({ key, operator, effect }) =>
+      !shape.tolerations.some((given) => given.key === key && given.operator === operator && given.effect === effect),
+  );
+  const tolerations = [...shape.tolerations, ...addedByController];
+  return { ...namespacedIdentityOf(metadata), labels, shape: { ...shape, tolerations } };
+}
+
+export function normalizeNamespace(raw: unknown): Namespace {
+  const { metadata } = read(KubeNamespace, raw);
+  const labels = { ...metadata.labels, "kubernetes.io/metadata.name": metadata.name };
+  return { ...identityOf(metadata), labels: sortedRecord(Object.entries(labels)) };
+}

@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { countOrPercent, labels } from "./fields.ts";
+import { EditedMetadata, Metadata } from "./metadata.ts";
+import { KubePodSpec } from "./pod.ts";
+import { KubeLabelSelector } from "./selectors.ts";
+
+const count = z.int().nullish();
+
+export const KubePdb = z.object({
+  metadata: EditedMetadata,
+  spec: z
+    .object({
+      selector: KubeLabelSelector.nullish(),
+      minAvailable: countOrPercent.nullish(),
+      maxUnavailable: countOrPercent.nullish(),
+      unhealthyPodEvictionPolicy: z.string().nullish(),
+    })
+    .nullish(),
+  status: z
+    .object({
+      observedGeneration: count,
+      disruptionsAllowed: count,
+      currentHealthy: count,
+      desiredHealthy: count,
+      expectedPods: count,
+    })
+    .nullish(),
+});
+
+export const KubeDaemonSet = z.object({
+  metadata: Metadata,
+  spec: z.object({
+    template: z.object({ metadata: z.object({ labels: labels.nullish() }).nullish(), spec: KubePodSpec }),
+  }),
+});
+
+export const KubeNamespace = z.object({ metadata: Metadata });
