@@ -1,0 +1,88 @@
+import type { LogRecord } from "../schemas/records.ts";
+import { Chain, missing, positionOf } from "./chain.ts";
+import { LogDamaged, type ReadOptions } from "./log.ts";
+import { bisect, findKeyframe } from "./seek.ts";
+import { type Line, Overtaken, type Store, type View } from "./store.ts";
+
+interface Start {
+  place: number;
+  isWanted: (record: LogRecord) => boolean;
+  /** The read would miss records if it met none up to this one. */
+  neededSeq?: number | undefined;
+}
+
+async function startOf(view: View, from: ReadOptions["from"]): Promise<Start> {
+  const oldest = { place: view.first, isWanted: () => true };
+  if (!from) return oldest;
+  if ("afterSeq" in from) {
+    const place = await bisect(view, ({ seq }) => seq <= from.afterSeq);
+    const neededSeq = from.afterSeq > 0 ? from.afterSeq + 1 : undefined;
+    return { place, isWanted: ({ seq }) => seq > from.afterSeq, neededSeq };
+  }
+  if ("sinceMs" in from) {
+    const place = await bisect(view, ({ atMs }) => atMs < from.sinceMs);
+    return { place, isWanted: ({ atMs }) => atMs >= from.sinceMs };
+  }
+  const isNewest = from.keyframeAtMs === Infinity;
+  const end = isNewest ? view.end : (await bisect(view, ({ atMs }) => atMs <= from.keyframeAtMs)) + 1;
+  const keyframe = await findKeyframe(view, view.first, Math.min(end, view.end), from.keyframeAtMs);
+  if (keyframe) return { place: keyframe.place, isWanted: ({ seq }) => seq >= keyframe.seq };
+  return { ...oldest, neededSeq: isNewest && view.keepsKeyframe ? 1 : undefined };
+}
+
+/** Called with each record that a read yields. */
+export type Visitor = (record: LogRecord, line: Line) => void;
+
+export async function* readView(view: View, cluster: string, options: ReadOptions, visit?: Visitor) {
+  const start = await startOf(view, options.from);
+  const chain = new Chain(cluster);
+  let { neededSeq } = start;
+  for await (const lines of view.lines(start.place, options.follow ? Infinity : view.end)) {
+    options.signal?.throwIfAborted();
+    const records: LogRecord[] = [];
+    try {
+      for (const line of lines) {
+        const record = chain.next(line);
+        if (neededSeq !== undefined && record.seq > neededSeq)
+          throw new LogDamaged(positionOf(line, neededSeq), missing(neededSeq, record.seq - 1));
+        neededSeq = undefined;
+        if (!start.isWanted(record)) continue;
+        visit?.(record, line);
+        records.push(record);
+      }
+    } catch (error) {
+      // What lies before the damage is sound.
+      if (records.length > 0) yield records;
+      throw error;
+    }
+    if (records.length > 0) yield records;
+  }
+}
+
+/** An abort is how following ends. Any other read that is cut short throws, lest it pass for the whole log. */
+export async function* readStore(store: Store, options: ReadOptions = {}): AsyncGenerator<LogRecord[]> {
+  const { follow, signal } = options;
+  let hasYielded = false;
+  for (let attempt = 1; ; attempt++) {
+    let view: View | undefined;
+    try {
+      signal?.throwIfAborted();
+      while (!(view = await store.view(signal))) {
+        if (!follow) return;
+        await store.pause(signal);
+        signal?.throwIfAborted();
+      }
+      for await (const records of readView(view, store.cluster, options)) {
+        hasYielded = true;
+        yield records;
+      }
+      return;
+    } catch (error) {
+      if (follow && signal?.aborted) return;
+      signal?.throwIfAborted();
+      if (!(error instanceof Overtaken) || hasYielded || attempt === 3) throw error;
+    } finally {
+      await view?.close?.();
+    }
+  }
+}

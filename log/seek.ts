@@ -1,0 +1,70 @@
+import { BadLine, decode, type Header, NewerFormat, peek } from "./codec.ts";
+import type { View } from "./store.ts";
+
+// Seeking trusts unverified headers. An unreadable one only moves the start earlier, so the read itself reports it.
+
+export async function headerAt(view: View, place: number): Promise<Header | undefined> {
+  for await (const [line] of view.lines(place, view.end)) if (line) return peek(line.bytes);
+  return undefined;
+}
+
+/** The last place whose first record is early enough, or else the first place. */
+export async function bisect(view: View, isEarly: (header: Header) => boolean): Promise<number> {
+  let [low, high] = [view.first, view.end];
+  while (high - low > 1) {
+    const middle = Math.floor((low + high) / 2);
+    const header = await headerAt(view, middle);
+    if (header && isEarly(header)) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+interface Mark extends Header {
+  place: number;
+  asOfSeq?: number;
+  chunks?: number;
+}
+
+function keyframeData(bytes: Buffer): { asOfSeq: number; chunks?: number } | undefined {
+  try {
+    const record = decode(bytes);
+    return record.type === "KeyframeStarted" || record.type === "KeyframeEnded" ? record.data : undefined;
+  } catch (error) {
+    if (error instanceof BadLine || error instanceof NewerFormat) return undefined;
+    throw error;
+  }
+}
+
+async function keyframeMarks(view: View, from: number, to: number): Promise<Mark[]> {
+  const marks: Mark[] = [];
+  for await (const lines of view.lines(from, to)) {
+    for (const { bytes, place } of lines) {
+      const header = peek(bytes);
+      if (!header?.type.startsWith("Keyframe")) continue;
+      marks.push({ ...header, place, ...(header.type === "KeyframeChunk" ? {} : keyframeData(bytes)) });
+    }
+  }
+  return marks;
+}
+
+/** The start of the newest complete keyframe between two places that ended by a time. */
+export async function findKeyframe(
+  view: View,
+  from: number,
+  to: number,
+  byMs = Infinity,
+): Promise<{ place: number; seq: number } | undefined> {
+  let ended: Mark | undefined;
+  let chunks = 0;
+  for (let high = to; high > from; high -= view.stride) {
+    for (const mark of (await keyframeMarks(view, Math.max(from, high - view.stride), high)).reverse()) {
+      if (mark.type === "KeyframeEnded") [ended, chunks] = [mark.atMs <= byMs ? mark : undefined, 0];
+      else if (!ended || mark.seq !== ended.seq - chunks - 1) ended = undefined;
+      else if (mark.type === "KeyframeChunk") chunks++;
+      else if (mark.asOfSeq === ended.asOfSeq && chunks === ended.chunks) return mark;
+      else ended = undefined;
+    }
+  }
+  return undefined;
+}

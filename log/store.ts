@@ -1,0 +1,39 @@
+/** One record's bytes, without a newline. */
+export interface Line {
+  bytes: Buffer;
+  /** Where a read must start to meet it. */
+  place: number;
+  /** With `index`, its position for people: "FILE line" 7, or "TOPIC offset" 7. */
+  source: string;
+  index: number;
+}
+
+/** A store as one reader finds it. Places are the points where a read can start: segments, or Kafka's offsets. */
+export interface View {
+  readonly first: number;
+  readonly end: number;
+  /** How many places to take at a time when searching backwards. */
+  readonly stride: number;
+  /** Set where only damage can remove the newest keyframe. */
+  readonly keepsKeyframe?: boolean;
+  /** The lines from one place up to another. With `to` at `Infinity`, waits for more until the view's signal aborts. */
+  lines(from: number, to: number): AsyncIterable<Line[]> | Iterable<Line[]>;
+  close?(): Promise<void>;
+}
+
+/** Where lines are kept. Verifying, seeking and group commit are the same for all stores. */
+export interface Store {
+  readonly cluster: string;
+  readonly location: string;
+  /** Undefined while the log does not exist. */
+  view(signal?: AbortSignal): Promise<View | undefined>;
+  /** Waits until it is worth looking again for a log that does not exist. */
+  pause(signal?: AbortSignal): Promise<void>;
+}
+
+/** Retention removed records between a reader's finding them and reading them. */
+export class Overtaken extends Error {
+  constructor(location: string) {
+    super(`Old records of ${location} were dropped while they were being read; read it again`);
+  }
+}
