@@ -3,6 +3,7 @@ import type { Pod } from "../schemas/objects/pod.ts";
 import type { Observation, WatchedKind } from "../schemas/observations.ts";
 import { assertNever } from "../schemas/errors.ts";
 import { moveClock, seedClock, startClock } from "./clock.ts";
+import { measure } from "./measured.ts";
 import { dropPod, putPod } from "./pods.ts";
 import { countNotFound, resetNotFound } from "./removal.ts";
 import { rejectedKey, TABLE_OF, type MutableState } from "./state.ts";
@@ -17,6 +18,7 @@ function changePod(state: MutableState, key: string, after: Pod | undefined): vo
 function forget(state: MutableState, kind: WatchedKind, key: string): void {
   state[TABLE_OF[kind]].delete(key);
   state.rejected.delete(rejectedKey(kind, key));
+  if (kind === "EC2NodeClass") state.resolutions.delete(key);
 }
 
 /** Folds what producers saw. */
@@ -25,10 +27,10 @@ export function observe(state: MutableState, { type, data }: Observation): void 
     case "NodeAdded":
       state.nodes.set(data.name, data);
       if (!state.clocks.has(data.name)) startClock(state, data);
-      return;
+      return measure(state, data);
     case "NodeChanged":
       state.nodes.update(data.name, ({ conditions }) => ({ ...data, conditions }));
-      return;
+      return measure(state, data);
     case "NodeConditionChanged":
       return state.nodes.update(data.node, (node) => {
         const { [data.type]: replaced, ...others } = node.conditions;
@@ -93,6 +95,16 @@ export function observe(state: MutableState, { type, data }: Observation): void 
 
     case "KarpenterLeasesObserved":
       state.facts.karpenterLeases = data.liveIn;
+      return;
+    case "CatalogObserved":
+      state.facts.catalog = data;
+      return;
+    case "ClassResolved":
+      return state.resolutions.set(data.name, data);
+    case "LaunchTemplatesObserved":
+      state.templates.deleteWhere(({ name }) => !data.names.includes(name));
+      for (const name of data.names)
+        if (!state.templates.has(name)) state.templates.set(name, { name, usedAtMs: state.nowMs });
       return;
     case "PricesObserved":
       state.facts.prices = data.onDemand;

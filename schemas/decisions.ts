@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LaunchReport } from "./commands/cloud.ts";
 import { Action, Command } from "./commands/index.ts";
 import { TimeMs } from "./values/scalars.ts";
 import { Subject, Verdict } from "./verdicts.ts";
@@ -24,6 +25,7 @@ export const Result = z.object({
   message: z.string().optional(),
   /** AWS's ID of the request. */
   requestId: z.string().optional(),
+  launch: LaunchReport.optional(),
 });
 export type Result = z.infer<typeof Result>;
 

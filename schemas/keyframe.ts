@@ -2,11 +2,14 @@ import { z } from "zod";
 import { PodClock } from "./clock.ts";
 import { Command } from "./commands/index.ts";
 import { Attempt } from "./decisions.ts";
+import { Catalog, Offering } from "./objects/catalog.ts";
+import { ClassResolution } from "./objects/class-resolution.ts";
 import { Instance } from "./objects/instance.ts";
 import { ENTITIES, Rejected, Source } from "./observations.ts";
 import { Writer } from "./records.ts";
 import { Removal } from "./removal.ts";
 import { Settings } from "./settings.ts";
+import { Resources } from "./values/resources.ts";
 import { DurationMs, PriceMicros, TimeMs } from "./values/scalars.ts";
 import { RecordedVerdict } from "./verdicts.ts";
 
@@ -32,6 +35,13 @@ export const ROWS = {
   rejected: Rejected,
   lost: LostSource,
   instances: Instance,
+  resolutions: ClassResolution,
+  /** By name, with when each was made, first seen or last used. */
+  templates: z.object({ name: z.string(), usedAtMs: TimeMs }),
+  /** By `offeringKey`: offerings to avoid for a while. */
+  soldOut: Offering.extend({ untilMs: TimeMs, code: z.string() }),
+  /** By `measuredKey`: what real nodes of a type and class have reported. */
+  measured: z.object({ capacity: Resources, allocatable: Resources }),
   clocks: PodClock,
   removals: Removal,
   attempts: Attempt,
@@ -46,6 +56,7 @@ export const ClusterFacts = z.object({
   writer: Writer.optional(),
   settings: Settings,
   behindMs: DurationMs,
+  catalog: Catalog.optional(),
   /** On-demand prices by instance type that the user gave. */
   prices: z.record(z.string(), PriceMicros).optional(),
   /** Namespaces in which Karpenter holds its Lease. */

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { Catalog } from "./objects/catalog.ts";
+import { ClassResolution } from "./objects/class-resolution.ts";
 import { Condition, Problem } from "./objects/common.ts";
 import { Instance } from "./objects/instance.ts";
 import { NodeClaim } from "./objects/node-claim.ts";
@@ -32,7 +34,7 @@ export const WatchedKind = z.enum(Object.keys(ENTITIES) as [WatchedKind, ...Watc
 export const WATCHED_KINDS = WatchedKind.options;
 
 /** Something that Kerf must keep hearing from for its view to be whole. */
-export const Source = z.enum([...WATCHED_KINDS, "EC2", "KarpenterLease"]);
+export const Source = z.enum([...WATCHED_KINDS, "EC2", "KarpenterLease", "Catalog", "ClassResolution"]);
 export type Source = z.infer<typeof Source>;
 
 export function event<Type extends string, Data extends z.ZodType>(type: Type, data: Data) {
@@ -40,7 +42,8 @@ export function event<Type extends string, Data extends z.ZodType>(type: Type, d
 }
 
 /** An object that is new or has changed, whole. */
-const observed = <K extends WatchedKind>(kind: K) => event(`${kind}Observed` as const, ENTITIES[kind]);
+const observed = <K extends WatchedKind>(kind: K) =>
+  event<`${K}Observed`, (typeof ENTITIES)[K]>(`${kind}Observed`, ENTITIES[kind]);
 
 const podStatus = z.object({ key: z.string(), status: PodStatus });
 
@@ -98,6 +101,10 @@ export const OBSERVATIONS = [
 
   /** The namespaces in which Karpenter's Lease is held and fresh. */
   event("KarpenterLeasesObserved", z.object({ liveIn: z.array(z.string()) })),
+  event("CatalogObserved", Catalog),
+  event("ClassResolved", ClassResolution),
+  /** The names of all this cluster's launch templates that Kerf made. */
+  event("LaunchTemplatesObserved", z.object({ names: z.array(z.string()) })),
   /** On-demand prices by instance type that the user gave. They replace the catalogue's. */
   event("PricesObserved", z.object({ onDemand: z.record(z.string(), PriceMicros) })),
 
