@@ -1,0 +1,101 @@
+import {
+  DescribeInstancesCommand,
+  EC2Client,
+  TerminateInstancesCommand,
+  type EC2ClientConfig,
+  type Filter,
+  type Instance,
+} from "@aws-sdk/client-ec2";
+import { InstanceState } from "../../schemas/objects/instance.ts";
+import { own } from "../../schemas/values/scalars.ts";
+import { batched } from "../batch.ts";
+import { CallError } from "../call-error.ts";
+import { systemClock } from "../clock.ts";
+import type { Ec2Client, Ec2Instance } from "../ec2.ts";
+import { TokenBucket } from "../rate-limit.ts";
+import { callAws } from "./errors.ts";
+import { readClientConfig, writeClientConfig } from "./sdk-config.ts";
+
+const PAGE_SIZE = 1000;
+/** EC2 takes at most 200 values in a filter. */
+const LOOK_UPS = { windowMs: 30, maxSize: 200 };
+const TERMINATIONS = { windowMs: 30, maxSize: 100 };
+/** Half of an account's default allowance, which other programs share. */
+const READ_RATE = { burst: 50, perSecond: 10 };
+
+type Termination = { requestId?: string } | CallError;
+
+/** Finds region, credentials and endpoint as the AWS SDK does, unless `overrides` names them. */
+export function connectEc2(overrides: Pick<EC2ClientConfig, "endpoint" | "region"> = {}): Ec2Client {
+  const reader = new EC2Client({ ...readClientConfig(), ...overrides });
+  const writer = new EC2Client({ ...writeClientConfig(), ...overrides });
+  const reads = new TokenBucket(systemClock, READ_RATE);
+
+  async function describe(filter: Filter): Promise<Map<string, Ec2Instance>> {
+    const instances = new Map<string, Ec2Instance>();
+    let NextToken: string | undefined;
+    do {
+      await reads.take();
+      const command = new DescribeInstancesCommand({ Filters: [filter], MaxResults: PAGE_SIZE, NextToken });
+      const page = await callAws("ec2:DescribeInstances", () => reader.send(command));
+      // The SDK reads any page with status 200, such as a proxy's, as an empty answer. That must not mean "not found".
+      if (!page.Reservations) throw new CallError("unknown", "BadResponse", "ec2:DescribeInstances: not EC2's answer");
+      for (const instance of page.Reservations.flatMap(({ Instances = [] }) => Instances.map(toEc2Instance)))
+        instances.set(instance.id, instance);
+      NextToken = page.NextToken;
+    } while (NextToken);
+    return instances;
+  }
+
+  /** EC2 refuses a whole request for one bad instance, so a refused batch is halved until the bad ones stand alone. */
+  async function terminateAll(ids: string[]): Promise<Map<string, Termination>> {
+    try {
+      const command = new TerminateInstancesCommand({ InstanceIds: ids });
+      const answer = await callAws("ec2:TerminateInstances", () => writer.send(command));
+      const { requestId } = answer.$metadata;
+      return new Map(answer.TerminatingInstances?.map(({ InstanceId = "" }) => [InstanceId, { requestId }]));
+    } catch (error) {
+      if (!(error instanceof CallError)) throw error;
+      if (error.failure !== "refused" || ids.length === 1) return new Map(ids.map((id) => [id, error]));
+      const middle = Math.ceil(ids.length / 2);
+      const halves = await Promise.all([terminateAll(ids.slice(0, middle)), terminateAll(ids.slice(middle))]);
+      return new Map(halves.flatMap((half) => [...half]));
+    }
+  }
+
+  // A filter, because with `InstanceIds` one unknown ID fails the whole call.
+  const lookUp = batched(systemClock, LOOK_UPS, (ids) => describe({ Name: "instance-id", Values: ids }));
+  const terminate = batched(systemClock, TERMINATIONS, terminateAll);
+
+  return {
+    async instancesTagged(key, value) {
+      const matches = await describe({ Name: `tag:${key}`, Values: [value] });
+      // Filters take `*` and `?` for wildcards.
+      return [...matches.values()].filter(({ tags }) => own(tags, key) === value);
+    },
+    async instancesById(ids) {
+      const found = await Promise.all([...new Set(ids)].map(async (id) => (await lookUp(id)).get(id)));
+      return found.filter((instance) => instance !== undefined);
+    },
+    async terminate(id) {
+      const outcome = (await terminate(id)).get(id);
+      if (!outcome) throw new CallError("unknown", "BadResponse", `ec2:TerminateInstances: no word of ${id}`);
+      if (outcome instanceof CallError) throw outcome;
+      return outcome;
+    },
+  };
+}
+
+function toEc2Instance(instance: Instance): Ec2Instance {
+  return {
+    id: instance.InstanceId ?? "",
+    // A state that EC2 adds later must pass neither for off nor for absent.
+    state: InstanceState.catch("pending").parse(instance.State?.Name),
+    instanceType: instance.InstanceType ?? "",
+    zone: instance.Placement?.AvailabilityZone ?? "",
+    capacityType: instance.InstanceLifecycle === "spot" ? "spot" : "on-demand",
+    imageId: instance.ImageId ?? "",
+    launchedAtMs: instance.LaunchTime?.getTime() ?? 0,
+    tags: Object.fromEntries((instance.Tags ?? []).map(({ Key = "", Value = "" }) => [Key, Value])),
+  };
+}

@@ -1,0 +1,49 @@
+import { STATUS_CODES } from "node:http";
+import { z } from "zod";
+import { messageOf } from "../schemas/errors.ts";
+import { CallError } from "./call-error.ts";
+
+const LONGEST_FOREIGN_MESSAGE = 200;
+
+const Status = z.object({
+  code: z.number().optional(),
+  reason: z.string().optional(),
+  message: z.string().optional(),
+  details: z
+    .object({ causes: z.array(z.object({ reason: z.string().optional(), message: z.string().optional() })).optional() })
+    .optional(),
+});
+
+/** From a Status object, which is the body of a refusal or an ERROR event in a watch. */
+export function statusError(body: unknown, httpStatus?: number, requestId?: string): CallError {
+  const status = Status.safeParse(body).data ?? {};
+  const code = httpStatus ?? status.code ?? 500;
+  const message = status.message ?? `HTTP ${code}`;
+  const budget = status.details?.causes?.find(({ reason }) => reason === "DisruptionBudget");
+  if (budget || (code === 500 && message.includes("more than one PodDisruptionBudget")))
+    return new CallError("refused", "DisruptionBudget", `${message} ${budget?.message ?? ""}`.trim(), requestId);
+  const reason = code === 410 ? "Expired" : status.reason || (STATUS_CODES[code] ?? "Unknown").replaceAll(" ", "");
+  const failure = code === 429 ? "throttled" : code >= 500 || code === 408 ? "unknown" : "refused";
+  return new CallError(failure, reason, message, requestId);
+}
+
+export function responseError(text: string, httpStatus: number, requestId?: string): CallError {
+  let body: unknown;
+  try {
+    body = JSON.parse(text);
+  } catch {
+    // Proxies, and the API server for a path that it does not serve, answer in plain text.
+    body = { message: `HTTP ${httpStatus}: ${text.trim().slice(0, LONGEST_FOREIGN_MESSAGE)}` };
+  }
+  return statusError(body, httpStatus, requestId);
+}
+
+export function systemCodeOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}
+
+/** For a call that got no answer, or none that could be read. */
+export function transportError(server: string, error: unknown): CallError {
+  if (error instanceof CallError) return error;
+  return new CallError("unknown", systemCodeOf(error) ?? "BadResponse", `API server ${server}: ${messageOf(error)}`);
+}

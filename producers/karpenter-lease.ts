@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { unlessAborted } from "../clients/abort.ts";
+import { listAll, type KubeClient } from "../clients/kube.ts";
+import { SECOND } from "../schemas/values/time.ts";
+import { KARPENTER_LEASE } from "../schemas/well-known.ts";
+import { poll } from "./poll.ts";
+import type { ProducerContext } from "./producer.ts";
+
+const POLL_EVERY_MS = 5 * SECOND;
+/** How far Karpenter's clock may run behind ours before only watching its renewals can tell that it lives. */
+const SKEW_MS = 15 * SECOND;
+const DEFAULT_DURATION_SECONDS = 15;
+
+const Lease = z.object({
+  metadata: z.object({ namespace: z.string() }),
+  spec: z
+    .object({
+      holderIdentity: z.string().nullish(),
+      renewTime: z.string().nullish(),
+      leaseDurationSeconds: z.number().nullish(),
+    })
+    .default({}),
+});
+
+interface Sighting {
+  renewTime: string;
+  /** On our monotonic clock. */
+  changedAtMs: number;
+  live: boolean;
+}
+
+/** Records the namespaces in which a Karpenter is leading. `known` is what the log last said. */
+export function pollKarpenterLease(
+  kube: KubeClient,
+  known: readonly string[],
+  context: ProducerContext,
+): Promise<void> {
+  const { clock, signal } = context;
+  let recorded = known.toSorted();
+  let sightings = new Map<string, Sighting>();
+
+  function sight({ metadata, spec }: z.infer<typeof Lease>): [string, Sighting] {
+    const last = sightings.get(metadata.namespace);
+    const renewTime = spec.renewTime ?? "";
+    const durationMs = (spec.leaseDurationSeconds ?? DEFAULT_DURATION_SECONDS) * SECOND;
+    // One that the log calls live keeps that benefit across a restart, until its renewals can be judged.
+    const changed = last ? last.renewTime !== renewTime : recorded.includes(metadata.namespace);
+    const changedAtMs = changed ? clock.monotonicMs() : (last?.changedAtMs ?? -Infinity);
+    const fresh =
+      Date.parse(renewTime) + durationMs + SKEW_MS > clock.nowMs() || clock.monotonicMs() - changedAtMs <= durationMs;
+    return [metadata.namespace, { renewTime, changedAtMs, live: fresh && Boolean(spec.holderIdentity) }];
+  }
+
+  async function look(): Promise<void> {
+    const leases = await unlessAborted(listAll(kube, "Lease", `metadata.name=${KARPENTER_LEASE}`), signal);
+    sightings = new Map(leases.map((raw) => sight(Lease.parse(raw))));
+    const liveIn = [...sightings].flatMap(([namespace, { live }]) => (live ? [namespace] : [])).sort();
+    if (liveIn.join() === recorded.join()) return;
+    recorded = liveIn;
+    context.emit([{ type: "KarpenterLeasesObserved", data: { liveIn } }]);
+  }
+
+  return poll("KarpenterLease", POLL_EVERY_MS, [look], context);
+}
