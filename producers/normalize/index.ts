@@ -46,6 +46,6 @@ export function normalize<K extends WatchedKind>(kind: K, raw: unknown): Normali
   } catch (error) {
     const problem = error instanceof z.ZodError ? problemOf(error) : { field: "", message: messageOf(error) };
     const nodeName = textAt(raw, kind === "NodeClaim" ? "status" : "spec", "nodeName");
-    return { ok: false, rejected: present({ kind, key: rawKeyOf(kind, raw), problem, nodeName }) };
+    return { ok: false, rejected: { kind, key: rawKeyOf(kind, raw), problem, ...present({ nodeName }) } };
   }
 }

@@ -9,7 +9,7 @@ function budgetsOf({ disruption }: KubeNodePool["spec"]): Budget[] {
   return (disruption?.budgets ?? [{}]).map(({ nodes, reasons, schedule, duration }) =>
     present({
       nodes: nodes ?? { percent: 10 },
-      // Karpenter writes an empty list of reasons back as none, and holding every reason is the safe reading.
+      // An empty list is taken as none given: a budget that holds every reason is the safe reading.
       reasons: reasons?.length ? reasons : undefined,
       window: schedule ? { schedule, durationMs: duration ?? 0 } : undefined,
     }),

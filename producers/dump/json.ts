@@ -1,0 +1,48 @@
+import { InputError, messageOf } from "../../schemas/errors.ts";
+import { MAX_DEPTH } from "./limits.ts";
+import { lineAt } from "./lines.ts";
+
+/** A mapping with a bare key, such as `{kind: Pod}`, is YAML. */
+export const looksLikeJson = (text: string): boolean => /^\s*(\[\s*)*(\{\s*("|\}|$)|(?<=\[\s*)(\]|$))/.test(text);
+
+const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_MAPPING, CLOSE_MAPPING] = Buffer.from('"\\[]{}');
+
+/** Where the list or mapping that opens at `start` ends. */
+function endOfValue(text: string, start: number): number {
+  let depth = 0;
+  let inString = false;
+  for (let at = start; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) inString = !inString;
+    else if (inString) at += code === BACKSLASH ? 1 : 0;
+    else if (code === OPEN_LIST || code === OPEN_MAPPING) {
+      if (++depth > MAX_DEPTH)
+        throw new InputError(`line ${lineAt(text, at)}: is nested deeper than the limit of ${MAX_DEPTH} levels`);
+    } else if ((code === CLOSE_LIST || code === CLOSE_MAPPING) && --depth === 0) return at + 1;
+  }
+  throw new InputError(`is cut off, or lacks a quote or bracket: the JSON from line ${lineAt(text, start)} never ends`);
+}
+
+function parse(text: string, start: number, end: number): unknown {
+  try {
+    return JSON.parse(text.slice(start, end));
+  } catch (error) {
+    // V8's own message may quote the text around the fault, which can be a secret.
+    const [, cause, position] = /^([^"]*) in JSON at position (\d+)/.exec(messageOf(error)) ?? [];
+    const place = position ? `line ${lineAt(text, start + Number(position))}: ` : "";
+    throw new InputError(
+      `${place}is not valid JSON: ${cause ?? /^Unexpected token '.'/u.exec(messageOf(error))?.[0] ?? "unexpected text"}`,
+    );
+  }
+}
+
+/** One value or several in a row, as `>>` and `jq` leave them. */
+export function* jsonDocuments(text: string): Generator {
+  const nextValue = /[^\s-]/g;
+  for (let match = nextValue.exec(text); match; match = nextValue.exec(text)) {
+    if (match[0] !== "{" && match[0] !== "[")
+      throw new InputError(`line ${lineAt(text, match.index)}: has text after its JSON`);
+    nextValue.lastIndex = endOfValue(text, match.index);
+    yield parse(text, match.index, nextValue.lastIndex);
+  }
+}

@@ -1,0 +1,85 @@
+/** From the text of a file to the objects in it. Errors leave the file's name to the caller. */
+import { InputError } from "../../schemas/errors.ts";
+import { KUBE_KINDS } from "../../schemas/kube-kinds.ts";
+import { isMapping } from "../../schemas/kube/fields.ts";
+import { WATCHED_KINDS, type WatchedKind } from "../../schemas/observations.ts";
+import { showValue } from "../../schemas/problem.ts";
+import { textAt } from "../normalize/raw.ts";
+import { jsonDocuments, looksLikeJson } from "./json.ts";
+
+/** `kubectl cluster-info dump` puts containers' logs between its lists. */
+const CONTAINER_LOGS = /^==== START logs for [^]*?(==== END logs for .*|(?![^]))/gm;
+const TABLE_HEADER = /^\s*(NAMESPACE +)?NAME( {2,}|\t)[A-Z]/;
+const KUBECTL_MESSAGE = /^\s*((error|Error from server|Unable to connect|The connection to|No resources found).*)/;
+
+export async function documentsIn(whole: string): Promise<Iterable<unknown>> {
+  const text = whole.includes("==== START logs for ") ? whole.replace(CONTAINER_LOGS, "") : whole;
+  const start = text.slice(0, 1000);
+  if (!/\S/.test(text)) throw new InputError("is empty");
+  if (TABLE_HEADER.test(start))
+    throw new InputError("is kubectl's table output; add -o yaml or -o json to the command");
+  const message = KUBECTL_MESSAGE.exec(start)?.[1];
+  if (message && !/^error\w/.test(message))
+    throw new InputError(`holds a message, not a dump: ${showValue(message.trim())}`);
+  return looksLikeJson(start) ? jsonDocuments(text) : (await import("./yaml.ts")).yamlDocuments(text);
+}
+
+export interface Visitor {
+  /** `kind` is undefined for one that Kerf does not read. */
+  object(kind: WatchedKind | undefined, raw: unknown, listed: boolean): void;
+  /** A list of one kind shows what there is of it, even when that is nothing. */
+  list(kind: WatchedKind | undefined): void;
+  /** Something that is no Kubernetes object. */
+  stray(value: unknown): void;
+}
+
+const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0));
+
+function watchedKindOf(kind: string, apiVersion: string | undefined): WatchedKind | undefined {
+  const watched = WATCHED_KINDS.find((each) => each === kind);
+  if (!watched || apiVersion === undefined) return watched;
+  return groupOf(apiVersion) === groupOf(KUBE_KINDS[watched].apiVersion) ? watched : undefined;
+}
+
+function visitList(list: Record<string, unknown>, visitor: Visitor): void {
+  const kind = textAt(list, "kind");
+  if (!kind?.endsWith("List"))
+    throw new InputError('is cut off: it has items, but not the "kind: List" that follows them');
+  if (textAt(list, "metadata", "continue"))
+    throw new InputError("is only one page of a list: metadata.continue is set");
+  const items: unknown = list.items ?? [];
+  if (!Array.isArray(items)) throw new InputError(`items: must be a list, not ${showValue(items)}`);
+  const itemKind = kind.slice(0, -"List".length);
+  visitor.list(watchedKindOf(itemKind, textAt(list, "apiVersion")));
+  for (const [index, item] of (items as unknown[]).entries()) {
+    if (!isMapping(item)) throw new InputError(`items[${index}]: must be a mapping, not ${showValue(item)}`);
+    const typed = itemKind
+      ? { ...item, kind: item.kind || itemKind, apiVersion: item.apiVersion || list.apiVersion }
+      : item;
+    if (!textAt(typed, "kind")) throw new InputError(`items[${index}].kind: is required`);
+    visit(typed, visitor, true);
+  }
+}
+
+export function visit(value: unknown, visitor: Visitor, listed = false): void {
+  if (value === null || value === undefined) return;
+  if (Array.isArray(value)) {
+    for (const item of value) visit(item, visitor, true);
+    return;
+  }
+  if (!isMapping(value)) return visitor.stray(value);
+  const kind = textAt(value, "kind");
+  const apiVersion = textAt(value, "apiVersion");
+  // kubectl writes `kind: List` last, so a cut can leave none of it, or a part.
+  const isCutList = apiVersion !== undefined && "List".startsWith(kind ?? "");
+  if ("items" in value && (kind?.endsWith("List") || isCutList)) return visitList(value, visitor);
+  if (kind === "List") throw new InputError("is cut off: it has a List with no items");
+  if (kind === "Status" && value.status === "Failure")
+    throw new InputError(`holds an error of the API server, not a dump: ${showValue(value.message)}`);
+  if (kind === "Table" && apiVersion?.startsWith("meta.k8s.io/"))
+    throw new InputError("is the API server's table output, which leaves out most of each object");
+  if (kind) return visitor.object(watchedKindOf(kind, apiVersion), value, listed);
+  if (apiVersion && ("metadata" in value || Object.keys(value).length === 1))
+    throw new InputError("is cut off, or has an object with no kind");
+  visitor.stray(value);
+}
