@@ -1,6 +1,6 @@
 import { open, readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { InputError } from "../../schemas/errors.ts";
 import { Chain } from "../chain.ts";
 import { hashHolds, peek } from "../codec.ts";
