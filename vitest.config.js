@@ -13,7 +13,16 @@ export default defineConfig({
   test: {
     projects: [
       { test: { name: "unit", env, include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"], testTimeout: 60_000 } },
-      { test: { name: "e2e", env, include: ["test/e2e/**/*.test.ts"], testTimeout: 240_000, hookTimeout: 240_000 } },
+      {
+        test: {
+          name: "e2e",
+          env,
+          include: ["test/e2e/**/*.test.ts"],
+          globalSetup: ["test/e2e/support/tools.ts"],
+          testTimeout: 240_000,
+          hookTimeout: 240_000,
+        },
+      },
     ],
   },
 });

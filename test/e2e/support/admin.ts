@@ -1,0 +1,94 @@
+import { Agent, request } from "node:https";
+import { text } from "node:stream/consumers";
+
+/** Whatever the API server returns; tests read it freely. */
+export type Json = ReturnType<typeof JSON.parse>;
+
+export interface Manifest {
+  apiVersion: string;
+  kind: string;
+  metadata?: { name?: string; namespace?: string; [field: string]: unknown };
+  [field: string]: unknown;
+}
+
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+function collectionOf({ apiVersion, kind, metadata }: Manifest): string {
+  const plural = kind.toLowerCase() + (kind.endsWith("s") ? "es" : "s");
+  const namespace = metadata?.namespace ? `/namespaces/${metadata.namespace}` : "";
+  return `${apiVersion === "v1" ? "/api" : "/apis"}/${apiVersion}${namespace}/${plural}`;
+}
+const pathOf = (object: Manifest) => `${collectionOf(object)}/${object.metadata?.name}`;
+
+/** The tests' own way into the cluster. It shares no code with the client under test. Objects are named by manifest. */
+export class Admin {
+  readonly #agent: Agent;
+
+  constructor(
+    readonly server: string,
+    readonly ca: Buffer,
+    readonly token: string,
+  ) {
+    this.#agent = new Agent({ ca, keepAlive: true, maxSockets: 16, timeout: 20_000 });
+  }
+
+  request(method: string, path: string, body?: object, contentType = "application/json"): Promise<Json> {
+    const payload = body ? JSON.stringify(body) : "";
+    const headers = {
+      authorization: `Bearer ${this.token}`,
+      "content-type": contentType,
+      "content-length": Buffer.byteLength(payload),
+    };
+    return new Promise((resolve, reject) => {
+      request(this.server + path, { method, headers, agent: this.#agent }, (response) => {
+        text(response).then((answer) => {
+          const status = response.statusCode ?? 0;
+          if (status >= 300) reject(new ApiError(status, `${method} ${path}: ${answer}`));
+          else resolve(answer.startsWith("{") ? JSON.parse(answer) : answer);
+        }, reject);
+      })
+        .on("error", reject)
+        .end(payload);
+    });
+  }
+
+  create = (object: Manifest) => this.request("POST", collectionOf(object), object);
+  get = (object: Manifest) => this.request("GET", pathOf(object));
+  replace = (object: Manifest) => this.request("PUT", pathOf(object), object);
+  delete = (object: Manifest, options?: object) => this.request("DELETE", pathOf(object), options);
+  patch = (object: Manifest, patch: object) =>
+    this.request("PATCH", pathOf(object), patch, "application/merge-patch+json");
+
+  /** Undefined if there is no such object. */
+  async find(object: Manifest): Promise<Json> {
+    try {
+      return await this.get(object);
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 404) return undefined;
+      throw error;
+    }
+  }
+
+  /** Across all namespaces. */
+  async list(apiVersion: string, kind: string): Promise<Json[]> {
+    const { items } = await this.request("GET", collectionOf({ apiVersion, kind }));
+    return items.map((item: object) => ({ apiVersion, kind, ...item }));
+  }
+
+  /** Built-in kinds merge conditions by type; custom resources have no strategic merge. */
+  patchStatus(object: Manifest, status: object): Promise<Json> {
+    const strategy = object.apiVersion.startsWith("karpenter") ? "merge-patch" : "strategic-merge-patch";
+    return this.request("PATCH", `${pathOf(object)}/status`, { status }, `application/${strategy}+json`);
+  }
+
+  disconnect(): void {
+    this.#agent.destroy();
+  }
+}

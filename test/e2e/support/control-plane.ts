@@ -1,0 +1,101 @@
+import { generateKeyPairSync, randomBytes } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Admin } from "./admin.ts";
+import { SERVICE_CIDR } from "./catalog.ts";
+import { CRDS } from "./manifests.ts";
+import { eventually, freePort, startProcess, type Process } from "./processes.ts";
+import { tool } from "./tools.ts";
+
+/** Writes a kubeconfig for the cluster of `admin`, optionally by way of another server address or as another user. */
+export function writeKubeconfig(path: string, admin: Admin, other: { server?: string; user?: object } = {}): string {
+  const cluster = { server: other.server ?? admin.server, "certificate-authority-data": admin.ca.toString("base64") };
+  const config = {
+    apiVersion: "v1",
+    kind: "Config",
+    "current-context": "test",
+    clusters: [{ name: "test", cluster }],
+    users: [{ name: "test", user: other.user ?? { token: admin.token } }],
+    contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+  };
+  writeFileSync(path, JSON.stringify(config));
+  return path;
+}
+
+/** Starts etcd, kube-apiserver and, if asked, its two companions. Every process is added to `running`. */
+export async function startControlPlane(
+  dir: string,
+  parts: { controllerManager: boolean; scheduler: boolean },
+  running: Process[],
+) {
+  const start = (name: string, flags: Record<string, string | number | boolean>) => {
+    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+    const started = startProcess(dir, name, [tool(name), ...args]);
+    running.push(started);
+    return started;
+  };
+  const [etcdUrl, peerUrl] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
+  const port = await freePort();
+  const server = `https://127.0.0.1:${port}`;
+  const token = randomBytes(16).toString("hex");
+  const [keyFile, tokenFile] = [join(dir, "service-account.key"), join(dir, "tokens.csv")];
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  writeFileSync(keyFile, privateKey.export({ type: "sec1", format: "pem" }));
+  writeFileSync(tokenFile, `${token},admin,admin,system:masters\n`);
+
+  start("etcd", {
+    "data-dir": join(dir, "etcd"),
+    "listen-client-urls": etcdUrl,
+    "advertise-client-urls": etcdUrl,
+    "listen-peer-urls": peerUrl,
+    "initial-advertise-peer-urls": peerUrl,
+    "initial-cluster": `default=${peerUrl}`,
+  });
+
+  let apiServer: Process;
+  async function startApiServer(): Promise<Admin> {
+    apiServer = start("kube-apiserver", {
+      "etcd-servers": etcdUrl,
+      "cert-dir": join(dir, "certs"),
+      "bind-address": "127.0.0.1",
+      "advertise-address": "127.0.0.1",
+      "secure-port": port,
+      "endpoint-reconciler-type": "none",
+      "token-auth-file": tokenFile,
+      "authorization-mode": "RBAC",
+      "service-account-key-file": keyFile,
+      "service-account-signing-key-file": keyFile,
+      "service-account-issuer": server,
+      "service-cluster-ip-range": SERVICE_CIDR,
+      // Only the controller manager takes the not-ready taint off a new node.
+      "disable-admission-plugins": parts.controllerManager ? "ServiceAccount" : "ServiceAccount,TaintNodesByCondition",
+    });
+    const ready = async () => {
+      const client = new Admin(server, readFileSync(join(dir, "certs", "apiserver.crt")), token);
+      await client.request("GET", "/readyz");
+      await client.request("GET", "/api/v1/namespaces/default");
+      return client;
+    };
+    return eventually(`kube-apiserver is ready (its log is in ${dir})`, ready, 180);
+  }
+
+  const admin = await startApiServer();
+  const kubeconfig = writeKubeconfig(join(dir, "kubeconfig"), admin);
+  for (const crd of CRDS) await admin.create(crd);
+  for (const { spec } of CRDS)
+    await eventually("The CRD is served", () => admin.list(`${spec.group}/v1`, spec.names.kind));
+
+  const client = { kubeconfig, "leader-elect": false, "secure-port": 0, "kube-api-qps": 200, "kube-api-burst": 200 };
+  if (parts.controllerManager) start("kube-controller-manager", client);
+  if (parts.scheduler) start("kube-scheduler", client);
+
+  /** Kills the API server, runs `whileDown`, and resolves once it is ready again. */
+  async function restartApiServer(whileDown?: () => unknown): Promise<void> {
+    await apiServer.stop();
+    admin.disconnect();
+    await whileDown?.();
+    (await startApiServer()).disconnect();
+  }
+
+  return { admin, kubeconfig, restartApiServer };
+}
