@@ -1,0 +1,70 @@
+import { paginateGetProducts, PricingClient, type PricingClientConfig } from "@aws-sdk/client-pricing";
+import { z } from "zod";
+import { toMicros } from "../../schemas/values/scalars.ts";
+import { CallError } from "../call-error.ts";
+import { callAws } from "./errors.ts";
+import { readClientConfig } from "./sdk-config.ts";
+
+const PAGE_SIZE = 100;
+const LINUX_ON_DEMAND = {
+  operatingSystem: "Linux",
+  preInstalledSw: "NA",
+  capacitystatus: "Used",
+  marketoption: "OnDemand",
+};
+const PRODUCT_KINDS = [
+  { productFamily: "Compute Instance", tenancy: "Shared" },
+  { productFamily: "Compute Instance (bare metal)", tenancy: "Dedicated" },
+];
+
+const Rate = z.object({ pricePerUnit: z.object({ USD: z.string().optional() }) });
+const Product = z.object({
+  product: z.object({ attributes: z.object({ instanceType: z.string() }) }),
+  terms: z.object({ OnDemand: z.record(z.string(), z.object({ priceDimensions: z.record(z.string(), Rate) })) }),
+});
+
+/** The Pricing API answers in three regions. China's lists yuan, and GovCloud and the isolated partitions have none. */
+export function pricingRegionFor(region: string): string | undefined {
+  if (/^(cn-|us-gov-|eusc-|\w+-iso)/.test(region)) return undefined;
+  if (region.startsWith("ap-")) return "ap-south-1";
+  return region.startsWith("eu-") ? "eu-central-1" : "us-east-1";
+}
+
+/** Nothing for a product with no price in dollars. A price of zero is a placeholder. */
+export function pricesIn(productJson: string): [instanceType: string, priceMicros: number][] {
+  const { data } = Product.safeParse(JSON.parse(productJson));
+  if (!data) return [];
+  return Object.values(data.terms.OnDemand)
+    .flatMap(({ priceDimensions }) => Object.values(priceDimensions))
+    .map(({ pricePerUnit }) => toMicros(Number(pricePerUnit.USD)))
+    .filter((micros) => micros > 0)
+    .map((micros) => [data.product.attributes.instanceType, micros]);
+}
+
+export async function fetchOnDemandPrices(
+  regionCode: string,
+  overrides: Pick<PricingClientConfig, "endpoint">,
+  abortSignal?: AbortSignal,
+): Promise<Map<string, number>> {
+  const region = pricingRegionFor(regionCode);
+  if (!region) throw new CallError("refused", "NoPricingApi", `AWS has no API for dollar prices in ${regionCode}`);
+  const client = new PricingClient({ ...readClientConfig(), ...overrides, region });
+
+  async function pricesOf(kind: Record<string, string>): Promise<[string, number][]> {
+    const wanted = Object.entries({ regionCode, ...LINUX_ON_DEMAND, ...kind });
+    const Filters = wanted.map(([Field, Value]) => ({ Type: "TERM_MATCH" as const, Field, Value }));
+    const query = { ServiceCode: "AmazonEC2", Filters };
+    const found: [string, number][] = [];
+    for await (const page of paginateGetProducts({ client, pageSize: PAGE_SIZE }, query, { abortSignal }))
+      found.push(...(page.PriceList ?? []).flatMap((product) => pricesIn(String(product))));
+    return found;
+  }
+
+  try {
+    const lists = await callAws("pricing:GetProducts", () => Promise.all(PRODUCT_KINDS.map(pricesOf)));
+    // Of two prices for one type the higher comes last and stands, whatever the order of the pages.
+    return new Map(lists.flat().sort(([, a], [, b]) => a - b));
+  } finally {
+    client.destroy();
+  }
+}

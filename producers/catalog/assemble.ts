@@ -1,0 +1,55 @@
+import type { SpotPrice, TypeInZone } from "../../clients/catalog.ts";
+import type { Catalog, InstanceShape, Zone } from "../../schemas/objects/catalog.ts";
+
+function byType<Row extends TypeInZone>(rows: readonly Row[]): Map<string, Map<string, Row>> {
+  const types = new Map<string, Map<string, Row>>();
+  for (const row of rows)
+    types.set(row.instanceType, (types.get(row.instanceType) ?? new Map<string, Row>()).set(row.zone, row));
+  return types;
+}
+
+/** A catalogue without prices, in an order that does not depend on AWS's. `zoneIds` may be incomplete. */
+export function unpricedCatalog(
+  region: string,
+  shapes: readonly InstanceShape[],
+  offerings: readonly TypeInZone[],
+  zoneIds: readonly Zone[],
+): Catalog {
+  const names = [...new Set(offerings.map(({ zone }) => zone))].sort();
+  const offered = byType(offerings);
+  const types = shapes
+    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((shape) => {
+      const zones = offered.get(shape.name);
+      if (!zones) return [];
+      const offeredIn = names.flatMap((name, position) => (zones.has(name) ? position : []));
+      return offeredIn.length === names.length ? shape : { ...shape, offeredIn };
+    });
+  const zones = names.map((name) => zoneIds.find((zone) => zone.name === name) ?? { name });
+  return { region, estimated: false, zones, types };
+}
+
+export function withOnDemandPrices(catalog: Catalog, prices: ReadonlyMap<string, number>, estimated: boolean): Catalog {
+  const types = catalog.types.map((type) => ({ ...type, onDemandMicros: prices.get(type.name) }));
+  return { ...catalog, estimated, types };
+}
+
+export function withSpotPrices(catalog: Catalog, prices: readonly SpotPrice[]): Catalog {
+  const priced = byType(prices);
+  const types = catalog.types.map((type) => {
+    const zones = priced.get(type.name);
+    return { ...type, spotMicros: zones && catalog.zones?.map(({ name }) => zones.get(name)?.priceMicros ?? null) };
+  });
+  return { ...catalog, spotEstimated: prices.length === 0 || undefined, types };
+}
+
+export const onDemandPricesOf = ({ types }: Catalog): Map<string, number> =>
+  new Map(types.flatMap(({ name, onDemandMicros }) => (onDemandMicros === undefined ? [] : [[name, onDemandMicros]])));
+
+export const spotPricesOf = ({ types, zones = [] }: Catalog): SpotPrice[] =>
+  types.flatMap(({ name: instanceType, spotMicros }) =>
+    zones.flatMap(({ name: zone }, position) => {
+      const priceMicros = spotMicros?.[position];
+      return priceMicros ? { instanceType, zone, priceMicros } : [];
+    }),
+  );
