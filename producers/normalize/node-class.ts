@@ -1,20 +1,68 @@
 import { z } from "zod";
-import { KubeConditions } from "../../schemas/kube/fields.ts";
+import { KubeConditions, listOf, name, optionalText, text } from "../../schemas/kube/fields.ts";
 import { EditedMetadata } from "../../schemas/kube/metadata.ts";
-import type { NodeClass } from "../../schemas/objects/node-class.ts";
-import { conditionsOf, identityOf, lifetimeOf, provenanceOf, read } from "./common.ts";
+import { readClassSpec } from "../../schemas/kube/node-class.ts";
+import { CLASS_FINALIZER, type NodeClass } from "../../schemas/objects/node-class.ts";
+import { Operator } from "../../schemas/values/requirements.ts";
+import { conditionsOf, identityOf, lifetimeOf, present, provenanceOf, read, sortedRecord } from "./common.ts";
+
+const LONGEST_MESSAGE = 2048;
+
+/** A status is only ever a controller's report, so a part that cannot be read counts as not written yet. */
+const reported = <T extends z.ZodType>(item: T) => listOf(item).catch(undefined);
+
+const Status = z.object({
+  subnets: reported(z.object({ id: name, zone: name, zoneID: optionalText })),
+  securityGroups: reported(z.object({ id: name, name: optionalText })),
+  amis: reported(
+    z.object({
+      id: name,
+      name: optionalText,
+      deprecated: z.boolean().nullish(),
+      requirements: listOf(z.object({ key: name, operator: Operator, values: listOf(text) })),
+    }),
+  ),
+  instanceProfile: optionalText.catch(undefined),
+  conditions: KubeConditions.catch(undefined),
+});
+
+const ConditionDetails = z.object({
+  conditions: reported(z.object({ type: name, message: optionalText, observedGeneration: z.int().nullish() })),
+});
 
 const KubeNodeClass = z.object({
   metadata: EditedMetadata,
-  status: z.object({ conditions: KubeConditions }).nullish(),
+  spec: z.unknown().optional(),
+  status: z.unknown().optional(),
 });
 
+function statusOf(raw: unknown): NodeClass["status"] {
+  const status = Status.safeParse(raw).data ?? {};
+  const details = ConditionDetails.safeParse(raw).data?.conditions;
+  const conditions = Object.entries(conditionsOf(status.conditions)).map(([type, condition]) => {
+    const { message, observedGeneration } = details?.find((detail) => detail.type === type) ?? {};
+    const detail = present({ message: message?.slice(0, LONGEST_MESSAGE) || undefined, observedGeneration });
+    return [type, { ...condition, ...detail }] as const;
+  });
+  return present({
+    subnets: (status.subnets ?? []).map(({ id, zone, zoneID }) => present({ id, zone, zoneId: zoneID || undefined })),
+    securityGroups: (status.securityGroups ?? []).map((group) => present(group)),
+    images: (status.amis ?? []).map(({ requirements, deprecated, ...image }) => ({
+      ...present({ ...image, deprecated: deprecated || undefined }),
+      requirements: (requirements ?? []).map((requirement) => ({ ...requirement, values: requirement.values ?? [] })),
+    })),
+    instanceProfile: status.instanceProfile || undefined,
+    conditions: sortedRecord(conditions),
+  });
+}
+
 export function normalizeNodeClass(raw: unknown): NodeClass {
-  const { metadata, status } = read(KubeNodeClass, raw);
+  const { metadata, spec, status } = read(KubeNodeClass, raw);
   return {
     ...identityOf(metadata),
-    ...lifetimeOf(metadata, "karpenter.k8s.aws/termination"),
+    ...lifetimeOf(metadata, CLASS_FINALIZER),
     ...provenanceOf(metadata),
-    status: { conditions: conditionsOf(status?.conditions) },
+    ...readClassSpec(spec),
+    status: statusOf(status),
   };
 }

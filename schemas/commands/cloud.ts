@@ -1,15 +1,106 @@
 import { z } from "zod";
+import { Offering } from "../objects/catalog.ts";
+import { ConditionUpdate } from "../objects/common.ts";
+import { CapacityType } from "../objects/instance.ts";
+import { classResources } from "../objects/node-class.ts";
+import { Labels } from "../values/scalars.ts";
+import { Taint } from "../values/taints.ts";
 import { command, ObjectRef } from "./common.ts";
 
+/** Tells Kerf's launch templates from Karpenter's, which bear the same tags. */
+export const TEMPLATE_PREFIX = "kerf.dev/";
+
+/** On a NodeClaim: the number of the only attempt that may be sent for it. */
+export const LAUNCH_ATTEMPT_ANNOTATION = "kerf.dev/launch-attempt";
+
+/** User data and the other settings are read from the class, which must still have this digest. */
+export const CreateLaunchTemplate = command("CreateLaunchTemplate", {
+  name: z.string(),
+  nodeClass: ObjectRef,
+  classDigest: z.string(),
+  imageId: z.string(),
+  capacityType: CapacityType,
+  securityGroupIds: z.array(z.string()),
+  instanceProfile: z.string(),
+  /** What the kubelet registers with. */
+  labels: Labels,
+  taints: z.array(Taint),
+  maxPods: z.int().optional(),
+  tags: Labels,
+});
+export type CreateLaunchTemplate = z.infer<typeof CreateLaunchTemplate>;
+
+/** One instance, from whichever of these choices EC2 picks. */
+export const FleetRequest = z.object({
+  clientToken: z.string(),
+  capacityType: CapacityType,
+  strategy: z.enum(["lowest-price", "price-capacity-optimized"]),
+  /** By zone. */
+  subnets: z.array(z.object({ zone: z.string(), id: z.string() })),
+  templates: z.array(
+    z.object({
+      name: z.string(),
+      imageId: z.string(),
+      choices: z.array(z.object({ instanceType: z.string(), zones: z.array(z.string()) })),
+    }),
+  ),
+  /** For the fleet, the instance and its volumes. */
+  tags: Labels,
+  /** For the instance alone. */
+  instanceTags: Labels,
+  context: z.string().optional(),
+});
+export type FleetRequest = z.infer<typeof FleetRequest>;
+
+/** Holds everything that is sent, because EC2 refuses a token that comes again with anything else. */
+export const LaunchInstance = command("LaunchInstance", { claim: ObjectRef, attempt: z.int(), fleet: FleetRequest });
+export type LaunchInstance = z.infer<typeof LaunchInstance>;
+
+export const DeleteLaunchTemplate = command("DeleteLaunchTemplate", { name: z.string() });
+export type DeleteLaunchTemplate = z.infer<typeof DeleteLaunchTemplate>;
+
+/** Adds those of the tags that the instance lacks. Karpenter's IAM policy allows `Name` and `karpenter.sh/nodeclaim`. */
+export const TagInstance = command("TagInstance", { instanceId: z.string(), tags: Labels });
+export type TagInstance = z.infer<typeof TagInstance>;
+
+export const CreateInstanceProfile = command("CreateInstanceProfile", {
+  nodeClass: ObjectRef,
+  name: z.string(),
+  role: z.string(),
+  tags: Labels,
+});
+export type CreateInstanceProfile = z.infer<typeof CreateInstanceProfile>;
+
+/** Deletes these, and those of the class's earlier roles, where they are tagged for this cluster and class. */
+export const DeleteInstanceProfile = command("DeleteInstanceProfile", {
+  nodeClass: ObjectRef,
+  names: z.array(z.string()),
+});
+export type DeleteInstanceProfile = z.infer<typeof DeleteInstanceProfile>;
+
+export const ReportClass = command("ReportClass", {
+  nodeClass: ObjectRef,
+  /** The edit that the report is about. */
+  generation: z.int().optional(),
+  ...classResources,
+  conditions: z.array(ConditionUpdate),
+});
+export type ReportClass = z.infer<typeof ReportClass>;
+
 export const CLOUD_ACTIONS = [
-  command("CreateLaunchTemplate", { name: z.string() }),
-  command("DeleteLaunchTemplate", { name: z.string() }),
-  command("LaunchInstance", { claim: ObjectRef, attempt: z.int() }),
-  command("CreateInstanceProfile", { nodeClass: ObjectRef }),
-  command("DeleteInstanceProfile", { nodeClass: ObjectRef }),
-  command("ReportClass", { nodeClass: ObjectRef }),
+  CreateLaunchTemplate,
+  DeleteLaunchTemplate,
+  LaunchInstance,
+  TagInstance,
+  CreateInstanceProfile,
+  DeleteInstanceProfile,
+  ReportClass,
 ] as const;
 
 /** What came of `LaunchInstance`, beside its result. */
-export const LaunchReport = z.object({});
+export const LaunchReport = z.object({
+  instance: Offering.extend({ id: z.string(), imageId: z.string() }).optional(),
+  /** Also beside an instance, where EC2 tried others first. */
+  soldOut: z.array(Offering.extend({ code: z.string() })),
+});
 export type LaunchReport = z.infer<typeof LaunchReport>;

@@ -1,25 +1,39 @@
 import { z } from "zod";
-import { Selector } from "../values/requirements.ts";
+import { digestOf } from "../values/canonical.ts";
 import { Problem } from "./common.ts";
+import { classResources, type NodeClass } from "./node-class.ts";
 
-export const Subnet = z.object({ id: z.string(), zone: z.string(), zoneId: z.string().optional() });
-export type Subnet = z.infer<typeof Subnet>;
-
-export const Image = z.object({ id: z.string(), name: z.string().optional(), requirements: Selector });
-export type Image = z.infer<typeof Image>;
+export { Image, Subnet } from "./node-class.ts";
 
 /** What an EC2NodeClass's selectors come to in AWS. */
 export const ClassResolution = z.object({
   name: z.string(),
+  uid: z.string().optional(),
   /** The digest of the spec that was resolved. */
   digest: z.string(),
-  /** Within a zone, the one with most free addresses comes first. */
-  subnets: z.array(Subnet),
-  securityGroups: z.array(z.object({ id: z.string(), name: z.string().optional() })),
-  /** An instance type takes the first whose requirements its labels meet. */
-  images: z.array(Image),
-  instanceProfile: z.string().optional(),
-  /** The class is ready when there are none. */
+  ...classResources,
+  /** The profile that has yet to be made for the class's role. */
+  missingProfile: z.string().optional(),
+  /** Stands for what nodes are told of the cluster: its endpoint, certificate authority and service addresses. */
+  clusterDigest: z.string().optional(),
+  /** The class is ready when there are none. They include those in its `unsupported`. */
   problems: z.array(Problem),
 });
 export type ClassResolution = z.infer<typeof ClassResolution>;
+
+/** Whether it is of the class as it is now, and not of an earlier edit. */
+export const isCurrent = (nodeClass: NodeClass, resolution: ClassResolution): boolean =>
+  resolution.digest === nodeClass.digest && (resolution.uid ?? nodeClass.uid) === nodeClass.uid;
+
+/** Why the class can launch nothing now. It is ready when there is no such reason. */
+export function whyNotReady(nodeClass: NodeClass, resolution: ClassResolution | undefined): Problem[] {
+  if (nodeClass.deletedAtMs !== undefined) return [{ field: "metadata.deletionTimestamp", message: "is set" }];
+  if (resolution && isCurrent(nodeClass, resolution) && resolution.problems.length > 0) return resolution.problems;
+  if (nodeClass.unsupported.length > 0 || (resolution && isCurrent(nodeClass, resolution)))
+    return nodeClass.unsupported;
+  return [{ field: "spec", message: "has not been looked up in AWS yet" }];
+}
+
+/** A new role gets a new profile, so that running nodes keep theirs. */
+export const managedProfileName = (cluster: string, { uid, role }: Pick<NodeClass, "uid" | "role">): string =>
+  `${cluster}_${digestOf({ uid, role })}`;

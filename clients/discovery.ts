@@ -1,0 +1,70 @@
+import type { Labels } from "../schemas/values/scalars.ts";
+
+/** Everything given must hold. `name` and the values of `tags` take EC2's wildcards, `*` and `?`. */
+export interface Query {
+  ids?: string[];
+  name?: string;
+  tags?: Labels;
+}
+
+export interface FoundSubnet {
+  id: string;
+  zone: string;
+  zoneId?: string;
+  freeAddresses: number;
+}
+
+export interface FoundImage {
+  id: string;
+  name?: string;
+  /** As EC2 says it: `x86_64`, `arm64` or another. */
+  architecture: string;
+  createdAtMs: number;
+  deprecatedAtMs?: number;
+}
+
+export interface EksCluster {
+  /** Such as `1.34`. */
+  version: string;
+  endpoint: string;
+  /** PEM, in base64. */
+  certificateAuthority: string;
+  serviceCidr: string;
+  ipFamily: "ipv4" | "ipv6";
+}
+
+export interface InstanceProfile {
+  name: string;
+  /** A profile holds at most one. */
+  role?: string;
+  tags: Labels;
+}
+
+export interface LaunchTemplate {
+  name: string;
+  tags: Labels;
+}
+
+/** What Kerf reads from AWS for its node classes. Calls fail with a `CallError`; what does not exist is undefined. */
+export interface DiscoveryClient {
+  region(): Promise<string>;
+  subnets(query: Query): Promise<FoundSubnet[]>;
+  securityGroups(query: Query): Promise<{ id: string; name?: string }[]>;
+  /** Those that are available, deprecated ones included. */
+  images(query: Query & { owners?: string[] }): Promise<FoundImage[]>;
+  /** The value of an SSM parameter. */
+  parameter(name: string): Promise<string | undefined>;
+  cluster(name: string): Promise<EksCluster>;
+  instanceProfile(name: string): Promise<InstanceProfile | undefined>;
+  instanceProfileNames(pathPrefix: string): Promise<string[]>;
+  launchTemplate(name: string): Promise<LaunchTemplate | undefined>;
+  launchTemplatesTagged(key: string, value: string): Promise<LaunchTemplate[]>;
+}
+
+/** The cluster's name, and what the user gave in place of the endpoint and certificate authority that EKS reports. */
+export interface ClusterIdentity {
+  name: string;
+  endpoint?: string;
+  /** PEM, in base64. */
+  certificateAuthority?: string;
+}

@@ -1,0 +1,52 @@
+import type { FleetRequest } from "../schemas/commands/cloud.ts";
+import type { BlockDevice, MetadataOptions } from "../schemas/objects/node-class.ts";
+import type { Labels } from "../schemas/values/scalars.ts";
+
+export interface TemplateRequest {
+  name: string;
+  imageId: string;
+  instanceProfile: string;
+  securityGroupIds: string[];
+  /** As text, not in base64. */
+  userData: string;
+  blockDevices: BlockDevice[];
+  metadataOptions: MetadataOptions;
+  detailedMonitoring: boolean;
+  associatePublicIpAddress?: boolean;
+  ipFamily: "ipv4" | "ipv6";
+  ipPrefixCount?: number;
+  /** For the template, for network interfaces and, with `spot`, for spot requests. */
+  tags: Labels;
+  spot: boolean;
+}
+
+export interface Receipt {
+  requestId?: string;
+}
+
+export interface FleetAnswer extends Receipt {
+  instance?: { id: string; instanceType: string; subnetId: string };
+  /** Why choices were passed over. One that names no type or subnet is about all of them. */
+  errors: { code: string; message: string; instanceType?: string; subnetId?: string }[];
+}
+
+/** The writes that launching needs. Each is tried once, and fails with a `CallError` that has AWS's code. */
+export interface LaunchClient {
+  /** Fails with `InvalidLaunchTemplateName.AlreadyExistsException`. */
+  createLaunchTemplate(request: TemplateRequest): Promise<Receipt>;
+  /** Fails with `InvalidLaunchTemplateName.NotFoundException`. */
+  deleteLaunchTemplate(name: string): Promise<Receipt>;
+  /**
+   * Equal requests are sent as equal bytes, and get the first one's answer. Fails with `IdempotentParameterMismatch`,
+   * or `InvalidLaunchTemplateName.NotFoundException`.
+   */
+  createFleet(request: FleetRequest): Promise<FleetAnswer>;
+  tagInstance(id: string, tags: Labels): Promise<Receipt>;
+  /** Fails with `EntityAlreadyExists`. */
+  createInstanceProfile(profile: { name: string; path: string; tags: Labels }): Promise<Receipt>;
+  addRole(profile: string, role: string): Promise<Receipt>;
+  /** This and the next fail with `NoSuchEntity`. */
+  removeRole(profile: string, role: string): Promise<Receipt>;
+  /** The profile must hold no role. */
+  deleteInstanceProfile(name: string): Promise<Receipt>;
+}
