@@ -1,0 +1,152 @@
+import type { Pod } from "../../schemas/objects/pod.ts";
+import type { Selector } from "../../schemas/values/requirements.ts";
+import { own } from "../../schemas/values/scalars.ts";
+import type { Host } from "./host.ts";
+import { addTo, memo } from "./memo.ts";
+
+export interface TallyRule {
+  /** Pods that it counts match this, which narrows the search for them. Absent: it counts none. */
+  selector: Selector | undefined;
+  /** May read only the pod's namespace and labels, and whether it is terminating. */
+  counts: (pod: Pod) => boolean;
+  /** Undefined for a host that it leaves out. */
+  domainOf: (host: Host) => string | undefined;
+}
+
+/** How many pods of some kind each topology domain holds. */
+export class Tally {
+  /** By domain, without zeros. */
+  readonly pods = new Map<string, number>();
+  /** By domain. Only a spread asks, so it is counted on first use. */
+  hosts?: Map<string, number>;
+  /** The count of the emptiest domain, until something changes. */
+  least?: number;
+
+  constructor(readonly rule: TallyRule) {}
+
+  countPod(host: Host, change: number): void {
+    const domain = this.rule.domainOf(host);
+    if (domain !== undefined) addTo(this.pods, domain, change);
+    this.least = undefined;
+  }
+
+  countHost(host: Host, change: number): void {
+    const domain = this.hosts && this.rule.domainOf(host);
+    if (this.hosts && domain !== undefined) addTo(this.hosts, domain, change);
+    this.least = undefined;
+  }
+}
+
+/** The items of a growing list that concern a pod. Replicas share one answer, and only new items are tested. */
+export class PodMatcher<Item> {
+  readonly items: Item[] = [];
+  readonly #answers = new Map<object, Map<string, { tested: number; items: Item[] }>>();
+
+  constructor(private readonly concerns: (item: Item, pod: Pod) => boolean) {}
+
+  of(pod: Pod): readonly Item[] {
+    if (this.items.length === 0) return this.items;
+    const alike = memo(this.#answers, pod.labels, () => new Map());
+    const kind = pod.status.deletedAtMs === undefined ? pod.namespace : `${pod.namespace}/terminating`;
+    const answer = memo(alike, kind, () => ({ tested: 0, items: [] }));
+    for (; answer.tested < this.items.length; answer.tested++) {
+      const item = this.items[answer.tested];
+      if (item !== undefined && this.concerns(item, pod)) answer.items.push(item);
+    }
+    return answer.items;
+  }
+}
+
+/** Which pods are on which host. Nothing is indexed until a constraint asks, and from then on it is kept current. */
+export class Census {
+  readonly #pods = new Map<Host, readonly Pod[]>();
+  readonly #tallies = new Map<string, Tally>();
+  readonly #counting = new PodMatcher<Tally>((tally, pod) => tally.rule.counts(pod));
+  /** By label and value: the hosts that hold, or once held, such a pod. */
+  readonly #holders = new Map<string, Map<string, Set<Host>>>();
+  readonly #watchers: ((pod: Pod, host: Host, change: number) => void)[] = [];
+
+  constructor(hosts: readonly Host[]) {
+    for (const host of hosts) this.#pods.set(host, host.pods);
+  }
+
+  podsOn(host: Host): readonly Pod[] {
+    return this.#pods.get(host) ?? host.pods;
+  }
+
+  addHost(host: Host): void {
+    if (this.#pods.has(host)) return;
+    this.#pods.set(host, host.pods);
+    for (const tally of this.#counting.items) tally.countHost(host, 1);
+    for (const pod of host.pods) this.#count(pod, host, 1);
+  }
+
+  removeHost(host: Host): void {
+    const pods = this.#pods.get(host);
+    if (!pods) return;
+    for (const pod of pods) this.#count(pod, host, -1);
+    for (const tally of this.#counting.items) tally.countHost(host, -1);
+    this.#pods.delete(host);
+  }
+
+  addPod(pod: Pod, host: Host): void {
+    this.addHost(host);
+    this.#pods.set(host, [...this.podsOn(host), pod]);
+    this.#count(pod, host, 1);
+  }
+
+  /** Returns whether it was there. */
+  removePod(pod: Pod, host: Host): boolean {
+    const pods = this.#pods.get(host) ?? [];
+    const index = pods.lastIndexOf(pod);
+    if (index < 0) return false;
+    this.#pods.set(host, pods.toSpliced(index, 1));
+    this.#count(pod, host, -1);
+    return true;
+  }
+
+  /** Tells of every pod that is placed now, and of every change from now on. */
+  watch(watcher: (pod: Pod, host: Host, change: number) => void): void {
+    for (const [host, pods] of this.#pods) for (const pod of pods) watcher(pod, host, 1);
+    this.#watchers.push(watcher);
+  }
+
+  /** Rules with one key must mean the same. */
+  tally(key: string, rule: TallyRule): Tally {
+    return memo(this.#tallies, key, () => {
+      const tally = new Tally(rule);
+      for (const host of rule.selector ? this.#hostsThatMayHold(rule.selector) : []) {
+        for (const pod of this.#pods.get(host) ?? []) if (rule.counts(pod)) tally.countPod(host, 1);
+      }
+      this.#counting.items.push(tally);
+      return tally;
+    });
+  }
+
+  domainsOf(tally: Tally): ReadonlyMap<string, number> {
+    if (!tally.hosts) {
+      tally.hosts = new Map();
+      for (const host of this.#pods.keys()) tally.countHost(host, 1);
+    }
+    return tally.hosts;
+  }
+
+  #hostsThatMayHold(selector: Selector): Iterable<Host> {
+    const narrowing = selector.find(({ operator }) => operator === "In");
+    if (!narrowing) return this.#pods.keys();
+    const holders = memo(this.#holders, narrowing.key, () => {
+      const byValue = new Map<string, Set<Host>>();
+      this.watch((pod, host) => {
+        const value = own(pod.labels, narrowing.key);
+        if (value !== undefined) memo(byValue, value, () => new Set()).add(host);
+      });
+      return byValue;
+    });
+    return new Set(narrowing.values.flatMap((value) => [...(holders.get(value) ?? [])]));
+  }
+
+  #count(pod: Pod, host: Host, change: number): void {
+    for (const tally of this.#counting.of(pod)) tally.countPod(host, change);
+    for (const watcher of this.#watchers) watcher(pod, host, change);
+  }
+}

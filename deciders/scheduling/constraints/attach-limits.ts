@@ -1,0 +1,30 @@
+import type { State } from "../../../projections/state.ts";
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import type { Rejection } from "../../../schemas/reasons/rejections.ts";
+import { own } from "../../../schemas/values/scalars.ts";
+import type { Host } from "../host.ts";
+import type { VolumeNeed } from "./volumes.ts";
+
+export function attachLimitRejection(
+  state: State,
+  needs: readonly VolumeNeed[],
+  host: Host,
+  neighbours: readonly Pod[],
+  needsOf: (pod: Pod) => readonly VolumeNeed[],
+): Rejection | undefined {
+  for (const driver of new Set(needs.flatMap((need) => need.driver ?? []))) {
+    const limit = own(host.attachLimits, driver);
+    if (limit === undefined) continue;
+    const idsOf = (all: readonly VolumeNeed[]): string[] =>
+      all.flatMap((need) => (need.driver === driver ? need.id : []));
+    const attached = new Set(idsOf(neighbours.flatMap(needsOf)));
+    const needed = idsOf(needs).filter((id) => !attached.has(id)).length;
+    // A volume that outlives its pod holds a slot, and the scheduler counts it even against a pod that would reuse it.
+    for (const { driver: attacher, volumeName } of state.attachments.in(host.name)) {
+      if (attacher === driver && volumeName !== undefined && state.volumes.has(volumeName)) attached.add(volumeName);
+    }
+    if (needed > 0 && attached.size + needed > limit)
+      return { kind: "AttachLimitReached", driver, needed, attached: attached.size, limit };
+  }
+  return undefined;
+}

@@ -1,0 +1,77 @@
+import type { State } from "../../../projections/state.ts";
+import { keyOf } from "../../../schemas/objects/common.ts";
+import type { NodeSelectorTerm, Pod } from "../../../schemas/objects/pod.ts";
+import type { Rejection } from "../../../schemas/reasons/rejections.ts";
+import type { Host } from "../host.ts";
+import { termsRejection } from "./node-affinity.ts";
+
+const NO_PROVISIONER = "kubernetes.io/no-provisioner";
+
+/** What one claim of a pod asks of its node. */
+export interface VolumeNeed {
+  claim: string;
+  /** The same for all who use one volume. */
+  id: string;
+  driver?: string;
+  problem?: Extract<Rejection, { kind: "VolumeClaimUnusable" }>["problem"];
+  /** Any one must match. */
+  terms?: readonly NodeSelectorTerm[];
+  selectedNode?: string;
+  /** `ReadWriteOncePod`. */
+  exclusive?: boolean;
+}
+
+function needOf(state: State, namespace: string, name: string): VolumeNeed {
+  const key = keyOf({ namespace, name });
+  const claim = state.volumeClaims.get(key);
+  if (!claim) return { claim: name, id: key, problem: "Missing" };
+  const { volumeName, storageClassName, phase } = claim;
+  const volume = volumeName === undefined ? undefined : state.volumes.get(volumeName);
+  const storageClass = storageClassName === undefined ? undefined : state.storageClasses.get(storageClassName);
+  const need: VolumeNeed = {
+    claim: name,
+    id: volume?.name ?? key,
+    driver: volume ? volume.driver : storageClass?.driver,
+    exclusive: claim.accessModes.includes("ReadWriteOncePod"),
+  };
+  if (phase === "Lost") return { ...need, problem: "Lost" };
+  if (claim.deleting) return { ...need, problem: "Deleting" };
+  if (volumeName !== undefined) {
+    if (phase !== "Bound") return { ...need, problem: "Unbound" };
+    return volume ? { ...need, terms: volume.nodeAffinity } : { ...need, problem: "VolumeMissing" };
+  }
+  if (!storageClass?.waitsForFirstConsumer) return { ...need, problem: "Unbound" };
+  if (storageClass.driver === NO_PROVISIONER) return { ...need, problem: "NoProvisioner" };
+  return { ...need, terms: storageClass.allowedTopologies, selectedNode: claim.selectedNode };
+}
+
+const NONE: readonly VolumeNeed[] = [];
+
+export const volumeNeedsOf = (state: State, { namespace, volumeClaims }: Pod): readonly VolumeNeed[] =>
+  volumeClaims ? [...new Set(volumeClaims)].map((name) => needOf(state, namespace, name)) : NONE;
+
+/** What keeps the pod off every node. */
+export function claimRejection(
+  needs: readonly VolumeNeed[],
+  isInUse: (claim: string) => boolean,
+): Rejection | undefined {
+  for (const { claim, problem, exclusive } of needs) {
+    if (problem) return { kind: "VolumeClaimUnusable", claim, problem };
+    if (exclusive && isInUse(claim)) return { kind: "VolumeInUse", claim };
+  }
+  return undefined;
+}
+
+export function volumeRejection(
+  needs: readonly VolumeNeed[],
+  host: Pick<Host, "labels" | "name">,
+): Rejection | undefined {
+  for (const { claim, terms, selectedNode } of needs) {
+    if (selectedNode !== undefined && selectedNode !== host.name)
+      return { kind: "VolumeOnOtherNode", claim, nodeName: selectedNode };
+    const unmet = terms && termsRejection(terms, host);
+    if (unmet)
+      return { kind: "VolumeUnreachable", claim, ...(unmet.requirement && { requirement: unmet.requirement }) };
+  }
+  return undefined;
+}

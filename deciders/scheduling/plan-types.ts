@@ -1,0 +1,68 @@
+import type { State } from "../../projections/state.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import type { Offer } from "../../schemas/offer.ts";
+import type { Rejection } from "../../schemas/reasons/rejections.ts";
+import type { Resources } from "../../schemas/values/resources.ts";
+import type { Labels } from "../../schemas/values/scalars.ts";
+import type { Host } from "./host.ts";
+
+/** The default budget of one plan, worth a few hundred milliseconds. */
+export const DEFAULT_PLAN_STEPS = 20_000_000;
+
+/** What one pool could launch. */
+export interface PoolOffers {
+  pool: NodePool;
+  /** They meet the pool's requirements on well-known labels. Caches are keyed on this array, so keep it between passes. */
+  offers: readonly Offer[];
+  /** What its limits still allow, by capacity, with `nodes`. An absent key is unlimited. */
+  headroom: Resources;
+  preferences: "steer" | "respect";
+}
+
+export interface PlanRequest {
+  state: State;
+  /** The pods to find room for, in first-seen order. None may be among a host's `pods`. */
+  pods: readonly Pod[];
+  /** Every existing and booting node, in the order in which to fill them. */
+  hosts: readonly Host[];
+  pools: readonly PoolOffers[];
+  steps: number;
+}
+
+export interface RunnerUp {
+  /** The cheapest other type that holds these pods. */
+  next?: { instanceType: string; priceMicros: number };
+  /** The type just below the chosen one in price, and why it does not serve. */
+  rejected?: { instanceType: string; priceMicros: number; rejection: Rejection };
+}
+
+export interface Launch {
+  pool: NodePool;
+  offer: Offer;
+  /** Offers that serve as well, `offer` among them: one capacity type, at most 60 instance types, cheapest first. */
+  alternatives: Offer[];
+  /** The values chosen for custom keys that the pool leaves open. */
+  labels: Labels;
+  pods: Pod[];
+  /** Of the pods and the DaemonSets. */
+  requests: Resources;
+  runnerUp: RunnerUp;
+}
+
+export interface Unplaced {
+  pod: Pod;
+  /** The most telling rejection of each pool, by name, in the order given. */
+  pools: { pool: string; rejection: Rejection }[];
+}
+
+/** Each pod of the request is in exactly one of the first four. */
+export interface PodPlan {
+  /** Pods that fit a host of the request, which is the very object given. */
+  placed: Map<Pod, Host>;
+  launches: Launch[];
+  unplaced: Unplaced[];
+  /** Not reached within the budget. */
+  deferred: Pod[];
+  stepsUsed: number;
+}
