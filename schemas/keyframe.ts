@@ -40,8 +40,14 @@ export const ROWS = {
   templates: z.object({ name: z.string(), usedAtMs: TimeMs }),
   /** By `offeringKey`: offerings to avoid for a while. */
   soldOut: Offering.extend({ untilMs: TimeMs, code: z.string() }),
-  /** By `measuredKey`: what real nodes of a type and class have reported. */
-  measured: z.object({ capacity: Resources, allocatable: Resources }),
+  /** By class: what its real nodes of each type have reported. */
+  measured: z.object({
+    /** Stands for the class's settings that bear on a node's size. Absent while the class is unknown. */
+    settings: z.string().optional(),
+    /** When they were seen to change. Nodes launched before then do not count. */
+    sinceMs: TimeMs.optional(),
+    types: z.record(z.string(), z.object({ capacity: Resources, allocatable: Resources })),
+  }),
   clocks: PodClock,
   removals: Removal,
   attempts: Attempt,
