@@ -1,0 +1,121 @@
+import { launchPriceOf, type PriceFacts } from "../../projections/cost.ts";
+import type { Measures } from "../../projections/measured.ts";
+import { instanceLabelsOf, isWellKnownLabel, regionOf } from "../../schemas/instance-labels.ts";
+import { isOfferedIn, type Catalog, type InstanceType, type Offering } from "../../schemas/objects/catalog.ts";
+import type { ClassResolution } from "../../schemas/objects/class-resolution.ts";
+import { CapacityType } from "../../schemas/objects/instance.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Offer } from "../../schemas/offer.ts";
+import {
+  allows,
+  firstUnmet,
+  formatRequirement,
+  selectorOf,
+  type Requirement,
+} from "../../schemas/values/requirements.ts";
+import { own, type Labels } from "../../schemas/values/scalars.ts";
+import { listed } from "../../schemas/values/text.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import { imageFor } from "./resolution.ts";
+import { attachLimitsOf, sizeOf, type Sizing } from "./size.ts";
+
+/** All that a pool's offers depend on. */
+export interface Market extends PriceFacts {
+  catalog: Catalog;
+  pool: NodePool;
+  sizing: Sizing;
+  resolution: Pick<ClassResolution, "subnets" | "images">;
+  measures: Measures | undefined;
+}
+
+const PLACE_KEYS: ReadonlySet<string> = new Set([LABEL.zone, LABEL.zoneId, LABEL.region, LABEL.capacityType]);
+
+/** The labels that every node of the pool gets: its own, and each custom key that has one allowed value. */
+export function poolLabelsOf({ name, template }: NodePool): Labels {
+  const custom = template.requirements.filter(({ key }) => !isWellKnownLabel(key));
+  const settled = custom.flatMap(({ key, operator, values }) => {
+    if (operator !== "In") return [];
+    const fits = (value: string) => custom.every((other) => other.key !== key || allows(other, value));
+    const [only, ...others] = new Set(values.filter(fits));
+    return only !== undefined && others.length === 0 ? [[key, only] as const] : [];
+  });
+  return {
+    ...Object.fromEntries(settled),
+    ...Object.fromEntries(Object.entries(template.labels).filter(([key]) => !isWellKnownLabel(key))),
+    [LABEL.nodePool]: name,
+    [LABEL.nodeClass]: template.nodeClassRef.name,
+  };
+}
+
+export function placeLabelsOf({ catalog, resolution }: Market, zone: string, capacityType: CapacityType): Labels {
+  const zoneId =
+    resolution.subnets.find((subnet) => subnet.zone === zone)?.zoneId ??
+    catalog.zones?.find(({ name }) => name === zone)?.id;
+  return {
+    [LABEL.capacityType]: capacityType,
+    [LABEL.zone]: zone,
+    [LABEL.region]: catalog.zones ? catalog.region : (regionOf(zone) ?? catalog.region),
+    ...(zoneId !== undefined && { [LABEL.zoneId]: zoneId }),
+  };
+}
+
+/** What the offers of one type share. */
+export function bodyOf({ sizing, measures }: Market, type: InstanceType) {
+  const size = sizeOf(sizing, type, measures && own(measures, type.name));
+  return { ...size, attachLimits: attachLimitsOf(sizing, type) };
+}
+
+/** Names the requirement that turned away the most candidates. */
+function chiefObstacle(unmet: readonly Requirement[]): string {
+  const counts = new Map<Requirement, number>();
+  for (const requirement of unmet) counts.set(requirement, (counts.get(requirement) ?? 0) + 1);
+  const [chief] = [...counts].sort(([, a], [, b]) => b - a);
+  return chief ? `; the chief obstacle is ${formatRequirement(chief[0])}` : "";
+}
+
+/** Every offer, by type and then by zone, or why there is none. */
+export function buildOffers(market: Market): Offer[] | string {
+  const { catalog, pool, resolution } = market;
+  const rules = [...pool.template.requirements, ...selectorOf(pool.template.labels)];
+  const placeRules = rules.filter(({ key }) => PLACE_KEYS.has(key));
+  const typeRules = rules.filter(({ key }) => isWellKnownLabel(key) && !PLACE_KEYS.has(key));
+  const unmet: Requirement[] = [];
+  const meets = (selector: Requirement[], labels: Labels) => {
+    const requirement = firstUnmet(selector, labels);
+    if (requirement) unmet.push(requirement);
+    return !requirement;
+  };
+
+  const zones = [...new Set(resolution.subnets.map(({ zone }) => zone))].sort();
+  const places = zones
+    .flatMap((zone) => CapacityType.options.map((capacityType) => ({ zone, capacityType })))
+    .map((place) => ({ ...place, labels: placeLabelsOf(market, place.zone, place.capacityType) }))
+    .filter(({ labels }) => meets(placeRules, labels));
+  if (zones.length === 0) return "the class has no subnet";
+  if (places.length === 0)
+    return `the pool allows neither on-demand nor spot in the class's zones, ${listed(zones)}${chiefObstacle(unmet)}`;
+
+  unmet.length = 0;
+  const poolLabels = poolLabelsOf(pool);
+  const allowed = catalog.types
+    .map((type) => ({ type, labels: { ...poolLabels, ...instanceLabelsOf(type) } }))
+    .filter(({ labels }) => meets(typeRules, labels));
+  if (allowed.length === 0) return `no instance type meets the pool's requirements${chiefObstacle(unmet)}`;
+  const bootable = allowed.filter(({ labels }) => imageFor(resolution, labels));
+  if (bootable.length === 0) return "the class has no image for any instance type that the pool allows";
+
+  const offers: Offer[] = [];
+  for (const { type, labels } of bootable) {
+    let body: ReturnType<typeof bodyOf> | undefined;
+    for (const { zone, capacityType, labels: placeLabels } of places) {
+      const offering: Offering = { instanceType: type.name, zone, capacityType };
+      const priceMicros = isOfferedIn(catalog, type, zone) ? launchPriceOf(market, offering) : undefined;
+      if (!priceMicros) continue;
+      body ??= bodyOf(market, type);
+      offers.push({ ...offering, priceMicros, labels: { ...labels, ...placeLabels }, ...body });
+    }
+  }
+  if (offers.length > 0) return offers;
+  const allowedZones = listed([...new Set(places.map(({ zone }) => zone))]);
+  return `no instance type that the pool allows is offered at a known price in ${allowedZones}`;
+}

@@ -1,0 +1,83 @@
+import { launchPriceOf } from "../../projections/cost.ts";
+import { measuresOf } from "../../projections/measured.ts";
+import type { State } from "../../projections/state.ts";
+import { instanceLabelsOf } from "../../schemas/instance-labels.ts";
+import { offeringKey, typeNamed, type Catalog, type Offering } from "../../schemas/objects/catalog.ts";
+import { whyNotReady } from "../../schemas/objects/class-resolution.ts";
+import type { Problem } from "../../schemas/objects/common.ts";
+import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Offer } from "../../schemas/offer.ts";
+import { counted } from "../../schemas/values/text.ts";
+import { bodyOf, buildOffers, placeLabelsOf, poolLabelsOf, type Market } from "./build.ts";
+import { remember } from "./memo.ts";
+import { resolutionOf } from "./resolution.ts";
+import { DEFAULT_SIZING } from "./size.ts";
+
+export { poolLabelsOf } from "./build.ts";
+export { imageFor, resolutionOf } from "./resolution.ts";
+export { maxPodsOf } from "./size.ts";
+
+export type OfferProblem = "ClassMissing" | "ClassNotReady" | "NoCatalog" | "NoInstanceType" | "SoldOut";
+export type PoolOffers = { offers: readonly Offer[] } | { problem: OfferProblem; detail: string };
+
+function marketOf(state: State, pool: NodePool, catalog: Catalog, resolution: Market["resolution"]): Market {
+  const { name } = pool.template.nodeClassRef;
+  const sizing = state.classes.get(name) ?? DEFAULT_SIZING;
+  return { catalog, prices: state.facts.prices, pool, sizing, resolution, measures: measuresOf(state, name) };
+}
+
+const notReady = (name: string, problems: readonly Problem[]): PoolOffers => ({
+  problem: "ClassNotReady",
+  detail: `EC2NodeClass ${name}: ${problems.map(({ field, message }) => `${field}: ${message}`).join("; ")}`,
+});
+
+function withoutSoldOut(state: State, offers: readonly Offer[]): PoolOffers {
+  const left = state.soldOut.size === 0 ? offers : offers.filter((offer) => !state.soldOut.has(offeringKey(offer)));
+  if (left.length > 0) return { offers: left.length === offers.length ? offers : left };
+  return { problem: "SoldOut", detail: `all that the pool allows is sold out (${counted(offers.length, "offering")})` };
+}
+
+/** Every node that the pool could launch now. The array is the same one until something that bears on it changes. */
+export function offersOf(state: State, pool: NodePool): PoolOffers {
+  const { nodeClassRef, labels, requirements } = pool.template;
+  const { name, kind, group } = nodeClassRef;
+  if (!isEc2Class(nodeClassRef))
+    return { problem: "ClassMissing", detail: `${kind}.${group} ${name} is not an EC2NodeClass` };
+  const nodeClass = state.classes.get(name);
+  const resolution = resolutionOf(state, name);
+  if (nodeClass && (!resolution || nodeClass.deletedAtMs !== undefined))
+    return notReady(name, whyNotReady(nodeClass, resolution));
+  if (!resolution) return { problem: "ClassMissing", detail: `there is no EC2NodeClass ${name}` };
+  if (resolution.problems.length > 0) return notReady(name, resolution.problems);
+  const { catalog, prices } = state.facts;
+  if (!catalog) return { problem: "NoCatalog", detail: "instance types and prices are not known yet" };
+
+  const market = marketOf(state, pool, catalog, resolution);
+  // A change of status makes a whole new pool or class, so their parts are compared by value.
+  const zones = new Set(resolution.subnets.map(({ zone, zoneId = "" }) => `${zone} ${zoneId}`));
+  const images = resolution.images.map((image) => image.requirements);
+  const specs = JSON.stringify([name, nodeClass?.digest, labels, requirements, [...zones].sort(), images]);
+  const all = builtOffers(state, pool, [catalog, prices, market.measures, specs], () => buildOffers(market));
+  return availableOffers(state, pool, [all, state.soldOut.values()], () =>
+    typeof all === "string" ? { problem: "NoInstanceType", detail: all } : withoutSoldOut(state, all),
+  );
+}
+
+const builtOffers = remember<Offer[] | string>();
+const availableOffers = remember<PoolOffers>();
+
+/**
+ * What an instance that is already launched will be, whether or not the pool could launch it now. Undefined only for a
+ * type that the catalogue lacks. Its price is 0 where none is known.
+ */
+export function offerFor(state: State, pool: NodePool, offering: Offering): Offer | undefined {
+  const { instanceType, zone, capacityType } = offering;
+  const { catalog } = state.facts;
+  const type = catalog && typeNamed(catalog, instanceType);
+  if (!type) return undefined;
+  const resolution = resolutionOf(state, pool.template.nodeClassRef.name) ?? { subnets: [], images: [] };
+  const market = marketOf(state, pool, catalog, resolution);
+  const priceMicros = launchPriceOf(market, offering) ?? launchPriceOf({ catalog }, offering) ?? 0;
+  const labels = { ...poolLabelsOf(pool), ...instanceLabelsOf(type), ...placeLabelsOf(market, zone, capacityType) };
+  return { instanceType, zone, capacityType, priceMicros, labels, ...bodyOf(market, type) };
+}

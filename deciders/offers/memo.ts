@@ -1,0 +1,17 @@
+import type { State } from "../../projections/state.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+
+/** Makes a cache that holds each pool's last result for as long as its `inputs` are identical. */
+export function remember<Result>() {
+  const byState = new WeakMap<State["pools"], Map<string, { inputs: readonly unknown[]; result: Result }>>();
+  return ({ pools }: State, { name }: NodePool, inputs: readonly unknown[], compute: () => Result): Result => {
+    let entries = byState.get(pools);
+    if (!entries) byState.set(pools, (entries = new Map()));
+    const last = entries.get(name);
+    if (last?.inputs.every((input, index) => input === inputs[index])) return last.result;
+    for (const other of entries.keys()) if (!pools.has(other)) entries.delete(other);
+    const result = compute();
+    entries.set(name, { inputs, result });
+    return result;
+  };
+}

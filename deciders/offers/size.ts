@@ -1,0 +1,116 @@
+import type { NodeSize } from "../../projections/measured.ts";
+import type { InstanceShape } from "../../schemas/objects/catalog.ts";
+import type { ClassSpec, Family } from "../../schemas/objects/node-class.ts";
+import { amountOf, parseQuantity, type Resources } from "../../schemas/values/resources.ts";
+import { own } from "../../schemas/values/scalars.ts";
+
+const MI = 1024 ** 2;
+const GI = 1024 ** 3;
+/** The share of advertised memory that the hypervisor and kernel are taken to keep. */
+const MEMORY_OVERHEAD = 0.075;
+const DEFAULT_DISK_GI = 20;
+const STORAGE = "ephemeral-storage";
+const EFA = "vpc.amazonaws.com/efa";
+const DATA_DEVICES: Partial<Record<Family, string>> = { AL2023: "/dev/xvda", Bottlerocket: "/dev/xvdb" };
+const GPU_RESOURCES = { nvidia: "nvidia.com/gpu", amd: "amd.com/gpu", habana: "habana.ai/gaudi" };
+
+/** What of a class bears on the size of its nodes. */
+export type Sizing = Pick<ClassSpec, "family" | "kubelet" | "blockDeviceMappings" | "instanceStorePolicy">;
+
+/** For a class that a dump lacks. */
+export const DEFAULT_SIZING: Sizing = { family: "AL2023", kubelet: {}, blockDeviceMappings: [] };
+
+/** Each interface keeps one address for itself, and two pods use the host's network. */
+const podsByAddresses = ({ enis, ipsPerEni }: InstanceShape): number => enis * Math.max(ipsPerEni - 1, 0) + 2;
+
+/** The kubelet's `maxPods` that the estimate assumes. User data pins it, as an image's own default may differ. */
+export function maxPodsOf({ family, kubelet }: Sizing, shape: InstanceShape): number {
+  const pods = kubelet.maxPods ?? podsByAddresses(shape);
+  return kubelet.podsPerCore && family !== "Bottlerocket" ? Math.min(pods, kubelet.podsPerCore * shape.cpus) : pods;
+}
+
+function storageBytes({ family, blockDeviceMappings: disks, instanceStorePolicy }: Sizing, shape: InstanceShape) {
+  if (instanceStorePolicy === "RAID0" && shape.nvmeGb) return shape.nvmeGb * 1e9;
+  const data = family === "Custom" ? disks.at(-1) : disks.find(({ deviceName }) => deviceName === DATA_DEVICES[family]);
+  return (disks.find(({ rootVolume }) => rootVolume)?.sizeGiB ?? data?.sizeGiB ?? DEFAULT_DISK_GI) * GI;
+}
+
+/** EC2 does not say how many pods can have security groups of their own, so this errs low. */
+function branchInterfaces({ name, cpus, hypervisor }: InstanceShape): number {
+  if (hypervisor === "xen" || /^(t|hpc)\d/.test(name)) return 0;
+  return Math.min(cpus * (name.includes("-flex.") ? 2 : 4), 54);
+}
+
+function devicesOf(shape: InstanceShape): Resources {
+  const { gpu, accelerator } = shape;
+  const devices: Resources = {};
+  const gpuResource = gpu && own(GPU_RESOURCES, gpu.manufacturer);
+  if (gpuResource) devices[gpuResource] = gpu.count;
+  if (accelerator?.neuronCores) {
+    devices["aws.amazon.com/neuron"] = accelerator.count;
+    devices["aws.amazon.com/neuroncore"] = accelerator.neuronCores;
+  }
+  const branches = branchInterfaces(shape);
+  if (branches > 0) devices["vpc.amazonaws.com/pod-eni"] = branches;
+  return devices;
+}
+
+/** 6% of the first core, 1% of the second, 0.5% of the next two and 0.25% of the rest. */
+const reservedMillis = (cpus: number): number =>
+  Math.ceil(60 + (cpus > 1 ? 10 : 0) + 5 * Math.min(Math.max(cpus - 2, 0), 2) + 2.5 * Math.max(cpus - 4, 0));
+
+/** Undefined where the threshold is not set, or cannot be read. */
+function thresholdBytes(threshold: string | undefined, capacity: number): number | undefined {
+  if (!threshold?.endsWith("%")) return threshold === undefined ? undefined : parseQuantity("memory", threshold);
+  const percent = Number(threshold.slice(0, -1));
+  // The kubelet reads 100% as no threshold.
+  if (percent === 100) return 0;
+  return percent >= 0 ? Math.ceil((capacity * percent) / 100) : undefined;
+}
+
+function estimate(sizing: Sizing, shape: InstanceShape): NodeSize {
+  const { kubeReserved, systemReserved = {}, evictionHard = {} } = sizing.kubelet;
+  const advertisedMi = shape.memoryMi - (shape.arch === "arm64" ? 64 : 0);
+  const memory = (advertisedMi - Math.ceil(advertisedMi * MEMORY_OVERHEAD)) * MI;
+  const storage = storageBytes(sizing, shape);
+  const pods = maxPodsOf(sizing, shape);
+  const capacity = { cpu: shape.cpus * 1000, memory, pods, [STORAGE]: storage, ...devicesOf(shape) };
+
+  const reserved = {
+    cpu: reservedMillis(shape.cpus),
+    memory: (255 + 11 * (sizing.family === "Bottlerocket" ? pods : podsByAddresses(shape))) * MI,
+    [STORAGE]: GI,
+    ...kubeReserved,
+  };
+  const eviction = {
+    memory: thresholdBytes(evictionHard["memory.available"], memory) ?? 100 * MI,
+    [STORAGE]: thresholdBytes(evictionHard["nodefs.available"], storage) ?? Math.ceil(storage / 10),
+  };
+  const allocatable: Resources = { ...capacity };
+  for (const name of ["cpu", "memory", STORAGE] as const) {
+    const kept = reserved[name] + amountOf(systemReserved, name) + amountOf(eviction, name);
+    allocatable[name] = Math.max(capacity[name] - kept, 0);
+  }
+  return { capacity, allocatable };
+}
+
+/** The estimate, with whatever real nodes have reported in its place. */
+export function sizeOf(sizing: Sizing, shape: InstanceShape, measured: NodeSize | undefined): NodeSize {
+  const estimated = estimate(sizing, shape);
+  if (!measured) return estimated;
+  const mostPods = sizing.family === "Custom" ? Infinity : maxPodsOf(sizing, shape);
+  const combine = (guess: Resources, seen: Resources): Resources => {
+    // Kerf attaches no EFA interfaces, though a node that it did not launch may have them.
+    const { [EFA]: efas, ...resources } = { ...guess, ...seen };
+    return { ...resources, pods: Math.min(amountOf(resources, "pods"), mostPods) };
+  };
+  return {
+    capacity: combine(estimated.capacity, measured.capacity),
+    allocatable: combine(estimated.allocatable, measured.allocatable),
+  };
+}
+
+export function attachLimitsOf({ blockDeviceMappings }: Sizing, { ebsSlots }: InstanceShape): Record<string, number> {
+  if (ebsSlots === undefined) return {};
+  return { "ebs.csi.aws.com": Math.max(ebsSlots - Math.max(blockDeviceMappings.length, 1), 0) };
+}
