@@ -35,10 +35,15 @@ export interface Visitor {
 
 const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(apiVersion.indexOf("/"), 0));
 
+const lettersOf = (kind: string): string => kind.normalize("NFKC").toLowerCase().replace(/\W/g, "");
+const KIND_BY_LETTERS = new Map(WATCHED_KINDS.map((kind) => [lettersOf(kind), kind]));
+
 function watchedKindOf(kind: string, apiVersion: string | undefined): WatchedKind | undefined {
-  const watched = WATCHED_KINDS.find((each) => each === kind);
-  if (!watched || apiVersion === undefined) return watched;
-  return groupOf(apiVersion) === groupOf(KUBE_KINDS[watched].apiVersion) ? watched : undefined;
+  const watched = KIND_BY_LETTERS.get(lettersOf(kind));
+  if (!watched || (apiVersion && groupOf(apiVersion) !== groupOf(KUBE_KINDS[watched].apiVersion))) return undefined;
+  // Ignored as an unknown kind, a mistyped `pod` would make its node look empty.
+  if (kind !== watched) throw new InputError(`kind: must be spelled ${watched}, not ${showValue(kind)}`);
+  return watched;
 }
 
 function visitList(list: Record<string, unknown>, visitor: Visitor): void {
