@@ -8,18 +8,20 @@ import { KubeHttp, type KubeRequest } from "./kube-http.ts";
 import type { KubeClient, Ref } from "./kube.ts";
 
 const PAGE_SIZE = 500;
+const STATUS_ATTEMPTS = 5;
 const AS_KERF = "?fieldManager=kerf";
 
 /**
  * The server is asked to end each watch after `watchMs`, so even a quiet one says something by then. One that has said
  * nothing for `silenceMs` is broken.
  */
-const TIMING = { callMs: 15 * SECOND, listMs: 60 * SECOND, watchMs: 20 * SECOND, silenceMs: 26 * SECOND };
+const TIMING = { callMs: 20 * SECOND, listMs: 60 * SECOND, watchMs: 20 * SECOND, silenceMs: 26 * SECOND };
 
 const List = z.object({
   metadata: z.object({ resourceVersion: z.string(), continue: z.string().optional() }),
   items: z.array(z.unknown()).nullable(),
 });
+const Identified = z.object({ metadata: z.object({ uid: z.string(), resourceVersion: z.string().optional() }) });
 const WatchLine = z.object({
   type: z.enum(["ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"]),
   object: z.unknown(),
@@ -42,6 +44,23 @@ export function connectKube(env = process.env, timing: Partial<typeof TIMING> = 
 function kubeClient(http: KubeHttp, { callMs, listMs, watchMs, silenceMs }: typeof TIMING): KubeClient {
   const call = (method: KubeRequest["method"], path: string, body?: object) =>
     http.json({ method, path, body }, callMs, (answer) => answer);
+
+  const patchAt = (ref: Ref, patch: object, subresource?: string) =>
+    call("PATCH", objectPath(ref) + (subresource ? `/${subresource}` : "") + AS_KERF, patch);
+
+  /** The status endpoint of a custom resource ignores a UID, but not the version read along with that UID. */
+  async function patchCustomStatus(ref: Ref, patch: object, uid: string): Promise<unknown> {
+    for (let attempt = 1; ; attempt++) {
+      const { metadata } = Identified.parse(await call("GET", objectPath(ref)));
+      if (metadata.uid !== uid)
+        throw new CallError("refused", "Conflict", `${ref.kind} ${ref.name} no longer has the UID ${uid}`);
+      try {
+        return await patchAt(ref, { ...patch, metadata }, "status");
+      } catch (error) {
+        if (!hasCode(error, "Conflict") || attempt === STATUS_ATTEMPTS) throw error;
+      }
+    }
+  }
 
   return {
     async list(kind, { fieldSelector, continueToken } = {}) {
@@ -82,8 +101,11 @@ function kubeClient(http: KubeHttp, { callMs, listMs, watchMs, silenceMs }: type
     },
 
     async patch(ref, patch, subresource) {
+      const { uid, resourceVersion } = Identified.safeParse(patch).data?.metadata ?? {};
+      if (subresource && uid && !resourceVersion && KUBE_KINDS[ref.kind].apiVersion.startsWith("karpenter."))
+        return patchCustomStatus(ref, patch, uid);
       try {
-        return await call("PATCH", objectPath(ref) + (subresource ? `/${subresource}` : "") + AS_KERF, patch);
+        return await patchAt(ref, patch, subresource);
       } catch (error) {
         // The server sees another UID in a patch as an edit of that field. To callers it is a failed precondition.
         if (hasCode(error, "Invalid") && error.message.includes("metadata.uid"))

@@ -11,6 +11,7 @@ import { z } from "zod";
 import { InputError, messageOf } from "../schemas/errors.ts";
 
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** A cluster and who to be there. Paths are absolute, and the certificate authority is in `caData`. */
 export interface KubeTarget {
@@ -92,6 +93,12 @@ function fromFiles(paths: string[]): KubeTarget {
       : { name: "" };
     if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server))
       throw new Error(`cluster "${cluster.name}": server is not an http or https URL: ${cluster.server}`);
+    if (
+      cluster.server.startsWith("http:") &&
+      !cluster.skipTLSVerify &&
+      !LOOPBACK.test(new URL(cluster.server).hostname)
+    )
+      throw new Error(`cluster "${cluster.name}": server is plain HTTP, which would expose credentials; use https`);
     const caData = cluster.caData || (cluster.caFile && readFileSync(cluster.caFile, "base64"));
     return { cluster: { ...cluster, caData, caFile: undefined }, user };
   });

@@ -9,7 +9,7 @@ import { MINUTE } from "../schemas/values/time.ts";
 import { CallError } from "./call-error.ts";
 import { Exec, type KubeTarget } from "./kube-config.ts";
 
-export type Access = RequestOptions & { headers: OutgoingHttpHeaders };
+export type Access = Omit<RequestOptions, "headers"> & { headers: OutgoingHttpHeaders };
 
 const RECHECK_MS = MINUTE;
 
