@@ -1,5 +1,5 @@
 import { hash as digest } from "node:crypto";
-import type { z } from "zod";
+import { z } from "zod";
 import { InputError, messageOf } from "../schemas/errors.ts";
 import { Envelope, Event, EVENT_TYPES, FORMAT_VERSION, type LogRecord } from "../schemas/records.ts";
 
@@ -12,6 +12,20 @@ export class NewerFormat extends InputError {}
 const hashField = (hash: string) => `,"hash":"${hash}"}`;
 const HASH_FIELD_BYTES = hashField("0".repeat(64)).length;
 
+const FastEnvelope = z.compile(Envelope);
+const fastEvents = new Map<string, z.ZodType>();
+
+/** Compiles each type's schema when it is first met, so that short commands pay only for what they read. */
+function eventError(event: Event): z.ZodError | undefined {
+  const { type } = event;
+  let schema = fastEvents.get(type);
+  if (!schema) {
+    const option = Event.options.find(({ shape }) => shape.type.value === type);
+    if (option) fastEvents.set(type, (schema = z.compile(option)));
+  }
+  return (schema ?? Event).safeParse(event).error;
+}
+
 function describe(error: z.ZodError): string {
   return error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`)[0] ?? "invalid";
 }
@@ -22,7 +36,7 @@ export function encode(event: Event, envelope: Omit<Envelope, "v" | "hash">): { 
   const record = { v: FORMAT_VERSION, cluster, seq, atMs, epoch, type: event.type, data: event.data, prev };
   const body = JSON.stringify(record).slice(0, -1);
   const sealed = Object.assign(record, { hash: digest("sha256", body) });
-  const error = Envelope.safeParse(sealed).error ?? Event.safeParse(event).error;
+  const error = FastEnvelope.safeParse(sealed).error ?? eventError(event);
   if (error) throw new Error(`Refused to log an invalid ${event.type} record: ${describe(error)}`);
   return { record: sealed as LogRecord, bytes: Buffer.from(body + hashField(sealed.hash)) };
 }
@@ -60,13 +74,14 @@ export function decode(bytes: Buffer): LogRecord {
     throw new BadLine(peek(bytes) ? "the record does not match its hash" : "the line is not a record");
   }
   const stored = parse(bytes);
-  const envelope = Envelope.safeParse(stored);
+  const envelope = FastEnvelope.safeParse(stored);
   if (envelope.data?.v !== FORMAT_VERSION) {
     refuseNewerFormat(bytes);
     throw new BadLine(envelope.error ? describe(envelope.error) : `there is no format version ${envelope.data.v}`);
   }
-  const { error } = Event.safeParse(stored);
-  if (!error) return stored as LogRecord;
+  const record = stored as LogRecord;
+  const error = eventError(record);
+  if (!error) return record;
   const type = peek(bytes)?.type;
   if (type && !EVENT_TYPES.some((known) => known === type))
     throw new NewerFormat(`has the type ${type}, which this Kerf does not know`);
