@@ -2,10 +2,13 @@ import { machinesOf, type Machine } from "../projections/machines.ts";
 import { isManaging, type State } from "../projections/state.ts";
 import { actionKey, type Action, type Command } from "../schemas/commands/index.ts";
 import type { Attempt } from "../schemas/decisions.ts";
+import { isFinished, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
+import type { RemovalReason } from "../schemas/reasons/removal.ts";
 import type { Hold } from "../schemas/reasons/holds.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import { SECOND } from "../schemas/values/time.ts";
 import { subjectKey, type Subject, type Verdict } from "../schemas/verdicts.ts";
+import { Allowances } from "./pdbs.ts";
 
 /** How long an action that succeeded counts as promised, while Kerf waits to see its effect. */
 const PROMISED_MS = 10 * SECOND;
@@ -26,11 +29,15 @@ export class Pass {
   readonly machines: readonly Machine[];
   /** The earliest moment at which time alone would change something that this pass looked at. */
   wakeAtMs = Infinity;
+  /** Pending pods, by the machine that they are expected to land on. */
+  readonly expectedPods = new Map<Machine, Pod[]>();
+  readonly allowances: Allowances;
   readonly #verdicts = new Map<string, Judgement>();
   readonly #wanted = new Set<string>();
 
   constructor(readonly state: State) {
     this.machines = machinesOf(state);
+    this.allowances = new Allowances(state);
   }
 
   get verdicts(): Judgement[] {
@@ -50,6 +57,17 @@ export class Pass {
 
   verdictOn(subject: Subject): Verdict | undefined {
     return this.#verdicts.get(subjectKey(subject))?.verdict;
+  }
+
+  /** Starts a machine's removal. One that somebody else has deleted is no advice of Kerf's. */
+  remove({ subject, instanceId, node, claim, poolName, pods }: Machine, reason: RemovalReason): void {
+    this.judge(subject, { verdict: "remove", reason });
+    if (instanceId === undefined || (reason.kind === "Deleted" && !isManaging(this.state))) return;
+    this.commands.push({
+      type: "Disrupt",
+      remove: [{ instanceId, node: node?.name, claim: claim?.name, pool: poolName, reason }],
+      evictions: pods.filter((pod) => isWorkload(pod) && !isFinished(pod) && !isTerminating(pod)).length,
+    });
   }
 
   /**

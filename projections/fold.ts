@@ -15,6 +15,8 @@ export function sourcesOf({ origin, mode }: Writer): Source[] {
 
 function startWriter(state: MutableState, writer: Writer): void {
   abandonAttempts(state);
+  // After a switch of mode Kerf decides afresh.
+  if (writer.mode !== state.facts.writer?.mode) state.removals.deleteWhere(() => true);
   state.facts.writer = writer;
   state.facts.behindMs = 0;
   state.lost.deleteWhere(() => true);

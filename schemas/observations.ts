@@ -43,7 +43,7 @@ export function event<Type extends string, Data extends z.ZodType>(type: Type, d
 
 /** An object that is new or has changed, whole. */
 const observed = <K extends WatchedKind>(kind: K) =>
-  event<`${K}Observed`, (typeof ENTITIES)[K]>(`${kind}Observed`, ENTITIES[kind]);
+  z.object({ type: z.literal(`${kind}Observed` as const), data: ENTITIES[kind] });
 
 const podStatus = z.object({ key: z.string(), status: PodStatus });
 

@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { keyOf } from "../objects/common.ts";
 import { subjectKey } from "../verdicts.ts";
+import { CLOUD_ACTIONS } from "./cloud.ts";
 import { REMOVAL_ACTIONS, REMOVAL_TRANSITIONS } from "./removal.ts";
 import { REPORTING_ACTIONS } from "./reporting.ts";
 
 /** Commands that only move a workflow on: being logged is all that happens to them. */
 const TRANSITIONS = [...REMOVAL_TRANSITIONS] as const;
 /** Commands that an actuator carries out. Each gets one outcome. */
-const ACTIONS = [...REMOVAL_ACTIONS, ...REPORTING_ACTIONS] as const;
+const ACTIONS = [...REMOVAL_ACTIONS, ...CLOUD_ACTIONS, ...REPORTING_ACTIONS] as const;
 
 export const Action = z.discriminatedUnion("type", ACTIONS);
 export type Action = z.infer<typeof Action>;
@@ -30,6 +31,7 @@ function targetOf(action: Action): string {
     case "DeletePod":
       return keyOf(action.pod);
     case "TerminateInstance":
+    case "TagInstance":
       return action.instanceId;
     case "DeleteObject":
     case "SetFinalizer":
@@ -37,7 +39,15 @@ function targetOf(action: Action): string {
     case "ShowVerdict":
       return subjectKey(action.subject);
     case "ReportClaim":
+    case "LaunchInstance":
       return action.claim.name;
+    case "CreateLaunchTemplate":
+    case "DeleteLaunchTemplate":
+      return action.name;
+    case "CreateInstanceProfile":
+    case "DeleteInstanceProfile":
+    case "ReportClass":
+      return action.nodeClass.name;
   }
 }
 

@@ -26,7 +26,8 @@ export const REMOVAL_ACTIONS = [
    * Sets Kerf's taints on a Node to exactly these. A disrupted taint that Karpenter set is taken off only with `sweep`.
    */
   command("MarkNode", { node: ObjectRef, mark: Mark, sweep: z.boolean() }),
-  command("EvictPod", { pod: PodRef, node: z.string() }),
+  /** `unprotected` is the duration of a `do-not-disrupt` that has run out. Any other one saves the pod. */
+  command("EvictPod", { pod: PodRef, node: z.string(), unprotected: z.int().optional() }),
   /** Bypasses PDBs, so it is only for a drain deadline that the user set. */
   command("DeletePod", { pod: PodRef, node: z.string(), gracePeriodSeconds: z.int().positive() }),
   /** Refused if a fresh read shows anything that the decision did not know of. */

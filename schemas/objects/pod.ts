@@ -3,6 +3,7 @@ import { Selector } from "../values/requirements.ts";
 import { Resources } from "../values/resources.ts";
 import { DurationMs, Labels, TimeMs } from "../values/scalars.ts";
 import { Toleration } from "../values/taints.ts";
+import { parseGoDuration } from "../values/time.ts";
 import { namespacedIdentity } from "./common.ts";
 
 /** A term with neither labels nor fields matches no node. The only field is `metadata.name`. */
@@ -95,6 +96,10 @@ export const Pod = z.object({
   status: PodStatus,
 });
 export type Pod = z.infer<typeof Pod>;
+
+/** Reads `karpenter.sh/do-not-disrupt` on a pod. An invalid value gives no protection. */
+export const protectionOf = (text: string | undefined): Pod["doNotDisrupt"] =>
+  text === undefined ? undefined : text === "true" || parseGoDuration(text) || undefined;
 
 export const isStatic = (pod: Pod): boolean => pod.owner?.kind === "Node";
 export const isDaemon = (pod: Pod): boolean => pod.owner?.kind === "DaemonSet";

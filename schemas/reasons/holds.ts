@@ -40,7 +40,9 @@ export const HOLD_REASONS = [
     /** The class, pool or instance in question. */
     name: z.string().optional(),
   }),
-  reason("NotInitialized", {}),
+  reason("NotInitialized", { waitingFor: z.string().optional() }),
+  /** Pending pods are expected to land on it. */
+  reason("Nominated", { pods: Sample }),
   reason("Paused", { pool, concern: Concern }),
   /** `source` is absent where the log itself is behind. */
   reason("StaleView", { source: Source.optional(), cause: z.string() }),

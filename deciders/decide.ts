@@ -1,0 +1,77 @@
+import { isManaging, type State } from "../projections/state.ts";
+import type { Command } from "../schemas/commands/index.ts";
+import { isEc2Class } from "../schemas/objects/node-pool.ts";
+import { keep, wait } from "../schemas/verdicts.ts";
+import { BudgetGate } from "./budgets.ts";
+import { decideEmptiness } from "./emptiness.ts";
+import { clearMarks, decideMarks } from "./marks.ts";
+import { Pass, type Judgement } from "./pass.ts";
+import { canRollBack, decideRemovals, holdRemoval } from "./removal.ts";
+import { decideReports } from "./reporting.ts";
+import { foreignness, invalid, liveKarpenter, staleness, type HoldOf } from "./view.ts";
+
+export interface Decided {
+  commands: Command[];
+  /** All of them, changed or not. */
+  verdicts: Judgement[];
+  /** When to decide again if nothing is observed meanwhile. */
+  wakeAtMs: number;
+}
+
+/** Names what Kerf cannot read, and what is not its to manage. */
+function judgeOutsiders(pass: Pass): void {
+  for (const rejected of pass.state.rejected.values()) {
+    const { kind, key: name } = rejected;
+    if (kind === "NodePool" || kind === "Pod") pass.judge({ kind, name }, keep(invalid(rejected)));
+  }
+  for (const { name, replicas, template } of pass.state.pools.values()) {
+    const { kind, group } = template.nodeClassRef;
+    const subject = { kind: "NodePool", name } as const;
+    if (!isEc2Class(template.nodeClassRef))
+      pass.judge(subject, keep({ kind: "NotManaged", cause: "ForeignClass", name: `${kind}.${group}` }));
+    else if (replicas !== undefined) pass.judge(subject, keep({ kind: "NotManaged", cause: "StaticPool", name }));
+  }
+  for (const machine of pass.machines) {
+    const foreign = foreignness(machine);
+    if (foreign) pass.judge(machine.subject, keep(foreign));
+  }
+}
+
+function standDown(pass: Pass, karpenter: HoldOf<"KarpenterRunning">): void {
+  for (const machine of pass.machines) {
+    const { removal, subject } = machine;
+    if (removal && !canRollBack(pass, machine, removal)) holdRemoval(pass, machine, removal, karpenter);
+    else if (removal)
+      pass.commands.push({ type: "RollBackRemoval", instanceId: removal.instanceId, because: karpenter });
+    pass.judge(subject, keep(karpenter));
+  }
+  clearMarks(pass);
+}
+
+function holdAll(pass: Pass, stale: HoldOf<"StaleView">): void {
+  for (const machine of pass.machines) {
+    if (machine.removal) holdRemoval(pass, machine, machine.removal, stale);
+    else pass.judge(machine.subject, wait(stale));
+  }
+}
+
+/** The concerns, most urgent first. */
+function decideConcerns(pass: Pass): void {
+  decideRemovals(pass);
+  decideEmptiness(pass, new BudgetGate(pass));
+  if (!isManaging(pass.state)) return;
+  decideMarks(pass);
+  decideReports(pass);
+}
+
+/** What to do, and why everything is as it is. The same state always gives the same answer. */
+export function decide(state: State): Decided {
+  const pass = new Pass(state);
+  const karpenter = liveKarpenter(state);
+  const stale = staleness(state);
+  judgeOutsiders(pass);
+  if (karpenter) standDown(pass, karpenter);
+  else if (stale) holdAll(pass, stale);
+  else decideConcerns(pass);
+  return { commands: pass.commands, verdicts: pass.verdicts, wakeAtMs: pass.wakeAtMs };
+}

@@ -1,0 +1,96 @@
+import type { Machine } from "../projections/machines.ts";
+import { podRefOf } from "../schemas/commands/common.ts";
+import type { Action } from "../schemas/commands/index.ts";
+import { keyOf } from "../schemas/objects/common.ts";
+import { isDaemon, isFinished, isStatic, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
+import { sampleOf, type Hold } from "../schemas/reasons/holds.ts";
+import { tolerates } from "../schemas/values/taints.ts";
+import { SECOND, wholeSeconds } from "../schemas/values/time.ts";
+import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
+import type { Pass } from "./pass.ts";
+import { isActive, podProtection, samplePods } from "./pods.ts";
+
+const ridesOut = (pod: Pod): boolean => tolerates(pod.shape.tolerations, DISRUPTED_TAINT);
+
+/**
+ * A pod that tolerates the taint can come straight back. A DaemonSet's always would, so it stays. A workload's is asked
+ * to leave once, and only one created after the node was tainted goes down with it.
+ */
+function mustLeave(pod: Pod, taintedAtMs = Infinity): boolean {
+  if (isStatic(pod)) return false;
+  return !ridesOut(pod) || (isWorkload(pod) && (pod.createdAtMs ?? 0) < wholeSeconds(taintedAtMs));
+}
+
+export const podsToEvict = (pass: Pass, { pods, removal }: Machine): Pod[] =>
+  pods.filter((pod) => mustLeave(pod, removal?.taintedAtMs) && isActive(pass, pod));
+
+/** Ordinary pods, ordinary daemons, critical pods, critical daemons, then those that asked to stay to the end. */
+const tierOf = (pod: Pod): number => (ridesOut(pod) ? 4 : (pod.shape.critical ? 2 : 0) + (isDaemon(pod) ? 1 : 0));
+
+/** When the pods must be gone, whatever protects them. Only the user sets one. */
+export function drainDeadlineOf({ claim, node, removal }: Machine): number | undefined {
+  if (claim?.drainDeadlineMs !== undefined) return claim.drainDeadlineMs;
+  const fromMs = claim?.deletedAtMs ?? node?.deletedAtMs ?? removal?.startedAtMs;
+  const graceMs = claim?.terminationGracePeriodMs;
+  return fromMs === undefined || graceMs === undefined ? undefined : fromMs + graceMs;
+}
+
+/** Deletes a pod at the last moment that leaves it its grace period. Returns whether that moment has come. */
+function enforceDeadline(pass: Pass, pod: Pod, node: string, deadlineMs: number): boolean {
+  if (!pass.reached(deadlineMs - pod.shape.gracePeriodMs)) return false;
+  const gracePeriodSeconds = Math.max(1, Math.floor((deadlineMs - pass.state.nowMs) / SECOND));
+  const endsInTime = (pod.status.deletedAtMs ?? Infinity) <= Math.max(deadlineMs, pass.state.nowMs) + 2 * SECOND;
+  if (!endsInTime) pass.want({ type: "DeletePod", pod: podRefOf(pod), node, gracePeriodSeconds });
+  return true;
+}
+
+function evict(pass: Pass, pod: Pod, node: string): Hold | undefined {
+  const hold = podProtection(pass, pod) ?? pass.allowances.hold(pod);
+  if (hold) return hold;
+  const eviction: Action = {
+    type: "EvictPod",
+    pod: podRefOf(pod),
+    node,
+    unprotected: pod.doNotDisrupt === true ? undefined : pod.doNotDisrupt,
+  };
+  pass.want(eviction);
+  // An eviction in flight has used its allowance too, though the PDB's status may not show it yet.
+  const failure = pass.failureOf(eviction);
+  if (!failure) pass.allowances.spend(pod);
+  return failure;
+}
+
+/** Evicts the first tier that still has pods. Gives what the drain waits for, or nothing once it is done. */
+export function drain(pass: Pass, machine: Machine, node: string): Hold | undefined {
+  const deadlineMs = drainDeadlineOf(machine);
+  const pods = podsToEvict(pass, machine);
+  const tier = Math.min(...pods.map(tierOf));
+  let hold: Hold | undefined;
+  for (const pod of pods) {
+    if (deadlineMs !== undefined && enforceDeadline(pass, pod, node, deadlineMs)) continue;
+    if (tierOf(pod) !== tier || isTerminating(pod)) continue;
+    const podHold = evict(pass, pod, node);
+    hold ??= podHold;
+  }
+  if (pods.length > 0) return hold ?? { kind: "Draining", pods: samplePods(pods) };
+  // A pod that is not evicted can still ask for the node to stay.
+  if (deadlineMs !== undefined && pass.reached(deadlineMs)) return undefined;
+  return machine.pods.map((pod) => podProtection(pass, pod)).find(Boolean);
+}
+
+/** Volumes that must detach first. Those of pods that stay on the node never will, and are not waited for. */
+export function attachedVolumes({ state }: Pass, { node, pods }: Machine): Hold | undefined {
+  const attachments = state.attachments.in(node?.name);
+  if (attachments.length === 0) return undefined;
+  const pinned = new Set(
+    pods
+      .filter((pod) => !isFinished(pod))
+      .flatMap(({ namespace, volumeClaims = [] }) =>
+        volumeClaims.map((name) => state.volumeClaims.get(keyOf({ namespace, name }))?.volumeName),
+      ),
+  );
+  const awaited = attachments.flatMap(({ volumeName }) =>
+    volumeName === undefined || pinned.has(volumeName) ? [] : [volumeName],
+  );
+  return awaited.length > 0 ? { kind: "VolumesAttached", volumes: sampleOf(awaited) } : undefined;
+}

@@ -1,0 +1,103 @@
+import { initializedAtMs, type Machine } from "../projections/machines.ts";
+import type { State } from "../projections/state.ts";
+import type { PodClock } from "../schemas/clock.ts";
+import type { Concern, NodePool } from "../schemas/objects/node-pool.ts";
+import type { Pod } from "../schemas/objects/pod.ts";
+import type { QuietTime } from "../schemas/reasons/removal.ts";
+import { settingOf } from "../schemas/settings.ts";
+import type { DurationOrNever } from "../schemas/values/scalars.ts";
+import { keep, wait, type Verdict } from "../schemas/verdicts.ts";
+import type { BudgetGate } from "./budgets.ts";
+import { podsToEvict } from "./drain.ts";
+import type { Pass } from "./pass.ts";
+import { machineProtection, occupantsOf, samplePods } from "./pods.ts";
+import { reasonToLeaveAlone } from "./view.ts";
+
+export function pauseOf(state: State, pool: NodePool, concern: Concern): Verdict | undefined {
+  const isPaused = settingOf(state.facts.settings, pool, "pause").includes(concern);
+  return isPaused ? keep({ kind: "Paused", pool: pool.name, concern }) : undefined;
+}
+
+/** How long an empty node of this pool stays, and the setting that says so. */
+function allowanceOf(
+  { facts }: State,
+  pool: NodePool,
+  used: boolean,
+): { after: DurationOrNever; setting: QuietTime["setting"] } {
+  const emptyAfter = settingOf(facts.settings, pool, "emptyAfter");
+  if (!used && pool.consolidateAfter !== "Never" && emptyAfter !== "Never") {
+    return { after: settingOf(facts.settings, pool, "unusedAfter"), setting: "kerf.dev/unused-after" };
+  }
+  return emptyAfter === undefined
+    ? { after: pool.consolidateAfter, setting: "consolidateAfter" }
+    : { after: emptyAfter, setting: "kerf.dev/empty-after" };
+}
+
+function quietSince(
+  clock: PodClock | undefined,
+  initializedMs: number,
+): Pick<QuietTime, "sinceMs" | "source" | "move"> {
+  if (clock?.lastPodEventAtMs === undefined) return { sinceMs: initializedMs, source: "initialization" };
+  const move = clock.moves.at(-1);
+  return { sinceMs: clock.lastPodEventAtMs, source: move?.atMs === clock.lastPodEventAtMs ? "pod" : "claim", move };
+}
+
+function judgeOccupied(state: State, pool: NodePool, occupants: readonly Pod[]): Verdict {
+  const pods = samplePods(occupants);
+  if (pool.consolidationPolicy === "WhenEmpty")
+    return keep({ kind: "Policy", pool: pool.name, setting: "consolidationPolicy", pods });
+  if (pool.consolidateAfter === "Never")
+    return keep({ kind: "Policy", pool: pool.name, setting: "consolidateAfter", pods });
+  return pauseOf(state, pool, "consolidation") ?? keep({ kind: "NotEvaluated", pods });
+}
+
+/** Whether a machine is due to go for being empty, budgets aside. A removal under way asks again on every pass. */
+export function judgeEmptiness(pass: Pass, machine: Machine): Verdict {
+  const { state } = pass;
+  const { pool, node } = machine;
+  const leftAlone = reasonToLeaveAlone(state, machine);
+  if (leftAlone) return keep(leftAlone);
+  const initializedMs = initializedAtMs(state, machine);
+  if (!pool || !node || initializedMs === undefined) return wait({ kind: "NotInitialized" });
+
+  const occupants = occupantsOf(pass, machine);
+  const protection = machineProtection(pass, machine);
+  if (protection) return protection.untilMs === undefined ? keep(protection) : wait(protection, protection.untilMs);
+  if (occupants.length > 0) return judgeOccupied(state, pool, occupants);
+
+  const clock = state.clocks.get(node.name);
+  const { after, setting } = allowanceOf(state, pool, clock?.used ?? false);
+  if (after === "Never") return keep({ kind: "Policy", pool: pool.name, setting, pods: samplePods([]) });
+  const paused = pauseOf(state, pool, "emptiness");
+  if (paused) return paused;
+
+  const quiet = { ...quietSince(clock, initializedMs), afterMs: after, setting };
+  const dueAtMs = quiet.sinceMs + after;
+  if (!pass.reached(dueAtMs)) return wait({ kind: "ConsolidateAfter", ...quiet }, dueAtMs);
+  return { verdict: "remove", reason: { kind: setting === "kerf.dev/unused-after" ? "Unused" : "Empty", ...quiet } };
+}
+
+/** Gives a verdict to every machine that no more urgent concern has taken, and removes the empty ones that are due. */
+export function decideEmptiness(pass: Pass, gate: BudgetGate): void {
+  const due = [];
+  for (const machine of pass.machines) {
+    if (pass.verdictOn(machine.subject)) continue;
+    const verdict = judgeEmptiness(pass, machine);
+    const { reason } = verdict;
+    const expected = pass.expectedPods.get(machine);
+    const isIdle = reason.kind === "Empty" || reason.kind === "Unused" || reason.kind === "ConsolidateAfter";
+    if (isIdle && expected) pass.judge(machine.subject, wait({ kind: "Nominated", pods: samplePods(expected) }));
+    else if (reason.kind === "Empty" || reason.kind === "Unused") due.push({ machine, reason });
+    else pass.judge(machine.subject, verdict);
+  }
+
+  for (const { machine, reason } of due.sort((a, b) => a.reason.sinceMs - b.reason.sinceMs)) {
+    // Only DaemonSet pods are left, but a PDB can cover those too.
+    const pdb = podsToEvict(pass, machine)
+      .map((pod) => pass.allowances.hold(pod))
+      .find(Boolean);
+    const held = pdb ? keep(pdb) : machine.pool && gate.admit(machine.pool, "Empty");
+    if (held) pass.judge(machine.subject, held);
+    else pass.remove(machine, reason);
+  }
+}

@@ -1,0 +1,39 @@
+import { isDeleting, type Machine } from "../projections/machines.ts";
+import { refOf } from "../schemas/commands/common.ts";
+import { hasTaint } from "../schemas/values/taints.ts";
+import type { Verdict } from "../schemas/verdicts.ts";
+import { DISRUPTED_TAINT, IDLE_TAINT } from "../schemas/well-known.ts";
+import type { Pass } from "./pass.ts";
+import { foreignness, reasonToLeaveAlone } from "./view.ts";
+
+/** Empty, and only time stands between it and removal. A node that was never used is still waiting for its pods. */
+function isIdle({ verdict, reason }: Verdict): boolean {
+  if (reason.kind === "ConsolidateAfter") return reason.setting !== "kerf.dev/unused-after";
+  return verdict === "wait" && reason.kind === "Budget" && reason.reason === "Empty";
+}
+
+function mark(pass: Pass, { node }: Machine, idle: boolean, sweep: boolean): void {
+  if (!node) return;
+  const isDisrupted = node.taintedByKerf || (sweep && hasTaint(node.taints, DISRUPTED_TAINT));
+  if (isDisrupted || idle !== hasTaint(node.taints, IDLE_TAINT)) {
+    pass.want({ type: "MarkNode", node: refOf(node), mark: idle ? "idle" : "none", sweep });
+  }
+}
+
+/** Keeps taints in step with verdicts, which also sweeps what an earlier Kerf or Karpenter left. Removals set their own. */
+export function decideMarks(pass: Pass): void {
+  for (const machine of pass.machines) {
+    const verdict = pass.verdictOn(machine.subject);
+    if (!verdict || verdict.verdict === "remove") continue;
+    const isOurs = !foreignness(machine) && !reasonToLeaveAlone(pass.state, machine);
+    mark(pass, machine, isIdle(verdict), isOurs);
+  }
+}
+
+/** Takes off Kerf's own taints, but for that of a node which is past saving. */
+export function clearMarks(pass: Pass): void {
+  for (const machine of pass.machines) {
+    if (!isDeleting(machine) && pass.verdictOn(machine.subject)?.verdict !== "remove")
+      mark(pass, machine, false, false);
+  }
+}

@@ -1,0 +1,46 @@
+import type { Machine } from "../projections/machines.ts";
+import { keyOf } from "../schemas/objects/common.ts";
+import { isFinished, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
+import { sampleOf, type Sample } from "../schemas/reasons/holds.ts";
+import { MINUTE } from "../schemas/values/time.ts";
+import type { Pass } from "./pass.ts";
+import type { HoldOf } from "./view.ts";
+
+/** A pod this long past the end of its grace period is held by a finalizer or a dead kubelet, and not by its work. */
+const STUCK_AFTER_MS = MINUTE;
+
+/** Whether a pod may still be running, or be about to. */
+export function isActive(pass: Pass, pod: Pod): boolean {
+  const { deletedAtMs } = pod.status;
+  return !isFinished(pod) && (deletedAtMs === undefined || !pass.reached(deletedAtMs + STUCK_AFTER_MS));
+}
+
+/** The pods that keep a node from being empty. */
+export const occupantsOf = (pass: Pass, machine: Machine): Pod[] =>
+  machine.pods.filter((pod) => isWorkload(pod) && isActive(pass, pod));
+
+export const samplePods = (pods: readonly Pod[]): Sample => ({
+  ...sampleOf(pods.slice(0, 3).map(keyOf)),
+  count: pods.length,
+});
+
+/** A pod's `do-not-disrupt`, while it lasts. One given as a duration lasts at least until the pod has started. */
+export function podProtection(pass: Pass, pod: Pod): HoldOf<"DoNotDisrupt"> | undefined {
+  const { doNotDisrupt, status } = pod;
+  if (doNotDisrupt === undefined || isFinished(pod) || isTerminating(pod)) return undefined;
+  if (doNotDisrupt === true || status.startedAtMs === undefined) return { kind: "DoNotDisrupt", pod: keyOf(pod) };
+  const untilMs = status.startedAtMs + doNotDisrupt;
+  return pass.reached(untilMs) ? undefined : { kind: "DoNotDisrupt", pod: keyOf(pod), untilMs };
+}
+
+/** The `do-not-disrupt` on a node or its pods that lasts longest. */
+export function machineProtection(pass: Pass, { node, pods }: Machine): HoldOf<"DoNotDisrupt"> | undefined {
+  if (node?.doNotDisrupt) return { kind: "DoNotDisrupt" };
+  let longest: HoldOf<"DoNotDisrupt"> | undefined;
+  for (const pod of pods) {
+    const protection = podProtection(pass, pod);
+    if (protection && (!longest || (protection.untilMs ?? Infinity) > (longest.untilMs ?? Infinity)))
+      longest = protection;
+  }
+  return longest;
+}

@@ -1,0 +1,109 @@
+import type { Machine } from "../projections/machines.ts";
+import { refOf } from "../schemas/commands/common.ts";
+import type { Action } from "../schemas/commands/index.ts";
+import { isReady } from "../schemas/objects/node.ts";
+import { isFinished } from "../schemas/objects/pod.ts";
+import type { Hold } from "../schemas/reasons/holds.ts";
+import type { Removal, RemovalStep } from "../schemas/removal.ts";
+import { hasTaint } from "../schemas/values/taints.ts";
+import { MINUTE, SECOND } from "../schemas/values/time.ts";
+import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
+import { attachedVolumes, drain, drainDeadlineOf } from "./drain.ts";
+import type { Pass } from "./pass.ts";
+import { unreadablePart } from "./view.ts";
+
+/** Time for a pod that the scheduler chose this node for, just before the taint, to be bound and seen. */
+const SHORTEST_DRAIN_MS = 5 * SECOND;
+/** Pods deleted at the drain deadline get a second to stop. */
+const AFTER_DEADLINE_MS = 3 * SECOND;
+const NOT_FOUND_REPEATS = 3;
+/** EC2 may not know an instance this young, though it exists. */
+const EC2_LAG_MS = 5 * MINUTE;
+
+export interface Position {
+  step: RemovalStep;
+  hold?: Hold;
+}
+
+/** Whether the instance surely runs no more. Neither `shutting-down` nor absence from a list shows that. */
+function isOff(pass: Pass, { instance, node, claim }: Machine, { terminate, notFound }: Removal): boolean {
+  if (instance?.state === "terminated") return true;
+  if (notFound < NOT_FOUND_REPEATS || !terminate || terminate.result === "unknown") return false;
+  if (terminate.result === "accepted") return true;
+  // EC2 forgets an instance an hour after its end. But a Node that is Ready shows that EC2 was asked in the wrong place.
+  return !(node && isReady(node)) && pass.reached((claim?.createdAtMs ?? node?.createdAtMs ?? 0) + EC2_LAG_MS);
+}
+
+function attempt(pass: Pass, step: RemovalStep, actions: readonly Action[]): Position {
+  for (const action of actions) pass.want(action);
+  return { step, hold: actions.map((action) => pass.failureOf(action)).find(Boolean) };
+}
+
+function objectsOf({ node, claim }: Machine) {
+  return [
+    ...(node ? [{ kind: "Node", ...node } as const] : []),
+    ...(claim ? [{ kind: "NodeClaim", ...claim } as const] : []),
+  ];
+}
+
+/** Deletes the Node and the claim. Until the instance is off, only one that a finalizer will hold in place. */
+export function deletions(machine: Machine, { off }: { off: boolean }): Action[] {
+  return objectsOf(machine)
+    .filter(({ deletedAtMs, hasFinalizer }) => deletedAtMs === undefined && (off || hasFinalizer))
+    .map(({ kind, ...object }) => ({ type: "DeleteObject", kind, object: refOf(object) }));
+}
+
+/** The Node first: while the claim stands, a restart on an empty log can still tell whose the Node is. */
+function release(pass: Pass, machine: Machine): Position {
+  const [first] = objectsOf(machine);
+  const unfinalize: Action[] =
+    first?.deletedAtMs !== undefined && first.hasFinalizer
+      ? [{ type: "SetFinalizer", kind: first.kind, object: refOf(first), present: false }]
+      : [];
+  return attempt(pass, "release", [...deletions(machine, { off: true }), ...unfinalize]);
+}
+
+function emptyNode(pass: Pass, machine: Machine, removal: Removal): Position | undefined {
+  const { node } = machine;
+  const unreadable = unreadablePart(pass.state, machine);
+  if (unreadable) return { step: removal.step === "taint" ? "taint" : "drain", hold: unreadable };
+  if (!node) return undefined;
+  const marking: Action = { type: "MarkNode", node: refOf(node), mark: "disrupted", sweep: true };
+  if (!hasTaint(node.taints, DISRUPTED_TAINT) || !node.taintedByKerf) return attempt(pass, "taint", [marking]);
+  if (removal.taintedAtMs === undefined) return { step: "drain" };
+
+  const deadlineMs = drainDeadlineOf(machine);
+  const hold = drain(pass, machine, node.name);
+  if (!pass.reached(removal.taintedAtMs + SHORTEST_DRAIN_MS)) return { step: "drain", hold };
+  if (
+    deadlineMs !== undefined &&
+    pass.reached(Math.max(deadlineMs, removal.taintedAtMs + SHORTEST_DRAIN_MS) + AFTER_DEADLINE_MS)
+  )
+    return undefined;
+  if (hold) return { step: "drain", hold };
+  const volumes = attachedVolumes(pass, machine);
+  return volumes && { step: "volumes", hold: volumes };
+}
+
+/**
+ * Finds the first step that is not done, and does what it asks. Until EC2 has accepted the termination every step is
+ * checked anew on each pass, so a taint that was taken off or a pod that arrived late sends the removal back.
+ */
+export function takeStep(
+  pass: Pass,
+  machine: Machine,
+  removal: Removal,
+  { voluntary }: { voluntary: boolean },
+): Position {
+  if (isOff(pass, machine, removal)) return release(pass, machine);
+  if (removal.terminate?.result === "accepted" || machine.instance?.state === "shutting-down") {
+    return attempt(pass, "shutdown", deletions(machine, { off: false }));
+  }
+  const position = emptyNode(pass, machine, removal);
+  if (position) return position;
+  const leaving = machine.pods.filter((pod) => !isFinished(pod)).map(({ uid }) => uid);
+  const node = machine.node && refOf(machine.node);
+  return attempt(pass, "terminate", [
+    { type: "TerminateInstance", instanceId: removal.instanceId, node, leaving, voluntary },
+  ]);
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { durationOrNeverText, pauseText, preferencesText, timezoneText } from "./kube/pool-settings.ts";
+import { Mode } from "./records.ts";
+import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
+
+export const LogLevel = z.enum(["debug", "info", "warn", "error"]);
+
+/** The config file. Flags and Karpenter's environment variables win over it. */
+export const Config = z.strictObject({
+  clusterName: z.string().optional(),
+  clusterEndpoint: z.url().optional(),
+  mode: Mode.default("observe"),
+  log: z.string().default("kerf-log"),
+  listen: z.string().default("127.0.0.1:8080"),
+  logLevel: LogLevel.default("info"),
+  leaseNamespace: z.string().min(1).default("kube-system"),
+  logMaxMebibytes: z.int().positive().default(1024),
+  logRetentionDays: z.int().positive().default(35),
+  poolDefaults: z
+    .strictObject({
+      emptyAfter: durationOrNeverText.optional(),
+      unusedAfter: durationOrNeverText.optional(),
+      preferences: preferencesText.optional(),
+      timezone: timezoneText.optional(),
+      pause: pauseText.optional(),
+    })
+    .default({}),
+});
+export type Config = z.infer<typeof Config>;
+
+export const settingsOf = ({ poolDefaults }: Config): Settings => ({
+  poolDefaults: { ...DEFAULT_SETTINGS.poolDefaults, ...poolDefaults },
+});

@@ -1,0 +1,134 @@
+import type { ClockMove } from "../clock.ts";
+import { assertNever } from "../errors.ts";
+import type { RemovalStep } from "../removal.ts";
+import { formatAmount } from "../values/scalars.ts";
+import { counted, listed } from "../values/text.ts";
+import { formatDuration, formatTimeNear } from "../values/time.ts";
+import type { Progress, Reason, Verdict } from "../verdicts.ts";
+import type { Hold, Sample } from "./holds.ts";
+import type { QuietTime } from "./removal.ts";
+
+type Of<Kind extends (Reason | Hold)["kind"]> = Extract<Reason | Hold, { kind: Kind }>;
+
+export const named = ({ names, count }: Sample): string => listed(names, count);
+
+export const describeMove = ({ pod, change, atMs }: ClockMove, nowMs: number): string =>
+  `${pod} ${change === "left" ? "left" : "was bound"} at ${formatTimeNear(atMs, nowMs)}`;
+
+function describeQuiet({ sinceMs, source, move, afterMs, setting }: QuietTime, nowMs: number): string {
+  const since = formatTimeNear(sinceMs, nowMs);
+  const limit = `${setting} is ${formatDuration(afterMs)}.`;
+  if (setting === "kerf.dev/unused-after") return `No pod has used it since ${since}; ${limit}`;
+  if (source === "initialization")
+    return `Empty, and no pod has moved its clock since it was initialized at ${since}; ${limit}`;
+  if (source === "pod" && move?.change === "left") return `Empty since ${describeMove(move, nowMs)}; ${limit}`;
+  if (source === "pod" && move) return `Empty, and its clock last moved when ${describeMove(move, nowMs)}; ${limit}`;
+  const lastKnown = move ? ` (${describeMove(move, nowMs)})` : "";
+  return `Empty, and its NodeClaim puts the last pod event at ${since}${lastKnown}; ${limit}`;
+}
+
+function describeBudget({ pool, index, budget, timezone, allowed, total, disrupting, notReady }: Of<"Budget">): string {
+  const { nodes, window } = budget;
+  const when = window ? ` for ${formatDuration(window.durationMs)} from "${window.schedule}" ${timezone}` : "";
+  const taken = [disrupting > 0 && `${disrupting} being removed`, notReady > 0 && `${notReady} not Ready`].filter(
+    (part) => part !== false,
+  );
+  const rule = `Due to go, but budgets[${index}] of NodePool ${pool} (nodes: ${formatAmount(nodes)}${when})`;
+  if (allowed === 0) return `${rule} allows no disruption.`;
+  return `${rule} allows ${allowed} of ${counted(total, "node")} at a time, with ${listed(taken)}.`;
+}
+
+function describePolicy({ pool, setting, pods }: Of<"Policy">): string {
+  const holds = pods.count > 0 ? `It runs ${named(pods)}` : "It is empty";
+  if (setting === "consolidationPolicy") return `${holds}, and NodePool ${pool} removes only empty nodes (WhenEmpty).`;
+  return `${holds}, and ${setting} is Never in NodePool ${pool}.`;
+}
+
+function describeNotManaged({ cause, name = "" }: Of<"NotManaged">): string {
+  return {
+    NoClaim: "It has no NodeClaim, so Kerf leaves it alone.",
+    ForeignClass: `Its class is a ${name} and not an EC2NodeClass, so Kerf leaves it alone.`,
+    StaticPool: `NodePool ${name} is static (it sets replicas), and Kerf does not manage static pools.`,
+    PoolMissing: name
+      ? `Its NodePool ${name} is missing, so Kerf leaves it alone.`
+      : "It belongs to no NodePool, so Kerf leaves it alone.",
+    ForeignInstance: `Instance ${name} is not tagged as this cluster's, so Kerf leaves it alone.`,
+  }[cause];
+}
+
+const ORPHANS = {
+  NodeClaim: "Its instance is tagged for this cluster, but has no NodeClaim.",
+  Node: "Its Node is gone.",
+  instance: "Its instance is gone.",
+};
+
+/** One or two sentences. Times on the day of `nowMs` go without their date. */
+export function describeReason(reason: Reason | Hold, nowMs: number): string {
+  switch (reason.kind) {
+    case "Empty":
+    case "Unused":
+    case "ConsolidateAfter":
+      return describeQuiet(reason, nowMs);
+    case "Deleted":
+      return `Its ${reason.object} was deleted at ${formatTimeNear(reason.atMs, nowMs)}.`;
+    case "NeverReady":
+      return `It was not ${reason.stage.toLowerCase()} within ${formatDuration(reason.afterMs)}.`;
+    case "Orphaned":
+      return ORPHANS[reason.missing];
+    case "Budget":
+      return describeBudget(reason);
+    case "PodDisruptionBudget":
+      return reason.pdbs.length > 1
+        ? `${reason.pod} is under more than one PodDisruptionBudget (${listed(reason.pdbs)}), so it cannot be evicted.`
+        : `PodDisruptionBudget ${listed(reason.pdbs)} allows no eviction of ${reason.pod} now.`;
+    case "DoNotDisrupt": {
+      const until = reason.untilMs === undefined ? "" : ` until ${formatTimeNear(reason.untilMs, nowMs)}`;
+      return `${reason.pod ? `Pod ${reason.pod}` : "The Node"} has karpenter.sh/do-not-disrupt${until}.`;
+    }
+    case "Policy":
+      return describePolicy(reason);
+    case "NotEvaluated":
+      return `It runs ${named(reason.pods)}. Kerf has not looked for a cheaper place for ${reason.pods.count > 1 ? "them" : "it"}.`;
+    case "NotManaged":
+      return describeNotManaged(reason);
+    case "NotInitialized":
+      return reason.waitingFor ? `It is starting, and waits for ${reason.waitingFor}.` : "It is not initialized yet.";
+    case "Nominated":
+      return `It is empty, but ${named(reason.pods)} should land on it.`;
+    case "Paused":
+      return `kerf.dev/pause stops ${reason.concern} in NodePool ${reason.pool}.`;
+    case "StaleView":
+      return `Kerf disrupts nothing while its view ${reason.source ? `of ${reason.source} ` : ""}is stale: ${reason.cause}.`;
+    case "Invalid":
+      return `${reason.object} ${reason.key} is invalid: ${reason.problem.field}: ${reason.problem.message}.`;
+    case "KarpenterRunning":
+      return `Karpenter is running (${reason.evidence} ${reason.name}), so Kerf stands down.`;
+    case "Draining":
+      return `${named(reason.pods)} must leave first.`;
+    case "VolumesAttached":
+      return `${named(reason.volumes)} must detach first.`;
+    case "CallFailed":
+      return `${reason.action} failed, and is being retried: ${reason.code}: ${reason.message}.`;
+    default:
+      return assertNever(reason);
+  }
+}
+
+export const STEP_WORDS: Record<RemovalStep, string> = {
+  taint: "Tainting",
+  drain: "Draining",
+  volumes: "Waiting for volumes",
+  terminate: "Terminating",
+  shutdown: "Shutting down",
+  release: "Releasing the Node and NodeClaim",
+};
+
+function describeProgress({ step, sinceMs, overdue, hold }: Progress, nowMs: number): string {
+  const sentence = `${STEP_WORDS[step]} since ${formatTimeNear(sinceMs, nowMs)}${overdue ? ", which is overdue" : ""}.`;
+  return hold ? `${sentence} ${describeReason(hold, nowMs)}` : sentence;
+}
+
+export function describeVerdict({ reason, progress }: Verdict, nowMs: number): string {
+  const why = describeReason(reason, nowMs);
+  return progress ? `${why} ${describeProgress(progress, nowMs)}` : why;
+}
