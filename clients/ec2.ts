@@ -8,6 +8,8 @@ export interface Ec2Instance {
   capacityType: "on-demand" | "spot";
   imageId: string;
   launchedAtMs: number;
+  /** What its Node is usually called. */
+  privateDnsName?: string;
   tags: Record<string, string>;
 }
 

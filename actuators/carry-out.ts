@@ -1,0 +1,47 @@
+import { CallError } from "../clients/call-error.ts";
+import type { Action } from "../schemas/commands/index.ts";
+import type { Result } from "../schemas/decisions.ts";
+import { messageOf } from "../schemas/errors.ts";
+import type { ActuatorClients } from "./clients.ts";
+import { deleteObject, setFinalizer } from "./objects.ts";
+import { deletePod, evictPod, markNode, terminateInstance } from "./removal.ts";
+import { reportClaim, showVerdict } from "./reporting.ts";
+
+const LONGEST_MESSAGE = 500;
+
+function actuate(action: Action, clients: ActuatorClients): Promise<Result> {
+  switch (action.type) {
+    case "MarkNode":
+      return markNode(action, clients);
+    case "EvictPod":
+      return evictPod(action, clients);
+    case "DeletePod":
+      return deletePod(action, clients);
+    case "TerminateInstance":
+      return terminateInstance(action, clients);
+    case "DeleteObject":
+      return deleteObject(action, clients);
+    case "SetFinalizer":
+      return setFinalizer(action, clients);
+    case "ShowVerdict":
+      return showVerdict(action, clients);
+    case "ReportClaim":
+      return reportClaim(action, clients);
+  }
+}
+
+/** Carries out one action. It never throws: a failure is a result. */
+export async function carryOut(action: Action, clients: ActuatorClients): Promise<Result> {
+  try {
+    return await actuate(action, clients);
+  } catch (error) {
+    const message = messageOf(error).slice(0, LONGEST_MESSAGE);
+    if (!(error instanceof CallError)) return { result: "unknown", code: "InternalError", message };
+    return {
+      result: error.failure === "unknown" ? "unknown" : "failed",
+      code: error.code,
+      message,
+      requestId: error.requestId,
+    };
+  }
+}

@@ -1,0 +1,37 @@
+import { readConfig } from "../runtime/config.ts";
+import { runLive } from "../runtime/live.ts";
+import type { Mode } from "../schemas/records.ts";
+
+export interface RunOptions {
+  mode?: Mode;
+  log?: string;
+  listen?: string;
+  cluster?: string;
+  config?: string;
+}
+
+/** How long a stop may wait for a server that does not answer. */
+const STOP_LIMIT_MS = 15_000;
+
+export async function run(options: RunOptions): Promise<void> {
+  const file = await readConfig(options.config);
+  const { CLUSTER_NAME, CLUSTER_ENDPOINT } = process.env;
+  const stop = new AbortController();
+  for (const signal of ["SIGTERM", "SIGINT"]) {
+    process.once(signal, () => {
+      stop.abort();
+      setTimeout(() => process.exit(0), STOP_LIMIT_MS).unref();
+    });
+  }
+  const config = {
+    ...file,
+    mode: options.mode ?? file.mode,
+    log: options.log ?? file.log,
+    listen: options.listen ?? file.listen,
+    clusterName: options.cluster ?? (CLUSTER_NAME || file.clusterName),
+    clusterEndpoint: CLUSTER_ENDPOINT || file.clusterEndpoint,
+  };
+  await runLive(config, stop.signal);
+  // A read that is still waiting for its answer must not keep the process.
+  process.exit(0);
+}

@@ -1,0 +1,25 @@
+import { EC2Client } from "@aws-sdk/client-ec2";
+import { messageOf } from "../../schemas/errors.ts";
+import { connectCatalog } from "./catalog.ts";
+import { connectDiscovery } from "./discovery.ts";
+import { connectEc2 } from "./ec2-instances.ts";
+import { connectLaunch } from "./launch.ts";
+
+export const connectAws = () => ({
+  ec2: connectEc2(),
+  catalog: connectCatalog(),
+  discovery: connectDiscovery(),
+  launch: connectLaunch(),
+});
+
+/** What the SDK lacks to reach AWS: a region or credentials. Undefined if it has both. */
+export async function whyNoAws(): Promise<string | undefined> {
+  const { config } = new EC2Client();
+  try {
+    await config.region();
+    await config.credentials();
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}

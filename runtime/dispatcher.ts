@@ -1,0 +1,73 @@
+import { carryOut } from "../actuators/carry-out.ts";
+import type { ActuatorClients } from "../actuators/clients.ts";
+import { CallError } from "../clients/call-error.ts";
+import { FURTHEST_BEHIND_MS } from "../deciders/view.ts";
+import { actionKey, commandId, isAction, type Action } from "../schemas/commands/index.ts";
+import type { Decision, Outcome } from "../schemas/decisions.ts";
+import { guardWrites } from "./guarded-clients.ts";
+
+/** Each lane has its own calls in flight, so that neither slow launches nor reports hold up a drain. */
+const LANE_WIDTH = { cluster: 32, launches: 32, reports: 4 };
+type Lane = keyof typeof LANE_WIDTH;
+
+const LANES: Partial<Record<Action["type"], Lane>> = {
+  LaunchInstance: "launches",
+  ShowVerdict: "reports",
+  TagInstance: "reports",
+};
+const DISRUPTIVE = new Set<Action["type"]>(["EvictPod", "DeletePod", "TerminateInstance"]);
+
+interface Job {
+  id: string;
+  action: Action;
+  /** When the view that it was decided on was last known to be whole. */
+  asOfMs: number;
+}
+
+export interface Authority {
+  /** Whether this process still holds the Lease and the log. */
+  mayAct(): boolean;
+  isViewWhole(): boolean;
+}
+
+/** Carries out the actions of durable decisions, and reports one outcome for each. */
+export class Dispatcher {
+  readonly #waiting: Record<Lane, Job[]> = { cluster: [], launches: [], reports: [] };
+  readonly #running: Record<Lane, number> = { cluster: 0, launches: 0, reports: 0 };
+
+  constructor(
+    private readonly clients: ActuatorClients,
+    private readonly authority: Authority,
+    private readonly report: (outcome: Outcome) => void,
+  ) {}
+
+  get isBusy(): boolean {
+    return Object.values(this.#running).some((count) => count > 0);
+  }
+
+  dispatch({ sawSeq, commands }: Decision, asOfMs: number): void {
+    commands.forEach((action, index) => {
+      if (!isAction(action)) return;
+      const lane = LANES[action.type] ?? "cluster";
+      this.#waiting[lane].push({ id: commandId(sawSeq, index), action, asOfMs });
+      if (this.#running[lane] < LANE_WIDTH[lane]) void this.#work(lane);
+    });
+  }
+
+  async #work(lane: Lane): Promise<void> {
+    this.#running[lane]++;
+    for (let job = this.#waiting[lane].shift(); job; job = this.#waiting[lane].shift()) {
+      const [{ id, action }, check] = [job, this.#check.bind(this, job)];
+      this.report({ id, action: actionKey(action), ...(await carryOut(action, guardWrites(this.clients, check))) });
+    }
+    this.#running[lane]--;
+  }
+
+  #check({ action, asOfMs }: Job): void {
+    if (!this.authority.mayAct())
+      throw new CallError("throttled", "NotLeader", "this process no longer acts for the cluster");
+    const isFresh = this.authority.isViewWhole() && this.clients.clock.monotonicMs() - asOfMs <= FURTHEST_BEHIND_MS;
+    if (DISRUPTIVE.has(action.type) && !isFresh)
+      throw new CallError("throttled", "StaleView", "the view went stale before the call");
+  }
+}

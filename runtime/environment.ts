@@ -1,0 +1,31 @@
+import type { ActuatorClients } from "../actuators/clients.ts";
+import type { CatalogClient } from "../clients/catalog.ts";
+import type { Clock } from "../clients/clock.ts";
+import type { KubeClient } from "../clients/kube.ts";
+import type { Log } from "../log/log.ts";
+import type { LogRecord, Mode } from "../schemas/records.ts";
+import type { Settings } from "../schemas/settings.ts";
+
+export type AwsClients = Pick<ActuatorClients, "ec2" | "launch" | "discovery"> & { catalog: CatalogClient };
+
+/** As much of pino as the controller uses. */
+export type Logger = Record<"debug" | "info" | "warn" | "error", (fields: object, message: string) => void>;
+
+/** All that a controller has to do with the world outside it. A simulation supplies its own. */
+export interface Environment {
+  clock: Clock;
+  kube: KubeClient;
+  /** Absent for an observer without credentials. */
+  aws?: AwsClients;
+  cluster: ActuatorClients["cluster"];
+  log: Log;
+  logger: Logger;
+  mode: Mode;
+  origin: "live" | "simulation";
+  settings: Settings;
+  leaseNamespace: string;
+  /** Different in every process. */
+  processId: string;
+  /** Told of each record that this process has written, once it is folded. */
+  onRecord?: (record: LogRecord) => void;
+}

@@ -1,0 +1,101 @@
+import { LogDamaged, type Log, type LogWriter } from "../log/log.ts";
+import { keyframeOf } from "../projections/keyframe.ts";
+import { Folder } from "../projections/reader.ts";
+import { fold } from "../projections/fold.ts";
+import { emptyState, type MutableState } from "../projections/state.ts";
+import { messageOf } from "../schemas/errors.ts";
+import type { Event, LogRecord } from "../schemas/records.ts";
+import { DAY } from "../schemas/values/time.ts";
+
+const KEYFRAME_AFTER_SIZES = 4;
+const KEYFRAME_AFTER_BYTES = 2 ** 21;
+const KEYFRAME_RECORDS_PER_APPEND = 20;
+
+/** Adds a record that was read from a log. A keyframe's rows are checked only here, so a bad one is damage. */
+export function foldRead(folder: Folder, record: LogRecord): void {
+  try {
+    folder.add(record);
+  } catch (error) {
+    if (record.type !== "KeyframeChunk") throw error;
+    throw new LogDamaged(`record ${record.seq}`, `a keyframe is malformed: ${messageOf(error)}`);
+  }
+}
+
+/** A log and the state that it folds to. The state changes only by records that are durable. */
+export class Journal {
+  #folder = new Folder();
+  #read = { seq: 0, hash: "" };
+  #writer?: LogWriter;
+
+  constructor(
+    private readonly log: Log,
+    private readonly onRecord?: (record: LogRecord) => void,
+  ) {}
+
+  /** Undefined while the log is empty, or holds only a suffix without a keyframe. */
+  get state(): MutableState | undefined {
+    return this.#folder.state;
+  }
+
+  /** Folds what others have written since the last call; the first starts at the newest keyframe. */
+  async catchUp(): Promise<void> {
+    const from = this.#read.seq > 0 ? { afterSeq: this.#read.seq } : { keyframeAtMs: Infinity };
+    for await (const records of this.log.read({ from })) {
+      for (const record of records) {
+        if (this.#read.seq > 0 && record.prev !== this.#read.hash) return this.#startOver();
+        foldRead(this.#folder, record);
+        this.#read = record;
+      }
+    }
+  }
+
+  /** Becomes the log's writer, and gives the state as of its head. */
+  async open(nowMs: number): Promise<MutableState> {
+    const writer = (this.#writer = await this.log.openWriter());
+    await this.catchUp();
+    // The log was emptied or replaced under a running process.
+    if (writer.head.hash !== this.#read.hash) await this.#startOver();
+    if (this.#folder.state) return this.#folder.state;
+    const state = (this.#folder.state = { ...emptyState(), seq: writer.head.seq });
+    // Retention has left no keyframe. What is written from here on must stand alone.
+    if (writer.head.seq > 0) await this.writeKeyframe(nowMs);
+    return state;
+  }
+
+  async append(events: readonly Event[], nowMs: number): Promise<void> {
+    const { state } = this;
+    if (!this.#writer || !state) throw new Error("The log is not open for writing");
+    for (const record of await this.#writer.append(events, nowMs)) {
+      fold(state, record);
+      this.#read = record;
+      this.onRecord?.(record);
+    }
+  }
+
+  isKeyframeDue(nowMs: number): boolean {
+    if (!this.#writer) return false;
+    const { keyframeBytes, bytesSinceKeyframe, keyframeAtMs } = this.#writer.growth;
+    if (keyframeAtMs === undefined || nowMs - keyframeAtMs >= DAY) return true;
+    return bytesSinceKeyframe >= Math.max(KEYFRAME_AFTER_SIZES * keyframeBytes, KEYFRAME_AFTER_BYTES);
+  }
+
+  /** In several appends, so that encoding it never holds up the event loop for long. */
+  async writeKeyframe(nowMs: number): Promise<void> {
+    const events = this.state ? keyframeOf(this.state) : [];
+    for (let start = 0; start < events.length; start += KEYFRAME_RECORDS_PER_APPEND) {
+      await this.append(events.slice(start, start + KEYFRAME_RECORDS_PER_APPEND), nowMs);
+    }
+  }
+
+  async close(): Promise<void> {
+    const writer = this.#writer;
+    this.#writer = undefined;
+    await writer?.close();
+  }
+
+  #startOver(): Promise<void> {
+    this.#folder = new Folder();
+    this.#read = { seq: 0, hash: "" };
+    return this.catchUp();
+  }
+}

@@ -1,0 +1,25 @@
+import { commandId, isAction } from "../schemas/commands/index.ts";
+import { describeVerdict } from "../schemas/reasons/wording.ts";
+import type { LogRecord } from "../schemas/records.ts";
+import { isAlert } from "../schemas/verdicts.ts";
+import type { Logger } from "./environment.ts";
+
+/** Tells the process's own log what an operator would want to see there. `seq` leads to the record. */
+export function narrate(logger: Logger, record: LogRecord): void {
+  const { seq } = record;
+  if (record.type === "WatchLost") logger.warn({ seq, ...record.data }, "A source is lost");
+  if (record.type === "Outcome")
+    logger[record.data.result === "done" ? "debug" : "warn"]({ seq, ...record.data }, `Outcome: ${record.data.result}`);
+  if (record.type !== "Decision") return;
+  const { sawSeq, advice, commands, verdicts } = record.data;
+  commands.forEach((command, index) => {
+    logger[isAction(command) ? "debug" : "info"](
+      { seq, id: commandId(sawSeq, index), command },
+      `${advice ? "Advice" : "Command"}: ${command.type}`,
+    );
+  });
+  for (const { subjects, verdict } of verdicts) {
+    const fields = { seq, subjects: subjects.slice(0, 10), verdict: verdict.verdict, reason: verdict.reason.kind };
+    logger[isAlert(verdict) ? "warn" : "info"](fields, describeVerdict(verdict, record.atMs));
+  }
+}

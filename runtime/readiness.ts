@@ -1,0 +1,29 @@
+import { liveKarpenter } from "../deciders/view.ts";
+import type { Source } from "../schemas/observations.ts";
+import { describeReason } from "../schemas/reasons/wording.ts";
+import type { Controller, Role } from "./controller.ts";
+
+export interface Readiness {
+  ready: boolean;
+  role: Role;
+  /** By what cannot be reached: `API server`, `log` or `EC2`. */
+  problems: Record<string, string>;
+  standingDown?: string;
+}
+
+const dependencyOf = (source: Source): string =>
+  ["EC2", "Catalog", "ClassResolution"].includes(source) ? "EC2" : "API server";
+
+/** A standby is ready, or a rolling update would wait for it for ever. */
+export function readinessOf({ role, state, problems: failed }: Controller): Readiness {
+  const problems: Record<string, string> = Object.fromEntries(failed);
+  if (role !== "writer" || !state) return { ready: role === "standby" && failed.size === 0, role, problems };
+  for (const { source, cause } of state.lost.values()) problems[dependencyOf(source)] ??= `${source}: ${cause}`;
+  const karpenter = liveKarpenter(state);
+  return {
+    ready: Object.keys(problems).length === 0,
+    role,
+    problems,
+    standingDown: karpenter && describeReason(karpenter, state.nowMs),
+  };
+}

@@ -1,0 +1,141 @@
+import { setMaxListeners } from "node:events";
+import { decide } from "../deciders/decide.ts";
+import { decisionOf } from "../deciders/decision.ts";
+import { sourcesOf } from "../projections/fold.ts";
+import type { State } from "../projections/state.ts";
+import type { Event, Writer } from "../schemas/records.ts";
+import { sameValue } from "../schemas/values/canonical.ts";
+import { SECOND } from "../schemas/values/time.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import type { Environment } from "./environment.ts";
+import { Inbox } from "./inbox.ts";
+import type { Journal } from "./journal.ts";
+import type { Lease } from "./lease.ts";
+import { runProducers } from "./producers.ts";
+
+/** Events that come closer together than this share a commit and a pass. */
+const SHORTEST_PAUSE_MS = 250;
+/** A tick is written at least this often, which shows readers that the writer lives. */
+export const HEARTBEAT_MS = 15 * SECOND;
+/** How long the first pass waits for every source to be listed, so that a restart does not call every node stale. */
+const FIRST_LISTS_MS = 30 * SECOND;
+const STOP_GRACE_MS = 5 * SECOND;
+
+export class LeaseLost extends Error {
+  override name = "LeaseLost";
+}
+
+/** One writer's time on the log: observe, append, fold, decide, append, act. Any failure of the log ends it. */
+export class Term {
+  readonly #inbox: Inbox;
+  readonly #ended = new AbortController();
+  readonly #dispatcher?: Dispatcher;
+  readonly #startedAtMs: number;
+  #failure?: Error;
+  /** On the monotonic clock: the earliest that the next pass may start, and the latest. */
+  #next = { earliestMs: 0, latestMs: 0 };
+
+  constructor(
+    private readonly environment: Environment,
+    private readonly journal: Journal,
+    private readonly state: State,
+    private readonly writer: Writer,
+    private readonly lease: Lease | undefined,
+  ) {
+    const { clock, kube, aws, cluster } = environment;
+    this.#inbox = new Inbox(clock);
+    this.#startedAtMs = clock.monotonicMs();
+    setMaxListeners(0, this.#ended.signal);
+    if (!lease || !aws) return;
+    const authority = {
+      mayAct: () => lease.isHeld && !this.#ended.signal.aborted,
+      isViewWhole: () => sourcesOf(writer).every((source) => this.#inbox.synced.get(source)),
+    };
+    this.#dispatcher = new Dispatcher({ kube, clock, cluster, ...aws }, authority, (data) =>
+      this.#inbox.push([{ type: "Outcome", data }]),
+    );
+  }
+
+  /** Resolves once `stop` has aborted and what was in flight is recorded. */
+  async run(stop: AbortSignal): Promise<void> {
+    const wake = () => this.#inbox.wake();
+    stop.addEventListener("abort", wake);
+    try {
+      await this.#begin();
+      while (!stop.aborted) await this.#turn();
+      await this.#finish();
+    } finally {
+      stop.removeEventListener("abort", wake);
+      this.#ended.abort();
+    }
+  }
+
+  async #begin(): Promise<void> {
+    const { clock, settings } = this.environment;
+    const opening: Event[] = [{ type: "WriterStarted", data: this.writer }];
+    if (this.state.seq === 0 || !sameValue(settings, this.state.facts.settings))
+      opening.push({ type: "SettingsChanged", data: settings });
+    await this.journal.append(opening, clock.nowMs());
+    const context = {
+      clock,
+      signal: this.#ended.signal,
+      emit: this.#inbox.push.bind(this.#inbox),
+      drained: () => this.#inbox.drained(),
+    };
+    runProducers(this.environment, this.state, context).catch((error: unknown) => {
+      this.#failure = new Error("A producer failed", { cause: error });
+      this.#inbox.wake();
+    });
+  }
+
+  async #turn(): Promise<void> {
+    const { clock } = this.environment;
+    if (this.#failure) throw this.#failure;
+    if (this.lease && !this.lease.isHeld) throw new LeaseLost("The Lease is lost");
+    const { earliestMs, latestMs } = this.#next;
+    const waitMs = (this.#inbox.size > 0 ? earliestMs : latestMs) - clock.monotonicMs();
+    if (waitMs > 0 && !this.#inbox.isAwaited) return this.#inbox.sleep(waitMs);
+
+    const asOfMs = clock.monotonicMs();
+    const batch = this.#inbox.take();
+    const ticks = waitMs <= 0 && this.#hasHeardFromAll();
+    const events: Event[] = ticks
+      ? [...batch.events, { type: "Tick", data: { behindMs: batch.waitedMs } }]
+      : batch.events;
+    if (events.length > 0) await this.journal.append(events, clock.nowMs());
+    batch.done();
+    if (ticks) await this.#pass(asOfMs);
+    else if (waitMs <= 0) this.#next = { earliestMs: asOfMs + SHORTEST_PAUSE_MS / 5, latestMs: asOfMs + SECOND };
+  }
+
+  async #pass(asOfMs: number): Promise<void> {
+    const { clock } = this.environment;
+    const startedAtMs = clock.monotonicMs();
+    const decided = decide(this.state);
+    const decision = decisionOf(this.state, decided, this.writer.version);
+    // Passes get a third of the time at most, so that watches, the Lease and probes never starve.
+    const earliestMs = startedAtMs + Math.max(SHORTEST_PAUSE_MS, 3 * (clock.monotonicMs() - startedAtMs));
+    const dueInMs = decision && !decision.advice ? 0 : Math.min(decided.wakeAtMs - clock.nowMs(), HEARTBEAT_MS);
+    this.#next = { earliestMs, latestMs: Math.max(earliestMs, clock.monotonicMs() + dueInMs) };
+    if (decision) {
+      await this.journal.append([{ type: "Decision", data: decision }], clock.nowMs());
+      this.#dispatcher?.dispatch(decision, asOfMs);
+    }
+    if (this.journal.isKeyframeDue(clock.nowMs())) await this.journal.writeKeyframe(clock.nowMs());
+  }
+
+  #hasHeardFromAll(): boolean {
+    if (this.environment.clock.monotonicMs() - this.#startedAtMs >= FIRST_LISTS_MS) return true;
+    return sourcesOf(this.writer).every((source) => this.#inbox.synced.has(source));
+  }
+
+  /** Starts no more calls, and records the outcomes of those in flight. */
+  async #finish(): Promise<void> {
+    const { clock } = this.environment;
+    this.#ended.abort();
+    const deadlineMs = clock.monotonicMs() + STOP_GRACE_MS;
+    while (this.#dispatcher?.isBusy && clock.monotonicMs() < deadlineMs) await clock.sleep(50);
+    const { events } = this.#inbox.take();
+    if (events.length > 0) await this.journal.append(events, clock.nowMs());
+  }
+}
