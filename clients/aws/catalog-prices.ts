@@ -17,6 +17,8 @@ const PRODUCT_KINDS = [
   { productFamily: "Compute Instance (bare metal)", tenancy: "Dedicated" },
 ];
 
+/** The SDK wraps each product's JSON in a String object. */
+const PriceList = z.array(z.coerce.string()).default([]);
 const Rate = z.object({ pricePerUnit: z.object({ USD: z.string().optional() }) });
 const Product = z.object({
   product: z.object({ attributes: z.object({ instanceType: z.string() }) }),
@@ -56,7 +58,7 @@ export async function fetchOnDemandPrices(
     const query = { ServiceCode: "AmazonEC2", Filters };
     const found: [string, number][] = [];
     for await (const page of paginateGetProducts({ client, pageSize: PAGE_SIZE }, query, { abortSignal }))
-      found.push(...(page.PriceList ?? []).flatMap((product) => pricesIn(String(product))));
+      found.push(...PriceList.parse(page.PriceList).flatMap(pricesIn));
     return found;
   }
 

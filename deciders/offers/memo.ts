@@ -1,12 +1,17 @@
 import type { State } from "../../projections/state.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 
+interface Entry<Result> {
+  inputs: readonly unknown[];
+  result: Result;
+}
+
 /** Makes a cache that holds each pool's last result for as long as its `inputs` are identical. */
 export function remember<Result>() {
-  const byState = new WeakMap<State["pools"], Map<string, { inputs: readonly unknown[]; result: Result }>>();
+  const byState = new WeakMap<State["pools"], Map<string, Entry<Result>>>();
   return ({ pools }: State, { name }: NodePool, inputs: readonly unknown[], compute: () => Result): Result => {
-    let entries = byState.get(pools);
-    if (!entries) byState.set(pools, (entries = new Map()));
+    const entries = byState.get(pools) ?? new Map<string, Entry<Result>>();
+    byState.set(pools, entries);
     const last = entries.get(name);
     if (last?.inputs.every((input, index) => input === inputs[index])) return last.result;
     for (const other of entries.keys()) if (!pools.has(other)) entries.delete(other);
