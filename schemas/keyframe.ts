@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PodClock } from "./clock.ts";
 import { Command } from "./commands/index.ts";
 import { Attempt } from "./decisions.ts";
+import { Breaker, Launch, Waiting } from "./launch.ts";
 import { Catalog, Offering } from "./objects/catalog.ts";
 import { ClassResolution } from "./objects/class-resolution.ts";
 import { Instance } from "./objects/instance.ts";
@@ -50,6 +51,9 @@ export const ROWS = {
   }),
   clocks: PodClock,
   removals: Removal,
+  launches: Launch,
+  waiting: Waiting,
+  breakers: Breaker,
   attempts: Attempt,
   verdicts: RecordedVerdict,
 };

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { Hold, HOLD_REASONS } from "./reasons/holds.ts";
+import { PENDING_REASONS } from "./reasons/pending.ts";
 import { REMOVAL_REASONS } from "./reasons/removal.ts";
 import { RemovalStep } from "./removal.ts";
 import { TimeMs } from "./values/scalars.ts";
 
-export const Reason = z.discriminatedUnion("kind", [...REMOVAL_REASONS, ...HOLD_REASONS]);
+export const Reason = z.discriminatedUnion("kind", [...REMOVAL_REASONS, ...HOLD_REASONS, ...PENDING_REASONS]);
 export type Reason = z.infer<typeof Reason>;
 
 /** `name` is the object's key. */
@@ -57,6 +58,18 @@ function blockerOf(reason: Reason | Hold): string {
       return reason.source ?? "";
     case "Invalid":
       return `${reason.object} ${reason.key} ${reason.problem.field}`;
+    case "NotInitialized":
+      return reason.waitingFor ?? "";
+    case "Provisioning":
+      return reason.claim;
+    case "FitsNode":
+      return `${reason.overdue}`;
+    case "NoInstanceType":
+      return reason.pools
+        .map(({ pool, rejection, obstacle }) => `${pool} ${(rejection ?? obstacle)?.kind ?? ""}`)
+        .join();
+    case "CannotLaunch":
+      return reason.obstacle.kind;
     case "CallFailed":
       return `${reason.action} ${reason.code}`;
     default:
@@ -71,8 +84,13 @@ export function gistOf({ verdict, reason, progress }: Verdict): string {
 }
 
 /** Whether somebody should look: Kerf cannot mend this by itself. */
-export const isAlert = ({ reason, progress }: Verdict): boolean =>
-  progress?.overdue === true || reason.kind === "Invalid";
+export function isAlert({ reason, progress }: Verdict): boolean {
+  if (reason.kind === "FitsNode") return reason.overdue;
+  if (reason.kind === "CannotLaunch") return reason.obstacle.kind !== "Paused" && reason.obstacle.kind !== "Deleting";
+  return (
+    progress?.overdue ?? ["Invalid", "NoInstanceType", "LaunchesDidNotHelp", "OrphanBreaker"].includes(reason.kind)
+  );
+}
 
 /** The verdict last logged for a subject. */
 export const RecordedVerdict = z.object({

@@ -2,13 +2,14 @@ import { z } from "zod";
 import { keyOf } from "../objects/common.ts";
 import { subjectKey } from "../verdicts.ts";
 import { CLOUD_ACTIONS } from "./cloud.ts";
+import { LAUNCH_ACTIONS, LAUNCH_TRANSITIONS } from "./launch.ts";
 import { REMOVAL_ACTIONS, REMOVAL_TRANSITIONS } from "./removal.ts";
 import { REPORTING_ACTIONS } from "./reporting.ts";
 
 /** Commands that only move a workflow on: being logged is all that happens to them. */
-const TRANSITIONS = [...REMOVAL_TRANSITIONS] as const;
+const TRANSITIONS = [...REMOVAL_TRANSITIONS, ...LAUNCH_TRANSITIONS] as const;
 /** Commands that an actuator carries out. Each gets one outcome. */
-const ACTIONS = [...REMOVAL_ACTIONS, ...CLOUD_ACTIONS, ...REPORTING_ACTIONS] as const;
+const ACTIONS = [...REMOVAL_ACTIONS, ...LAUNCH_ACTIONS, ...CLOUD_ACTIONS, ...REPORTING_ACTIONS] as const;
 
 export const Action = z.discriminatedUnion("type", ACTIONS);
 export type Action = z.infer<typeof Action>;
@@ -26,6 +27,9 @@ export const commandId = (sawSeq: number, index: number): string => `${sawSeq}.$
 function targetOf(action: Action): string {
   switch (action.type) {
     case "MarkNode":
+    case "RegisterNode":
+    case "OpenNode":
+    case "InitializeNode":
       return action.node.name;
     case "EvictPod":
     case "DeletePod":
@@ -39,8 +43,13 @@ function targetOf(action: Action): string {
     case "ShowVerdict":
       return subjectKey(action.subject);
     case "ReportClaim":
+    case "NumberAttempt":
+    case "RecordLaunch":
     case "LaunchInstance":
       return action.claim.name;
+    case "ReportPool":
+      return action.pool.name;
+    case "CreateClaim":
     case "CreateLaunchTemplate":
     case "DeleteLaunchTemplate":
       return action.name;

@@ -47,6 +47,10 @@ export const HOLD_REASONS = [
   /** `source` is absent where the log itself is behind. */
   reason("StaleView", { source: Source.optional(), cause: z.string() }),
   reason("Invalid", { object: WatchedKind, key: z.string(), problem: Problem }),
+  /** So many instances look orphaned that something else must be wrong. */
+  reason("OrphanBreaker", { orphans: z.int(), instances: z.int() }),
+  /** It has no claim, but is too young to be called an orphan. */
+  reason("Unclaimed", {}),
   reason("KarpenterRunning", { evidence: z.enum(["Lease", "Pod"]), name: z.string() }),
 ] as const;
 

@@ -9,8 +9,8 @@ export function reason<Kind extends string, Shape extends z.ZodRawShape>(kind: K
 /** How long a node has been empty, and how long it may be. */
 export const quietTime = {
   sinceMs: TimeMs,
-  /** What set `sinceMs`: a pod, the value found on the NodeClaim, or the node's initialization. */
-  source: z.enum(["pod", "claim", "initialization"]),
+  /** What set `sinceMs`: a pod, the value found on the NodeClaim, the node's initialization, or its launch no longer being needed. */
+  source: z.enum(["pod", "claim", "initialization", "launch"]),
   /** The last pod known to have moved the clock. */
   move: ClockMove.optional(),
   afterMs: DurationMs,

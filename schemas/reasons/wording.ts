@@ -6,6 +6,7 @@ import { counted, listed } from "../values/text.ts";
 import { formatDuration, formatTimeNear } from "../values/time.ts";
 import type { Progress, Reason, Verdict } from "../verdicts.ts";
 import type { Hold, Sample } from "./holds.ts";
+import { describeRejection } from "./rejection-wording.ts";
 import type { QuietTime } from "./removal.ts";
 
 type Of<Kind extends (Reason | Hold)["kind"]> = Extract<Reason | Hold, { kind: Kind }>;
@@ -18,6 +19,7 @@ export const describeMove = ({ pod, change, atMs }: ClockMove, nowMs: number): s
 function describeQuiet({ sinceMs, source, move, afterMs, setting }: QuietTime, nowMs: number): string {
   const since = formatTimeNear(sinceMs, nowMs);
   const limit = `${setting} is ${formatDuration(afterMs)}.`;
+  if (source === "launch") return `It is still starting, and no pending pod has needed it since ${since}.`;
   if (setting === "kerf.dev/unused-after") return `No pod has used it since ${since}; ${limit}`;
   if (source === "initialization")
     return `Empty, and no pod has moved its clock since it was initialized at ${since}; ${limit}`;
@@ -54,6 +56,15 @@ function describeNotManaged({ cause, name = "" }: Of<"NotManaged">): string {
       : "It belongs to no NodePool, so Kerf leaves it alone.",
     ForeignInstance: `Instance ${name} is not tagged as this cluster's, so Kerf leaves it alone.`,
   }[cause];
+}
+
+function describeNoFit({ pools }: Of<"NoInstanceType">): string {
+  if (pools.length === 0) return "It fits no node, and there is no NodePool.";
+  const because = pools.map(
+    ({ pool, rejection, obstacle }) =>
+      `NodePool ${pool}: ${rejection ? describeRejection(rejection) : (obstacle?.detail ?? "")}`,
+  );
+  return `No pool fits it. ${because.join(". ")}.`;
 }
 
 const ORPHANS = {
@@ -103,6 +114,24 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
       return `${reason.object} ${reason.key} is invalid: ${reason.problem.field}: ${reason.problem.message}.`;
     case "KarpenterRunning":
       return `Karpenter is running (${reason.evidence} ${reason.name}), so Kerf stands down.`;
+    case "OrphanBreaker":
+      return `It looks orphaned, but so do ${reason.orphans} of ${reason.instances} instances. That is more like a restored etcd or a copied cluster name than a leak, so Kerf collects none.`;
+    case "Unclaimed":
+      return "It has no NodeClaim, but is so new that one may yet show.";
+    case "Provisioning":
+      return `It should land on ${reason.claim}${reason.instanceType ? ` (${reason.instanceType})` : ""}, which is being launched.`;
+    case "FitsNode":
+      return reason.overdue
+        ? `By Kerf's model it fits ${reason.node}, but kube-scheduler has not put it there: see the scheduler's Events on the pod.`
+        : `It fits ${reason.node}, and waits for kube-scheduler.`;
+    case "Batching":
+      return "It is about to be planned, with the other pods that are arriving.";
+    case "NoInstanceType":
+      return describeNoFit(reason);
+    case "LaunchesDidNotHelp":
+      return `${counted(reason.launches, "node")} came up for it and it landed on none, so it causes no launch until ${formatTimeNear(reason.untilMs, nowMs)}.`;
+    case "CannotLaunch":
+      return `It launches nothing: ${reason.obstacle.detail}.`;
     case "Draining":
       return `${named(reason.pods)} must leave first.`;
     case "VolumesAttached":

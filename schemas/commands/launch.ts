@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { LaunchAttempt, PlannedNode } from "../launch.ts";
+import { ConditionUpdate } from "../objects/common.ts";
+import { claimSpec } from "../objects/node-pool.ts";
+import { Resources } from "../values/resources.ts";
+import { Labels } from "../values/scalars.ts";
+import { Taint } from "../values/taints.ts";
+import { command, ObjectRef } from "./common.ts";
+
+export const LAUNCH_TRANSITIONS = [
+  /** Opens a launch for each node. As advice, it opens none. */
+  command("Provision", { launch: z.array(PlannedNode).min(1) }),
+  /** Opens a launch for a claim that is not initialized and that this log did not plan. */
+  command("AdoptClaim", { claim: z.string(), pool: z.string().optional() }),
+  command("FixAttempt", { claim: z.string(), ...LaunchAttempt.shape }),
+  command("NoteDemand", { claim: z.string(), wanted: z.boolean() }),
+  command("EndLaunch", { claim: z.string(), result: z.enum(["initialized", "cancelled", "sold-out", "never-ready"]) }),
+] as const;
+
+export const LAUNCH_ACTIONS = [
+  command("CreateClaim", {
+    name: z.string(),
+    pool: ObjectRef,
+    labels: Labels,
+    annotations: Labels,
+    ...claimSpec,
+    requests: Resources,
+  }),
+  /** Never lowers the number. */
+  command("NumberAttempt", { claim: ObjectRef, attempt: z.int() }),
+  command("RecordLaunch", {
+    claim: ObjectRef,
+    labels: Labels,
+    providerId: z.string(),
+    imageId: z.string(),
+    capacity: Resources,
+    allocatable: Resources,
+  }),
+  /** Gives a Node its claim's labels, annotations and taints, an owner and a finalizer. `reserve` keeps pods off it for now. */
+  command("RegisterNode", { node: ObjectRef, claim: ObjectRef, taints: z.array(Taint), reserve: z.boolean() }),
+  /** Nominates these pods for the Node, so that the scheduler keeps its room for them, and then lets pods on. */
+  command("OpenNode", { node: ObjectRef, pods: z.array(z.string()) }),
+  command("InitializeNode", { node: ObjectRef }),
+  command("ReportPool", {
+    pool: ObjectRef,
+    resources: Resources,
+    nodes: z.int(),
+    conditions: z.array(ConditionUpdate),
+  }),
+] as const;

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { CreateLaunchTemplate, LaunchInstance, LaunchReport } from "./commands/cloud.ts";
+import { Offering } from "./objects/catalog.ts";
+import { Rejection } from "./reasons/rejections.ts";
+import { Resources } from "./values/resources.ts";
+import { Labels, PriceMicros, TimeMs } from "./values/scalars.ts";
+
+const priced = { instanceType: z.string(), priceMicros: PriceMicros };
+
+/** One node that Kerf means to buy, and why that one. */
+export const PlannedNode = z.object({
+  /** The name that its NodeClaim will have. */
+  claim: z.string(),
+  pool: z.string(),
+  offer: Offering.extend({ priceMicros: PriceMicros }),
+  /** What EC2 may choose from, cheapest first and all of the offer's capacity type. Each holds the same pods. */
+  options: z.array(z.object({ instanceType: z.string(), zones: z.array(z.string()) })),
+  /** The most that any option adds to the pool's limits. */
+  capacity: Resources,
+  /** Values chosen for labels that the pool leaves open. */
+  labels: Labels,
+  /** The pods that it is for. */
+  pods: z.array(z.string()),
+  /** Theirs and the DaemonSets' together. */
+  requests: Resources,
+  /** The next cheapest type that holds these pods. */
+  second: z.object(priced).optional(),
+  /** A cheaper type that does not, and why. */
+  cheaper: z.object({ ...priced, rejection: Rejection }).optional(),
+});
+export type PlannedNode = z.infer<typeof PlannedNode>;
+
+/** One request to EC2, fixed before it is sent. */
+export const LaunchAttempt = z.object({ templates: z.array(CreateLaunchTemplate), request: LaunchInstance });
+export type LaunchAttempt = z.infer<typeof LaunchAttempt>;
+
+/** The workflow that takes a NodeClaim from a plan to an initialized node, as folded from the log. */
+export const Launch = z.object({
+  /** The command that started it. */
+  id: z.string(),
+  claim: z.string(),
+  pool: z.string().optional(),
+  startedAtMs: TimeMs,
+  /** Absent for a claim that Kerf found. */
+  plan: PlannedNode.optional(),
+  /** Whether the claim has been seen, so that its absence means that it was deleted. */
+  claimSeen: z.boolean(),
+  attempt: LaunchAttempt.extend({
+    /** A send got no answer, so EC2 may have launched, whatever later sends are refused with. */
+    unsure: z.boolean(),
+    /** EC2 answered it with no instance, which uses up its token. */
+    failure: z.object({ code: z.string(), message: z.string(), atMs: TimeMs }).optional(),
+  }).optional(),
+  instance: LaunchReport.shape.instance,
+  /** Since when no pending pod has been expected to land on it. */
+  unwantedSinceMs: TimeMs.optional(),
+});
+export type Launch = z.infer<typeof Launch>;
+
+/** A pod without a node that the scheduler has given up on. */
+export const Waiting = z.object({
+  sinceMs: TimeMs,
+  /** Nodes that came up for it and that it did not land on, and when the last did. */
+  launches: z.int(),
+  lastLaunchAtMs: TimeMs.optional(),
+});
+export type Waiting = z.infer<typeof Waiting>;
+
+/** A pool's nodes that never joined, since the last that did or the last edit of the pool or its class. */
+export const Breaker = z.object({ pool: z.string(), failures: z.int(), lastAtMs: TimeMs, lastClaim: z.string() });
+export type Breaker = z.infer<typeof Breaker>;
