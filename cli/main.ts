@@ -1,0 +1,15 @@
+#!/usr/bin/env node
+import { execute } from "./program.ts";
+
+// The AWS SDK otherwise prints a notice about Node 20 into the output.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+    // A reader such as `head` has had enough.
+    if (stream === process.stdout) process.exit();
+  });
+}
+
+process.exitCode = await execute(process.argv.slice(2), process);

@@ -1,0 +1,73 @@
+import { once } from "node:events";
+import type { Writable } from "node:stream";
+import { styleText } from "node:util";
+import { printable } from "../schemas/values/text.ts";
+
+export interface Streams {
+  stdout: Writable & { isTTY?: boolean; columns?: number };
+  stderr: Writable;
+  env: NodeJS.ProcessEnv;
+}
+
+export type Style = "bold" | "dim" | "red" | "green" | "yellow";
+/** Text that has not been made printable yet. */
+export type Span = string | { text: string; style: Style };
+export type Line = Span | readonly Span[];
+
+export const styled = (style: Style, text: string): Span => ({ text, style });
+const textOf = (span: Span): string => printable(typeof span === "string" ? span : span.text);
+
+/** Aligns cells in columns. The last of each row runs on. */
+export function table(rows: readonly (readonly Span[])[], indent = ""): Line[] {
+  const widths: number[] = [];
+  for (const row of rows) row.forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, textOf(cell).length)));
+  return rows.map((row) => {
+    const last = row.findLastIndex((cell) => textOf(cell) !== "");
+    const gap = (cell: Span, at: number) => " ".repeat((widths[at] ?? 0) - textOf(cell).length + 2);
+    return [indent, ...row.slice(0, last + 1).flatMap((cell, at) => (at < last ? [cell, gap(cell, at)] : [cell]))];
+  });
+}
+
+export const headings = (...names: string[]): Span[] => names.map((name) => styled("dim", name));
+
+/** All output passes through here, so that no text from a cluster reaches a terminal unescaped. */
+export class Terminal {
+  constructor(private readonly streams: Streams) {}
+
+  get env(): NodeJS.ProcessEnv {
+    return this.streams.env;
+  }
+
+  print(lines: readonly Line[]): Promise<void> {
+    const spansOf = (line: Line): readonly Span[] => (typeof line === "string" || "text" in line ? [line] : line);
+    return this.#write(lines.map((line) => spansOf(line).reduce<string>((text, span) => text + this.#paint(span), "")));
+  }
+
+  /** An absent value is printed as null. JSON's own escapes are what `printable` writes, so the value is unchanged. */
+  json(value: unknown): Promise<void> {
+    const text = JSON.stringify(value, (_key, part: unknown) => part ?? null, 2);
+    return this.#write(text.split("\n").map(printable));
+  }
+
+  /** Stored records, which must keep their bytes to keep their hashes, unless a person is looking. */
+  records(lines: readonly string[]): Promise<void> {
+    return this.#write(this.streams.stdout.isTTY ? lines.map(printable) : lines);
+  }
+
+  readonly warn = (message: string): void => this.complain(`warning: ${message}`);
+
+  complain(message: string): void {
+    this.streams.stderr.write(`${printable(message)}\n`);
+  }
+
+  #paint(span: Span): string {
+    const { stdout, env } = this.streams;
+    const isPlain = typeof span === "string" || !stdout.isTTY || Boolean(env.NO_COLOR) || env.TERM === "dumb";
+    return isPlain ? textOf(span) : styleText(span.style, textOf(span), { validateStream: false });
+  }
+
+  async #write(lines: readonly string[]): Promise<void> {
+    const { stdout } = this.streams;
+    if (lines.length > 0 && !stdout.write(`${lines.join("\n")}\n`)) await once(stdout, "drain");
+  }
+}
