@@ -49,6 +49,14 @@ function placementOf(labels: Labels): Selector {
   });
 }
 
+/** The scheduler lets a node with none of these labels have any volume, taking the cluster to have one zone. */
+const UNPLACED: Selector = [
+  LABEL.zone,
+  LABEL.region,
+  "failure-domain.beta.kubernetes.io/zone",
+  "failure-domain.beta.kubernetes.io/region",
+].map((key) => ({ key, operator: "DoesNotExist", values: [] }));
+
 export function normalizeVolume(raw: unknown): Volume {
   const { metadata, spec } = read(KubeVolume, raw);
   const placement = placementOf(metadata.labels ?? {});
@@ -57,8 +65,11 @@ export function normalizeVolume(raw: unknown): Volume {
     ...identityOf(metadata),
     driver: spec.awsElasticBlockStore ? EBS_DRIVER : spec.csi?.driver,
     nodeAffinity:
-      terms?.map((term) => ({ ...term, labels: [...term.labels, ...placement] })) ??
-      (placement.length > 0 ? [{ labels: placement }] : undefined),
+      placement.length === 0
+        ? terms
+        : [placement, UNPLACED].flatMap((place) =>
+            (terms ?? [{ labels: [] }]).map((term) => ({ ...term, labels: [...term.labels, ...place] })),
+          ),
   });
 }
 

@@ -9,6 +9,10 @@ const zoneIn = (...values) => ({ key: "topology.kubernetes.io/zone", operator: "
 const containers = [{ resources: { requests: { cpu: 1 } }, ports: [{ hostPort: 80 }] }];
 const tolerations = [{ key: "node.kubernetes.io/not-ready", operator: "Exists", effect: "NoExecute" }];
 
+const NO_PLACE_LABELS = ["topology.kubernetes.io", "failure-domain.beta.kubernetes.io"].flatMap((prefix) =>
+  ["zone", "region"].map((name) => ({ key: `${prefix}/${name}`, operator: "DoesNotExist" })),
+);
+
 const CASES = [
   [
     "Node",
@@ -73,7 +77,7 @@ const CASES = [
       metadata: { ...metadata, labels: { "failure-domain.beta.kubernetes.io/zone": "a__b" } },
       spec: { awsElasticBlockStore: {} },
     },
-    { driver: "ebs.csi.aws.com", nodeAffinity: [{ labels: [zoneIn("a", "b")] }] },
+    { driver: "ebs.csi.aws.com", nodeAffinity: [{ labels: [zoneIn("a", "b")] }, { labels: NO_PLACE_LABELS }] },
   ],
   [
     "StorageClass",
