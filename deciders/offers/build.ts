@@ -30,6 +30,14 @@ export interface Market extends PriceFacts {
 
 const PLACE_KEYS: ReadonlySet<string> = new Set([LABEL.zone, LABEL.zoneId, LABEL.region, LABEL.capacityType]);
 
+const typeLabels = new WeakMap<InstanceType, Labels>();
+
+function labelsOfType(type: InstanceType): Labels {
+  let labels = typeLabels.get(type);
+  if (!labels) typeLabels.set(type, (labels = instanceLabelsOf(type)));
+  return labels;
+}
+
 /** The labels that every node of the pool gets: its own, and each custom key that has one allowed value. */
 export function poolLabelsOf({ name, template }: NodePool): Labels {
   const custom = template.requirements.filter(({ key }) => !isWellKnownLabel(key));
@@ -61,8 +69,8 @@ export function placeLabelsOf({ catalog, resolution }: Market, zone: string, cap
 
 /** What the offers of one type share. */
 export function bodyOf({ sizing, measures }: Market, type: InstanceType) {
-  const size = sizeOf(sizing, type, measures && own(measures, type.name));
-  return { ...size, attachLimits: attachLimitsOf(sizing, type) };
+  const { capacity, allocatable } = sizeOf(sizing, type, measures && own(measures, type.name));
+  return { capacity, allocatable, attachLimits: attachLimitsOf(sizing, type) };
 }
 
 /** Names the requirement that turned away the most candidates. */
@@ -98,7 +106,7 @@ export function buildOffers(market: Market): Offer[] | string {
   unmet.length = 0;
   const poolLabels = poolLabelsOf(pool);
   const allowed = catalog.types
-    .map((type) => ({ type, labels: { ...poolLabels, ...instanceLabelsOf(type) } }))
+    .map((type) => ({ type, labels: { ...labelsOfType(type), ...poolLabels } }))
     .filter(({ labels }) => meets(typeRules, labels));
   if (allowed.length === 0) return `no instance type meets the pool's requirements${chiefObstacle(unmet)}`;
   const bootable = allowed.filter(({ labels }) => imageFor(resolution, labels));
@@ -106,13 +114,25 @@ export function buildOffers(market: Market): Offer[] | string {
 
   const offers: Offer[] = [];
   for (const { type, labels } of bootable) {
+    const instanceType = type.name;
     let body: ReturnType<typeof bodyOf> | undefined;
     for (const { zone, capacityType, labels: placeLabels } of places) {
-      const offering: Offering = { instanceType: type.name, zone, capacityType };
+      const offering: Offering = { instanceType, zone, capacityType };
       const priceMicros = isOfferedIn(catalog, type, zone) ? launchPriceOf(market, offering) : undefined;
       if (!priceMicros) continue;
       body ??= bodyOf(market, type);
-      offers.push({ ...offering, priceMicros, labels: { ...labels, ...placeLabels }, ...body });
+      // Naming each field is several times faster than spreading, which counts over thousands of offers.
+      const { capacity, allocatable, attachLimits } = body;
+      offers.push({
+        instanceType,
+        zone,
+        capacityType,
+        priceMicros,
+        labels: { ...labels, ...placeLabels },
+        capacity,
+        allocatable,
+        attachLimits,
+      });
     }
   }
   if (offers.length > 0) return offers;
