@@ -1,6 +1,23 @@
 import type { FleetRequest } from "../schemas/commands/cloud.ts";
 import type { BlockDevice, MetadataOptions } from "../schemas/objects/node-class.ts";
 import type { Labels } from "../schemas/values/scalars.ts";
+import { hasCode } from "./call-error.ts";
+
+export const TEMPLATE_EXISTS = "InvalidLaunchTemplateName.AlreadyExistsException";
+export const TEMPLATE_NOT_FOUND = ["InvalidLaunchTemplateName.NotFoundException", "InvalidLaunchTemplateId.NotFound"];
+// IAM's SDK adds `Exception` to the codes that IAM sends.
+export const PROFILE_EXISTS = ["EntityAlreadyExists", "EntityAlreadyExistsException"];
+export const PROFILE_NOT_FOUND = ["NoSuchEntity", "NoSuchEntityException"];
+
+/** Undefined where the call fails with one of these codes. */
+export async function unlessCode<T>(call: Promise<T>, ...codes: string[]): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (hasCode(error, ...codes)) return undefined;
+    throw error;
+  }
+}
 
 export interface TemplateRequest {
   name: string;

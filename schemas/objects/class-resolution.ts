@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { digestOf } from "../values/canonical.ts";
+import { own, type Labels } from "../values/scalars.ts";
+import { TAG } from "../well-known.ts";
 import { Problem } from "./common.ts";
 import { classResources, type NodeClass } from "./node-class.ts";
 
@@ -37,3 +39,17 @@ export function whyNotReady(nodeClass: NodeClass, resolution: ClassResolution | 
 /** A new role gets a new profile, so that running nodes keep theirs. */
 export const managedProfileName = (cluster: string, { uid, role }: Pick<NodeClass, "uid" | "role">): string =>
   `${cluster}_${digestOf({ uid, role })}`;
+
+/** IAM knows a role by the last part of its path. */
+export const roleNameOf = (role: string): string => role.slice(role.lastIndexOf("/") + 1);
+
+/** The class's own tags, and Karpenter's, on which IAM policies depend. */
+export const classTags = (cluster: string, { name, tags }: Pick<NodeClass, "name" | "tags">): Labels => ({
+  ...tags,
+  [`kubernetes.io/cluster/${cluster}`]: "owned",
+  [TAG.cluster]: cluster,
+  [TAG.nodeClass]: name,
+});
+
+export const isTaggedFor = (cluster: string, className: string, tags: Labels): boolean =>
+  own(tags, TAG.cluster) === cluster && own(tags, TAG.nodeClass) === className;

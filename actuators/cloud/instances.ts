@@ -1,0 +1,104 @@
+import { CallError } from "../../clients/call-error.ts";
+import { TEMPLATE_NOT_FOUND, type FleetAnswer } from "../../clients/launch.ts";
+import {
+  LAUNCH_ATTEMPT_ANNOTATION,
+  type FleetRequest,
+  type LaunchInstance,
+  type LaunchReport,
+  type TagInstance,
+} from "../../schemas/commands/cloud.ts";
+import type { Result } from "../../schemas/decisions.ts";
+import { offeringKey } from "../../schemas/objects/catalog.ts";
+import { isOwnedBy } from "../../schemas/objects/instance.ts";
+import { own } from "../../schemas/values/scalars.ts";
+import { DONE, refused, type ActuatorClients } from "../clients.ts";
+import { readLive } from "../objects.ts";
+
+const NO_SPOT_ROLE = "AuthFailure.ServiceLinkedRoleCreationNotPermitted";
+
+/** Codes after which the same offering would fail again for a while. */
+const SOLD_OUT = new Set([
+  "InsufficientInstanceCapacity",
+  "UnfulfillableCapacity",
+  "MaxSpotInstanceCountExceeded",
+  "VcpuLimitExceeded",
+  "Unsupported",
+  "InsufficientFreeAddressesInSubnet",
+  "MaxFleetCountExceeded",
+  "ReservationCapacityExceeded",
+  NO_SPOT_ROLE,
+]);
+
+function choicesOf({ templates, subnets, capacityType }: FleetRequest) {
+  return templates.flatMap(({ imageId, choices }) =>
+    choices.flatMap(({ instanceType, zones }) =>
+      subnets
+        .filter(({ zone }) => zones.includes(zone))
+        .map(({ id, zone }) => ({ offering: { instanceType, zone, capacityType }, subnetId: id, imageId })),
+    ),
+  );
+}
+
+function soldOutOf(fleet: FleetRequest, errors: FleetAnswer["errors"]): LaunchReport["soldOut"] {
+  const choices = choicesOf(fleet);
+  const soldOut = errors.flatMap(({ code, instanceType, subnetId }) => {
+    if (!SOLD_OUT.has(code)) return [];
+    const anyType = !instanceType || code === NO_SPOT_ROLE || code === "InsufficientFreeAddressesInSubnet";
+    const anySubnet = !subnetId || code === NO_SPOT_ROLE;
+    return choices
+      .filter((choice) => anyType || choice.offering.instanceType === instanceType)
+      .filter((choice) => anySubnet || choice.subnetId === subnetId)
+      .map(({ offering }) => [offeringKey(offering), { ...offering, code }] as const);
+  });
+  return [...new Map(soldOut).values()];
+}
+
+function resultOf(fleet: FleetRequest, { instance, errors, requestId }: FleetAnswer): Result {
+  const soldOut = soldOutOf(fleet, errors);
+  if (instance) {
+    const { id, instanceType } = instance;
+    const ofType = choicesOf(fleet).filter(({ offering }) => offering.instanceType === instanceType);
+    const chosen = ofType.find(({ subnetId }) => subnetId === instance.subnetId);
+    // There is a machine, so this must not pass for a failure. Its tag will lead to it.
+    if (!chosen) throw new CallError("unknown", "BadResponse", `ec2:CreateFleet: ${id} is not as asked`, requestId);
+    return { ...DONE, requestId, launch: { instance: { id, ...chosen.offering, imageId: chosen.imageId }, soldOut } };
+  }
+  // What somebody must mend tells more than a shortage does.
+  const missing = errors.find(({ code }) => TEMPLATE_NOT_FOUND.includes(code));
+  const { code = "", message = "" } = missing ?? errors.find((error) => !SOLD_OUT.has(error.code)) ?? errors[0] ?? {};
+  return { ...refused(missing ? "LaunchTemplateMissing" : code, message), requestId, launch: { soldOut } };
+}
+
+/** A claim that is being deleted may still send, as that is how the outcome of an earlier send is learnt. */
+export async function launchInstance(
+  { claim, attempt, fleet }: LaunchInstance,
+  { kube, launch }: ActuatorClients,
+): Promise<Result> {
+  const live = await readLive(kube, { kind: "NodeClaim", ...claim });
+  if (!live) return refused("ClaimGone", `NodeClaim ${claim.name} is gone`);
+  if (own(live.metadata.annotations, LAUNCH_ATTEMPT_ANNOTATION) !== `${attempt}`)
+    return refused("AttemptSuperseded", `NodeClaim ${claim.name} is not at launch attempt ${attempt}`);
+  try {
+    return resultOf(fleet, await launch.createFleet(fleet));
+  } catch (error) {
+    if (!(error instanceof CallError)) throw error;
+    const { code, message, requestId } = error;
+    // An earlier request with this token got through, and may have bought a machine.
+    if (code === "IdempotentParameterMismatch") return { result: "unknown", code, message, requestId };
+    if (error.failure !== "refused") throw error;
+    return resultOf(fleet, { errors: [{ code, message }], requestId });
+  }
+}
+
+export async function tagInstance(
+  { instanceId, tags }: TagInstance,
+  { ec2, launch, cluster }: ActuatorClients,
+): Promise<Result> {
+  const [instance] = await ec2.instancesById([instanceId]);
+  if (!instance) return refused("InvalidInstanceID.NotFound", `EC2 does not show ${instanceId}`);
+  if (!isOwnedBy(cluster.name, instance.tags))
+    return refused("NotOwned", `${instanceId} is not tagged for this cluster`);
+  const lacking = Object.entries(tags).filter(([key]) => !Object.hasOwn(instance.tags, key));
+  if (lacking.length === 0) return DONE;
+  return { ...DONE, ...(await launch.tagInstance(instanceId, Object.fromEntries(lacking))) };
+}

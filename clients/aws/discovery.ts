@@ -1,0 +1,161 @@
+import {
+  DescribeImagesCommand,
+  DescribeLaunchTemplatesCommand,
+  DescribeSecurityGroupsCommand,
+  DescribeSubnetsCommand,
+  EC2Client,
+  type Filter,
+} from "@aws-sdk/client-ec2";
+import { own } from "../../schemas/values/scalars.ts";
+import { CallError } from "../call-error.ts";
+import { systemClock } from "../clock.ts";
+import type { DiscoveryClient, LaunchTemplate, Query } from "../discovery.ts";
+import { PROFILE_NOT_FOUND, TEMPLATE_NOT_FOUND, unlessCode } from "../launch.ts";
+import { TokenBucket } from "../rate-limit.ts";
+import { callAws } from "./errors.ts";
+import { labelsOf, lazyEks, lazyIam, lazySsm, type Overrides } from "./services.ts";
+import { readClientConfig } from "./sdk-config.ts";
+
+const READ_RATE = { burst: 50, perSecond: 5 };
+
+/** Filters, because with a list of IDs one unknown ID fails the whole call. */
+function filtersOf({ ids, name, tags = {} }: Query, idFilter: string, nameFilter: string): Filter[] {
+  return [
+    ...(ids ? [{ Name: idFilter, Values: ids }] : []),
+    ...(name ? [{ Name: nameFilter, Values: [name] }] : []),
+    ...Object.entries(tags).map(([key, value]) => ({ Name: `tag:${key}`, Values: [value] })),
+  ];
+}
+
+const timeOf = (text: string | undefined): number | undefined => Date.parse(text ?? "") || undefined;
+
+/** The SDK reads any page with status 200, such as a proxy's, as an empty answer. That must not mean "none". */
+function answered<T>(action: string, value: T | undefined): T {
+  if (value === undefined) throw new CallError("unknown", "BadResponse", `${action}: the answer is incomplete`);
+  return value;
+}
+
+/** Finds region, credentials and endpoint as the AWS SDK does, unless `overrides` names them. */
+export function connectDiscovery(overrides: Overrides = {}): DiscoveryClient {
+  const config = () => ({ ...readClientConfig(), ...overrides });
+  const ec2 = new EC2Client(config());
+  const [ssm, eks, iam] = [lazySsm(config()), lazyEks(config()), lazyIam(config())];
+  const reads = new TokenBucket(systemClock, READ_RATE);
+
+  async function paged<T>(action: string, read: (token?: string) => Promise<[T[] | undefined, string | undefined]>) {
+    const all: T[] = [];
+    let token: string | undefined;
+    do {
+      await reads.take();
+      const [items, next] = await callAws(action, () => read(token));
+      all.push(...answered(action, items));
+      token = next;
+    } while (token);
+    return all;
+  }
+
+  async function templates(input: { Filters?: Filter[]; LaunchTemplateNames?: string[] }): Promise<LaunchTemplate[]> {
+    const found = await paged("ec2:DescribeLaunchTemplates", async (NextToken) => {
+      const page = await ec2.send(new DescribeLaunchTemplatesCommand({ ...input, NextToken }));
+      return [page.LaunchTemplates, page.NextToken];
+    });
+    return found.map(({ LaunchTemplateName = "", Tags }) => ({ name: LaunchTemplateName, tags: labelsOf(Tags) }));
+  }
+
+  return {
+    region: () => callAws("Finding the AWS region", () => ec2.config.region()),
+
+    async subnets(query) {
+      const Filters = filtersOf(query, "subnet-id", "tag:Name");
+      const found = await paged("ec2:DescribeSubnets", async (NextToken) => {
+        const page = await ec2.send(new DescribeSubnetsCommand({ Filters, MaxResults: 1000, NextToken }));
+        return [page.Subnets, page.NextToken];
+      });
+      return found.map((subnet) => ({
+        id: subnet.SubnetId ?? "",
+        zone: subnet.AvailabilityZone ?? "",
+        zoneId: subnet.AvailabilityZoneId,
+        freeAddresses: subnet.AvailableIpAddressCount ?? 0,
+      }));
+    },
+
+    async securityGroups(query) {
+      const Filters = filtersOf(query, "group-id", "group-name");
+      const found = await paged("ec2:DescribeSecurityGroups", async (NextToken) => {
+        const page = await ec2.send(new DescribeSecurityGroupsCommand({ Filters, MaxResults: 1000, NextToken }));
+        return [page.SecurityGroups, page.NextToken];
+      });
+      return found.map(({ GroupId = "", GroupName }) => ({ id: GroupId, name: GroupName }));
+    },
+
+    async images(query) {
+      const Filters = [...filtersOf(query, "image-id", "name"), { Name: "state", Values: ["available"] }];
+      const input = { Filters, Owners: query.owners, IncludeDeprecated: true, MaxResults: 1000 };
+      const found = await paged("ec2:DescribeImages", async (NextToken) => {
+        const page = await ec2.send(new DescribeImagesCommand({ ...input, NextToken }));
+        return [page.Images, page.NextToken];
+      });
+      return found.map((image) => ({
+        id: image.ImageId ?? "",
+        name: image.Name,
+        architecture: image.Architecture ?? "",
+        createdAtMs: timeOf(image.CreationDate) ?? 0,
+        deprecatedAtMs: timeOf(image.DeprecationTime),
+      }));
+    },
+
+    async parameter(Name) {
+      const { sdk, client } = await ssm();
+      const call = callAws("ssm:GetParameter", () => client.send(new sdk.GetParameterCommand({ Name })));
+      const answer = await unlessCode(call, "ParameterNotFound", "ParameterVersionNotFound");
+      return answer && answered("ssm:GetParameter", answer.Parameter?.Value);
+    },
+
+    async cluster(name) {
+      const action = "eks:DescribeCluster";
+      const { sdk, client } = await eks();
+      const { cluster } = await callAws(action, () => client.send(new sdk.DescribeClusterCommand({ name })));
+      const { ipFamily = "ipv4", serviceIpv4Cidr, serviceIpv6Cidr } = cluster?.kubernetesNetworkConfig ?? {};
+      return {
+        version: answered(action, cluster?.version),
+        endpoint: answered(action, cluster?.endpoint),
+        certificateAuthority: answered(action, cluster?.certificateAuthority?.data),
+        serviceCidr: answered(action, ipFamily === "ipv6" ? serviceIpv6Cidr : serviceIpv4Cidr),
+        ipFamily,
+      };
+    },
+
+    async instanceProfile(name) {
+      const action = "iam:GetInstanceProfile";
+      const { sdk, client } = await iam();
+      const command = new sdk.GetInstanceProfileCommand({ InstanceProfileName: name });
+      const answer = await unlessCode(
+        callAws(action, () => client.send(command)),
+        ...PROFILE_NOT_FOUND,
+      );
+      if (!answer) return undefined;
+      const { Roles, Tags } = answered(action, answer.InstanceProfile);
+      return { name, role: Roles?.[0]?.RoleName, tags: labelsOf(Tags) };
+    },
+
+    async instanceProfileNames(PathPrefix) {
+      const { sdk, client } = await iam();
+      const found = await paged("iam:ListInstanceProfiles", async (Marker) => {
+        const page = await client.send(new sdk.ListInstanceProfilesCommand({ PathPrefix, Marker }));
+        return [page.InstanceProfiles, page.IsTruncated ? page.Marker : undefined];
+      });
+      return found.flatMap(({ InstanceProfileName, Path }) =>
+        Path?.startsWith(PathPrefix) ? (InstanceProfileName ?? []) : [],
+      );
+    },
+
+    async launchTemplate(name) {
+      return (await unlessCode(templates({ LaunchTemplateNames: [name] }), ...TEMPLATE_NOT_FOUND))?.[0];
+    },
+
+    async launchTemplatesTagged(key, value) {
+      const found = await templates({ Filters: [{ Name: `tag:${key}`, Values: [value] }] });
+      return found.filter(({ tags }) => own(tags, key) === value);
+    },
+  };
+}

@@ -1,0 +1,101 @@
+import { CallError } from "../../clients/call-error.ts";
+import type { ClusterIdentity, DiscoveryClient } from "../../clients/discovery.ts";
+import { describeCluster, joinSettingsOf } from "../../clients/join.ts";
+import { parseAlias } from "../../schemas/kube/node-class.ts";
+import {
+  isTaggedFor,
+  managedProfileName,
+  roleNameOf,
+  type ClassResolution,
+} from "../../schemas/objects/class-resolution.ts";
+import type { Problem } from "../../schemas/objects/common.ts";
+import type { NodeClass } from "../../schemas/objects/node-class.ts";
+import { digestOf } from "../../schemas/values/canonical.ts";
+import { present } from "../normalize/common.ts";
+import { imagesOfAlias, imagesOfTerms } from "./images.ts";
+import { findSecurityGroups, findSubnets } from "./network.ts";
+
+/** Refusals that are about Kerf's credentials, and say nothing of the class. */
+const CREDENTIAL_FAULT = /Credentials|Expired|^AuthFailure|ClientTokenId|UnrecognizedClient|Signature/;
+
+interface Found<T> {
+  value?: T;
+  problem?: Problem;
+}
+
+/** A definite refusal is a problem with that field. Any other fault may pass, and is thrown. */
+async function lookUp<T>(field: string, find: () => Promise<T>): Promise<Found<T>> {
+  try {
+    return { value: await find() };
+  } catch (error) {
+    if (!(error instanceof CallError) || error.failure !== "refused" || CREDENTIAL_FAULT.test(error.code)) throw error;
+    // AWS's own words name sessions and requests, and would differ each time.
+    const action = /^\w+:\w+/.exec(error.message)?.[0] ?? "the call";
+    return { problem: { field, message: `cannot be looked up: AWS answered ${action} with ${error.code}` } };
+  }
+}
+
+async function select<T>(field: string, terms: unknown[], noun: string, find: () => Promise<T[]>): Promise<Found<T[]>> {
+  // Terms that could not be read are in `unsupported` already.
+  if (terms.length === 0) return {};
+  const found = await lookUp(field, find);
+  return found.value?.length === 0 ? { problem: { field, message: `match no ${noun}` } } : found;
+}
+
+/** A profile that the user names is taken on trust, since a private cluster may have no way to reach IAM. */
+async function findProfile(discovery: DiscoveryClient, cluster: string, nodeClass: NodeClass) {
+  const { role, instanceProfile, status } = nodeClass;
+  if (instanceProfile || !role) return { instanceProfile };
+  const managed = managedProfileName(cluster, nodeClass);
+  const names = [...new Set([status.instanceProfile ?? managed, managed])];
+  const profiles = await Promise.all(names.map((name) => discovery.instanceProfile(name)));
+  const usable = profiles.find(
+    (profile) => profile?.role === roleNameOf(role) && isTaggedFor(cluster, nodeClass.name, profile.tags),
+  );
+  return usable ? { instanceProfile: usable.name } : { missingProfile: managed };
+}
+
+export async function resolveClass(
+  discovery: DiscoveryClient,
+  cluster: ClusterIdentity,
+  nodeClass: NodeClass,
+  { before, nowMs }: { before?: ClassResolution; nowMs: number },
+): Promise<ClassResolution> {
+  const { name, uid, digest, family, subnetTerms, securityGroupTerms, imageTerms } = nodeClass;
+  const alias = imageTerms.find((term) => term.alias)?.alias;
+  const aliasFamily = alias ? parseAlias(alias).family : undefined;
+  const described = describeCluster(discovery, cluster.name, aliasFamily ?? family);
+
+  async function findImages() {
+    if (!alias) return imagesOfTerms(discovery, imageTerms, nowMs);
+    const eks = await described;
+    return eks ? imagesOfAlias(discovery, alias, eks.version, nowMs) : [];
+  }
+
+  const [subnets, groups, images, profile, eks] = await Promise.all([
+    select("spec.subnetSelectorTerms", subnetTerms, "subnet", () =>
+      findSubnets(discovery, subnetTerms, before?.subnets ?? []),
+    ),
+    select("spec.securityGroupSelectorTerms", securityGroupTerms, "security group", () =>
+      findSecurityGroups(discovery, securityGroupTerms),
+    ),
+    select("spec.amiSelectorTerms", alias && !aliasFamily ? [] : imageTerms, "image", findImages),
+    lookUp("spec.role", () => findProfile(discovery, cluster.name, nodeClass)),
+    lookUp("cluster", () => described),
+  ]);
+  const problems = [subnets, groups, images, profile, eks].flatMap(({ problem }) => problem ?? []);
+  const { instanceProfile, missingProfile } = profile.value ?? {};
+  if (missingProfile) problems.push({ field: "spec.role", message: "has no instance profile yet" });
+  return present({
+    name,
+    uid,
+    digest,
+    subnets: subnets.value ?? [],
+    securityGroups: groups.value ?? [],
+    images: images.value ?? [],
+    instanceProfile,
+    missingProfile,
+    clusterDigest: eks.value && digestOf(joinSettingsOf(cluster, eks.value)),
+    problems: [...nodeClass.unsupported, ...problems],
+  });
+}
