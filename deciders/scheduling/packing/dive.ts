@@ -25,8 +25,7 @@ export function dive(problem: Problem, start: readonly Bin[], appraisal: Apprais
     const relaxation = relax(problem, demand, known, budget.share(1 / 2));
     if (priceOf(bought) + relaxation.price >= priceOf(best)) break;
     known = relaxation.known;
-    const mix = relaxation.mix.toSorted((a, b) => b.amount - a.amount);
-    for (const [rank, { bin, amount }] of mix.entries()) {
+    for (const [rank, { column: bin, amount }] of relaxation.mix.entries()) {
       for (let copies = Math.max(rank === 0 ? 1 : 0, Math.floor(amount + 1e-6)); copies > 0; copies--) {
         const needed = trimmed(problem, bin, demand, budget);
         if (!needed) break;

@@ -2,6 +2,8 @@ import { addSize, allows, contentsOf, copiesIn } from "./model.ts";
 import type { Bin, BinType, Budget, Demand, Item, Problem, Values } from "./model.ts";
 
 const POLISH_ROUNDS = 4;
+/** Among more items than this, a good fit turns up without starting afresh from each. */
+const FEW = 24;
 
 /** Fills one bin at a time with as much value as it can find: a heuristic for the vector knapsack problem. */
 export class Filler {
@@ -119,6 +121,8 @@ export class Filler {
           this.tryWithout(item, Math.min(count, this.taken(item)));
         }
       }
+      for (const item of this.eligible)
+        if (this.spare(item) > 0 && this.eligible.length <= FEW && this.budget.left > 0) this.tryWith(item);
       if (this.value === before) return;
     }
   }
@@ -129,6 +133,24 @@ export class Filler {
     this.take(item, -count);
     this.topUp(item);
     if (copiesIn(this.room, item.size) > 0) this.topUp();
+    this.undoUnlessAbove(before);
+  }
+
+  /** Starts afresh from an item that the greedy order passes over, such as one that takes most of the bin. */
+  private tryWith(item: Item): void {
+    const before = this.value;
+    const count = this.taken(item) + 1;
+    this.saved.set(this.state);
+    for (const other of this.eligible) this.take(other, -this.taken(other));
+    if (copiesIn(this.room, item.size) >= count) {
+      this.take(item, count);
+      this.topUp();
+    }
+    this.budget.spend(2 * this.eligible.length);
+    this.undoUnlessAbove(before);
+  }
+
+  private undoUnlessAbove(before: number): void {
     if (this.value > before * (1 + 1e-9)) return;
     this.state.set(this.saved);
     this.value = before;

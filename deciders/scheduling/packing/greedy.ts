@@ -5,6 +5,8 @@ import type { Appraisal } from "./values.ts";
 
 /** Only a filling this close to the best one is worth polishing. */
 const POLISH_MARGIN = 0.97;
+/** Even with no budget, each choice looks at this many other types. */
+const MIN_RIVALS = 2;
 
 interface Candidate {
   readonly type: BinType;
@@ -36,9 +38,9 @@ export function packGreedily(problem: Problem, wanted: Demand, appraisal: Apprai
     const available = budget.left;
     if (winner) refresh(winner, winner.merit);
     let best = winner && winner.merit > 0 ? winner : undefined;
-    for (;;) {
+    for (let rivals = 0; ; rivals++) {
       const share = best && winner ? (best.merit * best.type.price) / valueLeft : 1 / 4;
-      if (best && budget.used - start >= available * share) return best;
+      if (best && rivals >= MIN_RIVALS && budget.used - start >= available * share) return best;
       const rival = mostPromising(candidates, best?.merit ?? 0);
       budget.spend(10 + candidates.length / 3);
       if (!rival) return best;

@@ -26,6 +26,9 @@ export interface Problem {
 
 export type Contents = readonly (readonly [item: Item, count: number])[];
 
+/** A sparse vector. */
+export type Weights = readonly (readonly [place: { readonly index: number }, weight: number])[];
+
 export interface Bin {
   readonly type: BinType;
   readonly contents: Contents;
@@ -71,9 +74,9 @@ export function better(first: readonly Bin[], second: readonly Bin[]): readonly 
   return (priceOf(second) - priceOf(first) || second.length - first.length) < 0 ? second : first;
 }
 
-export function valueOf(contents: Contents, values: Values): number {
+export function valueOf(contents: Weights, values: Values): number {
   let sum = 0;
-  for (const [item, count] of contents) sum += count * (values[item.index] ?? 0);
+  for (const entry of contents) sum += entry[1] * (values[entry[0].index] ?? 0);
   return sum;
 }
 

@@ -1,3 +1,4 @@
+import { packBulk } from "./bulk.ts";
 import { dive, diveSteps } from "./dive.ts";
 import { exactSteps, packExactly } from "./exact.ts";
 import { packGreedily } from "./greedy.ts";
@@ -7,6 +8,8 @@ import type { Bin, Budget, Demand, Problem } from "./model.ts";
 import { appraise, corrected } from "./values.ts";
 
 const EXACT_STEPS = 2_000_000;
+const LENIENT_YIELD = 0.9;
+const STRICT_YIELD = 0.975;
 const CORRECTION_PASSES = 12;
 const CORRECTION_RATE = 0.5;
 
@@ -17,7 +20,13 @@ export function solve(problem: Problem, demand: Demand, budget: Budget): readonl
     return packExactly(problem, contents, budget);
 
   let appraisal = appraise(problem, "bySize", budget);
-  let best = packGreedily(problem, demand, appraisal, budget.share(1 / 6));
+  function inBulk(minYield: number): readonly Bin[] {
+    const rest = demand.slice();
+    const bulk = packBulk(problem, rest, minYield, budget.share(1 / 4));
+    return [...bulk, ...packGreedily(problem, rest, appraisal, budget.share(1 / 8))];
+  }
+  let best = inBulk(LENIENT_YIELD);
+  if (budget.left > 0) best = better(best, inBulk(STRICT_YIELD));
   if (budget.left > 0 && problem.items.some((item) => item.maxPerBin < Infinity)) {
     const limited = appraise(problem, "withLimits", budget);
     const bins = packGreedily(problem, demand, limited, budget.share(1 / 6));
@@ -25,12 +34,12 @@ export function solve(problem: Problem, demand: Demand, budget: Budget): readonl
   }
 
   const canDive = diveSteps(problem, contents.length) <= budget.left;
-  const passes = budget.share(canDive ? 1 / 8 : 2 / 3);
+  const passes = budget.share(canDive ? 1 / 8 : 1 / 2);
   let latest = best;
   let { values } = appraisal;
   for (let pass = 0; pass < (canDive ? 1 : CORRECTION_PASSES) && passes.left > budget.left / 10; pass++) {
     values = corrected(values, latest, CORRECTION_RATE, passes);
-    latest = packGreedily(problem, demand, { ...appraisal, values }, passes.share(1 / 4));
+    latest = packGreedily(problem, demand, { ...appraisal, values }, passes.share(1 / 3));
     if (better(best, latest) === latest) [best, appraisal] = [latest, { ...appraisal, values }];
   }
 
