@@ -1,0 +1,83 @@
+// Kerf's scheduling model against the real kube-scheduler, for every pair of a generated pod and node.
+// KERF_DIFFERENTIAL_SEED and KERF_DIFFERENTIAL_ROUNDS choose other and more cases.
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { hostOfNode } from "../../deciders/scheduling/host.ts";
+import { Placement } from "../../deciders/scheduling/placement.ts";
+import { Mirror } from "../../producers/mirror.ts";
+import { fold } from "../../projections/fold.ts";
+import { emptyState } from "../../projections/state.ts";
+import { KUBE_KINDS } from "../../schemas/kube-kinds.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import { WATCHED_KINDS } from "../../schemas/observations.ts";
+import { chanceOf } from "./differential/chance.ts";
+import { askScheduler } from "./differential/oracle.ts";
+import { FEATURE_NAMES, generateRound } from "./differential/round.ts";
+import { clear, create, fixtures } from "./differential/world.ts";
+import { startCluster, type Cluster } from "./support/cluster.ts";
+
+const SEED = Number(process.env.KERF_DIFFERENTIAL_SEED ?? 1);
+const ROUNDS = Number(process.env.KERF_DIFFERENTIAL_ROUNDS ?? 12);
+
+let cluster: Cluster;
+beforeAll(async () => {
+  cluster = await startCluster(undefined, { aws: false, controllerManager: false, scheduler: false, kubelets: false });
+  for (const object of fixtures()) await cluster.admin.create(object);
+});
+afterAll(() => cluster?.stop());
+
+/** The cluster as Kerf sees it, after the API server's defaulting and admission. */
+async function observe() {
+  const state = emptyState();
+  for (const kind of WATCHED_KINDS) {
+    const mirror = new Mirror(kind, [], []);
+    for (const raw of await cluster.admin.list(KUBE_KINDS[kind].apiVersion, kind)) {
+      for (const event of mirror.upsert(raw)) fold(state, { ...event, cluster: "test", seq: state.seq + 1, atMs: 0 });
+    }
+  }
+  expect(state.rejected.values()).toEqual([]);
+  return state;
+}
+
+test("the model and kube-scheduler agree on where each pod fits", { timeout: ROUNDS * 60_000 }, async () => {
+  const { admin } = cluster;
+  const chance = chanceOf(SEED);
+  const disagreements = [];
+  const [accepted, decisive, rejections] = [new Set(), new Set(), new Set()];
+
+  for (let round = 0; round < ROUNDS; round++) {
+    const { objects, terminating, pairs, probes } = generateRound(`round-${round}`, chance);
+    await Promise.all(objects.map((object) => create(admin, object)));
+    await Promise.all(terminating.map((pod) => admin.delete(pod)));
+    const answers = await askScheduler(cluster);
+    const state = await observe();
+    const hosts = state.nodes.values().map((node) => hostOfNode(state, node));
+    const placement = new Placement(state, hosts);
+
+    for (const { metadata, spec } of probes) {
+      const scheduler = answers.get(metadata.name);
+      for (const host of hosts) {
+        const rejection = placement.fit(state.pods.get(keyOf(metadata)), host);
+        if (rejection) rejections.add(rejection.kind === "InsufficientResource" ? rejection.resource : rejection.kind);
+        if (scheduler.nodes.includes(host.name) === (rejection === undefined)) continue;
+        const { name, labels } = host;
+        disagreements.push(JSON.stringify({ kerf: rejection ?? "fits", name, labels, scheduler, metadata, spec }));
+      }
+    }
+    for (const { feature, pod, twin } of pairs) {
+      const [withIt, without] = [pod, twin].map(({ metadata }) => answers.get(metadata.name).nodes.toSorted().join());
+      if (withIt !== "") accepted.add(feature);
+      if (withIt !== without) decisive.add(feature);
+    }
+    await clear(admin);
+  }
+
+  expect(disagreements).toEqual([]);
+  // Agreement means little unless the scheduler both let each feature through and turned on it somewhere.
+  expect(FEATURE_NAMES.filter((feature) => !accepted.has(feature) || !decisive.has(feature))).toEqual([]);
+  expect([...rejections].sort()).toEqual([
+    ...["AttachLimitReached", "Cordoned", "HostPortTaken", "MissingTopologyLabel", "PodAffinityUnmet"],
+    ...["PodAntiAffinity", "RepelledByPods", "SpreadExceeded", "UnmetRequirement", "UntoleratedTaint"],
+    ...["VolumeClaimUnusable", "VolumeInUse", "VolumeOnOtherNode", "VolumeUnreachable"],
+    ...["cpu", "ephemeral-storage", "example.com/gpu", "hugepages-2Mi", "memory", "pods"],
+  ]);
+});
