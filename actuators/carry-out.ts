@@ -3,9 +3,11 @@ import type { Action } from "../schemas/commands/index.ts";
 import type { Result } from "../schemas/decisions.ts";
 import { messageOf } from "../schemas/errors.ts";
 import type { ActuatorClients } from "./clients.ts";
+import * as cloud from "./cloud/index.ts";
 import { deleteObject, setFinalizer } from "./objects.ts";
 import { deletePod, evictPod, markNode, terminateInstance } from "./removal.ts";
-import { reportClaim, showVerdict } from "./reporting.ts";
+import { createClaim, initializeNode, numberAttempt, openNode, recordLaunch, registerNode } from "./launch.ts";
+import { reportClaim, reportPool, showVerdict } from "./reporting.ts";
 
 const LONGEST_MESSAGE = 500;
 
@@ -27,6 +29,34 @@ function actuate(action: Action, clients: ActuatorClients): Promise<Result> {
       return showVerdict(action, clients);
     case "ReportClaim":
       return reportClaim(action, clients);
+    case "ReportPool":
+      return reportPool(action, clients);
+    case "CreateClaim":
+      return createClaim(action, clients);
+    case "NumberAttempt":
+      return numberAttempt(action, clients);
+    case "RecordLaunch":
+      return recordLaunch(action, clients);
+    case "RegisterNode":
+      return registerNode(action, clients);
+    case "OpenNode":
+      return openNode(action, clients);
+    case "InitializeNode":
+      return initializeNode(action, clients);
+    case "LaunchInstance":
+      return cloud.launchInstance(action, clients);
+    case "TagInstance":
+      return cloud.tagInstance(action, clients);
+    case "CreateLaunchTemplate":
+      return cloud.createLaunchTemplate(action, clients);
+    case "DeleteLaunchTemplate":
+      return cloud.deleteLaunchTemplate(action, clients);
+    case "CreateInstanceProfile":
+      return cloud.createInstanceProfile(action, clients);
+    case "DeleteInstanceProfile":
+      return cloud.deleteInstanceProfile(action, clients);
+    case "ReportClass":
+      return cloud.reportClass(action, clients);
   }
 }
 

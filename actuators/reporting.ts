@@ -3,9 +3,10 @@ import type { CommandOf } from "../schemas/commands/index.ts";
 import type { Result } from "../schemas/decisions.ts";
 import { KUBE_KINDS } from "../schemas/kube-kinds.ts";
 import type { LiveObject } from "../schemas/kube-live.ts";
-import type { ConditionUpdate } from "../schemas/objects/common.ts";
+import { splitKey, type ConditionUpdate } from "../schemas/objects/common.ts";
 import { describeVerdict } from "../schemas/reasons/wording.ts";
 import { digestOf } from "../schemas/values/canonical.ts";
+import { quantitiesOf } from "../schemas/values/resources.ts";
 import { formatTime, MINUTE, wholeSeconds } from "../schemas/values/time.ts";
 import { gistOf, isAlert } from "../schemas/verdicts.ts";
 import { DONE, type ActuatorClients } from "./clients.ts";
@@ -38,12 +39,13 @@ export function withConditions(
 }
 
 export function reportClaim(
-  { claim, conditions, clear, lastPodEventAtMs }: CommandOf<"ReportClaim">,
+  { claim, conditions, clear, nodeName, lastPodEventAtMs }: CommandOf<"ReportClaim">,
   { kube, clock }: ActuatorClients,
 ): Promise<Result> {
   return modify(kube, { kind: "NodeClaim", ...claim }, (live) => ({
     status: {
       conditions: withConditions(live, conditions, clock.nowMs(), clear),
+      ...(nodeName !== undefined && { nodeName }),
       ...(lastPodEventAtMs !== undefined && { lastPodEventTime: kubeTime(lastPodEventAtMs) }),
     },
   }));
@@ -56,7 +58,7 @@ async function publishEvent(
 ): Promise<void> {
   const { kind } = subject;
   if (kind === "Instance") return;
-  const [name = "", namespace] = subject.name.split("/").reverse();
+  const { name, namespace } = splitKey(subject.name);
   const time = kubeTime(clock.nowMs());
   // Named for what it says and when, so that a retry makes no second one.
   const suffix = digestOf([uid, gistOf(verdict), Math.floor(clock.nowMs() / MINUTE)]);
@@ -90,4 +92,21 @@ export async function showVerdict(command: CommandOf<"ShowVerdict">, clients: Ac
     message,
   } as const;
   return reportClaim({ type: "ReportClaim", claim, conditions: [condition], clear: [] }, clients);
+}
+
+export function reportPool(
+  { pool, resources, nodes, conditions }: CommandOf<"ReportPool">,
+  { kube, clock }: ActuatorClients,
+): Promise<Result> {
+  return modify(kube, { kind: "NodePool", ...pool }, (live) => {
+    // A merge patch drops only the keys that it names.
+    const dropped = Object.fromEntries(Object.keys(live.status.resources ?? {}).map((name) => [name, null]));
+    return {
+      status: {
+        resources: { ...dropped, ...quantitiesOf(resources) },
+        nodes,
+        conditions: withConditions(live, conditions, clock.nowMs()),
+      },
+    };
+  });
 }

@@ -4,6 +4,11 @@ import { isEc2Class } from "../schemas/objects/node-pool.ts";
 import { keep, wait } from "../schemas/verdicts.ts";
 import { BudgetGate } from "./budgets.ts";
 import { decideEmptiness } from "./emptiness.ts";
+import { decideLaunches } from "./launches/index.ts";
+import { decideNodeClasses } from "./node-classes.ts";
+import { decideOrphans } from "./orphans.ts";
+import { decideProvisioning } from "./provisioning/index.ts";
+import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
 import { clearMarks, decideMarks } from "./marks.ts";
 import { Pass, type Judgement } from "./pass.ts";
 import { canRollBack, decideRemovals, holdRemoval } from "./removal.ts";
@@ -45,6 +50,7 @@ function standDown(pass: Pass, karpenter: HoldOf<"KarpenterRunning">): void {
       pass.commands.push({ type: "RollBackRemoval", instanceId: removal.instanceId, because: karpenter });
     pass.judge(subject, keep(karpenter));
   }
+  for (const { pod } of pass.state.waiting.values()) pass.judge({ kind: "Pod", name: pod }, keep(karpenter));
   clearMarks(pass);
 }
 
@@ -53,25 +59,30 @@ function holdAll(pass: Pass, stale: HoldOf<"StaleView">): void {
     if (machine.removal) holdRemoval(pass, machine, machine.removal, stale);
     else pass.judge(machine.subject, wait(stale));
   }
+  for (const { pod } of pass.state.waiting.values()) pass.judge({ kind: "Pod", name: pod }, wait(stale));
 }
 
 /** The concerns, most urgent first. */
-function decideConcerns(pass: Pass): void {
+function decideConcerns(pass: Pass, steps: number): void {
   decideRemovals(pass);
+  decideOrphans(pass);
+  decideProvisioning(pass, steps);
+  if (isManaging(pass.state)) decideLaunches(pass);
   decideEmptiness(pass, new BudgetGate(pass));
   if (!isManaging(pass.state)) return;
   decideMarks(pass);
+  decideNodeClasses(pass);
   decideReports(pass);
 }
 
 /** What to do, and why everything is as it is. The same state always gives the same answer. */
-export function decide(state: State): Decided {
+export function decide(state: State, { steps = DEFAULT_PLAN_STEPS } = {}): Decided {
   const pass = new Pass(state);
   const karpenter = liveKarpenter(state);
   const stale = staleness(state);
   judgeOutsiders(pass);
   if (karpenter) standDown(pass, karpenter);
   else if (stale) holdAll(pass, stale);
-  else decideConcerns(pass);
+  else decideConcerns(pass, steps);
   return { commands: pass.commands, verdicts: pass.verdicts, wakeAtMs: pass.wakeAtMs };
 }

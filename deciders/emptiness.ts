@@ -84,7 +84,7 @@ export function decideEmptiness(pass: Pass, gate: BudgetGate): void {
     if (pass.verdictOn(machine.subject)) continue;
     const verdict = judgeEmptiness(pass, machine);
     const { reason } = verdict;
-    const expected = pass.expectedPods.get(machine);
+    const expected = pass.expectedPods.get(machine.claim?.name ?? "");
     const isIdle = reason.kind === "Empty" || reason.kind === "Unused" || reason.kind === "ConsolidateAfter";
     if (isIdle && expected) pass.judge(machine.subject, wait({ kind: "Nominated", pods: samplePods(expected) }));
     else if (reason.kind === "Empty" || reason.kind === "Unused") due.push({ machine, reason });

@@ -2,7 +2,7 @@ import { isDeleting, type Machine } from "../projections/machines.ts";
 import { refOf } from "../schemas/commands/common.ts";
 import { hasTaint } from "../schemas/values/taints.ts";
 import type { Verdict } from "../schemas/verdicts.ts";
-import { DISRUPTED_TAINT, IDLE_TAINT } from "../schemas/well-known.ts";
+import { DISRUPTED_TAINT, IDLE_TAINT, RESERVED_TAINT } from "../schemas/well-known.ts";
 import type { Pass } from "./pass.ts";
 import { foreignness, reasonToLeaveAlone } from "./view.ts";
 
@@ -33,6 +33,8 @@ export function decideMarks(pass: Pass): void {
 /** Takes off Kerf's own taints, but for that of a node which is past saving. */
 export function clearMarks(pass: Pass): void {
   for (const machine of pass.machines) {
+    const { node } = machine;
+    if (node && hasTaint(node.taints, RESERVED_TAINT)) pass.want({ type: "OpenNode", node: refOf(node), pods: [] });
     if (!isDeleting(machine) && pass.verdictOn(machine.subject)?.verdict !== "remove")
       mark(pass, machine, false, false);
   }

@@ -29,8 +29,10 @@ export class Pass {
   readonly machines: readonly Machine[];
   /** The earliest moment at which time alone would change something that this pass looked at. */
   wakeAtMs = Infinity;
-  /** Pending pods, by the machine that they are expected to land on. */
-  readonly expectedPods = new Map<Machine, Pod[]>();
+  /** Pods that need a node, by the name of the claim that they are expected to land on. */
+  readonly expectedPods = new Map<string, Pod[]>();
+  /** False if the step budget left some of them unplanned, so that `expectedPods` is not the whole demand. */
+  hasPlannedAll = true;
   readonly allowances: Allowances;
   readonly #verdicts = new Map<string, Judgement>();
   readonly #wanted = new Set<string>();

@@ -3,6 +3,7 @@ import { keyOf } from "../schemas/objects/common.ts";
 import type { Pod } from "../schemas/objects/pod.ts";
 import type { Pdb } from "../schemas/objects/workloads.ts";
 import { matches } from "../schemas/values/requirements.ts";
+import { countOf } from "../schemas/values/scalars.ts";
 import type { HoldOf } from "./view.ts";
 
 /**
@@ -23,6 +24,12 @@ export class Allowances {
     return { kind: "PodDisruptionBudget", pod: keyOf(pod), pdbs: pdbs.map(keyOf) };
   }
 
+  /** Whether no amount of waiting would let the pod be evicted. */
+  neverAllows(pod: Pod): boolean {
+    const pdbs = this.#covering(pod);
+    return pdbs.length > 1 || pdbs.some((pdb) => allowsNone(pdb) && !isFree(pod, pdb));
+  }
+
   spend(pod: Pod): void {
     for (const pdb of this.#covering(pod)) if (!isFree(pod, pdb)) this.#spent.set(pdb, (this.#spent.get(pdb) ?? 0) + 1);
   }
@@ -36,6 +43,13 @@ export class Allowances {
     const isCurrent = pdb.status !== undefined && pdb.status.observedGeneration >= (pdb.generation ?? 0);
     return (isCurrent ? (pdb.status?.disruptionsAllowed ?? 0) : 0) - (this.#spent.get(pdb) ?? 0);
   }
+}
+
+function allowsNone({ maxUnavailable, minAvailable, status }: Pdb): boolean {
+  const expected = Math.max(status?.expectedPods ?? 1, 1);
+  return maxUnavailable
+    ? countOf(maxUnavailable, expected) === 0
+    : minAvailable !== undefined && countOf(minAvailable, expected) >= expected;
 }
 
 /** An unready pod can go without using up an allowance. */

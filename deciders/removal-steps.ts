@@ -10,6 +10,7 @@ import { MINUTE, SECOND } from "../schemas/values/time.ts";
 import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
 import { attachedVolumes, drain, drainDeadlineOf } from "./drain.ts";
 import type { Pass } from "./pass.ts";
+import { occupantsOf, samplePods } from "./pods.ts";
 import { unreadablePart } from "./view.ts";
 
 /** Time for a pod that the scheduler chose this node for, just before the taint, to be bound and seen. */
@@ -67,7 +68,10 @@ function emptyNode(pass: Pass, machine: Machine, removal: Removal): Position | u
   const { node } = machine;
   const unreadable = unreadablePart(pass.state, machine);
   if (unreadable) return { step: removal.step === "taint" ? "taint" : "drain", hold: unreadable };
-  if (!node) return undefined;
+  if (!node) {
+    const pods = occupantsOf(pass, machine);
+    return pods.length > 0 ? { step: "drain", hold: { kind: "Draining", pods: samplePods(pods) } } : undefined;
+  }
   const marking: Action = { type: "MarkNode", node: refOf(node), mark: "disrupted", sweep: true };
   if (!hasTaint(node.taints, DISRUPTED_TAINT) || !node.taintedByKerf) return attempt(pass, "taint", [marking]);
   if (removal.taintedAtMs === undefined) return { step: "drain" };

@@ -3,9 +3,10 @@ import { actionKey } from "../schemas/commands/index.ts";
 import type { Hold } from "../schemas/reasons/holds.ts";
 import type { Removal, RemovalStep } from "../schemas/removal.ts";
 import { MINUTE } from "../schemas/values/time.ts";
-import type { Verdict } from "../schemas/verdicts.ts";
+import { wait, type Verdict } from "../schemas/verdicts.ts";
 import { judgeEmptiness } from "./emptiness.ts";
 import type { Pass } from "./pass.ts";
+import { machineProtection, occupantsOf } from "./pods.ts";
 import { deletions, takeStep, type Position } from "./removal-steps.ts";
 
 /** A step that takes longer alerts. Nothing is forced for it. */
@@ -41,12 +42,19 @@ export function verdictOfRemoval(pass: Pass, removal: Removal, { step, hold }: P
   return { verdict: "remove", reason: removal.reason, progress: { id: removal.id, step, sinceMs, overdue, hold } };
 }
 
-/** What now speaks against a removal that was Kerf's own choice. */
-function objectionTo(pass: Pass, machine: Machine, removal: Removal): Verdict | undefined {
-  if (!isVoluntary(machine, removal) || !machine.node || isTerminated(machine)) return undefined;
-  // A launch that is cancelled while it boots was never up for emptiness, but a pod saves it all the same.
-  const verdict = judgeEmptiness(pass, machine);
-  return verdict.verdict === "remove" || verdict.reason.kind === "NotInitialized" ? undefined : verdict;
+/** What now speaks against a removal that nobody asked Kerf for. */
+function objectionTo(pass: Pass, machine: Machine, { reason }: Removal): Verdict | undefined {
+  if (isDeleting(machine) || isTerminated(machine) || reason.kind === "Deleted") return undefined;
+  if (reason.kind === "Orphaned") {
+    const isBack = { NodeClaim: machine.claim, Node: machine.node, instance: undefined }[reason.missing];
+    return isBack && wait({ kind: "NotInitialized" });
+  }
+  if (reason.kind === "NeverReady" || reason.source === "launch") {
+    const isInUse = occupantsOf(pass, machine).length > 0 || machineProtection(pass, machine) !== undefined;
+    return isInUse ? wait({ kind: "NotInitialized" }) : undefined;
+  }
+  const verdict = machine.node && judgeEmptiness(pass, machine);
+  return verdict?.verdict === "remove" ? undefined : verdict;
 }
 
 function continueRemoval(pass: Pass, machine: Machine, removal: Removal): void {

@@ -1,11 +1,12 @@
 import type { Machine } from "../projections/machines.ts";
 import { refOf } from "../schemas/commands/common.ts";
 import { actionKey, type Action } from "../schemas/commands/index.ts";
-import type { Conditions, ConditionUpdate } from "../schemas/objects/common.ts";
+import { differsFrom, type ConditionUpdate } from "../schemas/objects/common.ts";
 import { RemovalStep } from "../schemas/removal.ts";
 import { SECOND, wholeSeconds } from "../schemas/values/time.ts";
-import { gistOf, subjectKey, type Subject } from "../schemas/verdicts.ts";
+import { gistOf, isAlert, subjectKey, type Subject } from "../schemas/verdicts.ts";
 import type { Judgement, Pass } from "./pass.ts";
+import { poolReport } from "./pool-status.ts";
 import { foreignness } from "./view.ts";
 
 /** Reports come behind commands, and a few at a time. */
@@ -19,9 +20,6 @@ const STAGES: [type: string, step: RemovalStep][] = [
   ["VolumesDetached", "terminate"],
   ["InstanceTerminating", "shutdown"],
 ];
-
-export const differsFrom = (conditions: Conditions, { type, status, reason }: ConditionUpdate): boolean =>
-  conditions[type]?.status !== status || conditions[type].reason !== reason;
 
 function removalConditions({ removal }: Machine): ConditionUpdate[] {
   if (!removal) return [];
@@ -67,6 +65,8 @@ function uidOf({ state }: Pass, { kind, name }: Subject): string | undefined {
 function verdictReport(pass: Pass, { subject, verdict }: Judgement, machine: Machine | undefined): Action | undefined {
   const recorded = pass.state.verdicts.get(subjectKey(subject));
   if (!recorded || recorded.shown || gistOf(recorded.verdict) !== gistOf(verdict)) return undefined;
+  // A pod that is merely waiting for its node needs no Event.
+  if (subject.kind === "Pod" && !isAlert(verdict)) return undefined;
   const uid = uidOf(pass, subject);
   if (uid === undefined || (machine && foreignness(machine)) || machine?.removal?.step === "release") return undefined;
   const report: Action = { type: "ShowVerdict", subject, uid, claim: machine?.claim && refOf(machine.claim), verdict };
@@ -79,6 +79,7 @@ export function decideReports(pass: Pass): void {
   const machines = new Map(pass.machines.map((machine) => [machine.subject, machine]));
   const reports = [
     ...pass.machines.map((machine) => claimReport(pass, machine)),
+    ...pass.state.pools.values().map((pool) => poolReport(pass, pool)),
     ...pass.verdicts.map((judgement) => verdictReport(pass, judgement, machines.get(judgement.subject))),
   ];
   let issued = 0;

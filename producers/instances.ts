@@ -57,7 +57,7 @@ export function pollInstances(ec2: Ec2Client, options: InstancePollOptions, cont
   return poll("EC2", LOOK_UP_EVERY_MS, [listIfDue, lookUpAwaited], context);
 }
 
-function toInstance(cluster: string, { tags, ...facts }: Ec2Instance): Instance {
+function toInstance(cluster: string, { tags, privateDnsName, ...facts }: Ec2Instance): Instance {
   const nodePool = own(tags, TAG.nodePool);
   const nodeClaim = own(tags, TAG.nodeClaim);
   return {

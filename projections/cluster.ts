@@ -2,8 +2,11 @@ import { keyOf } from "../schemas/objects/common.ts";
 import type { Pod } from "../schemas/objects/pod.ts";
 import type { Observation, WatchedKind } from "../schemas/observations.ts";
 import { assertNever } from "../schemas/errors.ts";
+import { resetOnClassEdit, resetOnPoolEdit } from "./breakers.ts";
+import { noteClaimSeen } from "./launches.ts";
+import { noteWaiting } from "./waiting.ts";
 import { moveClock, seedClock, startClock } from "./clock.ts";
-import { measure } from "./measured.ts";
+import { measure, measureClass } from "./measured.ts";
 import { dropPod, putPod } from "./pods.ts";
 import { countNotFound, resetNotFound } from "./removal.ts";
 import { rejectedKey, TABLE_OF, type MutableState } from "./state.ts";
@@ -13,11 +16,13 @@ function changePod(state: MutableState, key: string, after: Pod | undefined): vo
   if (after) putPod(state, after);
   else dropPod(state, key);
   moveClock(state, before, after);
+  noteWaiting(state, key, before, after);
 }
 
 function forget(state: MutableState, kind: WatchedKind, key: string): void {
   state[TABLE_OF[kind]].delete(key);
   state.rejected.delete(rejectedKey(kind, key));
+  if (kind === "NodePool") state.breakers.delete(key);
   if (kind === "EC2NodeClass") state.resolutions.delete(key);
 }
 
@@ -57,11 +62,15 @@ export function observe(state: MutableState, { type, data }: Observation): void 
 
     case "NodeClaimObserved":
       state.claims.set(data.name, data);
+      noteClaimSeen(state, data.name);
       return seedClock(state, data);
     case "NodePoolObserved":
+      resetOnPoolEdit(state, data);
       return state.pools.set(data.name, data);
     case "EC2NodeClassObserved":
-      return state.classes.set(data.name, data);
+      resetOnClassEdit(state, data);
+      state.classes.set(data.name, data);
+      return measureClass(state, data);
     case "PodDisruptionBudgetObserved":
       return state.pdbs.set(keyOf(data), data);
     case "DaemonSetObserved":

@@ -2,6 +2,7 @@ import { actionKey, commandId, type Action, type Command } from "../schemas/comm
 import type { Decision, Outcome, Result } from "../schemas/decisions.ts";
 import { MINUTE } from "../schemas/values/time.ts";
 import { gistOf, subjectKey } from "../schemas/verdicts.ts";
+import { foldLaunchTransition, noteLaunchResult } from "./launches.ts";
 import { advanceRemoval, noteTermination, startRemovals } from "./removal.ts";
 import type { MutableState } from "./state.ts";
 
@@ -23,6 +24,13 @@ function foldCommand(state: MutableState, id: string, command: Command): void {
     case "CompleteRemoval":
     case "RollBackRemoval":
       return state.removals.delete(command.instanceId);
+    case "Provision":
+    case "AdoptClaim":
+    case "FixAttempt":
+    case "NoteDemand":
+    case "CancelLaunch":
+    case "EndLaunch":
+      return foldLaunchTransition(state, id, command);
     default:
       return startAttempt(state, id, command);
   }
@@ -44,6 +52,11 @@ export function foldDecision(state: MutableState, decision: Decision): void {
 
 function foldEffect(state: MutableState, action: Action, result: Result): void {
   if (action.type === "TerminateInstance") noteTermination(state, action.instanceId, result);
+  if (action.type === "LaunchInstance") noteLaunchResult(state, action, result);
+  if (action.type === "DeleteLaunchTemplate" && result.result !== "failed") state.templates.delete(action.name);
+  if (action.type === "CreateLaunchTemplate" && result.result === "done") {
+    state.templates.set(action.name, { name: action.name, usedAtMs: state.nowMs });
+  }
   if (action.type === "ShowVerdict" && result.result === "done") {
     state.verdicts.update(subjectKey(action.subject), (recorded) => ({
       ...recorded,

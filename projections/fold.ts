@@ -2,6 +2,7 @@ import { WATCHED_KINDS, type Source } from "../schemas/observations.ts";
 import type { Envelope, Event, Writer } from "../schemas/records.ts";
 import { observe } from "./cluster.ts";
 import { abandonAttempts, foldDecision, foldOutcome, forgetOldAttempts } from "./decisions.ts";
+import { forgetSoldOut } from "./launches.ts";
 import type { MutableState } from "./state.ts";
 
 /** A record as far as a fold reads it, so that a dump can be folded without a log. */
@@ -10,13 +11,14 @@ export type Foldable = Event & Pick<Envelope, "cluster" | "seq" | "atMs">;
 /** What a writer must hear from before its view is whole. An observer manages without AWS. */
 export function sourcesOf({ origin, mode }: Writer): Source[] {
   if (origin === "import") return [];
-  return mode === "manage" ? [...WATCHED_KINDS, "EC2", "KarpenterLease"] : WATCHED_KINDS;
+  return mode === "manage" ? [...WATCHED_KINDS, "EC2", "KarpenterLease", "CRDs"] : WATCHED_KINDS;
 }
 
 function startWriter(state: MutableState, writer: Writer): void {
   abandonAttempts(state);
   // After a switch of mode Kerf decides afresh.
-  if (writer.mode !== state.facts.writer?.mode) state.removals.deleteWhere(() => true);
+  if (writer.mode !== state.facts.writer?.mode)
+    for (const table of [state.removals, state.launches]) table.deleteWhere(() => true);
   state.facts.writer = writer;
   state.facts.behindMs = 0;
   state.lost.deleteWhere(() => true);
@@ -38,6 +40,7 @@ export function fold(state: MutableState, record: Foldable): void {
       return;
     case "Tick":
       state.facts.behindMs = record.data.behindMs;
+      forgetSoldOut(state);
       return forgetOldAttempts(state);
     case "Decision":
       return foldDecision(state, record.data);

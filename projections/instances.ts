@@ -1,9 +1,13 @@
+import { instanceIdOf } from "../schemas/objects/instance.ts";
+import { isReady } from "../schemas/objects/node.ts";
 import type { State } from "./state.ts";
 
-/** The instances whose next change a workflow waits for, and that are therefore looked up by ID. */
-export function awaitedInstances(state: State): string[] {
-  return state.removals
+/** The instances that are looked up by ID: those being terminated, and those whose Node may have lost its machine. */
+export function awaitedInstances({ removals, nodes, instances }: State): string[] {
+  const terminating = removals.values().filter(({ step, terminate }) => step !== "release" && terminate !== undefined);
+  const doubtful = nodes
     .values()
-    .filter(({ step, terminate }) => step !== "release" && terminate !== undefined)
-    .map(({ instanceId }) => instanceId);
+    .flatMap((node) => (isReady(node) ? [] : (instances.get(instanceIdOf(node.providerId) ?? "") ?? [])))
+    .filter(({ state }) => state !== "terminated");
+  return [...terminating.map(({ instanceId }) => instanceId), ...doubtful.map(({ id }) => id)];
 }

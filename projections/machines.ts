@@ -31,6 +31,8 @@ function join(state: State, subject: Subject, instanceId: string | undefined, no
   const removal = instanceId === undefined ? undefined : state.removals.get(instanceId);
   const labels = node?.labels ?? claim?.labels ?? {};
   const poolName = claim?.labels[LABEL.nodePool] ?? labels[LABEL.nodePool] ?? instance?.nodePool;
+  // Pods can outlive their Node object, and still run.
+  const formerName = state.nodes.has(claim?.nodeName ?? "") ? undefined : claim?.nodeName;
   const pool = poolName === undefined ? undefined : state.pools.get(poolName);
   return {
     subject,
@@ -42,7 +44,7 @@ function join(state: State, subject: Subject, instanceId: string | undefined, no
     labels,
     poolName,
     pool,
-    pods: state.pods.in(node?.name),
+    pods: state.pods.in(node?.name ?? formerName),
   };
 }
 

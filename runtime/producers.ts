@@ -1,4 +1,7 @@
 import { builtInCatalog, pollCatalog } from "../producers/catalog/index.ts";
+import { resolveClasses } from "../producers/classes/index.ts";
+import { pollLaunchTemplates } from "../producers/launch-templates.ts";
+import { pollCrds } from "../producers/crds.ts";
 import { pollInstances } from "../producers/instances.ts";
 import { pollKarpenterLease } from "../producers/karpenter-lease.ts";
 import { Mirror } from "../producers/mirror.ts";
@@ -19,6 +22,16 @@ function awsProducers(
     pollInstances(
       aws.ec2,
       { cluster: cluster.name, known: state.instances.values(), awaited: () => awaitedInstances(state) },
+      context,
+    ),
+    resolveClasses(
+      aws.discovery,
+      { cluster: cluster.name, classes: () => state.classes.values(), known: state.resolutions.values() },
+      context,
+    ),
+    pollLaunchTemplates(
+      aws.discovery,
+      { cluster: cluster.name, known: state.templates.values().map(({ name }) => name) },
       context,
     ),
     pollCatalog(aws.catalog, state.facts.catalog, context, {
@@ -42,6 +55,8 @@ export async function runProducers(environment: Environment, state: State, conte
   await Promise.all([
     ...watches,
     ...(aws ? awsProducers(aws, environment, state, context) : [useBuiltInCatalog(state, context)]),
-    ...(mode === "manage" ? [pollKarpenterLease(kube, state.facts.karpenterLeases, context)] : []),
+    ...(mode === "manage"
+      ? [pollKarpenterLease(kube, state.facts.karpenterLeases, context), pollCrds(kube, context)]
+      : []),
   ]);
 }

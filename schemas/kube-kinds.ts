@@ -16,6 +16,7 @@ export const KUBE_KINDS = {
   StorageClass: cluster("storage.k8s.io/v1", "storageclasses"),
   CSINode: cluster("storage.k8s.io/v1", "csinodes"),
   Namespace: cluster("v1", "namespaces"),
+  CustomResourceDefinition: cluster("apiextensions.k8s.io/v1", "customresourcedefinitions"),
   Lease: namespaced("coordination.k8s.io/v1", "leases"),
   Event: namespaced("v1", "events"),
 } as const;

@@ -27,6 +27,8 @@ export const LiveObject = z.object({
   status: z
     .looseObject({
       phase: z.string().optional(),
+      providerID: z.string().optional(),
+      resources: z.record(z.string(), z.unknown()).optional(),
       conditions: z
         .array(z.looseObject({ type: z.string(), status: z.string(), lastTransitionTime: z.string().nullish() }))
         .default([]),

@@ -31,8 +31,16 @@ export const PlannedNode = z.object({
 export type PlannedNode = z.infer<typeof PlannedNode>;
 
 /** One request to EC2, fixed before it is sent. */
-export const LaunchAttempt = z.object({ templates: z.array(CreateLaunchTemplate), request: LaunchInstance });
+export const LaunchAttempt = z.object({
+  templates: z.array(CreateLaunchTemplate),
+  request: LaunchInstance,
+  /** A send got no answer, so EC2 may have launched, whatever later sends are refused with. */
+  unsure: z.boolean(),
+});
 export type LaunchAttempt = z.infer<typeof LaunchAttempt>;
+
+/** Why a claim is dropped before it has an instance. */
+export const Cancellation = z.enum(["surplus", "unavailable", "never-ready"]);
 
 /** The workflow that takes a NodeClaim from a plan to an initialized node, as folded from the log. */
 export const Launch = z.object({
@@ -46,12 +54,11 @@ export const Launch = z.object({
   /** Whether the claim has been seen, so that its absence means that it was deleted. */
   claimSeen: z.boolean(),
   attempt: LaunchAttempt.extend({
-    /** A send got no answer, so EC2 may have launched, whatever later sends are refused with. */
-    unsure: z.boolean(),
     /** EC2 answered it with no instance, which uses up its token. */
     failure: z.object({ code: z.string(), message: z.string(), atMs: TimeMs }).optional(),
   }).optional(),
   instance: LaunchReport.shape.instance,
+  cancelled: Cancellation.optional(),
   /** Since when no pending pod has been expected to land on it. */
   unwantedSinceMs: TimeMs.optional(),
 });
@@ -59,6 +66,7 @@ export type Launch = z.infer<typeof Launch>;
 
 /** A pod without a node that the scheduler has given up on. */
 export const Waiting = z.object({
+  pod: z.string(),
   sinceMs: TimeMs,
   /** Nodes that came up for it and that it did not land on, and when the last did. */
   launches: z.int(),
@@ -67,5 +75,11 @@ export const Waiting = z.object({
 export type Waiting = z.infer<typeof Waiting>;
 
 /** A pool's nodes that never joined, since the last that did or the last edit of the pool or its class. */
-export const Breaker = z.object({ pool: z.string(), failures: z.int(), lastAtMs: TimeMs, lastClaim: z.string() });
+export const Breaker = z.object({
+  pool: z.string(),
+  failures: z.int(),
+  trips: z.int(),
+  lastAtMs: TimeMs,
+  lastClaim: z.string(),
+});
 export type Breaker = z.infer<typeof Breaker>;

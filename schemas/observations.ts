@@ -34,7 +34,7 @@ export const WatchedKind = z.enum(Object.keys(ENTITIES) as [WatchedKind, ...Watc
 export const WATCHED_KINDS = WatchedKind.options;
 
 /** Something that Kerf must keep hearing from for its view to be whole. */
-export const Source = z.enum([...WATCHED_KINDS, "EC2", "KarpenterLease", "Catalog", "ClassResolution"]);
+export const Source = z.enum([...WATCHED_KINDS, "EC2", "KarpenterLease", "CRDs", "Catalog", "ClassResolution"]);
 export type Source = z.infer<typeof Source>;
 
 export function event<Type extends string, Data extends z.ZodType>(type: Type, data: Data) {

@@ -38,6 +38,7 @@ export const TAG = {
 } as const;
 
 export const IDLE_TAINT = { key: "kerf.dev/idle", effect: "PreferNoSchedule" } as const;
+export const RESERVED_TAINT = { key: "kerf.dev/reserved", effect: "NoSchedule" } as const;
 export const DISRUPTED_TAINT = { key: "karpenter.sh/disrupted", effect: "NoSchedule" } as const;
 export const UNREGISTERED_TAINT = { key: "karpenter.sh/unregistered", effect: "NoExecute" } as const;
 

@@ -95,6 +95,7 @@ function toEc2Instance(instance: Instance): Ec2Instance {
     zone: instance.Placement?.AvailabilityZone ?? "",
     capacityType: instance.InstanceLifecycle === "spot" ? "spot" : "on-demand",
     imageId: instance.ImageId ?? "",
+    ...(instance.PrivateDnsName && { privateDnsName: instance.PrivateDnsName }),
     launchedAtMs: instance.LaunchTime?.getTime() ?? 0,
     tags: Object.fromEntries((instance.Tags ?? []).map(({ Key = "", Value = "" }) => [Key, Value])),
   };

@@ -1,7 +1,6 @@
 import { KubePod } from "../../schemas/kube/pod.ts";
-import { isFinished, type Pod, type PodShape, type PodStatus } from "../../schemas/objects/pod.ts";
+import { isFinished, protectionOf, type Pod, type PodShape, type PodStatus } from "../../schemas/objects/pod.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
-import { parseGoDuration } from "../../schemas/values/time.ts";
 import { ANNOTATION } from "../../schemas/well-known.ts";
 import { annotationOf, namespacedIdentityOf, nonEmpty, present, read } from "./common.ts";
 import { interner } from "./interner.ts";
@@ -26,11 +25,6 @@ function unpinned(shape: PodShape): PodShape {
   if (!shape.nodeAffinity?.some(({ fields }) => fields)) return shape;
   const terms = shape.nodeAffinity.map(({ labels }) => ({ labels }));
   return present({ ...shape, nodeAffinity: terms.every(({ labels }) => labels.length > 0) ? terms : undefined });
-}
-
-function protectionOf(text: string | undefined): Pod["doNotDisrupt"] {
-  if (text === undefined) return undefined;
-  return text === "true" || parseGoDuration(text) || undefined;
 }
 
 function deletionCostOf(text: string | undefined): number | undefined {
@@ -62,6 +56,7 @@ function statusOf({ metadata, spec, status }: KubePod): PodStatus {
     finishedAtMs: finished ? (lastContainerEndOf(status) ?? unreadyAtMs) : undefined,
     deletedAtMs: metadata.deletionTimestamp,
     unschedulable: (!nodeName && scheduled?.status === "False" && scheduled.reason === "Unschedulable") || undefined,
+    gated: nonEmpty(spec.schedulingGates) && true,
     nominatedNodeName: status?.nominatedNodeName || undefined,
   });
 }

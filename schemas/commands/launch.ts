@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { LaunchAttempt, PlannedNode } from "../launch.ts";
+import { Cancellation, LaunchAttempt, PlannedNode } from "../launch.ts";
 import { ConditionUpdate } from "../objects/common.ts";
 import { claimSpec } from "../objects/node-pool.ts";
 import { Resources } from "../values/resources.ts";
@@ -14,7 +14,8 @@ export const LAUNCH_TRANSITIONS = [
   command("AdoptClaim", { claim: z.string(), pool: z.string().optional() }),
   command("FixAttempt", { claim: z.string(), ...LaunchAttempt.shape }),
   command("NoteDemand", { claim: z.string(), wanted: z.boolean() }),
-  command("EndLaunch", { claim: z.string(), result: z.enum(["initialized", "cancelled", "sold-out", "never-ready"]) }),
+  command("CancelLaunch", { claim: z.string(), because: Cancellation }),
+  command("EndLaunch", { claim: z.string(), initialized: z.boolean() }),
 ] as const;
 
 export const LAUNCH_ACTIONS = [

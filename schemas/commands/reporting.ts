@@ -12,6 +12,7 @@ export const REPORTING_ACTIONS = [
     conditions: z.array(ConditionUpdate),
     /** Types of condition to take off. */
     clear: z.array(z.string()),
+    nodeName: z.string().optional(),
     lastPodEventAtMs: TimeMs.optional(),
   }),
 ] as const;

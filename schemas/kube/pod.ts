@@ -77,6 +77,7 @@ export const KubePodSpec = z.object({
   tolerations: listOf(toleration),
   priority: z.int().nullish(),
   priorityClassName: optionalText,
+  schedulingGates: z.array(z.unknown()).nullish(),
   terminationGracePeriodSeconds: z.number().nullish(),
   resourceClaims: listOf(z.object({})),
   volumes: listOf(

@@ -9,6 +9,11 @@ export const namespacedIdentity = { namespace: z.string(), ...identity };
 export const keyOf = ({ namespace, name }: { namespace?: string; name: string }): string =>
   namespace === undefined ? name : `${namespace}/${name}`;
 
+export function splitKey(key: string): { namespace?: string; name: string } {
+  const slash = key.indexOf("/");
+  return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
+}
+
 export const lifetime = {
   createdAtMs: TimeMs.optional(),
   /** `metadata.deletionTimestamp`. */
@@ -44,6 +49,9 @@ export const ConditionUpdate = z.object({
   message: z.string().optional(),
 });
 export type ConditionUpdate = z.infer<typeof ConditionUpdate>;
+
+export const differsFrom = (conditions: Conditions, { type, status, reason }: ConditionUpdate): boolean =>
+  conditions[type]?.status !== status || conditions[type].reason !== reason;
 
 /** What is wrong with an object, such as `spec.disruption.consolidateAfter` and why. */
 export const Problem = z.object({ field: z.string(), message: z.string() });

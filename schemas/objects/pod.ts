@@ -75,6 +75,8 @@ export const PodStatus = z.object({
   deletedAtMs: TimeMs.optional(),
   /** The scheduler has tried it and found no node. */
   unschedulable: z.literal(true).optional(),
+  /** It has scheduling gates. */
+  gated: z.literal(true).optional(),
   nominatedNodeName: z.string().optional(),
 });
 export type PodStatus = z.infer<typeof PodStatus>;

@@ -45,3 +45,7 @@ export const addResources = (a: Resources, b: Resources): Resources =>
 /** Stops at zero. */
 export const subtractResources = (a: Resources, b: Resources): Resources => combine(a, b, (x, y) => Math.max(x - y, 0));
 export const maxResources = (a: Resources, b: Resources): Resources => combine(a, b, Math.max);
+
+/** As the API server takes them. */
+export const quantitiesOf = (resources: Resources): Record<string, string> =>
+  Object.fromEntries(Object.entries(resources).map(([name, amount]) => [name, formatQuantity(name, amount)]));

@@ -1,0 +1,57 @@
+import { isDeleting, type Machine } from "../../projections/machines.ts";
+import { rejectedKey } from "../../projections/state.ts";
+import { refOf } from "../../schemas/commands/common.ts";
+import type { Launch } from "../../schemas/launch.ts";
+import { isTrue } from "../../schemas/objects/common.ts";
+import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
+import { hasTaint } from "../../schemas/values/taints.ts";
+import { wait } from "../../schemas/verdicts.ts";
+import { RESERVED_TAINT } from "../../schemas/well-known.ts";
+import type { Pass } from "../pass.ts";
+import { reasonToLeaveAlone } from "../view.ts";
+import { joinNode, reasonToGiveUp } from "./joining.ts";
+import { createClaim, launchClaim } from "./launching.ts";
+import { noteDemand } from "./surplus.ts";
+
+function continueLaunch(pass: Pass, machine: Machine, launch: Launch, claim: NodeClaim): void {
+  const { subject, node, instanceId } = machine;
+  noteDemand(pass, launch);
+  if (instanceId === undefined)
+    return pass.judge(subject, wait({ kind: "NotInitialized", waitingFor: launchClaim(pass, launch, claim) }));
+
+  const reason = reasonToLeaveAlone(pass.state, machine) ? undefined : reasonToGiveUp(pass, machine, launch, claim);
+  if (reason) return pass.remove(machine, reason);
+  const waitingFor = joinNode(pass, node, claim);
+  if (waitingFor !== undefined) return pass.judge(subject, wait({ kind: "NotInitialized", waitingFor }));
+  if (node && launch.attempt) pass.want({ type: "TagInstance", instanceId, tags: { Name: node.name } });
+  pass.commands.push({ type: "EndLaunch", claim: claim.name, initialized: true });
+}
+
+/** A claim that is not on its way by any launch in this log: Karpenter's, a user's, or one from a log that is lost. */
+function adopt(pass: Pass, machine: Machine, claim: NodeClaim): void {
+  const { node, instanceId, poolName, subject } = machine;
+  const isStarting = instanceId === undefined || !isTrue(claim.conditions, "Initialized");
+  const mayLaunch = instanceId !== undefined || isDeleting(machine) || !reasonToLeaveAlone(pass.state, machine);
+  if (isStarting && mayLaunch) {
+    pass.commands.push({ type: "AdoptClaim", claim: claim.name, pool: poolName });
+    return pass.judge(subject, wait({ kind: "NotInitialized" }));
+  }
+  if (node && hasTaint(node.taints, RESERVED_TAINT)) pass.want({ type: "OpenNode", node: refOf(node), pods: [] });
+}
+
+/** Takes each NodeClaim from its plan to an initialized node. */
+export function decideLaunches(pass: Pass): void {
+  const { launches, claims, rejected } = pass.state;
+  for (const launch of launches.values()) {
+    if (!claims.has(launch.claim) && !rejected.has(rejectedKey("NodeClaim", launch.claim))) createClaim(pass, launch);
+  }
+  for (const machine of pass.machines) {
+    const { claim } = machine;
+    if (!claim) continue;
+    const launch = launches.get(claim.name);
+    if (pass.verdictOn(machine.subject)) {
+      if (launch) pass.commands.push({ type: "EndLaunch", claim: claim.name, initialized: false });
+    } else if (launch) continueLaunch(pass, machine, launch, claim);
+    else adopt(pass, machine, claim);
+  }
+}

@@ -1,0 +1,79 @@
+import { refOf } from "../../schemas/commands/common.ts";
+import type { Action } from "../../schemas/commands/index.ts";
+import type { Launch } from "../../schemas/launch.ts";
+import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
+import { MINUTE } from "../../schemas/values/time.ts";
+import { pauseOf } from "../emptiness.ts";
+import type { Pass } from "../pass.ts";
+import { fixAttempt, instanceOf, isOutstanding, recordOf, stepsOfAttempt } from "./attempt.ts";
+import { claimFor } from "./claim.ts";
+import { optionsOf } from "./options.ts";
+import { isSurplus } from "./surplus.ts";
+
+const LAUNCH_DEADLINE_MS = 5 * MINUTE;
+
+/** Wants these actions, and says what the claim waits for: `what`, or the failure of one of them. */
+export function awaiting(pass: Pass, what: string, actions: readonly Action[]): string {
+  for (const action of actions) pass.want(action);
+  const failure = actions.map((action) => pass.failureOf(action)).find(Boolean);
+  return failure?.kind === "CallFailed" ? `${what} (${failure.action} failed: ${failure.code})` : what;
+}
+
+/** A planned node whose claim has not been seen yet. */
+export function createClaim(pass: Pass, launch: Launch): void {
+  const pool = pass.state.pools.get(launch.pool ?? "");
+  const { claim, plan, claimSeen, cancelled, startedAtMs } = launch;
+  // A claim that lands after this is found and adopted like any other.
+  if (claimSeen || cancelled || !pool || !plan) pass.commands.push({ type: "EndLaunch", claim, initialized: false });
+  else if (pass.reached(startedAtMs + LAUNCH_DEADLINE_MS))
+    pass.commands.push({ type: "CancelLaunch", claim, because: "never-ready" });
+  else pass.want(claimFor(pool, plan));
+}
+
+function discard(pass: Pass, claim: NodeClaim): string {
+  const target = { kind: "NodeClaim", object: refOf(claim) } as const;
+  const action: Action =
+    claim.deletedAtMs === undefined
+      ? { type: "DeleteObject", ...target }
+      : { type: "SetFinalizer", ...target, present: false };
+  return awaiting(pass, "its deletion, as it will not be launched", [action]);
+}
+
+function cancel(pass: Pass, { claim }: Launch, because: NonNullable<Launch["cancelled"]>): string {
+  pass.commands.push({ type: "CancelLaunch", claim, because });
+  return "its deletion, as it will not be launched";
+}
+
+/** Takes a claim without an instance one step on. Says what it waits for. */
+export function launchClaim(pass: Pass, launch: Launch, claim: NodeClaim): string {
+  const { state } = pass;
+  const pool = state.pools.get(launch.pool ?? "");
+  const instance = instanceOf(state, launch);
+  if (instance) return awaiting(pass, "its instance to be recorded", [recordOf(state, pool, claim, instance)]);
+  if (launch.cancelled) return discard(pass, claim);
+  // An instance that EC2 makes after this has no claim, and is collected as an orphan.
+  if (pass.reached(launch.startedAtMs + LAUNCH_DEADLINE_MS)) return cancel(pass, launch, "never-ready");
+
+  const isSettled = !isOutstanding(state, launch, claim);
+  if (isSettled && claim.deletedAtMs !== undefined) return discard(pass, claim);
+  if (isSettled && isSurplus(pass, launch)) return cancel(pass, launch, "surplus");
+  if (!claim.hasFinalizer && claim.deletedAtMs === undefined) {
+    return awaiting(pass, "its finalizer", [
+      { type: "SetFinalizer", kind: "NodeClaim", object: refOf(claim), present: true },
+    ]);
+  }
+
+  const { attempt } = launch;
+  const isOutdated = attempt?.templates.some(
+    ({ classDigest }) => classDigest !== state.classes.get(claim.nodeClassRef.name)?.digest,
+  );
+  if (attempt && !attempt.failure && !(isSettled && isOutdated))
+    return awaiting(pass, "EC2 to launch it", stepsOfAttempt(state, attempt, claim));
+
+  const options = pool ? optionsOf(state, pool, launch, claim) : [];
+  if (options.length === 0 && isSettled && launch.plan) return cancel(pass, launch, "unavailable");
+  if (options.length === 0) return "an offering that meets its requirements";
+  if (isSettled && pool && pauseOf(state, pool, "provisioning")) return cancel(pass, launch, "unavailable");
+  fixAttempt(pass, launch, claim, options);
+  return attempt?.failure ? `EC2 to launch it (the last attempt failed: ${attempt.failure.code})` : "EC2 to launch it";
+}

@@ -1,0 +1,42 @@
+import { refOf } from "../../schemas/commands/common.ts";
+import type { Action } from "../../schemas/commands/index.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
+import { isReady, type Node } from "../../schemas/objects/node.ts";
+import { tolerates } from "../../schemas/values/taints.ts";
+import { SECOND } from "../../schemas/values/time.ts";
+import { RESERVED_TAINT } from "../../schemas/well-known.ts";
+import type { Pass } from "../pass.ts";
+import { lackOf, NOT_READY_TAINT } from "./startup.ts";
+
+/**
+ * Left alone, kube-scheduler fills the first node to come up with whichever pods are first in its queue, and the rest no
+ * longer fit the nodes bought for them. So a new node is kept closed until it is ready, and its pods are nominated for it
+ * just before it opens.
+ */
+
+/** What a node still lacks by then may be waiting for a pod that the reservation keeps off it. */
+const RESERVED_WHILE_READY_MS = 10 * SECOND;
+const RESERVED_AT_MOST_MS = 60 * SECOND;
+
+/** Only where pods compete for new nodes, and no DaemonSet that starts a node would be kept off. */
+export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): boolean {
+  const own = expectedPods.get(claim.name)?.length ?? 0;
+  if (own === 0 || own >= state.waiting.size) return false;
+  return !state.daemonSets.values().some(({ shape: { tolerations } }) => {
+    const startsNodes = [NOT_READY_TAINT, ...claim.startupTaints].some((taint) => tolerates(tolerations, taint));
+    return startsNodes && !tolerates(tolerations, RESERVED_TAINT);
+  });
+}
+
+/** The action that opens a reserved node, once it is time. */
+export function openingOf(pass: Pass, node: Node, claim: NodeClaim): Action | undefined {
+  const readyAtMs = isReady(node) ? node.conditions.Ready?.sinceMs : undefined;
+  const latestMs = Math.min(
+    (readyAtMs ?? Infinity) + RESERVED_WHILE_READY_MS,
+    (node.createdAtMs ?? 0) + RESERVED_AT_MOST_MS,
+  );
+  if (lackOf(node, claim) !== undefined && !pass.reached(latestMs)) return undefined;
+  const pods = (pass.expectedPods.get(claim.name) ?? []).map(keyOf).filter((key) => pass.state.waiting.has(key));
+  return { type: "OpenNode", node: refOf(node), pods };
+}

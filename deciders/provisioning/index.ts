@@ -1,0 +1,113 @@
+import { isManaging } from "../../projections/state.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import { MINUTE, SECOND } from "../../schemas/values/time.ts";
+import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import type { Pass } from "../pass.ts";
+import type { Launch, PodPlan, Unplaced } from "../scheduling/plan-types.ts";
+import { planPods } from "../scheduling/plan.ts";
+import { demandOf, stalledUntil } from "./demand.ts";
+import { plannedNodeOf } from "./planned-node.ts";
+import { poolStandings, type PoolStanding } from "./pools.ts";
+import { supplyOf, type Supply } from "./supply.ts";
+
+/** Pods that arrive together are packed together. */
+const BATCH_IDLE_MS = SECOND;
+const BATCH_LONGEST_MS = 10 * SECOND;
+/** kube-scheduler retries a pod within seconds of a change that lets it fit. */
+const SCHEDULER_AGREES_MS = 2 * MINUTE;
+
+/** Only a pod that is pending has a verdict, and not one that is still on a node being drained. */
+function judgePod(pass: Pass, pod: Pod, verdict: Verdict): void {
+  const name = keyOf(pod);
+  if (pass.state.waiting.has(name)) pass.judge({ kind: "Pod", name }, verdict);
+}
+
+function expect(pass: Pass, claim: string | undefined, pod: Pod): void {
+  if (claim === undefined) return;
+  const pods = pass.expectedPods.get(claim) ?? [];
+  pods.push(pod);
+  pass.expectedPods.set(claim, pods);
+}
+
+function notePlaced(pass: Pass, pod: Pod, { host, claim, openSinceMs }: Supply): void {
+  if (openSinceMs === undefined) {
+    expect(pass, claim, pod);
+    return judgePod(
+      pass,
+      pod,
+      wait({ kind: "Provisioning", claim: claim ?? host.id, instanceType: host.labels[LABEL.instanceType] }),
+    );
+  }
+  const { waiting, clocks } = pass.state;
+  const pendingSinceMs = waiting.get(keyOf(pod))?.sinceMs ?? Infinity;
+  const roomSinceMs = Math.max(openSinceMs, clocks.get(host.id)?.lastPodEventAtMs ?? 0);
+  // Where the scheduler disagrees, the pod must not keep an empty node for ever.
+  const overdue = pass.reached(Math.max(pendingSinceMs, roomSinceMs) + SCHEDULER_AGREES_MS);
+  if (!overdue) expect(pass, claim, pod);
+  judgePod(pass, pod, { verdict: overdue ? "keep" : "wait", reason: { kind: "FitsNode", node: host.id, overdue } });
+}
+
+function noFit({ pools: rejections }: Unplaced, standings: readonly PoolStanding[]): Verdict {
+  const pools = standings.map(({ name: pool, obstacle }) => ({
+    pool,
+    obstacle,
+    rejection: rejections.find((other) => other.pool === pool)?.rejection,
+  }));
+  return keep({ kind: "NoInstanceType", pools });
+}
+
+function isBatchClosed(pass: Pass, launches: readonly Launch[]): boolean {
+  if (pass.state.facts.writer?.origin === "import") return true;
+  let [oldestMs, newestMs] = [Infinity, -Infinity];
+  for (const pod of launches.flatMap(({ pods }) => pods)) {
+    const sinceMs = pass.state.waiting.get(keyOf(pod))?.sinceMs ?? 0;
+    [oldestMs, newestMs] = [Math.min(oldestMs, sinceMs || Infinity), Math.max(newestMs, sinceMs)];
+  }
+  return pass.reached(Math.min(newestMs + BATCH_IDLE_MS, oldestMs + BATCH_LONGEST_MS));
+}
+
+function buy(pass: Pass, { launches }: PodPlan): void {
+  if (launches.length === 0) return;
+  if (!isBatchClosed(pass, launches)) {
+    for (const pod of launches.flatMap(({ pods }) => pods)) judgePod(pass, pod, wait({ kind: "Batching" }));
+    return;
+  }
+  const planned = launches.map((launch, index) => {
+    const node = plannedNodeOf(pass.state, launch, index);
+    // Advice names no real claim, and must read the same on every pass to be logged only when it changes.
+    if (!isManaging(pass.state)) node.claim = `${node.pool}-new-${index + 1}`;
+    for (const pod of launch.pods)
+      judgePod(pass, pod, wait({ kind: "Provisioning", claim: node.claim, instanceType: node.offer.instanceType }));
+    return node;
+  });
+  pass.commands.push({ type: "Provision", launch: planned });
+}
+
+/** Finds room for the pods that need it, on nodes that run or boot, and buys the cheapest set for the rest. */
+export function decideProvisioning(pass: Pass, steps: number): void {
+  const { state } = pass;
+  const standings = poolStandings(pass);
+  for (const { name, obstacle } of standings)
+    if (obstacle) pass.judge({ kind: "NodePool", name }, keep({ kind: "CannotLaunch", obstacle }));
+
+  const demand = demandOf(pass);
+  for (const [key, pod] of demand) {
+    const waiting = state.waiting.get(key);
+    const untilMs = stalledUntil(pass, waiting);
+    if (!waiting || untilMs === undefined) continue;
+    judgePod(pass, pod, wait({ kind: "LaunchesDidNotHelp", launches: waiting.launches, untilMs }, untilMs));
+    demand.delete(key);
+  }
+  if (demand.size === 0) return;
+
+  const supplies = new Map(supplyOf(pass, demand).map((supply) => [supply.host, supply]));
+  const pools = standings.flatMap(({ offering }) => offering?.() ?? []);
+  const plan = planPods({ state, pods: [...demand.values()], hosts: [...supplies.keys()], pools, steps });
+  for (const [pod, host] of plan.placed) notePlaced(pass, pod, supplies.get(host) ?? { host });
+  for (const unplaced of plan.unplaced) judgePod(pass, unplaced.pod, noFit(unplaced, standings));
+  for (const pod of plan.deferred) judgePod(pass, pod, wait({ kind: "Batching" }));
+  pass.hasPlannedAll = plan.deferred.length === 0;
+  buy(pass, plan);
+}

@@ -1,0 +1,89 @@
+import { initializedAtMs, isDeleting, type Machine } from "../../projections/machines.ts";
+import type { Launch } from "../../schemas/launch.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import { isReady, type Node } from "../../schemas/objects/node.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import { expectedOffer } from "../launches/options.ts";
+import { isPassing } from "../launches/startup.ts";
+import type { Pass } from "../pass.ts";
+import { hostOfNode, hostOfOffer, withRepeatedLabels, type Host } from "../scheduling/host.ts";
+
+/** Room that exists or is on its way. */
+export interface Supply {
+  host: Host;
+  claim?: string;
+  /** Since when the scheduler could have put pods there. Absent while it boots. */
+  openSinceMs?: number;
+}
+
+type Demand = ReadonlyMap<string, Pod>;
+
+function supplyOfNode(pass: Pass, machine: Machine, node: Node, demand: Demand): Supply {
+  const { state } = pass;
+  const { claim, pool } = machine;
+  const host = hostOfNode(state, node);
+  if (isDeleting(machine) || pass.verdictOn(machine.subject)?.verdict === "remove") {
+    return { host: { ...host, closed: true, pods: host.pods.filter((pod) => !demand.has(keyOf(pod))) } };
+  }
+  const openSinceMs = claim ? initializedAtMs(state, machine) : (node.createdAtMs ?? 0);
+  if (!claim || openSinceMs !== undefined)
+    return { host: isReady(node) ? host : { ...host, closed: true }, claim: claim?.name, openSinceMs };
+
+  // A device plugin or a CSI driver reports only once it runs.
+  const offer = pool && expectedOffer(state, pool, state.launches.get(claim.name), claim);
+  const reported = Object.fromEntries(Object.entries(node.allocatable).filter(([, amount]) => amount > 0));
+  const booting = {
+    labels: withRepeatedLabels({ ...claim.labels, ...node.labels }),
+    taints: [...node.taints.filter((taint) => !isPassing(taint, claim)), ...claim.taints],
+    allocatable: { ...claim.allocatable, ...offer?.allocatable, ...reported },
+    attachLimits: { ...offer?.attachLimits, ...host.attachLimits },
+  };
+  return { host: { ...host, ...booting }, claim: claim.name };
+}
+
+function supplyOfLaunch(
+  { state }: Pass,
+  name: string,
+  poolName: string | undefined,
+  launch: Launch | undefined,
+): Supply[] {
+  const [claim, pool] = [state.claims.get(name), state.pools.get(poolName ?? "")];
+  const offer = pool && !launch?.cancelled ? expectedOffer(state, pool, launch, claim) : undefined;
+  if (!pool || !offer) return [];
+  const labels = { ...launch?.plan?.labels, ...claim?.labels, [LABEL.zone]: offer.zone };
+  return [{ host: hostOfOffer(name, offer, (claim ?? pool.template).taints, labels), claim: name }];
+}
+
+/** Pods that a plan or a nomination has already sent somewhere keep their place, so that no packing is reshuffled. */
+function withReservations({ state }: Pass, supplies: Supply[], demand: Demand): Supply[] {
+  const nominated = new Map<string | undefined, Pod[]>();
+  for (const pod of demand.values()) {
+    const { nominatedNodeName: name } = pod.status;
+    if (name !== undefined) nominated.set(name, [...(nominated.get(name) ?? []), pod]);
+  }
+  return supplies.map((supply) => {
+    const planned = state.launches.get(supply.claim ?? "")?.plan?.pods ?? [];
+    const own = nominated.get(supply.host.name) ?? planned.flatMap((key) => demand.get(key) ?? []);
+    return own.length > 0 ? { ...supply, host: { ...supply.host, reserved: own } } : supply;
+  });
+}
+
+/** Nodes that run first, then those that boot, the furthest along first. */
+export function supplyOf(pass: Pass, demand: Demand): Supply[] {
+  const { launches, claims } = pass.state;
+  const supplies = pass.machines.flatMap((machine) => {
+    const { node, claim, subject, poolName } = machine;
+    if (node) return [supplyOfNode(pass, machine, node, demand)];
+    if (!claim || claim.nodeName !== undefined || isDeleting(machine) || pass.verdictOn(subject)) return [];
+    return supplyOfLaunch(pass, claim.name, poolName, launches.get(claim.name));
+  });
+  const unclaimed = launches.values().filter(({ claim, claimSeen }) => !claimSeen && !claims.has(claim));
+  const open = supplies.filter(({ openSinceMs }) => openSinceMs !== undefined);
+  const others = supplies.filter(({ openSinceMs }) => openSinceMs === undefined);
+  return withReservations(
+    pass,
+    [...open, ...others, ...unclaimed.flatMap((launch) => supplyOfLaunch(pass, launch.claim, launch.pool, launch))],
+    demand,
+  );
+}

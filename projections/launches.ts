@@ -1,0 +1,102 @@
+import type { LaunchReport } from "../schemas/commands/cloud.ts";
+import type { CommandOf } from "../schemas/commands/index.ts";
+import type { Result } from "../schemas/decisions.ts";
+import type { Launch } from "../schemas/launch.ts";
+import { offeringKey } from "../schemas/objects/catalog.ts";
+import { MINUTE } from "../schemas/values/time.ts";
+import { countFailure } from "./breakers.ts";
+import type { MutableState } from "./state.ts";
+import { countLaunchFor } from "./waiting.ts";
+
+const AVOID_SOLD_OUT_MS = 3 * MINUTE;
+
+type Transition = CommandOf<"Provision" | "AdoptClaim" | "FixAttempt" | "NoteDemand" | "CancelLaunch" | "EndLaunch">;
+
+function endLaunch(state: MutableState, { claim, initialized }: CommandOf<"EndLaunch">): void {
+  const launch = state.launches.get(claim);
+  state.launches.delete(claim);
+  if (!initialized || !launch) return;
+  state.breakers.delete(launch.pool ?? "");
+  for (const pod of launch.plan?.pods ?? []) countLaunchFor(state, pod);
+}
+
+export function foldLaunchTransition(state: MutableState, id: string, command: Transition): void {
+  const { launches, nowMs } = state;
+  switch (command.type) {
+    case "Provision":
+      for (const plan of command.launch) {
+        launches.set(plan.claim, {
+          id,
+          claim: plan.claim,
+          pool: plan.pool,
+          startedAtMs: nowMs,
+          plan,
+          claimSeen: false,
+        });
+      }
+      return;
+    case "AdoptClaim":
+      return launches.set(command.claim, {
+        id,
+        claim: command.claim,
+        pool: command.pool,
+        startedAtMs: nowMs,
+        claimSeen: true,
+      });
+    case "FixAttempt": {
+      const { type, claim, ...attempt } = command;
+      for (const { name } of attempt.templates) state.templates.update(name, () => ({ name, usedAtMs: nowMs }));
+      return launches.update(claim, (launch) => ({ ...launch, attempt }));
+    }
+    case "NoteDemand":
+      return launches.update(command.claim, (launch) => ({
+        ...launch,
+        unwantedSinceMs: command.wanted ? undefined : nowMs,
+      }));
+    case "CancelLaunch":
+      if (command.because === "never-ready") countFailure(state, launches.get(command.claim)?.pool, command.claim);
+      return launches.update(command.claim, (launch) => ({ ...launch, cancelled: command.because }));
+    case "EndLaunch":
+      return endLaunch(state, command);
+  }
+}
+
+export function noteClaimSeen(state: MutableState, claim: string): void {
+  if (state.launches.get(claim)?.claimSeen === false)
+    state.launches.update(claim, (launch) => ({ ...launch, claimSeen: true }));
+}
+
+function attemptAfter(
+  attempt: NonNullable<Launch["attempt"]>,
+  { result, launch, code = "", message = "" }: Result,
+  atMs: number,
+) {
+  if (result === "unknown") return { ...attempt, unsure: true };
+  // Without a report EC2 refused this send, which says nothing of an earlier one.
+  return launch
+    ? { ...attempt, unsure: false, failure: launch.instance ? undefined : { code, message, atMs } }
+    : attempt;
+}
+
+function noteSoldOut(state: MutableState, soldOut: LaunchReport["soldOut"]): void {
+  for (const offering of soldOut)
+    state.soldOut.set(offeringKey(offering), { ...offering, untilMs: state.nowMs + AVOID_SOLD_OUT_MS });
+}
+
+export function noteLaunchResult(
+  state: MutableState,
+  { claim, fleet }: CommandOf<"LaunchInstance">,
+  result: Result,
+): void {
+  noteSoldOut(state, result.launch?.soldOut ?? []);
+  if (result.code === "LaunchTemplateMissing") for (const { name } of fleet.templates) state.templates.delete(name);
+  state.launches.update(claim.name, (launch) => ({
+    ...launch,
+    attempt: launch.attempt && attemptAfter(launch.attempt, result, state.nowMs),
+    instance: result.launch?.instance ?? launch.instance,
+  }));
+}
+
+export function forgetSoldOut(state: MutableState): void {
+  state.soldOut.deleteWhere(({ untilMs }) => untilMs <= state.nowMs);
+}
