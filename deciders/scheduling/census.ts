@@ -60,6 +60,8 @@ export class PodMatcher<Item> {
 /** Which pods are on which host. Nothing is indexed until a constraint asks, and from then on it is kept current. */
 export class Census {
   readonly #pods = new Map<Host, readonly Pod[]>();
+  /** The lists among `#pods` that are copies, and so may be changed. */
+  readonly #copies = new Map<Host, Pod[]>();
   readonly #tallies = new Map<string, Tally>();
   readonly #counting = new PodMatcher<Tally>((tally, pod) => tally.rule.counts(pod));
   /** By label and value: the hosts that hold, or once held, such a pod. */
@@ -87,20 +89,20 @@ export class Census {
     for (const pod of pods) this.#count(pod, host, -1);
     for (const tally of this.#counting.items) tally.countHost(host, -1);
     this.#pods.delete(host);
+    this.#copies.delete(host);
   }
 
   addPod(pod: Pod, host: Host): void {
     this.addHost(host);
-    this.#pods.set(host, [...this.podsOn(host), pod]);
+    this.#copyOf(host).push(pod);
     this.#count(pod, host, 1);
   }
 
   /** Returns whether it was there. */
   removePod(pod: Pod, host: Host): boolean {
-    const pods = this.#pods.get(host) ?? [];
-    const index = pods.lastIndexOf(pod);
+    const index = this.#pods.get(host)?.lastIndexOf(pod) ?? -1;
     if (index < 0) return false;
-    this.#pods.set(host, pods.toSpliced(index, 1));
+    this.#copyOf(host).splice(index, 1);
     this.#count(pod, host, -1);
     return true;
   }
@@ -129,6 +131,14 @@ export class Census {
       for (const host of this.#pods.keys()) tally.countHost(host, 1);
     }
     return tally.hosts;
+  }
+
+  #copyOf(host: Host): Pod[] {
+    return memo(this.#copies, host, () => {
+      const copy = [...host.pods];
+      this.#pods.set(host, copy);
+      return copy;
+    });
   }
 
   #hostsThatMayHold(selector: Selector): Iterable<Host> {

@@ -103,7 +103,7 @@ export class Placement {
   }
 
   podsOn(host: Host): readonly Pod[] {
-    return this.census.podsOn(host);
+    return [...this.census.podsOn(host)];
   }
 
   usageOf(host: Host): ReadonlyMap<string, number> {

@@ -1,0 +1,32 @@
+import type { State } from "../../projections/state.ts";
+import { isDaemon, type Pod } from "../../schemas/objects/pod.ts";
+import type { DaemonSet } from "../../schemas/objects/workloads.ts";
+import { nodeAffinityRejection } from "./constraints/node-affinity.ts";
+import { taintRejection } from "./constraints/taints.ts";
+import type { Host } from "./host.ts";
+import { memo } from "./memo.ts";
+
+const standIns = new WeakMap<readonly DaemonSet[], readonly Pod[]>();
+
+/** For each DaemonSet, a pod of its name that stands for the one it will make on any node. */
+export function daemonPodsOf(state: State): readonly Pod[] {
+  const daemonSets = state.daemonSets.values();
+  return memo(standIns, daemonSets, () =>
+    daemonSets.map((daemonSet): Pod => ({
+      ...daemonSet,
+      owner: { kind: "DaemonSet", name: daemonSet.name },
+      status: { phase: "Pending", ready: false },
+    })),
+  );
+}
+
+/** The DaemonSet pods that belong on this host and have not landed. */
+export function daemonsDue(state: State, host: Host): Pod[] {
+  const landed = host.pods.filter(isDaemon);
+  return daemonPodsOf(state).filter(
+    ({ namespace, name, shape }) =>
+      !landed.some((pod) => pod.owner?.name === name && pod.namespace === namespace) &&
+      !taintRejection(shape, host.taints) &&
+      !nodeAffinityRejection(shape, host),
+  );
+}

@@ -1,0 +1,136 @@
+import type { Pod } from "../../schemas/objects/pod.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import { daemonsDue } from "./daemons.ts";
+import type { Host } from "./host.ts";
+import { addTo, memo } from "./memo.ts";
+import { Placement } from "./placement.ts";
+import type { PlanRequest, PodPlan } from "./plan-types.ts";
+import { buy } from "./planner/buy.ts";
+import { choose } from "./planner/choose.ts";
+import { Dimensions } from "./planner/dimensions.ts";
+import { discard, rejectionOn, resize, settle } from "./planner/drafts.ts";
+import { explainer } from "./planner/explain.ts";
+import { firstFit } from "./planner/first-fit.ts";
+import type { Group } from "./planner/group.ts";
+import { groupsOf, likenessOf } from "./planner/grouping.ts";
+import { launchOf } from "./planner/launch.ts";
+import { keepReserved } from "./planner/reserved.ts";
+import { isSpent, sketch } from "./planner/sketch.ts";
+import { zoneKey, type Member, type Supply, type Work } from "./planner/types.ts";
+
+export { DEFAULT_PLAN_STEPS } from "./plan-types.ts";
+
+function workOf({ state, pods, hosts, pools, steps }: PlanRequest): Work {
+  const placement = new Placement(state, hosts);
+  const open = hosts.filter((host) => !host.closed);
+  const zoneNodes = new Map<string, number>();
+  for (const host of open) {
+    for (const daemon of daemonsDue(state, host)) placement.place(daemon, host);
+    addTo(zoneNodes, zoneKey(host.labels[LABEL.nodePool], host.labels[LABEL.zone]), 1);
+  }
+  return {
+    state,
+    placement,
+    dimensions: new Dimensions(placement, pods),
+    supplies: pools.map((pool) => ({ ...pool, left: new Map(Object.entries(pool.headroom)), sources: new Map() })),
+    hosts: open,
+    drafts: new Map(),
+    homes: new Map(),
+    ruling: [],
+    zoneNodes,
+    steps,
+    stepsUsed: 0,
+    packerSteps: 0,
+    hostsMade: 0,
+  };
+}
+
+/** Finds homes for as many of these pods as it can. Nothing is settled until the model has accepted it. */
+function house(work: Work, groups: readonly Group[]): void {
+  const intricate = groups.filter(({ relations }) => relations.intricate).map(({ members }) => members);
+  firstFit(work, intricate, true);
+  const { items, sequence } = sketch(
+    work,
+    groups.filter(({ relations }) => !relations.intricate),
+  );
+  buy(work, items);
+
+  const refused = new Map<Group, Member[]>();
+  for (const { hosts } of items) hosts.reverse();
+  for (const { member, target } of sequence) {
+    const host = "cell" in target ? target.hosts.pop() : target;
+    if (host && !rejectionOn(work, member, host)) {
+      settle(work, member, host);
+      continue;
+    }
+    const draft = host && work.drafts.get(host);
+    if (draft) resize(draft, member.group, -1);
+    memo(refused, member.group, () => []).push(member);
+  }
+  for (const draft of work.drafts.values()) if (draft.counts.size === 0) discard(work, draft);
+  firstFit(work, [...refused.values()], false);
+  firstFit(
+    work,
+    groups.map(({ members }) => members),
+    true,
+  );
+}
+
+/** Returns the pods that are left without a home, each as it was last checked. */
+function houseAll(work: Work, pods: readonly Pod[]): Map<Pod, Member> {
+  const likeness = likenessOf(work, pods);
+  const homeless = new Map<Pod, Member>();
+  for (let waiting = pods, relaxations = 0; waiting.length > 0; relaxations++) {
+    const groups = groupsOf(work, waiting, likeness, relaxations);
+    const barred = groups.flatMap((group) => group.members.filter(({ pod }) => work.placement.podFit(pod)));
+    for (const member of barred) homeless.set(member.pod, member);
+    for (const group of groups) group.members = group.members.filter(({ pod }) => !homeless.has(pod));
+    if (relaxations === 0) keepReserved(work, groups, likeness);
+    house(
+      work,
+      groups.filter(({ members }) => members.some(({ pod }) => !work.homes.has(pod))),
+    );
+
+    const left = groups.flatMap(({ members }) => members).filter(({ pod }) => !work.homes.has(pod));
+    const mayRelax = ({ pod, probe }: Member): boolean => probe !== pod && !isSpent(work);
+    for (const member of left) if (!mayRelax(member)) homeless.set(member.pod, member);
+    waiting = left.filter(mayRelax).map(({ pod }) => pod);
+  }
+  return homeless;
+}
+
+/** Finds room for pending pods: on the hosts given, and for the rest on the cheapest set of new nodes it can find. */
+export function planPods(request: PlanRequest): PodPlan {
+  const plan: PodPlan = { placed: new Map(), launches: [], unplaced: [], deferred: [], stepsUsed: 0 };
+  if (request.pods.length === 0) return plan;
+  const work = workOf(request);
+  const homeless = houseAll(work, request.pods);
+
+  const podsByDraft = new Map<Host, Pod[]>();
+  for (const pod of request.pods) {
+    const host = work.homes.get(pod);
+    if (host && work.drafts.has(host)) memo(podsByDraft, host, () => []).push(pod);
+    else if (host) plan.placed.set(pod, host);
+  }
+  const drafts = [...work.drafts].map(([host, draft]) => ({ draft, pods: podsByDraft.get(host) ?? [] }));
+  for (const { draft, pods } of drafts) choose(work, draft, pods);
+  work.hosts.length -= drafts.length;
+
+  const explain = explainer(work);
+  for (const pod of request.pods) {
+    const member = homeless.get(pod);
+    if (!member) continue;
+    const pools = explain(member);
+    if (pools) plan.unplaced.push({ pod, pools });
+    else plan.deferred.push(pod);
+  }
+
+  const launchesLeft = new Map<Supply, number>();
+  for (const { draft } of drafts) addTo(launchesLeft, draft.option.source.supply, 1);
+  for (const { draft, pods } of drafts) {
+    const { supply } = draft.option.source;
+    plan.launches.push(launchOf(work, draft, pods, launchesLeft.get(supply) ?? 1));
+    addTo(launchesLeft, supply, -1);
+  }
+  return { ...plan, stepsUsed: work.stepsUsed + work.packerSteps };
+}

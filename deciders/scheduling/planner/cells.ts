@@ -1,0 +1,88 @@
+import { own } from "../../../schemas/values/scalars.ts";
+import { LABEL } from "../../../schemas/well-known.ts";
+import type { Outlook } from "../constraints/spread.ts";
+import type { Host } from "../host.ts";
+import { memo } from "../memo.ts";
+import { holds } from "./dimensions.ts";
+import type { Group } from "./group.ts";
+import { isAffordable } from "./limits.ts";
+import { coverOf, poolValuesRejection } from "./min-values.ts";
+import type { Source } from "./source.ts";
+import { compareRanks, zoneKey, type Option, type Work } from "./types.ts";
+
+/** Options of one source and capacity type that each hold a pod of the group, cheapest first. */
+export interface Lane {
+  readonly source: Source;
+  readonly weight: number;
+  readonly exotic: boolean;
+  readonly spot: boolean;
+  readonly options: readonly Option[];
+}
+
+/** One way to fix the topology labels that matter to a group, such as one zone, and what can be launched there. */
+export interface Cell {
+  /** An empty host with those labels. */
+  readonly sample: Host;
+  /** Best first. */
+  readonly lanes: Lane[];
+}
+
+/** Within one weight: ordinary types before exotic ones, then spot before on-demand. */
+export const gradeOf = ({ exotic, spot }: Lane): number => (exotic ? 0 : 2) + (spot ? 1 : 0);
+
+function lanesOf(source: Source, options: readonly Option[]): Lane[] {
+  const [first] = options;
+  if (!first || !Array.isArray(coverOf(first, options))) return [];
+  const common = { source, weight: source.supply.pool.weight, spot: first.offer.capacityType === "spot" };
+  return [false, true]
+    .map((exotic) => ({ ...common, exotic, options: options.filter((option) => option.exotic === exotic) }))
+    .filter((lane) => lane.options.length > 0);
+}
+
+export function cellsOf(group: Group, keys: readonly string[]): Cell[] {
+  const cells = new Map<string, Cell>();
+  for (const source of group.sources) {
+    if (poolValuesRejection(source.supply)) continue;
+    const mask = group.maskOf(source);
+    for (const { sample, options } of source.slices([...keys, LABEL.capacityType])) {
+      const usable = options.filter((each) => mask[each.index] && holds(each.room, group.size) && isAffordable(each));
+      const lanes = lanesOf(source, usable);
+      const [cheapest] = usable;
+      if (!cheapest || lanes.length === 0) continue;
+      const values = JSON.stringify(keys.map((key) => own(sample.labels, key)));
+      memo(cells, values, () => ({ sample: source.hostOf(sample.id, cheapest.offer), lanes: [] })).lanes.push(...lanes);
+    }
+  }
+  for (const { lanes } of cells.values()) lanes.sort((a, b) => b.weight - a.weight || gradeOf(b) - gradeOf(a));
+  return [...cells.values()];
+}
+
+/** The lanes that compete on price: the best that limits still allow of each source of the highest weight. */
+export function bestLanes(lanes: readonly Lane[]): Lane[] {
+  const best: Lane[] = [];
+  for (const lane of lanes) {
+    const [first] = best;
+    if (first && (lane.weight < first.weight || lane.exotic !== first.exotic)) break;
+    if (!best.some(({ source }) => source === lane.source) && lane.options.some(isAffordable)) best.push(lane);
+  }
+  return best;
+}
+
+export const outlookOf = (cells: readonly Cell[], keys: readonly string[]): Outlook =>
+  new Map(keys.map((key) => [key, [...new Set(cells.flatMap(({ sample }) => own(sample.labels, key) ?? []))]]));
+
+/** Where a group would rather go: by weight, then as its lanes are ranked, then price, then the least used zone. */
+export function rankedCells(work: Work, group: Group, usesOf: (cell: Cell) => number = () => 0): Cell[] {
+  const ranked = group.cells.flatMap((cell) => {
+    const lanes = bestLanes(cell.lanes);
+    if (!lanes[0]) return [];
+    const price = Math.min(...lanes.map(({ options }) => options[0]?.offer.priceMicros ?? Infinity));
+    const nodes = work.zoneNodes.get(zoneKey(lanes[0].source.supply.pool.name, cell.sample.labels[LABEL.zone])) ?? 0;
+    // A cell that this plan has not used yet would cost a node of its own.
+    return {
+      cell,
+      rank: [-lanes[0].weight, -gradeOf(lanes[0]), usesOf(cell) || Number.MAX_SAFE_INTEGER, price, nodes],
+    };
+  });
+  return ranked.sort((a, b) => compareRanks(a.rank, b.rank)).map(({ cell }) => cell);
+}

@@ -1,0 +1,58 @@
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import { own } from "../../../schemas/values/scalars.ts";
+import { LABEL } from "../../../schemas/well-known.ts";
+import { addTo } from "../memo.ts";
+import { book, hostFor, pinnedKeysOf, servesAs } from "./drafts.ts";
+import { applyCharge, isAffordable } from "./limits.ts";
+import { preferenceScorer, preferredKeysOf } from "./preferences.ts";
+import { valueOf } from "./source.ts";
+import { compareRanks, zoneKey, type Draft, type Option, type Work } from "./types.ts";
+
+const zoneKeyOf = ({ source, offer }: Option): string => zoneKey(source.supply.pool.name, offer.zone);
+
+/** By preferences, then its capacity type as packed, then price, then the pool's least used zone. */
+function bestOption(work: Work, draft: Draft): Option {
+  const { source: current, offer: packed, exotic } = draft.option;
+  const pinned = pinnedKeysOf(draft);
+  const keys = [...pinned, ...preferredKeysOf(draft), LABEL.capacityType];
+  const serves = servesAs(draft, []);
+  const scoreOf = preferenceScorer(work, draft);
+  const sources = new Set([current, ...[...draft.counts.keys()].flatMap((group) => group.sources)]);
+  const slices = [...sources]
+    .filter(({ supply }) => supply.pool.weight === current.supply.pool.weight)
+    .flatMap((source) => source.slices(keys))
+    .filter(({ sample }) => pinned.every((key) => own(sample.labels, key) === valueOf(draft.option, key)))
+    .map(({ sample, options }) => ({
+      options,
+      rank: [-scoreOf(sample), options[0]?.offer.capacityType === packed.capacityType ? 0 : 1],
+    }))
+    .sort((a, b) => compareRanks(a.rank, b.rank));
+
+  let best: { option: Option; rank: number[] } | undefined;
+  for (const slice of slices) {
+    if (best && compareRanks(slice.rank, best.rank) > 0) break;
+    for (const option of slice.options) {
+      if (best && option.offer.priceMicros > best.option.offer.priceMicros) break;
+      if ((option.exotic && !exotic) || !serves(option) || !isAffordable(option)) continue;
+      const rank = [...slice.rank, option.offer.priceMicros, work.zoneNodes.get(zoneKeyOf(option)) ?? 0];
+      if (!best || compareRanks(rank, best.rank) < 0) best = { option, rank };
+    }
+  }
+  return best?.option ?? draft.option;
+}
+
+/**
+ * Gives a draft its final offer, now that its pods are known. This is where preferences act, so they can change a node
+ * but never add one. Every label that a hard rule relies on keeps its value.
+ */
+export function choose(work: Work, draft: Draft, pods: readonly Pod[]): void {
+  work.placement.removeHost(draft.host);
+  const { supply } = draft.option.source;
+  applyCharge(supply, draft.charge, -1);
+  const option = bestOption(work, draft);
+  applyCharge(supply, draft.charge, 1);
+  book(draft, option);
+  addTo(work.zoneNodes, zoneKeyOf(draft.option), 1);
+  draft.host = hostFor(work, draft.option);
+  for (const pod of pods) work.placement.place(pod, draft.host);
+}

@@ -1,0 +1,63 @@
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import type { Offer } from "../../../schemas/offer.ts";
+import type { Rejection } from "../../../schemas/reasons/rejections.ts";
+import { amountOf } from "../../../schemas/values/resources.ts";
+import { own } from "../../../schemas/values/scalars.ts";
+import { usageOf } from "../constraints/resources.ts";
+import type { Placement } from "../placement.ts";
+
+/** More volumes than any node has pods for. */
+const NO_ATTACH_LIMIT = 1_000_000;
+
+export function holds(room: readonly number[], load: readonly number[]): boolean {
+  for (let at = 0; at < load.length; at++) if ((load[at] ?? 0) > (room[at] ?? 0)) return false;
+  return true;
+}
+
+export const plus = (load: readonly number[], size: readonly number[], count: number): number[] =>
+  size.map((amount, at) => (load[at] ?? 0) + amount * count);
+
+/** How many times that room holds that load. */
+export const timesHeld = (room: readonly number[], load: readonly number[]): number =>
+  load.reduce((least, amount, at) => (amount > 0 ? Math.min(least, (room[at] ?? 0) / amount) : least), Infinity);
+
+/** Sizes as vectors: the resources that the pending pods request, then the CSI drivers that they use. */
+export class Dimensions {
+  readonly #resources: string[];
+  readonly #drivers: string[];
+
+  constructor(
+    private readonly placement: Placement,
+    pods: readonly Pod[],
+  ) {
+    const shapes = [...new Set(pods.map((pod) => pod.shape))];
+    const needs = pods.flatMap((pod) => placement.volumeNeedsOf(pod));
+    this.#resources = [...new Set(["cpu", "memory", ...shapes.flatMap((shape) => Object.keys(shape.requests))])];
+    this.#drivers = [...new Set(needs.flatMap((need) => need.driver ?? []))];
+  }
+
+  sizeOf(pod: Pod): number[] {
+    const needs = this.placement.volumeNeedsOf(pod);
+    return [
+      ...this.#resources.map((name) => amountOf(pod.shape.requests, name)),
+      ...this.#drivers.map((driver) => needs.filter((need) => need.driver === driver).length),
+    ];
+  }
+
+  roomOf(offer: Offer, daemons: readonly Pod[]): number[] {
+    const overhead = usageOf(daemons);
+    return [
+      ...this.#resources.map((name) => Math.max(amountOf(offer.allocatable, name) - (overhead.get(name) ?? 0), 0)),
+      ...this.#drivers.map((driver) => own(offer.attachLimits, driver) ?? NO_ATTACH_LIMIT),
+    ];
+  }
+
+  /** That a type with that room lacks something in that dimension. */
+  shortfall(at: number, load: readonly number[], room: readonly number[], instanceType: string): Rejection {
+    const [needed, free] = [load[at] ?? 0, room[at] ?? 0];
+    const resource = this.#resources[at];
+    if (resource !== undefined) return { kind: "InsufficientResource", resource, needed, free, instanceType };
+    const driver = this.#drivers[at - this.#resources.length] ?? "";
+    return { kind: "AttachLimitReached", driver, needed, attached: 0, limit: free };
+  }
+}

@@ -1,0 +1,106 @@
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import type { Rejection } from "../../../schemas/reasons/rejections.ts";
+import type { Requirement } from "../../../schemas/values/requirements.ts";
+import { tolerates } from "../../../schemas/values/taints.ts";
+import { LABEL } from "../../../schemas/well-known.ts";
+import { hostPortRejection } from "../constraints/host-ports.ts";
+import { nodeAffinityRejection, nodeRequirementsOf } from "../constraints/node-affinity.ts";
+import type { Outlook } from "../constraints/spread.ts";
+import { taintRejection } from "../constraints/taints.ts";
+import { volumeRejection, type VolumeNeed } from "../constraints/volumes.ts";
+import type { Host } from "../host.ts";
+import { memo } from "../memo.ts";
+import { cellsOf, outlookOf, type Cell } from "./cells.ts";
+import { labelVariants } from "./open-labels.ts";
+import { podRulesOf, relationsOf, type Relations } from "./relations.ts";
+import { Source } from "./source.ts";
+import type { Member, Option, Work } from "./types.ts";
+
+/** Pending pods that no rule can tell apart. What is known of them is worked out on first use. */
+export class Group {
+  members: Member[] = [];
+  readonly size: readonly number[];
+  readonly #needs: readonly VolumeNeed[];
+  readonly #masks = new Map<Source, Uint8Array>();
+  #sources?: Source[];
+  #relations?: Relations;
+  #cells?: Cell[];
+  #outlook?: Outlook;
+
+  constructor(
+    private readonly work: Work,
+    /** The first of them, as it is. */
+    readonly pod: Pod,
+    /** The same, as it is checked. */
+    readonly probe: Pod,
+    /** Whether a pool's `PreferNoSchedule` taints keep it away. */
+    private readonly shunsSoftTaints: boolean,
+  ) {
+    this.size = work.dimensions.sizeOf(pod);
+    this.#needs = work.placement.volumeNeedsOf(pod);
+  }
+
+  /** What it and its volumes require of a node's labels. */
+  get requirements(): Requirement[] {
+    const ofVolumes = this.#needs.flatMap(({ terms = [] }) => terms.flatMap((term) => term.labels));
+    return [...nodeRequirementsOf(this.probe.shape), ...ofVolumes];
+  }
+
+  get sources(): readonly Source[] {
+    if (this.#sources) return this.#sources;
+    const { shape } = this.pod;
+    const asked = [...this.requirements, ...(shape.preferredNodeAffinity ?? []).flatMap(({ term }) => term.labels)];
+    const keys = podRulesOf(shape).map(({ topologyKey }) => topologyKey);
+    return (this.#sources = this.work.supplies.flatMap((supply) =>
+      labelVariants(supply, asked, keys).map((labels) =>
+        memo(supply.sources, JSON.stringify(labels), () => new Source(this.work, supply, labels)),
+      ),
+    ));
+  }
+
+  get relations(): Relations {
+    return (this.#relations ??= relationsOf(this.work, this));
+  }
+
+  get cells(): readonly Cell[] {
+    return (this.#cells ??= cellsOf(this, this.relations.keys));
+  }
+
+  get outlook(): Outlook | undefined {
+    if (!this.probe.shape.spread?.some(({ required }) => required)) return undefined;
+    return (this.#outlook ??= outlookOf(this.cells, [LABEL.hostname, ...this.relations.keys]));
+  }
+
+  /** Why no new node with that host's labels and taints would do. */
+  labelRejection(host: Host): Rejection | undefined {
+    const { shape } = this.probe;
+    const taint = this.shunsSoftTaints && host.taints.find((each) => !tolerates(shape.tolerations, each));
+    if (taint) return { kind: "UntoleratedTaint", taint };
+    return (
+      taintRejection(shape, host.taints) ?? nodeAffinityRejection(shape, host) ?? volumeRejection(this.#needs, host)
+    );
+  }
+
+  /** By option: 1 where labels, taints and the ports of DaemonSets let it in. */
+  maskOf(source: Source): Uint8Array {
+    return memo(this.#masks, source, () => {
+      const { nodeSelector, nodeAffinity, tolerations, hostPorts } = this.probe.shape;
+      const volumes = this.#needs.map(({ terms, selectedNode }) => [terms, selectedNode]);
+      const rules = [nodeSelector, nodeAffinity, tolerations, hostPorts, volumes, this.shunsSoftTaints];
+      return memo(source.masks, JSON.stringify(rules), () => this.#newMaskOf(source));
+    });
+  }
+
+  accepts(option: Option): boolean {
+    return this.maskOf(option.source)[option.index] === 1;
+  }
+
+  #newMaskOf(source: Source): Uint8Array {
+    const mask = new Uint8Array(source.options.length);
+    for (const { sample, options } of source.slices(this.requirements.map(({ key }) => key))) {
+      if (this.labelRejection(sample)) continue;
+      for (const { index, daemons } of options) if (!hostPortRejection(this.probe.shape, daemons)) mask[index] = 1;
+    }
+    return mask;
+  }
+}

@@ -1,0 +1,40 @@
+import type { Rejection } from "../../../schemas/reasons/rejections.ts";
+import { LABEL } from "../../../schemas/well-known.ts";
+import type { Host } from "../host.ts";
+import { grow, rejectionOn } from "./drafts.ts";
+import type { Member, Work } from "./types.ts";
+
+/** Whether more pods of the same group, placed elsewhere, could lift it. */
+const mayLift = (rejection: Rejection): boolean =>
+  rejection.kind === "SpreadExceeded" ||
+  (rejection.kind === "PodAffinityUnmet" && rejection.topologyKey !== LABEL.hostname);
+
+/** First fit over the hosts and drafts for the pods of one group. A host that is out for good is not looked at again. */
+export class HostScan {
+  /** How many times it has asked the model. */
+  fits = 0;
+  #next = 0;
+  readonly #stillOpen = new Set<Host>();
+
+  constructor(private readonly work: Work) {}
+
+  /** A draft that it returns has been sized for the pod. */
+  find(member: Member): Host | undefined {
+    for (const host of this.#stillOpen) if (this.#takes(member, host)) return host;
+    for (let host; (host = this.work.hosts[this.#next]);) {
+      this.#next++;
+      if (this.#takes(member, host)) return host;
+    }
+    return undefined;
+  }
+
+  #takes(member: Member, host: Host): boolean {
+    this.fits++;
+    const rejection = rejectionOn(this.work, member, host);
+    const draft = rejection ? undefined : this.work.drafts.get(host);
+    const takes = !rejection && (!draft || grow(draft, member.group));
+    if (takes || (rejection && mayLift(rejection))) this.#stillOpen.add(host);
+    else this.#stillOpen.delete(host);
+    return takes;
+  }
+}

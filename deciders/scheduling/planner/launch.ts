@@ -1,0 +1,97 @@
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import type { Offer } from "../../../schemas/offer.ts";
+import type { Rejection } from "../../../schemas/reasons/rejections.ts";
+import { amountOf } from "../../../schemas/values/resources.ts";
+import { hostPortRejection } from "../constraints/host-ports.ts";
+import { usageOf } from "../constraints/resources.ts";
+import type { Launch, RunnerUp } from "../plan-types.ts";
+import { pinnedKeysOf, servesAs } from "./drafts.ts";
+import { applyCharge, chargeOf, takenBy } from "./limits.ts";
+import { preferredKeysOf } from "./preferences.ts";
+import { NEW_HOSTNAME } from "./source.ts";
+import type { Draft, Option, Work } from "./types.ts";
+
+const MOST_TYPES = 60;
+/** How much dearer than the chosen offer an alternative may be. Spot needs breadth to be had and to last. */
+const PRICE_FACTOR = { "on-demand": 1.2, spot: 2 };
+/** Past its price bound, a spot request still takes this many types, while they cost less than on-demand. */
+const FEWEST_SPOT_TYPES = 15;
+const SPOT_PRICE_CEILING_FACTOR = 4;
+/** How far down in price to look for a type that lost for a reason that can be given. */
+const LOSERS_EXAMINED = 100;
+
+/** Any launch may get its largest alternative, so those that are left share what limits still allow. */
+function alternativesOf(draft: Draft, launchesLeft: number): Offer[] {
+  const { option: chosen, cover, charge } = draft;
+  const { supply, options } = chosen.source;
+  const { capacityType, priceMicros } = chosen.offer;
+  const ceilings = [...supply.left].map(([name, left]) => ({
+    name,
+    most: amountOf(charge, name) + left / launchesLeft,
+  }));
+  const serves = servesAs(draft, [...pinnedKeysOf(draft), ...new Set(preferredKeysOf(draft))]);
+  const types = new Set(cover.map(({ offer }) => offer.instanceType));
+  const found = new Set(cover);
+  for (const option of options) {
+    const { offer } = option;
+    const wantsMore = capacityType === "spot" && types.size < FEWEST_SPOT_TYPES;
+    if (offer.priceMicros > priceMicros * (wantsMore ? SPOT_PRICE_CEILING_FACTOR : PRICE_FACTOR[capacityType])) break;
+    if ((option.exotic && !chosen.exotic) || !serves(option)) continue;
+    if (offer.capacityType !== capacityType) {
+      if (capacityType === "spot" && offer.priceMicros > priceMicros) break;
+      continue;
+    }
+    if (types.size >= MOST_TYPES && !types.has(offer.instanceType)) continue;
+    if (ceilings.some(({ name, most }) => takenBy(offer.capacity, name) > most)) continue;
+    types.add(offer.instanceType);
+    found.add(option);
+  }
+  applyCharge(supply, charge, -1);
+  applyCharge(supply, chargeOf(supply, [...found]), 1);
+  return [...found].map(({ offer }) => offer).sort((a, b) => a.priceMicros - b.priceMicros);
+}
+
+function whyNot(work: Work, { counts, load }: Draft, { source, offer, room, daemons }: Option): Rejection | undefined {
+  const short = load.findIndex((amount, at) => amount > (room[at] ?? 0));
+  if (short >= 0) return work.dimensions.shortfall(short, load, room, offer.instanceType);
+  const host = source.hostOf(NEW_HOSTNAME, offer);
+  for (const group of counts.keys()) {
+    const rejection = group.labelRejection(host) ?? hostPortRejection(group.probe.shape, daemons);
+    if (rejection) return rejection;
+  }
+  return undefined;
+}
+
+function runnerUpOf(work: Work, draft: Draft): RunnerUp {
+  const { source, offer: chosen, index, exotic } = draft.option;
+  const isRival = (option: Option): boolean =>
+    option.offer.capacityType === chosen.capacityType &&
+    option.offer.instanceType !== chosen.instanceType &&
+    (exotic || !option.exotic);
+  const priced = ({ offer }: Option) => ({ instanceType: offer.instanceType, priceMicros: offer.priceMicros });
+  const serves = servesAs(draft, pinnedKeysOf(draft));
+  const next = source.options.find((option) => serves(option) && isRival(option));
+  const runnerUp: RunnerUp = next ? { next: priced(next) } : {};
+  for (let at = index - 1, examined = 0, option; (option = source.options[at]) && examined < LOSERS_EXAMINED; at--) {
+    if (!isRival(option) || option.offer.zone !== chosen.zone || option.offer.priceMicros === chosen.priceMicros)
+      continue;
+    examined++;
+    const rejection = whyNot(work, draft, option);
+    if (rejection) return { ...runnerUp, rejected: { ...priced(option), rejection } };
+  }
+  return runnerUp;
+}
+
+/** `launchesLeft` counts this launch and the later ones of its pool. */
+export function launchOf(work: Work, draft: Draft, pods: Pod[], launchesLeft: number): Launch {
+  const { source, offer, daemons } = draft.option;
+  return {
+    pool: source.supply.pool,
+    offer,
+    alternatives: alternativesOf(draft, launchesLeft),
+    labels: source.labels,
+    pods,
+    requests: Object.fromEntries(usageOf([...daemons, ...pods])),
+    runnerUp: runnerUpOf(work, draft),
+  };
+}

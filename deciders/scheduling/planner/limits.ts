@@ -1,0 +1,30 @@
+import type { Rejection } from "../../../schemas/reasons/rejections.ts";
+import { amountOf, type Resources } from "../../../schemas/values/resources.ts";
+import type { Option, Supply } from "./types.ts";
+
+export const takenBy = (capacity: Resources, resource: string): number =>
+  resource === "nodes" ? 1 : amountOf(capacity, resource);
+
+export function limitRejection({ source, offer }: Option): Rejection | undefined {
+  if (source.supply.left.size === 0) return undefined;
+  for (const [resource, left] of source.supply.left) {
+    const needed = takenBy(offer.capacity, resource);
+    if (needed > left) return { kind: "LimitReached", resource, needed, left };
+  }
+  return undefined;
+}
+
+export const isAffordable = (option: Option): boolean => !limitRejection(option);
+
+/** The most that a launch takes of each limit, whichever of these options it gets. */
+export const chargeOf = (supply: Supply, options: readonly Option[]): Resources =>
+  Object.fromEntries(
+    [...supply.left.keys()].map((name) => [
+      name,
+      Math.max(...options.map(({ offer }) => takenBy(offer.capacity, name))),
+    ]),
+  );
+
+export function applyCharge({ left }: Supply, charge: Resources, sign: 1 | -1): void {
+  for (const [name, amount] of left) left.set(name, amount - sign * amountOf(charge, name));
+}

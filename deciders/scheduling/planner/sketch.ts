@@ -1,0 +1,99 @@
+import { own } from "../../../schemas/values/scalars.ts";
+import { LABEL } from "../../../schemas/well-known.ts";
+import type { Host } from "../host.ts";
+import { addTo, memo } from "../memo.ts";
+import { rankedCells, type Cell } from "./cells.ts";
+import { settle } from "./drafts.ts";
+import type { Group } from "./group.ts";
+import { HostScan } from "./host-scan.ts";
+import { STEPS, type Member, type Work } from "./types.ts";
+
+/** The part of the budget after which no more pods are taken on. The packer gets what is left. */
+const INTAKE_SHARE = 0.7;
+
+/** Pods of one group that need new nodes in one cell. */
+export interface Item {
+  readonly group: Group;
+  readonly cell: Cell;
+  /** How many are not packed yet. */
+  count: number;
+  /** One entry for each pod that is. */
+  readonly hosts: Host[];
+}
+
+export interface Sketch {
+  items: Item[];
+  /** Pods and where they are meant to go, in an order in which every rule about other pods holds. */
+  sequence: { member: Member; target: Host | Item }[];
+}
+
+/** The first pod is always taken, so every pass gets somewhere. */
+export const isSpent = (work: Work): boolean => work.stepsUsed > work.steps * INTAKE_SHARE;
+
+const optionCountOf = ({ lanes }: Cell): number => lanes.reduce((sum, lane) => sum + lane.options.length, 0);
+
+/**
+ * Puts pods on the hosts that have room, and gives each of the others a cell. Until it is packed, such a pod stands on
+ * a placeholder in that cell, where spread and affinity count it. Only a pod that gets somewhere spends the budget, so
+ * hopeless ones starve no other.
+ */
+export function sketch(work: Work, groups: readonly Group[]): Sketch {
+  const { placement } = work;
+  const sequence: Sketch["sequence"] = [];
+  const items = new Map<Cell, Item>();
+  const placeholders = new Map<Cell, Host>();
+  const sketched = new Set<Member>();
+  const uses = new Map<string, number>();
+
+  function sketchGroup(group: Group): void {
+    const scan = new HostScan(work);
+    const useKey = ({ sample }: Cell): string => group.relations.keys.map((key) => own(sample.labels, key)).join(" ");
+    let cells: Cell[] | undefined;
+    for (const member of group.members) {
+      if (sketched.has(member) || work.homes.has(member.pod)) continue;
+      if (isSpent(work)) return;
+      const host = scan.find(member);
+      const isCounted = group.relations.keys.length > 0;
+      if (host) {
+        settle(work, member, host);
+        // It may fit only thanks to a placeholder, so it is checked again once there are real drafts.
+        if (isCounted && placeholders.size > 0) sequence.push({ member, target: host });
+      } else {
+        cells ??= rankedCells(work, group, (cell) => uses.get(useKey(cell)) ?? 0);
+        const cell = cells.find(({ sample }) => !placement.topologyFit(member.probe, sample, group.outlook));
+        if (!cell) return;
+        const item = memo(items, cell, () => ({ group, cell, count: 0, hosts: [] }));
+        if (item.count++ === 0) work.stepsUsed += optionCountOf(cell) * STEPS.option;
+        sequence.push({ member, target: item });
+        addTo(uses, useKey(cell), 1);
+        if (isCounted)
+          placement.place(
+            member.pod,
+            memo(placeholders, cell, () => placeholderIn(work, cell)),
+          );
+      }
+      sketched.add(member);
+      work.stepsUsed += STEPS.pod + scan.fits * STEPS.fit;
+      scan.fits = 0;
+    }
+  }
+
+  // A pod may wait for another group's: for one to be beside, or for a spread that they share to even out.
+  for (let waiting = groups, before = -1; sketched.size > before;) {
+    before = sketched.size;
+    for (const group of waiting) sketchGroup(group);
+    waiting = waiting.filter(({ probe }) => probe.shape.podAffinity ?? probe.shape.spread);
+  }
+  for (const host of placeholders.values()) placement.removeHost(host);
+  for (const { member, target } of sequence) {
+    if ("cell" in target) continue;
+    placement.remove(member.pod, target);
+    work.homes.delete(member.pod);
+  }
+  return { items: [...items.values()], sequence };
+}
+
+function placeholderIn(work: Work, { sample }: Cell): Host {
+  const id = `placeholder ${++work.hostsMade}`;
+  return { ...sample, id, labels: { ...sample.labels, [LABEL.hostname]: id } };
+}

@@ -1,0 +1,78 @@
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import type { Offer } from "../../../schemas/offer.ts";
+import { own, type Labels } from "../../../schemas/values/scalars.ts";
+import { nodeRequirementsOf } from "../constraints/node-affinity.ts";
+import { daemonPodsOf, daemonsDue } from "../daemons.ts";
+import { hostOfOffer, type Host } from "../host.ts";
+import { memo } from "../memo.ts";
+import { labelOf, shelfOf } from "./shelf.ts";
+import type { Option, Supply, Work } from "./types.ts";
+
+/** The hostname of a node that is only being considered. No real one has a space. */
+export const NEW_HOSTNAME = "a new node";
+
+/** Options that agree on some labels, cheapest first, and an empty host that has those labels. */
+export interface Slice {
+  readonly options: readonly Option[];
+  readonly sample: Host;
+}
+
+export const valueOf = ({ source, offer }: Option, key: string): string | undefined =>
+  own(source.labels, key) ?? labelOf(offer, key);
+
+export const daemonKeysOf = ({ state }: Work): string[] =>
+  daemonPodsOf(state).flatMap(({ shape }) => nodeRequirementsOf(shape).map(({ key }) => key));
+
+const distinct = (keys: readonly string[]): string[] => [...new Set(keys)].sort();
+
+/** A pool, with a value chosen for each label that it leaves open. */
+export class Source {
+  readonly options: readonly Option[];
+  /** Which options pass a pod's rules on labels, taints and ports, by those rules. */
+  readonly masks = new Map<string, Uint8Array>();
+  readonly #slices = new Map<string, Slice[]>();
+
+  constructor(
+    work: Work,
+    readonly supply: Supply,
+    readonly labels: Labels,
+  ) {
+    const shelf = shelfOf(supply.offers);
+    const daemonSets = new Map<string, readonly Pod[]>();
+    const rooms = new Map<readonly Pod[], Map<string, number[]>>();
+    const options = new Array<Option>(shelf.offers.length);
+    for (const indexes of shelf.partition(distinct(daemonKeysOf(work)))) {
+      let daemons: readonly Pod[] | undefined;
+      for (const index of indexes) {
+        const offer = shelf.offers[index];
+        if (!offer) continue;
+        const due = (daemons ??= this.#daemonsOn(work, offer, daemonSets));
+        const byType = memo(rooms, due, () => new Map());
+        const room = memo(byType, offer.instanceType, () => work.dimensions.roomOf(offer, due));
+        options[index] = { source: this, index, offer, daemons: due, room, exotic: shelf.exotic[index] === true };
+      }
+    }
+    this.options = options;
+  }
+
+  hostOf(id: string, offer: Offer): Host {
+    return hostOfOffer(id, offer, this.supply.pool.template.taints, this.labels);
+  }
+
+  slices(keys: readonly string[]): Slice[] {
+    const sorted = distinct(keys);
+    return memo(this.#slices, sorted.join(" "), () =>
+      shelfOf(this.supply.offers)
+        .partition(sorted)
+        .flatMap((indexes) => {
+          const options = indexes.map((index) => this.options[index]).filter((option) => option !== undefined);
+          return options[0] ? { options, sample: this.hostOf(NEW_HOSTNAME, options[0].offer) } : [];
+        }),
+    );
+  }
+
+  #daemonsOn({ state }: Work, offer: Offer, known: Map<string, readonly Pod[]>): readonly Pod[] {
+    const due = daemonsDue(state, this.hostOf(NEW_HOSTNAME, offer));
+    return memo(known, due.map(({ namespace, name }) => `${namespace}/${name}`).join(" "), () => due);
+  }
+}

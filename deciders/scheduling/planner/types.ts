@@ -1,0 +1,86 @@
+import type { State } from "../../../projections/state.ts";
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import type { Offer } from "../../../schemas/offer.ts";
+import type { Resources } from "../../../schemas/values/resources.ts";
+import type { Host } from "../host.ts";
+import type { Placement } from "../placement.ts";
+import type { PoolOffers } from "../plan-types.ts";
+import type { Dimensions } from "./dimensions.ts";
+import type { Group } from "./group.ts";
+import type { Source } from "./source.ts";
+
+/** What work costs in steps, which are about 10 ns each. */
+export const STEPS = { option: 2, fit: 20, pod: 300 };
+
+/** A pool in the course of one plan. */
+export interface Supply extends PoolOffers {
+  /** What is left of `headroom`. */
+  readonly left: Map<string, number>;
+  /** By the values of its open labels. */
+  readonly sources: Map<string, Source>;
+}
+
+/** An offer, with what DaemonSets leave of it. */
+export interface Option {
+  readonly source: Source;
+  /** Its place in the source's options, which are in order of price. */
+  readonly index: number;
+  readonly offer: Offer;
+  /** Options with the same DaemonSets share this array. */
+  readonly daemons: readonly Pod[];
+  /** By dimension. Options with the same room in one source share this array. */
+  readonly room: readonly number[];
+  /** Bare metal or accelerated. */
+  readonly exotic: boolean;
+}
+
+/** A pending pod. `probe` is the pod as it is checked: itself, or with the preferences not yet relaxed made hard. */
+export interface Member {
+  readonly pod: Pod;
+  readonly probe: Pod;
+  readonly group: Group;
+}
+
+/** A node to be launched, while the plan may still change it. */
+export interface Draft {
+  option: Option;
+  host: Host;
+  /** How many pods of each group it is sized for. */
+  readonly counts: Map<Group, number>;
+  /** Their size, by dimension. */
+  load: readonly number[];
+  /** The fewest options, `option` among them, that meet the pool's `minValues`. */
+  cover: readonly Option[];
+  /** What it holds of the pool's limits. */
+  charge: Resources;
+}
+
+/** The state of one plan in the making. */
+export interface Work {
+  readonly state: State;
+  readonly placement: Placement;
+  readonly dimensions: Dimensions;
+  readonly supplies: readonly Supply[];
+  /** Those that may take pods: the request's, then those of drafts. */
+  readonly hosts: Host[];
+  readonly drafts: Map<Host, Draft>;
+  readonly homes: Map<Pod, Host>;
+  /** Groups that have a required rule about other pods. */
+  readonly ruling: Group[];
+  /** How many nodes each pool has in each zone, by `zoneKey`. */
+  readonly zoneNodes: Map<string, number>;
+  readonly steps: number;
+  /** Spent on taking pods on. */
+  stepsUsed: number;
+  /** Spent on the search for a cheaper packing, which never keeps a pod waiting. */
+  packerSteps: number;
+  hostsMade: number;
+}
+
+export const zoneKey = (pool: string | undefined, zone: string | undefined): string => `${pool ?? ""} ${zone ?? ""}`;
+
+/** Orders by the first figure that differs, lowest first. */
+export function compareRanks(a: readonly number[], b: readonly number[]): number {
+  const at = a.findIndex((figure, index) => figure !== b[index]);
+  return (a[at] ?? 0) - (b[at] ?? 0);
+}
