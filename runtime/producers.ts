@@ -26,7 +26,7 @@ function awsProducers(
     ),
     resolveClasses(
       aws.discovery,
-      { cluster: cluster.name, classes: () => state.classes.values(), known: state.resolutions.values() },
+      { cluster, classes: () => state.classes.values(), known: state.resolutions.values() },
       context,
     ),
     pollLaunchTemplates(
