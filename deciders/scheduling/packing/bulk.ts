@@ -24,11 +24,8 @@ export function packBulk(problem: Problem, demand: Demand, minYield: number, bud
   /** False if the type no longer fills well. */
   function buy(type: BinType, wanted: number, unitPrices: Float64Array): boolean {
     for (let left = wanted; left > 0;) {
-      let filled = filler.fill(type, Infinity);
-      const isPoor = ({ contents }: Bin) =>
-        dot(sizeOf(contents, problem.dimensions), unitPrices) < minYield * type.price;
-      if (isPoor(filled)) filled = filler.fill(type, 0);
-      if (isPoor(filled)) return false;
+      const filled = filler.fill(type, 0);
+      if (dot(sizeOf(filled.contents, problem.dimensions), unitPrices) < minYield * type.price) return false;
       const bin = cheapestBin(problem, filled.contents, budget) ?? filled;
       const repeats = Math.min(left, repeatsIn(demand, bin.contents));
       for (let repeat = 0; repeat < repeats; repeat++) bins.push(bin);
