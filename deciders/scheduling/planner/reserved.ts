@@ -2,7 +2,7 @@ import type { Pod } from "../../../schemas/objects/pod.ts";
 import { keyOf } from "../../../schemas/objects/common.ts";
 import type { Host } from "../host.ts";
 import { memo } from "../memo.ts";
-import { rejectionOn, settle } from "./drafts.ts";
+import { settle } from "./drafts.ts";
 import type { Group } from "./group.ts";
 import type { Member, Work } from "./types.ts";
 
@@ -19,7 +19,8 @@ function drain(work: Work, queues: readonly Queue[]): void {
     for (const { host, members } of queues) {
       for (let member; (member = members.at(-1)); members.pop()) {
         if (work.homes.has(member.pod)) continue;
-        if (rejectionOn(work, member, host)) break;
+        // Its preferences were weighed when it was planned, so only what the scheduler enforces can dislodge it.
+        if (work.placement.fit(member.pod, host)) break;
         settle(work, member, host);
         moved = true;
       }
