@@ -1,0 +1,162 @@
+import type { DiscoveryClient, InstanceProfile } from "../../../clients/discovery.ts";
+import { TEMPLATE_EXISTS, type FleetAnswer, type LaunchClient, type TemplateRequest } from "../../../clients/launch.ts";
+import type { FleetRequest } from "../../../schemas/commands/cloud.ts";
+import { digestOf } from "../../../schemas/values/canonical.ts";
+import { own } from "../../../schemas/values/scalars.ts";
+import { refusal } from "../api/admission.ts";
+import type { Cluster } from "../cluster.ts";
+import type { Actor } from "../events.ts";
+import type { Call } from "../network.ts";
+import type { Images } from "./images.ts";
+import type { Instances, SimInstance } from "./instances.ts";
+import type { Region } from "./region.ts";
+
+const LONGEST_TOKEN = 64;
+
+/** Launch templates, fleets and instance profiles. Subnets, groups and images answer any selector. */
+export class Account {
+  readonly #templates = new Map<string, TemplateRequest>();
+  readonly #profiles = new Map<string, InstanceProfile & { path: string }>();
+  readonly #fleets = new Map<string, { digest: string; answer: FleetAnswer }>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly aws: { region: Region; images: Images; instances: Instances },
+    private readonly boot: (instance: SimInstance, template: TemplateRequest) => void,
+  ) {}
+
+  discoveryClient(call: Call): DiscoveryClient {
+    const { region, images } = this.aws;
+    const { clusterName, clusterEndpoint } = this.cluster.settings;
+    const listed = ({ name, tags }: TemplateRequest) => ({ name, tags });
+    return {
+      region: () => Promise.resolve(region.name),
+      subnets: ({ ids }) => call(() => ids?.map((id) => region.subnet(id)) ?? region.subnetInEachZone()),
+      securityGroups: ({ ids, name, tags }) =>
+        call(() => (ids ?? [`sg-0${digestOf({ name, tags })}`]).map((id) => ({ id, name: name ?? "nodes" }))),
+      images: (query) => call(() => images.find(query)),
+      parameter: (name) => call(() => images.ofParameter(name)),
+      cluster: (name) =>
+        call(() => {
+          if (name !== clusterName) throw refusal("ResourceNotFoundException", `No cluster found for name: ${name}.`);
+          const certificateAuthority = btoa(`The certificate authority of ${digestOf(name)}`);
+          const serviceCidr = "172.20.0.0/16";
+          return {
+            version: "1.34",
+            endpoint: clusterEndpoint,
+            certificateAuthority,
+            serviceCidr,
+            ipFamily: "ipv4" as const,
+          };
+        }),
+      instanceProfile: (name) => call(() => this.#profiles.get(name)),
+      instanceProfileNames: (prefix) =>
+        call(() => [...this.#profiles.values()].flatMap(({ name, path }) => (path.startsWith(prefix) ? name : []))),
+      launchTemplate: (name) =>
+        call(() => {
+          const template = this.#templates.get(name);
+          return template && listed(template);
+        }),
+      launchTemplatesTagged: (key, value) =>
+        call(() => [...this.#templates.values()].filter(({ tags }) => own(tags, key) === value).map(listed)),
+    };
+  }
+
+  launchClient(call: Call, by: Actor): LaunchClient {
+    const { instances } = this.aws;
+    const write = (act: () => unknown) =>
+      call(() => {
+        act();
+        return instances.receipt();
+      });
+    return {
+      createFleet: (request) => call(() => this.#fleetOnce(request, by)),
+      tagInstance: (id, tags) => write(() => instances.tag(id, tags)),
+      createLaunchTemplate: (request) =>
+        write(() => {
+          if (this.#templates.has(request.name)) throw refusal(TEMPLATE_EXISTS, "Launch template name already in use.");
+          this.#templates.set(request.name, request);
+        }),
+      deleteLaunchTemplate: (name) => write(() => this.#templates.delete(this.#template(name).name)),
+      createInstanceProfile: (profile) =>
+        write(() => {
+          if (this.#profiles.has(profile.name)) throw refusal("EntityAlreadyExists", `${profile.name} already exists.`);
+          this.#profiles.set(profile.name, profile);
+        }),
+      addRole: (name, role) =>
+        write(() => {
+          if (this.#profile(name).role) throw refusal("LimitExceeded", "An instance profile holds one role.");
+          this.#profiles.set(name, { ...this.#profile(name), role });
+        }),
+      removeRole: (name, role) =>
+        write(() => {
+          const { role: held, ...rest } = this.#profile(name);
+          if (held !== role) throw refusal("NoSuchEntity", `${name} does not hold the role ${role}.`);
+          this.#profiles.set(name, rest);
+        }),
+      deleteInstanceProfile: (name) =>
+        write(() => {
+          if (this.#profile(name).role) throw refusal("DeleteConflict", "Remove the role from the profile first.");
+          this.#profiles.delete(name);
+        }),
+    };
+  }
+
+  #template(name: string): TemplateRequest {
+    const template = this.#templates.get(name);
+    if (!template)
+      throw refusal("InvalidLaunchTemplateName.NotFoundException", `Launch template ${name} does not exist.`);
+    return template;
+  }
+
+  #profile(name: string) {
+    const profile = this.#profiles.get(name);
+    if (!profile) throw refusal("NoSuchEntity", `Instance profile ${name} cannot be found.`);
+    return profile;
+  }
+
+  #fleetOnce(request: FleetRequest, by: Actor): FleetAnswer {
+    const { clientToken } = request;
+    if (clientToken.length > LONGEST_TOKEN) throw refusal("InvalidParameterValue", "The client token is too long.");
+    const digest = digestOf(request);
+    const first = this.#fleets.get(clientToken) ?? { digest, answer: this.#fleet(request, by) };
+    if (first.digest !== digest)
+      throw refusal("IdempotentParameterMismatch", "The client token was used with other parameters.");
+    this.#fleets.set(clientToken, first);
+    return { ...first.answer, ...this.aws.instances.receipt() };
+  }
+
+  /** Takes the cheapest choice that is in stock, whatever the strategy. */
+  #fleet({ templates, subnets, capacityType, clientToken, tags, instanceTags }: FleetRequest, by: Actor): FleetAnswer {
+    const { region, instances } = this.aws;
+    const overrides = templates.flatMap(({ name, imageId, choices }) => {
+      const template = this.#template(name);
+      return choices.flatMap(({ instanceType, zones }) =>
+        subnets
+          .filter(({ zone }) => zones.includes(zone))
+          .map(({ id: subnetId, zone }) => {
+            const offering = { instanceType, zone, capacityType };
+            return { template, imageId, subnetId, offering, price: region.priceMicrosOf(offering) ?? Number.MAX_VALUE };
+          }),
+      );
+    });
+    if (overrides.length === 0) throw refusal("InvalidParameterValue", "The request has no overrides.");
+    const errors: FleetAnswer["errors"] = [];
+    for (const { template, imageId, subnetId, offering, price } of overrides.sort((a, b) => a.price - b.price)) {
+      const { instanceType, zone } = offering;
+      const pass = (code: string, message: string) => errors.push({ code, message, instanceType, subnetId });
+      if (price === Number.MAX_VALUE) pass("Unsupported", `${instanceType} is not offered in ${zone}.`);
+      else if (region.isSoldOut(offering))
+        pass("InsufficientInstanceCapacity", `${instanceType} is sold out in ${zone}.`);
+      else {
+        const instance = instances.launch(
+          { ...offering, imageId, clientToken, tags: { ...tags, ...instanceTags } },
+          by,
+        );
+        this.boot(instance, template);
+        return { instance: { id: instance.id, instanceType, subnetId }, errors };
+      }
+    }
+    return { errors };
+  }
+}

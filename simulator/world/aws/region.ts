@@ -1,0 +1,102 @@
+import type { CatalogClient } from "../../../clients/catalog.ts";
+import type { FoundSubnet } from "../../../clients/discovery.ts";
+import { isOfferedIn, spotPriceIn, typeNamed } from "../../../schemas/objects/catalog.ts";
+import type { Catalog, Offering, Zone } from "../../../schemas/objects/catalog.ts";
+import { digestOf } from "../../../schemas/values/canonical.ts";
+import type { Call } from "../network.ts";
+
+const FREE_ADDRESSES = 8000;
+
+/** Where a catalogue has no spot prices: this share of on-demand in the first zone, and a little more in each next. */
+const SPOT_SHARE = { first: 0.35, step: 0.02 };
+
+/** Every offering that has the fields given. */
+export type OfferingPattern = Partial<Offering>;
+
+const covers = (pattern: OfferingPattern, offering: OfferingPattern): boolean =>
+  (["instanceType", "zone", "capacityType"] as const).every((key) => !pattern[key] || pattern[key] === offering[key]);
+
+/** What is for sale, where, and at what price. */
+export class Region {
+  name: string;
+  zones: Zone[];
+  readonly #subnetZones = new Map<string, string>();
+  /** The last rule that covers an offering holds. */
+  #stock: { pattern: OfferingPattern; soldOut: boolean }[] = [];
+
+  constructor(readonly catalog: Catalog) {
+    this.name = catalog.region;
+    this.zones = catalog.zones ?? ["a", "b", "c"].map((letter) => ({ name: this.name + letter }));
+  }
+
+  zoneIdOf(zone: string): string {
+    return this.zones.find(({ name }) => name === zone)?.id ?? `sim-az-${zone.slice(-2)}`;
+  }
+
+  /** Undefined for what is not offered. */
+  priceMicrosOf({ instanceType, zone, capacityType }: Offering): number | undefined {
+    const { catalog } = this;
+    const type = typeNamed(catalog, instanceType);
+    if (!type || !isOfferedIn(catalog, type, zone)) return undefined;
+    if (capacityType === "on-demand") return type.onDemandMicros;
+    if (type.spotMicros) return spotPriceIn(catalog, type, zone);
+    if (type.onDemandOnly || type.onDemandMicros === undefined) return undefined;
+    const position = this.zones.findIndex(({ name }) => name === zone);
+    return Math.round(type.onDemandMicros * (SPOT_SHARE.first + SPOT_SHARE.step * position));
+  }
+
+  setSoldOut(pattern: OfferingPattern, soldOut: boolean): void {
+    this.#stock = [...this.#stock.filter((rule) => !covers(pattern, rule.pattern)), { pattern, soldOut }];
+  }
+
+  isSoldOut(offering: Offering): boolean {
+    return this.#stock.findLast(({ pattern }) => covers(pattern, offering))?.soldOut ?? false;
+  }
+
+  placeSubnet(id: string, zone: string): void {
+    this.#subnetZones.set(id, zone);
+  }
+
+  /** Any ID exists. Those not met before are dealt out over the zones. */
+  subnet(id: string): FoundSubnet {
+    const zone = this.#subnetZones.get(id) ?? this.zones[this.#subnetZones.size % this.zones.length]?.name ?? "";
+    this.placeSubnet(id, zone);
+    return { id, zone, zoneId: this.zoneIdOf(zone), freeAddresses: FREE_ADDRESSES };
+  }
+
+  subnetInEachZone(): FoundSubnet[] {
+    return this.zones.map(({ name }) => {
+      const id = [...this.#subnetZones].find(([, zone]) => zone === name)?.[0] ?? `subnet-0${digestOf(name)}`;
+      this.placeSubnet(id, name);
+      return this.subnet(id);
+    });
+  }
+}
+
+export function catalogClient(region: Region, call: Call): CatalogClient {
+  const { catalog } = region;
+  const offerings = () =>
+    catalog.types.flatMap((type) =>
+      region.zones.flatMap(({ name: zone }) =>
+        isOfferedIn(catalog, type, zone) ? { instanceType: type.name, zone } : [],
+      ),
+    );
+  return {
+    region: () => Promise.resolve(region.name),
+    zones: () => call(() => region.zones.map(({ name }) => ({ name, id: region.zoneIdOf(name) }))),
+    shapes: () => call(() => catalog.types.map(({ offeredIn, onDemandMicros, spotMicros, ...shape }) => shape)),
+    offerings: () => call(offerings),
+    onDemandPrices: () =>
+      call(
+        () =>
+          new Map(catalog.types.flatMap(({ name, onDemandMicros: price }) => (price ? [[name, price] as const] : []))),
+      ),
+    spotPrices: () =>
+      call(() =>
+        offerings().flatMap(({ instanceType, zone }) => {
+          const priceMicros = region.priceMicrosOf({ instanceType, zone, capacityType: "spot" });
+          return priceMicros ? { instanceType, zone, priceMicros } : [];
+        }),
+      ),
+  };
+}

@@ -1,0 +1,66 @@
+/** What the controllers of pods have in common. */
+import { digestOf } from "../../../schemas/values/canonical.ts";
+import type { WorkQueue } from "../../time/work-queue.ts";
+import { newPod } from "../api/admission.ts";
+import { controllerOf, isDeleting, ownedBy } from "../api/facts.ts";
+import type { Kinds, KubeObject, Pod } from "../api/objects.ts";
+import type { PodTemplate } from "../api/pod-spec.ts";
+import type { Cluster } from "../cluster.ts";
+import { ACTOR } from "../events.ts";
+
+/** Calls `reconcile` when an object of the kind, or one of its pods, has changed. */
+export function controlPods<Kind extends keyof Kinds>(
+  cluster: Cluster,
+  kind: Kind,
+  reconcile: (owner: Kinds[Kind], pods: Pod[]) => void,
+): WorkQueue {
+  const queue = cluster.control(cluster.of(kind), (owner) => {
+    if (!isDeleting(owner)) reconcile(owner, cluster.podsOf(owner.metadata.uid));
+  });
+  cluster.pods.onChange(({ object }) => {
+    const owner = controllerOf(object);
+    if (owner?.kind === kind) queue.add(owner.uid);
+  });
+  return queue;
+}
+
+export function createPod(cluster: Cluster, owner: KubeObject, template: PodTemplate, fixedName?: string): void {
+  const { namespace } = owner.metadata;
+  const { labels, annotations } = template.metadata;
+  const generateName = `${owner.metadata.name}-`;
+  const name = fixedName ?? cluster.freeName("Pod", generateName, namespace);
+  const ownerReferences = ownedBy(owner);
+  const metadata = cluster.newMeta({ name, generateName, namespace, labels, annotations, ownerReferences });
+  cluster.pods.put(newPod(cluster, metadata, template.spec), ACTOR.workloads);
+}
+
+export const HASH_LABEL = "pod-template-hash";
+const hashes = new WeakMap<PodTemplate, string>();
+
+/** The same for a Deployment's template and for its ReplicaSet's. */
+export function hashOf(template: PodTemplate): string {
+  let hash = hashes.get(template);
+  if (!hash) {
+    const { labels, annotations = {} } = template.metadata;
+    hash = digestOf([{ ...labels, [HASH_LABEL]: "" }, annotations, template.spec]).slice(0, 10);
+    hashes.set(template, hash);
+  }
+  return hash;
+}
+
+export const withLabels = (template: PodTemplate, labels: Record<string, string>): PodTemplate => ({
+  ...template,
+  metadata: { ...template.metadata, labels: { ...template.metadata.labels, ...labels } },
+});
+
+/** Tells the pods made before their owner's template last changed. Those of a dump count as up to date. */
+export function trackOutdated(cluster: Cluster, kind: "StatefulSet" | "DaemonSet"): (pod: Pod) => boolean {
+  const outdated = new Set<string>();
+  cluster.of(kind).onChange(({ before, after }) => {
+    if (!before || !after || after.spec.updateStrategy?.type === "OnDelete") return;
+    if (hashOf(before.spec.template) === hashOf(after.spec.template)) return;
+    for (const pod of cluster.podsOf(after.metadata.uid)) outdated.add(pod.metadata.uid);
+  });
+  cluster.pods.onChange(({ after, object }) => after ?? outdated.delete(object.metadata.uid));
+  return (pod) => outdated.has(pod.metadata.uid);
+}

@@ -1,0 +1,54 @@
+import type { Catalog } from "../../schemas/objects/catalog.ts";
+import { Watches } from "./api/watches.ts";
+import { ensureNamespace } from "./api/writes.ts";
+import { Account } from "./aws/account.ts";
+import { Images } from "./aws/images.ts";
+import { Instances } from "./aws/instances.ts";
+import { Region } from "./aws/region.ts";
+import type { Cluster } from "./cluster.ts";
+import { runAttachDetach } from "./controllers/attach-detach.ts";
+import { runBudgets } from "./controllers/budgets.ts";
+import { runDaemonSets } from "./controllers/daemon-sets.ts";
+import { runDeployments } from "./controllers/deployments.ts";
+import { runGarbageCollector, runPodGarbageCollector } from "./controllers/garbage.ts";
+import { runCronJobs, runJobs } from "./controllers/jobs.ts";
+import { runNodeLifecycle, runTaintEviction } from "./controllers/node-lifecycle.ts";
+import { runStandIns } from "./controllers/stand-ins.ts";
+import { runStatefulSets } from "./controllers/stateful-sets.ts";
+import { runVolumeBinding } from "./controllers/volume-binding.ts";
+import { Kubelets } from "./nodes/kubelets.ts";
+import { Machines } from "./nodes/machines.ts";
+import { Scheduler } from "./scheduler/scheduler.ts";
+
+export type Parts = ReturnType<typeof startParts>;
+
+/** Wires up everything that acts by itself. */
+export function startParts(cluster: Cluster, catalog: Catalog) {
+  const watches = new Watches(cluster);
+  const region = new Region(catalog);
+  const images = new Images(cluster.time.startMs);
+  const kubelets = new Kubelets(cluster);
+  const instances = new Instances(cluster, region, (nodeName) => kubelets.podsRunningOn(nodeName));
+  const machines = new Machines(cluster, region, instances, kubelets);
+  const account = new Account(cluster, { region, images, instances }, (instance, template) =>
+    machines.boot(instance, template),
+  );
+
+  new Scheduler(cluster);
+  runGarbageCollector(cluster);
+  runPodGarbageCollector(cluster);
+  runDeployments(cluster);
+  runStatefulSets(cluster);
+  runDaemonSets(cluster);
+  runJobs(cluster);
+  runCronJobs(cluster);
+  runStandIns(cluster);
+  runBudgets(cluster);
+  runNodeLifecycle(cluster);
+  runTaintEviction(cluster);
+  runVolumeBinding(cluster, region);
+  runAttachDetach(cluster, (nodeName) => instances.ofNode(nodeName));
+
+  for (const namespace of ["default", "kube-system"]) ensureNamespace(cluster, namespace);
+  return { cluster, watches, region, images, kubelets, instances, machines, account };
+}

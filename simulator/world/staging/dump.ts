@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { LABEL } from "../../../schemas/well-known.ts";
+import { isKind } from "../api/admission.ts";
+import { controllerOf, isActive, isReady, ownedBy } from "../api/facts.ts";
+import type { Owner } from "../api/fields.ts";
+import type { KubeObject, Pod } from "../api/objects.ts";
+import { ensureNamespace, find } from "../api/writes.ts";
+import type { Cluster } from "../cluster.ts";
+import { replicaSetFor } from "../controllers/deployments.ts";
+import { HASH_LABEL } from "../controllers/owning.ts";
+import { ACTOR } from "../events.ts";
+import type { Parts } from "../parts.ts";
+import { SIM_ANNOTATION } from "../settings.ts";
+import { adoptInstance, adoptNode } from "./adopt.ts";
+import { objectOf, refOf } from "./manifests.ts";
+
+/** They tell of processes that do not run here. */
+const SKIPPED_KINDS = new Set(["Lease", "Event"]);
+
+const ClassStatus = z.object({
+  subnets: z.array(z.object({ id: z.string(), zone: z.string(), zoneID: z.string().optional() })),
+});
+
+function store(cluster: Cluster, object: KubeObject): void {
+  const { metadata } = object;
+  const held = find(cluster, refOf(object));
+  const made = cluster.newMeta(metadata);
+  const table = cluster.table(object.kind ?? "");
+  table.put(
+    { ...object, metadata: { ...made, ...metadata, uid: held?.metadata.uid ?? (metadata.uid || made.uid) } },
+    ACTOR.scenario,
+  );
+}
+
+/** A dump that was written by hand names owners without their UIDs. */
+function linkOwners(cluster: Cluster, object: KubeObject): void {
+  const { namespace = "", ownerReferences } = object.metadata;
+  const linked = (owner: Owner): Owner => {
+    const held = find(cluster, { ...owner, namespace })?.metadata.uid;
+    return { ...owner, uid: held ?? (owner.uid || `${owner.kind}/${namespace}/${owner.name}`) };
+  };
+  if (!ownerReferences?.some((owner) => linked(owner).uid !== owner.uid)) return;
+  const metadata = { ...object.metadata, ownerReferences: ownerReferences.map(linked) };
+  cluster.table(object.kind ?? "").put({ ...object, metadata }, ACTOR.scenario);
+}
+
+/** Without its ReplicaSet, a Deployment would make every pod a second time. */
+function restoreReplicaSet(cluster: Cluster, owner: Owner, { metadata }: Pod): boolean {
+  const hash = metadata.labels[HASH_LABEL] ?? owner.name.slice(owner.name.lastIndexOf("-") + 1);
+  const deployment = cluster.of("Deployment").get(owner.name.slice(0, -hash.length - 1), metadata.namespace);
+  if (owner.kind !== "ReplicaSet" || !deployment) return false;
+  const set = replicaSetFor(cluster, deployment, cluster.podsOf(owner.uid).filter(isActive).length, hash);
+  const identity = { uid: owner.uid, name: owner.name, ownerReferences: ownedBy(deployment) };
+  cluster.of("ReplicaSet").put({ ...set, metadata: { ...set.metadata, ...identity } }, ACTOR.scenario);
+  return true;
+}
+
+function settle(cluster: Cluster, pod: Pod): void {
+  const owner = controllerOf(pod);
+  const isOrphan = owner && owner.kind !== "Node" && !cluster.table(owner.kind).withUid(owner.uid);
+  if (isOrphan && isActive(pod) && !restoreReplicaSet(cluster, owner, pod))
+    cluster.standIns.set(owner.uid, (cluster.standIns.get(owner.uid) ?? 0) + 1);
+  const node = cluster.nodes.get(pod.spec.nodeName);
+  const saysUnready = pod.status.conditions?.some(({ type, status }) => type === "Ready" && status === "False");
+  if (pod.status.phase === "Running" && saysUnready && isActive(pod) && node && isReady(node)) {
+    const annotations = { ...pod.metadata.annotations, [SIM_ANNOTATION.ready]: "false" };
+    cluster.pods.put({ ...pod, metadata: { ...pod.metadata, annotations } }, ACTOR.scenario);
+  }
+}
+
+/** The zones are those of the classes' subnets. Where no class shows any, they include those of the nodes. */
+function learnRegion({ cluster, region }: Parts): void {
+  const labels = cluster.nodes.all().map(({ metadata }) => metadata.labels);
+  const name = labels.find((each) => each[LABEL.region])?.[LABEL.region] ?? region.name;
+  const subnets = cluster
+    .table("EC2NodeClass")
+    .all()
+    .flatMap(({ status }) => ClassStatus.safeParse(status).data?.subnets ?? []);
+  const zones = new Map(subnets.map(({ zone, zoneID }) => [zone, zoneID]));
+  if (zones.size === 0) {
+    if (name === region.name) for (const zone of region.zones) zones.set(zone.name, zone.id);
+    for (const { [LABEL.zone]: zone, [LABEL.zoneId]: id } of labels) if (zone) zones.set(zone, id ?? zones.get(zone));
+  }
+  for (const { id, zone } of subnets) region.placeSubnet(id, zone);
+  region.name = name;
+  if (zones.size > 0)
+    region.zones = [...zones].sort(([a], [b]) => (a < b ? -1 : 1)).map(([zone, id]) => ({ name: zone, id }));
+}
+
+/** Stores the objects as they are, statuses included, and puts a machine behind each node. */
+export function loadDump(parts: Parts, raw: readonly unknown[]): void {
+  const { cluster } = parts;
+  const objects = raw.filter((each) => !SKIPPED_KINDS.has(refOf(each).kind)).map(objectOf);
+  const stored = () => [...new Set(objects.flatMap((object) => find(cluster, refOf(object)) ?? []))];
+  for (const object of objects) store(cluster, object);
+  for (const { metadata } of objects) ensureNamespace(cluster, metadata.namespace);
+  for (const object of stored()) linkOwners(cluster, object);
+  for (const object of stored()) if (isKind(object, "Pod")) settle(cluster, object);
+  learnRegion(parts);
+
+  const claims = new Map(
+    cluster
+      .of("NodeClaim")
+      .all()
+      .map((claim) => [claim.status?.providerID, claim]),
+  );
+  claims.delete(undefined);
+  for (const object of stored())
+    if (isKind(object, "Node")) adoptNode(parts, object, claims.get(object.spec.providerID));
+  for (const claim of claims.values()) adoptInstance(parts, undefined, claim);
+}

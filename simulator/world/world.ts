@@ -1,0 +1,187 @@
+import { CallError } from "../../clients/call-error.ts";
+import type { CatalogClient } from "../../clients/catalog.ts";
+import type { DiscoveryClient } from "../../clients/discovery.ts";
+import type { Ec2Client } from "../../clients/ec2.ts";
+import type { KubeClient } from "../../clients/kube.ts";
+import type { LaunchClient } from "../../clients/launch.ts";
+import { InputError } from "../../schemas/errors.ts";
+import type { Catalog } from "../../schemas/objects/catalog.ts";
+import { Random } from "../random.ts";
+import { VirtualClock } from "../time/virtual-clock.ts";
+import { VirtualTime } from "../time/virtual-time.ts";
+import { deleteObject } from "./api/deletion.ts";
+import type { Condition } from "./api/fields.ts";
+import { kubeClient } from "./api/kube-client.ts";
+import type { KubeObject, Pod } from "./api/objects.ts";
+import { existing, patch, type ObjectRef } from "./api/writes.ts";
+import type { SimInstance } from "./aws/instances.ts";
+import { catalogClient, type OfferingPattern } from "./aws/region.ts";
+import { Cluster } from "./cluster.ts";
+import { ACTOR, type Actor } from "./events.ts";
+import { networkFor, type Call } from "./network.ts";
+import { startParts, type Parts } from "./parts.ts";
+import { DEFAULT_SETTINGS, type WorldSettings } from "./settings.ts";
+import { loadDump } from "./staging/dump.ts";
+import { Applier } from "./staging/manifests.ts";
+import { addRunningNode, type RunningNode } from "./staging/running-nodes.ts";
+
+export interface WorldOptions {
+  seed: number | string;
+  startMs: number;
+  /** What the region really sells. Without zones it has three. */
+  catalog: Catalog;
+  settings?: Partial<WorldSettings>;
+}
+
+/** What one controller process is given. */
+export interface WorldClients {
+  clock: VirtualClock;
+  kube: KubeClient;
+  aws: { ec2: Ec2Client; launch: LaunchClient; discovery: DiscoveryClient; catalog: CatalogClient };
+  cluster: { name: string };
+}
+
+function asInput<T>(act: () => T): T {
+  try {
+    return act();
+  } catch (error) {
+    throw error instanceof CallError ? new InputError(error.message) : error;
+  }
+}
+
+/** A cluster and a cloud in virtual time. Verbs take effect at once, and throw an `InputError` if they cannot. */
+export class World {
+  readonly time: VirtualTime;
+  readonly random: Random;
+  /** The stored objects and their indexes, to read. */
+  readonly cluster: Cluster;
+  readonly hooks: Cluster["hooks"];
+  readonly #parts: Parts;
+  readonly #applier: Applier;
+
+  constructor({ seed, startMs, catalog, settings }: WorldOptions) {
+    this.time = new VirtualTime(startMs);
+    this.random = new Random(seed);
+    this.cluster = new Cluster(this.time, this.random.stream("world"), { ...DEFAULT_SETTINGS, ...settings });
+    this.hooks = this.cluster.hooks;
+    this.#parts = startParts(this.cluster, catalog);
+    this.#applier = new Applier(this.#parts);
+  }
+
+  /** Hooks report its deeds under `name`. `intercept` may delay, fail or repeat any call but a watch. */
+  clientsFor(name: Actor, intercept: (call: Call, server: "kube" | "aws") => Call = (call) => call): WorldClients {
+    const { cluster, watches, instances, account, region } = this.#parts;
+    const network = networkFor(cluster, name);
+    const call = intercept(network, "aws");
+    return {
+      clock: new VirtualClock(this.time),
+      kube: kubeClient(cluster, watches, intercept(network, "kube"), name),
+      aws: {
+        ec2: instances.client(call, name),
+        launch: account.launchClient(call, name),
+        discovery: account.discoveryClient(call),
+        catalog: catalogClient(region, call),
+      },
+      cluster: { name: cluster.settings.clusterName },
+    };
+  }
+
+  /** As they really are, those terminated within the last hour included. */
+  instances(): SimInstance[] {
+    return this.#parts.instances.all();
+  }
+
+  /** By its ID, or the name of its Node. */
+  instance(idOrNode: string): SimInstance | undefined {
+    return this.#parts.instances.get(idOrNode) ?? this.#parts.instances.ofNode(idOrNode);
+  }
+
+  /** Those with containers on the machine, whatever the API server says. */
+  podsRunningOn(nodeName: string): Pod[] {
+    return this.#parts.kubelets.podsRunningOn(nodeName);
+  }
+
+  isKubeletAlive(nodeName: string): boolean {
+    return this.#parts.kubelets.isAlive(nodeName);
+  }
+
+  /** Creates or replaces an object of any kind, and its namespace if need be. */
+  apply(manifest: unknown, by: Actor = ACTOR.scenario): KubeObject {
+    return asInput(() => this.#applier.apply(manifest, by));
+  }
+
+  /** A JSON merge patch. */
+  patch(ref: ObjectRef, body: object, by: Actor = ACTOR.scenario): KubeObject {
+    return asInput(() => patch(this.cluster, ref, body, by));
+  }
+
+  delete(ref: ObjectRef, by: Actor = ACTOR.scenario): void {
+    asInput(() => deleteObject(this.cluster, existing(this.cluster, ref), by));
+  }
+
+  scale(ref: ObjectRef, replicas: number): void {
+    if (!["Deployment", "StatefulSet", "ReplicaSet"].includes(ref.kind))
+      throw new InputError(`A ${ref.kind} cannot be scaled`);
+    this.patch(ref, { spec: { replicas } });
+  }
+
+  /** A running node of a pool that exists, as Karpenter leaves it. */
+  addNode(node: RunningNode): SimInstance {
+    return addRunningNode(this.#parts, node);
+  }
+
+  /** Takes single objects, not lists. Call it before any controller starts: it may change the region and its zones. */
+  loadDump(objects: readonly unknown[]): void {
+    asInput(() => loadDump(this.#parts, objects));
+  }
+
+  /** The instance and its containers run on. */
+  killKubelet(nodeName: string): void {
+    this.#parts.machines.killKubelet(this.#existingNode(nodeName));
+  }
+
+  reviveKubelet(nodeName: string): void {
+    this.#parts.machines.reviveKubelet(nodeName);
+  }
+
+  /** Each report moves `lastTransitionTime`, unless it brings its own. */
+  setCondition(nodeName: string, condition: Condition): void {
+    const stamped = { lastTransitionTime: this.cluster.now, ...condition };
+    this.#parts.machines.setCondition(this.#existingNode(nodeName), stamped, ACTOR.agent);
+  }
+
+  sellOut(offerings: OfferingPattern): void {
+    this.#parts.region.setSoldOut(offerings, true);
+  }
+
+  restock(offerings: OfferingPattern): void {
+    this.#parts.region.setSoldOut(offerings, false);
+  }
+
+  reclaimSpot(idOrNode: string, warningMs = this.cluster.settings.spotWarningMs): void {
+    const instance = this.instance(idOrNode);
+    if (instance?.capacityType !== "spot") throw new InputError(`${idOrNode} is not a spot instance`);
+    this.#parts.instances.reclaim(instance, warningMs);
+  }
+
+  /** As from AWS's console. */
+  terminate(idOrNode: string): void {
+    const instance = this.instance(idOrNode);
+    if (!instance) throw new InputError(`There is no instance ${idOrNode}`);
+    this.#parts.instances.terminate(instance, ACTOR.scenario);
+  }
+
+  /** Selectors that pin no ID or version find newer images from now on. */
+  releaseImages(): void {
+    this.#parts.images.release();
+  }
+
+  /** With `expire`, resuming from an earlier version gets a 410. */
+  dropWatches({ expire = false } = {}): void {
+    this.#parts.watches.drop(expire);
+  }
+
+  #existingNode(name: string): string {
+    return asInput(() => existing(this.cluster, { kind: "Node", name })).metadata.name;
+  }
+}
