@@ -4,7 +4,7 @@ import { styleText } from "node:util";
 import { printable } from "../schemas/values/text.ts";
 
 export interface Streams {
-  stdout: Writable & { isTTY?: boolean; columns?: number };
+  stdout: Writable & { isTTY?: boolean };
   stderr: Writable;
   env: NodeJS.ProcessEnv;
 }
@@ -29,6 +29,13 @@ export function table(rows: readonly (readonly Span[])[], indent = ""): Line[] {
 }
 
 export const headings = (...names: string[]): Span[] => names.map((name) => styled("dim", name));
+
+/** Nothing, if it has no lines. */
+export const section = (title: string, lines: readonly Line[]): Line[] =>
+  lines.length > 0 ? ["", styled("bold", title), ...lines] : [];
+
+const VERDICT_STYLES = { remove: "red", wait: "yellow", keep: "green" } as const;
+export const verdictSpan = (verdict: keyof typeof VERDICT_STYLES): Span => styled(VERDICT_STYLES[verdict], verdict);
 
 /** All output passes through here, so that no text from a cluster reaches a terminal unescaped. */
 export class Terminal {

@@ -1,0 +1,84 @@
+import type { Foldable } from "../projections/fold.ts";
+import { Folder } from "../projections/reader.ts";
+import type { State } from "../projections/state.ts";
+import { keyOf } from "../schemas/objects/common.ts";
+import { instanceIdOf } from "../schemas/objects/instance.ts";
+import type { NodeClaim } from "../schemas/objects/node-claim.ts";
+import type { Node } from "../schemas/objects/node.ts";
+import { plannedIn } from "./plan.ts";
+
+/** The names of one machine. */
+export interface Identity {
+  node?: string;
+  claim?: string;
+  instanceId?: string;
+}
+
+export const namesOf = ({ node, claim, instanceId }: Identity): string[] =>
+  [node, claim, instanceId].filter((name) => name !== undefined);
+
+/** Every name that some records or states have held, and which of them are one machine's. */
+export class Directory {
+  /** Oldest first: EC2 hands out addresses again, and with them Nodes' names. */
+  readonly machines = new Map<string, Identity[]>();
+  readonly pods = new Set<string>();
+  readonly pools = new Set<string>();
+  /** Only until a suffix's first keyframe has been read. */
+  #start: Folder | undefined = new Folder();
+
+  addState(state: State): void {
+    for (const claim of state.claims.values()) this.#addClaim(claim);
+    for (const node of state.nodes.values()) this.#addNode(node);
+    for (const { id, nodeClaim } of state.instances.values()) this.#link({ instanceId: id, claim: nodeClaim });
+    for (const { claim } of state.launches.values()) this.#link({ claim });
+    for (const pod of state.pods.values()) this.pods.add(keyOf(pod));
+    for (const { name } of state.pools.values()) this.pools.add(name);
+    for (const rejected of state.rejected.values()) this.#addRejected(rejected);
+  }
+
+  add(record: Foldable): void {
+    this.#start?.add(record);
+    if (this.#start?.state) {
+      this.addState(this.#start.state);
+      this.#start = undefined;
+    }
+    const { type, data } = record;
+    if (type === "NodeAdded" || type === "NodeChanged") this.#addNode(data);
+    else if (type === "NodeClaimObserved") this.#addClaim(data);
+    else if (type === "InstanceObserved") this.#link({ instanceId: data.id, claim: data.nodeClaim });
+    else if (type === "PodAdded") this.pods.add(keyOf(data));
+    else if (type === "NodePoolObserved") this.pools.add(data.name);
+    else if (type === "ObjectRejected") this.#addRejected(data);
+    else if (type === "Decision" && !data.advice)
+      for (const { claim } of plannedIn(data.commands)) this.#link({ claim });
+  }
+
+  #addRejected({ kind, key }: { kind: string; key: string }): void {
+    if (kind === "Pod") this.pods.add(key);
+    if (kind === "NodePool") this.pools.add(key);
+  }
+
+  #addNode({ name, providerId }: Pick<Node, "name" | "providerId">): void {
+    this.#link({ node: name, instanceId: instanceIdOf(providerId) });
+  }
+
+  #addClaim({ name, providerId }: NodeClaim): void {
+    this.#link({ claim: name, instanceId: instanceIdOf(providerId) });
+  }
+
+  #link(part: Identity): void {
+    const isSame = ({ instanceId }: Identity) =>
+      instanceId === undefined || (part.instanceId ?? instanceId) === instanceId;
+    const known = namesOf(part)
+      .toReversed()
+      .flatMap((name) => this.machines.get(name)?.at(-1) ?? []);
+    const identity = known.find(isSame) ?? {};
+    identity.node ??= part.node;
+    identity.claim ??= part.claim;
+    identity.instanceId ??= part.instanceId;
+    for (const name of namesOf(identity)) {
+      const all = this.machines.get(name) ?? [];
+      if (!all.includes(identity)) this.machines.set(name, [...all, identity]);
+    }
+  }
+}

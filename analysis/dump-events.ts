@@ -1,0 +1,36 @@
+import { builtInCatalog } from "../producers/catalog/built-in.ts";
+import { observeDump, type Known } from "../producers/dump/observe.ts";
+import type { Dump, Warn } from "../producers/dump/read.ts";
+import { entitiesOf, type State } from "../projections/state.ts";
+import type { Catalog } from "../schemas/objects/catalog.ts";
+import { WATCHED_KINDS } from "../schemas/observations.ts";
+import type { Event, Writer } from "../schemas/records.ts";
+import type { Settings } from "../schemas/settings.ts";
+import { sameValue } from "../schemas/values/canonical.ts";
+import { VERSION } from "../schemas/version.ts";
+
+export const IMPORTER: Writer = { origin: "import", mode: "observe", version: VERSION };
+export const TICK: Event = { type: "Tick", data: { behindMs: 0 } };
+
+/** What the user gave. Each replaces what a log holds. */
+export interface Overrides {
+  catalog?: Catalog;
+  prices?: Record<string, number>;
+  settings?: Settings;
+}
+
+/** The events that put these in force. A state without a catalogue gets the built-in one. */
+export async function overrideEvents({ facts }: State, overrides: Overrides): Promise<Event[]> {
+  const { prices, settings, catalog = facts.catalog ?? (await builtInCatalog()) } = overrides;
+  const events: Event[] = [];
+  if (settings && !sameValue(settings, facts.settings)) events.push({ type: "SettingsChanged", data: settings });
+  if (!sameValue(catalog, facts.catalog)) events.push({ type: "CatalogObserved", data: catalog });
+  if (prices && !sameValue(prices, facts.prices)) events.push({ type: "PricesObserved", data: { onDemand: prices } });
+  return events;
+}
+
+/** The events that bring a state to what a dump shows. */
+export function changesIn(dump: Dump, state: State, warn: Warn): Event[] {
+  const known = Object.fromEntries(WATCHED_KINDS.map((kind) => [kind, entitiesOf(state, kind)])) as unknown as Known;
+  return observeDump(dump, known, { warn, rejected: state.rejected.values() });
+}

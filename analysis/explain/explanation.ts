@@ -1,0 +1,79 @@
+import type { State } from "../../projections/state.ts";
+import { formatTime } from "../../schemas/values/time.ts";
+import { gistOf, subjectKey, type Subject, type Verdict } from "../../schemas/verdicts.ts";
+import { machineView, verdictView } from "../plan.ts";
+import type { LaunchAccount } from "./launch.ts";
+import type { MoveView, OwnerView } from "./moves.ts";
+
+/** One link in a chain of causes. */
+export interface Step {
+  seq: number;
+  at: string;
+  summary: string;
+  commandId?: string;
+  outcome?: { seq: number; result: string; summary: string; requestId?: string };
+}
+
+/** What `kerf explain -o json` prints. Every key is always there. */
+export interface Explanation {
+  kind: Subject["kind"] | "Command";
+  name: string;
+  at: string;
+  gone: boolean;
+  verdict: Verdict["verdict"] | undefined;
+  reason: string | undefined;
+  until: string | undefined;
+  message: string;
+  /** `recorded`: the log holds this verdict. `recomputed`: it was made just now. */
+  basis: "recorded" | "recomputed" | undefined;
+  /** The verdict that the log holds, which may be another. */
+  recorded: (ReturnType<typeof verdictView> & { seq: number; at: string }) | undefined;
+  notes: string[];
+  /** What would change it. */
+  remedies: string[];
+  machine: (ReturnType<typeof machineView> & { node: string | undefined; priceEstimated: boolean }) | undefined;
+  removedBy: "kerf" | "external" | undefined;
+  launches: LaunchAccount[];
+  /** For a pending pod: why each pool cannot hold it. */
+  nodePools: { name: string; reason: string; message: string }[];
+  clockMoves: MoveView[];
+  clockMovesByOwner: OwnerView[];
+  history: Step[];
+}
+
+type Essentials = Pick<Explanation, "kind" | "name" | "message">;
+
+export function explanation(state: State, { kind, name, ...known }: Essentials & Partial<Explanation>): Explanation {
+  return {
+    kind,
+    name,
+    at: formatTime(state.nowMs),
+    gone: false,
+    verdict: undefined,
+    reason: undefined,
+    until: undefined,
+    basis: undefined,
+    recorded: undefined,
+    notes: [],
+    remedies: [],
+    machine: undefined,
+    removedBy: undefined,
+    launches: [],
+    nodePools: [],
+    clockMoves: [],
+    clockMovesByOwner: [],
+    history: [],
+    ...known,
+  };
+}
+
+/** A verdict that was made just now, beside the one that the log holds. */
+export function judgementOf(state: State, subject: Subject, verdict: Verdict) {
+  const held = state.verdicts.get(subjectKey(subject));
+  const isRecorded = held !== undefined && gistOf(held.verdict) === gistOf(verdict);
+  return {
+    ...verdictView(verdict, state.nowMs),
+    basis: isRecorded ? "recorded" : "recomputed",
+    recorded: held && { seq: held.seq, at: formatTime(held.atMs), ...verdictView(held.verdict, state.nowMs) },
+  } as const;
+}

@@ -1,0 +1,66 @@
+import { InputError } from "../../schemas/errors.ts";
+import { decideFully, type Judged } from "../decide.ts";
+import { Directory } from "../directory.ts";
+import { unknownName } from "../near.ts";
+import { plannedIn } from "../plan.ts";
+import type { Moment } from "../source.ts";
+import { few } from "../summaries.ts";
+import { explainCommand } from "./command.ts";
+import { explanation, type Explanation } from "./explanation.ts";
+import { accountOf } from "./launch.ts";
+import { explainMachine } from "./machine.ts";
+import { explainPod } from "./pod.ts";
+import { explainPool } from "./pool.ts";
+
+export type { Explanation } from "./explanation.ts";
+
+/** A name with a kind before it, as kubectl prints one. */
+const PREFIXED = /^(node|nodeclaim|nodepool|pod)s?(?:\.karpenter\.sh)?\/(.+)$/i;
+
+function podNamed({ pods }: Directory, name: string): string | undefined {
+  if (pods.has(name)) return name;
+  const matches = [...pods].filter((key) => key.endsWith(`/${name}`));
+  if (matches.length > 1) throw new InputError(`Several pods are named ${name}: say which of ${few(matches, 10)}`);
+  return matches[0];
+}
+
+function lookUp(moment: Moment, judged: Judged, directory: Directory, text: string): Promise<Explanation> | undefined {
+  const [, prefix, name = text] = directory.pods.has(text) ? [] : (PREFIXED.exec(text) ?? []);
+  const may = (...kinds: string[]) => prefix === undefined || kinds.includes(prefix.toLowerCase());
+  const identity = may("node", "nodeclaim") ? directory.machines.get(name)?.at(-1) : undefined;
+  if (identity) return explainMachine(moment, judged, identity);
+  if (may("nodepool") && directory.pools.has(name)) return explainPool(moment, judged, name);
+  const pod = may("pod") ? podNamed(directory, name) : undefined;
+  return pod === undefined ? undefined : explainPod(moment, judged, pod);
+}
+
+/** Why a node, NodeClaim, instance, pod, NodePool or command is where it is. What exists comes before what is gone. */
+export async function explain(moment: Moment, name: string): Promise<Explanation> {
+  const { state } = moment;
+  const command = /^\d+\.\d+$/.test(name) ? await explainCommand(moment, name) : undefined;
+  if (command) return command;
+
+  const judged = decideFully(state);
+  const present = new Directory();
+  present.addState(state);
+  const found = lookUp(moment, judged, present, name);
+  if (found) return found;
+  const planned = plannedIn(judged.commands).find(({ claim }) => claim === name);
+  if (planned) {
+    const message = "It does not exist yet: Kerf would launch it now.";
+    return explanation(state, {
+      kind: "NodeClaim",
+      name,
+      message,
+      basis: "recomputed",
+      launches: [accountOf(planned)],
+    });
+  }
+
+  const past = new Directory();
+  for await (const records of moment.history()) for (const record of records) past.add(record);
+  const gone = lookUp(moment, judged, past, name);
+  if (gone) return gone;
+  const names = [...past.machines.keys(), ...past.pools, ...past.pods];
+  throw unknownName("node, NodeClaim, instance, pod, NodePool or command", name, names);
+}

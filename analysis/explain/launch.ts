@@ -1,0 +1,37 @@
+import type { PlannedNode } from "../../schemas/launch.ts";
+import { describeRejection } from "../../schemas/reasons/rejection-wording.ts";
+import { amountOf, formatQuantity } from "../../schemas/values/resources.ts";
+import { toDollars } from "../../schemas/values/scalars.ts";
+import { counted } from "../../schemas/values/text.ts";
+import { formatDollars } from "../money.ts";
+import { launchView } from "../plan.ts";
+import { few } from "../summaries.ts";
+
+const priced = ({ instanceType, priceMicros }: { instanceType: string; priceMicros: number }) => ({
+  instanceType,
+  pricePerHour: toDollars(priceMicros),
+});
+
+const atPrice = (type: Parameters<typeof priced>[0]): string =>
+  `${type.instanceType} at ${formatDollars(toDollars(type.priceMicros))}`;
+
+/** Why this type, what came second, and what cheaper type lost. */
+export function accountOf(planned: PlannedNode) {
+  const { claim, pool, offer, pods, requests, second, cheaper } = planned;
+  const cpu = formatQuantity("cpu", amountOf(requests, "cpu"));
+  const memory = `${Math.ceil(amountOf(requests, "memory") / 2 ** 20)}Mi`;
+  const why = [
+    `${claim} is for ${counted(pods.length, "pod")} (${few(pods)}), asking with the DaemonSets for ${cpu} CPU and ${memory} of memory.`,
+    `Kerf chose ${atPrice(offer)} an hour, ${offer.capacityType} in ${offer.zone}, from NodePool ${pool}.`,
+    second ? `Second came ${atPrice(second)}.` : "No other type on offer holds them.",
+    ...(cheaper ? [`${atPrice(cheaper)} is cheaper, but ${describeRejection(cheaper.rejection)}.`] : []),
+  ];
+  return {
+    ...launchView(planned),
+    second: second && priced(second),
+    cheaper: cheaper && { ...priced(cheaper), reason: cheaper.rejection.kind },
+    why,
+  };
+}
+
+export type LaunchAccount = ReturnType<typeof accountOf>;

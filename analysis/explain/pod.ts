@@ -1,0 +1,83 @@
+import type { State } from "../../projections/state.ts";
+import type { PlannedNode } from "../../schemas/launch.ts";
+import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { describeRejection } from "../../schemas/reasons/rejection-wording.ts";
+import { describeVerdict } from "../../schemas/reasons/wording.ts";
+import { formatTimeNear } from "../../schemas/values/time.ts";
+import type { Verdict } from "../../schemas/verdicts.ts";
+import type { Judged } from "../decide.ts";
+import { namesInCommand, namesInEvent } from "../mentions.ts";
+import { plannedIn } from "../plan.ts";
+import type { Moment } from "../source.ts";
+import { summarizeEvent } from "../summaries.ts";
+import { explanation, judgementOf, type Explanation } from "./explanation.ts";
+import { accountOf } from "./launch.ts";
+import { remediesFor } from "./remedies.ts";
+import { Trail } from "./trail.ts";
+
+function poolsIn({ reason }: Verdict): Explanation["nodePools"] {
+  if (reason.kind !== "NoInstanceType") return [];
+  return reason.pools.map(({ pool, rejection, obstacle }) => ({
+    name: pool,
+    reason: (rejection ?? obstacle)?.kind ?? "",
+    message: rejection ? describeRejection(rejection) : (obstacle?.detail ?? ""),
+  }));
+}
+
+function whereItIs(state: State, judged: Judged, pod: Pod): Pick<Explanation, "message" | "notes"> {
+  const { nodeName, phase, boundAtMs } = pod.status;
+  if (nodeName === undefined) {
+    const waits = "Kerf launches only for pods that kube-scheduler has tried and found no node for";
+    return {
+      message: isFinished(pod) ? `It ended as ${phase} without a node.` : `It has no node. ${waits}.`,
+      notes: [],
+    };
+  }
+  const since = boundAtMs === undefined ? "" : ` at ${formatTimeNear(boundAtMs, state.nowMs)}`;
+  const notes = [];
+  if (!isWorkload(pod)) notes.push("As a DaemonSet's or a static pod, it neither holds its node nor moves its clock.");
+  else if (isFinished(pod)) notes.push("It has finished, and holds its node no longer.");
+  else
+    notes.push(
+      `It keeps its node from being empty${pod.resetsClock === false ? ", but does not move its clock" : ""}.`,
+    );
+  const verdict = judged.verdictOn({ kind: "Node", name: nodeName });
+  if (verdict) notes.push(`The verdict on the node is ${verdict.verdict}: ${describeVerdict(verdict, state.nowMs)}`);
+  return {
+    message: `It was bound to ${nodeName}${since}, and is ${isTerminating(pod) ? "terminating" : phase}.`,
+    notes,
+  };
+}
+
+export async function explainPod(moment: Moment, judged: Judged, name: string): Promise<Explanation> {
+  const { state } = moment;
+  const subject = { kind: "Pod", name } as const;
+  const isFor = ({ pods }: PlannedNode) => pods.includes(name);
+  const trail = new Trail();
+  let launch: PlannedNode | undefined;
+  let gone = "It is gone.";
+  for await (const records of moment.isRecorded ? moment.history() : []) {
+    for (const record of records) {
+      if (namesInEvent(record)[0] === name) trail.note(record, `${record.type} ${summarizeEvent(record)}`, "pod");
+      if (record.type === "PodRemoved" && record.data.key === name) {
+        const from = record.data.nodeName ? ` from ${record.data.nodeName}` : "";
+        gone = `It has been gone${from} since ${formatTimeNear(record.atMs, state.nowMs)} (record ${record.seq}).`;
+      }
+      if (record.type === "Decision" && !record.data.advice)
+        launch = plannedIn(record.data.commands).find(isFor) ?? launch;
+      trail.follow(record, {
+        command: (command) => namesInCommand(command).includes(name),
+        subject: (each) => each.kind === "Pod" && each.name === name,
+      });
+    }
+  }
+  launch = plannedIn(judged.commands).find(isFor) ?? launch;
+  const common = { ...subject, history: trail.steps, launches: launch ? [accountOf(launch)] : [] };
+  const verdict = judged.verdictOn(subject);
+  if (verdict) {
+    const judgement = judgementOf(state, subject, verdict);
+    return explanation(state, { ...common, ...judgement, nodePools: poolsIn(verdict), remedies: remediesFor(verdict) });
+  }
+  const pod = state.pods.get(name);
+  return explanation(state, { ...common, ...(pod ? whereItIs(state, judged, pod) : { gone: true, message: gone }) });
+}

@@ -1,0 +1,95 @@
+import type { Machine } from "../../projections/machines.ts";
+import { isManaging, type State } from "../../projections/state.ts";
+import { settingOf } from "../../schemas/settings.ts";
+import { hasTaint } from "../../schemas/values/taints.ts";
+import { listed } from "../../schemas/values/text.ts";
+import { formatDuration } from "../../schemas/values/time.ts";
+import type { Verdict } from "../../schemas/verdicts.ts";
+import { ANNOTATION, IDLE_TAINT } from "../../schemas/well-known.ts";
+import type { OwnerMoves } from "./moves.ts";
+
+const resetsClock = (whose: string): string =>
+  `Annotate ${whose} with ${ANNOTATION.resetsClock}: "false". Such pods hold a node while they run, but do not move its clock.`;
+
+function idleTaint(state: State, { node }: Machine): string {
+  const taint = `${IDLE_TAINT.key}:${IDLE_TAINT.effect}`;
+  if (!isManaging(state))
+    return `Run Kerf with --mode manage. It taints an empty node ${taint}, so new pods go elsewhere while there is room.`;
+  const has = node && hasTaint(node.taints, IDLE_TAINT) ? "It has" : "While it is empty it gets";
+  return `Leave room on other nodes. ${has} the taint ${taint}, so a pod lands here only if it fits nowhere else or tolerates that.`;
+}
+
+/** For a node that stays because of its clock, or of pods that keep coming back. */
+export function clockAdvice(state: State, machine: Machine, { reason }: Verdict, owners: readonly OwnerMoves[]) {
+  const { pool } = machine;
+  const advice = { notes: [] as string[], remedies: [] as string[] };
+  if (!pool || !["ConsolidateAfter", "Policy", "NotEvaluated"].includes(reason.kind)) return advice;
+  const emptyAfter = settingOf(state.facts.settings, pool, "emptyAfter");
+  const [afterMs, setting] = [
+    emptyAfter ?? pool.consolidateAfter,
+    emptyAfter === undefined ? "consolidateAfter" : ANNOTATION.emptyAfter,
+  ];
+  if (afterMs === "Never") return advice;
+
+  for (const { owner, everyMs, lastAtMs } of owners) {
+    if (everyMs === undefined || everyMs >= afterMs || state.nowMs - lastAtMs > afterMs) continue;
+    const whose = owner === "no owner" ? "pods with no owner" : `the pods of ${owner}`;
+    advice.notes.push(
+      `But ${whose} land here about every ${formatDuration(everyMs)}, more often than ${setting} (${formatDuration(afterMs)}). While that goes on, its clock never runs out.`,
+    );
+    advice.remedies.push(resetsClock(whose));
+  }
+  if (advice.notes.length === 0 && reason.kind !== "ConsolidateAfter") return advice;
+  if (reason.kind === "ConsolidateAfter" && reason.setting === ANNOTATION.unusedAfter) {
+    advice.remedies.push(`Lower ${ANNOTATION.unusedAfter} on NodePool ${pool.name}.`);
+    return advice;
+  }
+  advice.remedies.push(
+    `Annotate NodePool ${pool.name} with a ${ANNOTATION.emptyAfter} below ${formatDuration(Math.min(afterMs, ...owners.map(({ everyMs }) => everyMs || Infinity)))}. Empty nodes then go sooner, and consolidateAfter still holds for the others.`,
+  );
+  if (advice.notes.length > 0) advice.remedies.push(idleTaint(state, machine));
+  return advice;
+}
+
+/** What would change a verdict, its clock aside. */
+export function remediesFor({ reason: own, progress }: Verdict): string[] {
+  const reason = progress?.hold ?? own;
+  switch (reason.kind) {
+    case "Budget":
+      return [
+        `Raise spec.disruption.budgets[${reason.index}].nodes of NodePool ${reason.pool}, or narrow its reasons or schedule.`,
+      ];
+    case "PodDisruptionBudget":
+      return reason.pdbs.length > 1
+        ? [`Narrow the selectors of ${listed(reason.pdbs)}, so that only one of them covers ${reason.pod}.`]
+        : [`Make more of the pods under ${listed(reason.pdbs)} ready, or loosen its minAvailable or maxUnavailable.`];
+    case "DoNotDisrupt":
+      return [
+        `Take ${ANNOTATION.doNotDisrupt} off ${reason.pod ? `pod ${reason.pod}, or let the pod finish` : "the Node"}.`,
+      ];
+    case "Policy":
+      return reason.setting === "consolidationPolicy"
+        ? ["Once its pods have left it is empty, and its clock starts."]
+        : [`Set ${reason.setting} to a duration in NodePool ${reason.pool}.`];
+    case "NotEvaluated":
+      return ["Once its pods have left it is empty, and its clock starts."];
+    case "Paused":
+      return [
+        `Take ${reason.concern} out of ${ANNOTATION.pause} on NodePool ${reason.pool}, or out of poolDefaults in the config.`,
+      ];
+    case "Invalid":
+      return [`Correct ${reason.problem.field} in ${reason.object} ${reason.key}.`];
+    case "StaleView":
+      return [`Restore Kerf's access to ${reason.source ?? "its log"}; /readyz says what it cannot reach.`];
+    case "KarpenterRunning":
+      return ["Scale Karpenter to zero. Kerf takes over once its pods are gone and its Lease has run out."];
+    case "NoInstanceType":
+      return [
+        "Change what the pod asks for, or widen a NodePool's requirements or limits so that it can hold the pod.",
+      ];
+    case "LaunchesDidNotHelp":
+      return ["See the scheduler's Events on the pod: it refuses the new nodes for a reason that Kerf does not model."];
+    default:
+      return [];
+  }
+}

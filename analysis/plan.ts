@@ -1,0 +1,145 @@
+import { offeringOf, priceOf, pricesAreEstimated } from "../projections/cost.ts";
+import { machinesOf, type Machine } from "../projections/machines.ts";
+import { rejectedKey, type State } from "../projections/state.ts";
+import type { Command } from "../schemas/commands/index.ts";
+import type { PlannedNode } from "../schemas/launch.ts";
+import { describeVerdict } from "../schemas/reasons/wording.ts";
+import { toDollars } from "../schemas/values/scalars.ts";
+import { formatTime } from "../schemas/values/time.ts";
+import { keep, type Verdict } from "../schemas/verdicts.ts";
+import { decideFully, type Judged } from "./decide.ts";
+import { optionalDollars } from "./money.ts";
+import { optionalTime } from "./time.ts";
+
+const NOT_EVALUATED = keep({ kind: "NotEvaluated", pods: { names: [], count: 0 } });
+
+export const verdictView = (verdict: Verdict, nowMs: number) => ({
+  verdict: verdict.verdict,
+  reason: verdict.reason.kind,
+  until: optionalTime(verdict.untilMs),
+  message: describeVerdict(verdict, nowMs),
+});
+
+export const launchView = ({ pool, offer, claim, pods }: PlannedNode) => ({
+  nodePool: pool,
+  instanceType: offer.instanceType,
+  zone: offer.zone,
+  capacityType: offer.capacityType,
+  pricePerHour: toDollars(offer.priceMicros),
+  nodeClaim: claim,
+  pods,
+});
+
+export const plannedIn = (commands: readonly Command[]): PlannedNode[] =>
+  commands.flatMap((command) => (command.type === "Provision" ? command.launch : []));
+
+interface PlanCommand {
+  reason: string;
+  /** Node names. A machine without a Node is only in `removeNodeClaims` and `removeInstances`. */
+  remove: string[];
+  launch: ReturnType<typeof launchView>[];
+  evictions: number;
+  removeNodeClaims: string[];
+  removeInstances: string[];
+}
+
+function commandViews(command: Command): PlanCommand[] {
+  if (command.type !== "Provision" && command.type !== "Disrupt") return [];
+  const targets = command.type === "Disrupt" ? command.remove : [];
+  const reason = targets[0]?.reason.kind ?? "Provisioning";
+  if (reason === "Deleted") return [];
+  return [
+    {
+      reason,
+      remove: targets.flatMap(({ node }) => node ?? []),
+      launch: plannedIn([command]).map(launchView),
+      evictions: command.type === "Disrupt" ? command.evictions : 0,
+      removeNodeClaims: targets.flatMap(({ claim }) => claim ?? []),
+      removeInstances: targets.map(({ instanceId }) => instanceId),
+    },
+  ];
+}
+
+export function machineView(state: State, machine: Machine) {
+  const { node, claim, poolName, instanceId } = machine;
+  const offering = offeringOf(machine);
+  const ready = node?.conditions.Ready;
+  return {
+    lastPodEventTime: optionalTime(node && state.clocks.get(node.name)?.lastPodEventAtMs),
+    unhealthySince: optionalTime(ready?.status === "True" ? undefined : ready?.sinceMs),
+    nodePool: poolName,
+    nodeClaim: claim?.name,
+    instanceId,
+    instanceType: offering?.instanceType,
+    zone: offering?.zone || undefined,
+    capacityType: offering?.capacityType,
+    pricePerHour: optionalDollars(priceOf(state, machine)),
+  };
+}
+
+function costOf(state: State, machines: readonly Machine[], launches: readonly PlannedNode[]): number | undefined {
+  let micros = launches.reduce((sum, { offer }) => sum + offer.priceMicros, 0);
+  for (const machine of machines) {
+    const hasNoInstance = !machine.node && machine.instanceId === undefined;
+    if (hasNoInstance || machine.instance?.state === "terminated") continue;
+    const price = priceOf(state, machine);
+    if (price === undefined) return undefined;
+    micros += price;
+  }
+  return toDollars(micros);
+}
+
+/** Launches under way that cost nothing yet, and will. */
+function promisedIn(state: State, judged: Judged): PlannedNode[] {
+  return state.launches.values().flatMap(({ claim, plan }) => {
+    const isCancelled = judged.verdictOn({ kind: "NodeClaim", name: claim })?.verdict === "remove";
+    return plan && !isCancelled && state.claims.get(claim)?.providerId === undefined ? plan : [];
+  });
+}
+
+function isUnplaced(state: State, name: string, { reason }: Verdict): boolean {
+  const nodeName = state.pods.get(name)?.status.nodeName ?? state.rejected.get(rejectedKey("Pod", name))?.nodeName;
+  return nodeName === undefined && reason.kind !== "Provisioning" && reason.kind !== "FitsNode";
+}
+
+/** What Kerf would do in this state, as `kerf plan -o json` prints it. */
+export function planOf(state: State) {
+  const judged = decideFully(state);
+  const machines = machinesOf(state);
+  const launches = [...promisedIn(state, judged), ...plannedIn(judged.commands)];
+  const staying = machines.filter(({ subject }) => judged.verdictOn(subject)?.verdict !== "remove");
+  const viewsOf = (kind: Machine["subject"]["kind"]) =>
+    machines
+      .filter(({ subject }) => subject.kind === kind)
+      .map((machine) => ({
+        name: machine.subject.name,
+        ...verdictView(judged.verdictOn(machine.subject) ?? NOT_EVALUATED, state.nowMs),
+        ...machineView(state, machine),
+      }));
+  const judgedOf = (kind: "Pod" | "NodePool") =>
+    judged.verdicts
+      .filter(
+        ({ subject, verdict }) => subject.kind === kind && (kind !== "Pod" || isUnplaced(state, subject.name, verdict)),
+      )
+      .map(({ subject, verdict }) => ({
+        name: subject.name,
+        reason: verdict.reason.kind,
+        message: describeVerdict(verdict, state.nowMs),
+      }));
+  return {
+    at: formatTime(state.nowMs),
+    costPerHour: { before: costOf(state, machines, []), after: costOf(state, staying, launches) },
+    pricesEstimated: pricesAreEstimated(
+      state,
+      launches.map(({ offer }) => offer),
+    ),
+    commands: judged.commands.flatMap(commandViews),
+    nodes: viewsOf("Node"),
+    pendingPods: judgedOf("Pod"),
+    claimsWithoutNode: viewsOf("NodeClaim"),
+    instancesWithoutClaim: viewsOf("Instance"),
+    nodePools: judgedOf("NodePool"),
+  };
+}
+
+export type Plan = ReturnType<typeof planOf>;

@@ -1,0 +1,146 @@
+import { decide } from "../deciders/decide.ts";
+import { decisionOf } from "../deciders/decision.ts";
+import { LogDamaged, type Log, type ReadOptions } from "../log/log.ts";
+import { Folder } from "../projections/reader.ts";
+import type { MutableState } from "../projections/state.ts";
+import { foldRead } from "../runtime/journal.ts";
+import type { Decision } from "../schemas/decisions.ts";
+import type { LogRecord } from "../schemas/records.ts";
+import { sameValue } from "../schemas/values/canonical.ts";
+import { formatTime } from "../schemas/values/time.ts";
+import { VERSION } from "../schemas/version.ts";
+import { decisionDetails, stateDetails } from "./differences.ts";
+import { withoutKeyframe } from "./source.ts";
+
+export interface Difference {
+  kind: "decision" | "keyframe";
+  /** The decision, the tick that has none, or the keyframe's end. */
+  seq: number;
+  at: string;
+  details: string[];
+  recorded?: Decision;
+  recomputed?: Decision;
+}
+
+export interface ReplayOptions {
+  /** List every difference, and not only the first. */
+  diff?: boolean;
+  from?: ReadOptions["from"];
+}
+
+export interface ReplayReport {
+  /** The chain holds and nothing differs. */
+  ok: boolean;
+  cluster: string;
+  records: number;
+  /** Records before the first keyframe of a suffix, of which only the chain can be checked. */
+  recordsBeforeKeyframe: number;
+  ticks: number;
+  decisions: number;
+  keyframes: number;
+  /** Ticks whose writer stopped before it had recorded the decision. */
+  unfinishedTicks: number;
+  /** The versions of Kerf that made the recorded decisions. */
+  versions: string[];
+  /** The last sound record. */
+  head: { seq: number; at: string; hash: string } | undefined;
+  damage: { position: string; problem: string } | undefined;
+  differenceCount: number;
+  differences: Difference[];
+}
+
+class Replay {
+  readonly folder = new Folder();
+  readonly counts = { records: 0, recordsBeforeKeyframe: 0, ticks: 0, decisions: 0, keyframes: 0, unfinishedTicks: 0 };
+  readonly versions = new Set<string>();
+  readonly differences: Difference[] = [];
+  differenceCount = 0;
+  last?: LogRecord;
+  #open?: { tick: LogRecord; recomputed: Decision | undefined };
+  #keyframe?: Folder;
+
+  constructor(private readonly differencesKept: number) {}
+
+  add(record: LogRecord): void {
+    this.counts.records++;
+    const before = this.folder.state;
+    if (before) {
+      this.settle(record);
+      this.#checkKeyframe(record, before);
+    }
+    foldRead(this.folder, record);
+    this.last = record;
+    const { state } = this.folder;
+    if (!state) {
+      if (!record.type.startsWith("Keyframe")) this.counts.recordsBeforeKeyframe++;
+    } else if (record.type === "Tick") {
+      this.counts.ticks++;
+      this.#open = { tick: record, recomputed: decisionOf(state, decide(state), VERSION) };
+    }
+  }
+
+  /** Compares the last tick's decision with the record that follows the tick, if any does. */
+  settle(next: LogRecord | undefined): void {
+    const open = this.#open;
+    this.#open = undefined;
+    if (next?.type === "Decision") {
+      const { version } = next.data;
+      this.counts.decisions++;
+      this.versions.add(version);
+      this.#compare(next, next.data, open?.recomputed && { ...open.recomputed, version });
+    } else if (open?.recomputed) {
+      if (next?.epoch === open.tick.epoch && next.type !== "WriterStarted")
+        this.#compare(open.tick, undefined, open.recomputed);
+      else this.counts.unfinishedTicks++;
+    }
+  }
+
+  #compare(record: LogRecord, recorded: Decision | undefined, recomputed: Decision | undefined): void {
+    if (sameValue(recorded, recomputed)) return;
+    const details = decisionDetails(recorded, recomputed, record.atMs);
+    this.#differ(record, { kind: "decision", details, recorded, recomputed });
+  }
+
+  #checkKeyframe(record: LogRecord, folded: MutableState): void {
+    if (record.type === "KeyframeStarted") this.#keyframe = new Folder();
+    else if (record.type !== "KeyframeChunk" && record.type !== "KeyframeEnded") this.#keyframe = undefined;
+    if (!this.#keyframe) return;
+    foldRead(this.#keyframe, record);
+    const restored = this.#keyframe.state;
+    if (!restored) return;
+    this.#keyframe = undefined;
+    this.counts.keyframes++;
+    const details = stateDetails(restored, folded);
+    if (details.length > 0) this.#differ(record, { kind: "keyframe", details });
+  }
+
+  #differ({ seq, atMs }: LogRecord, difference: Omit<Difference, "seq" | "at">): void {
+    if (this.differenceCount++ < this.differencesKept)
+      this.differences.push({ seq, at: formatTime(atMs), ...difference });
+  }
+}
+
+/** Checks a log's chain, makes each of its decisions again, and checks its keyframes against the folded state. */
+export async function replayLog(log: Log, { diff = false, from }: ReplayOptions = {}): Promise<ReplayReport> {
+  const replay = new Replay(diff ? Infinity : 1);
+  let damage: ReplayReport["damage"];
+  try {
+    for await (const records of log.read({ from })) for (const record of records) replay.add(record);
+    replay.settle(undefined);
+  } catch (error) {
+    if (!(error instanceof LogDamaged)) throw error;
+    damage = { position: error.position, problem: error.problem };
+  }
+  if (!damage && !replay.folder.state) throw withoutKeyframe(log);
+  const { last, differenceCount, differences } = replay;
+  return {
+    ok: !damage && differenceCount === 0,
+    cluster: log.cluster,
+    ...replay.counts,
+    versions: [...replay.versions],
+    head: last && { seq: last.seq, at: formatTime(last.atMs), hash: last.hash },
+    damage,
+    differenceCount,
+    differences,
+  };
+}

@@ -1,0 +1,32 @@
+import { InputError } from "../schemas/errors.ts";
+import { timeOf } from "../schemas/kube/fields.ts";
+import { DAY, formatTime, parseGoDuration } from "../schemas/values/time.ts";
+
+/** A time as the user gave it: absolute, or counted from a source's own time. */
+export type When = { atMs: number } | { offsetMs: number };
+
+function offsetOf(text: string): number | undefined {
+  const [, sign, days, rest] = /^([+-])(?=[\d.])(?:(\d{1,5}(?:\.\d+)?)d)?(.*)$/.exec(text) ?? [];
+  const restMs = rest ? parseGoDuration(rest) : 0;
+  if (!sign || restMs === undefined) return undefined;
+  return (sign === "-" ? -1 : 1) * Math.round(Number(days ?? 0) * DAY + restMs);
+}
+
+export function parseWhen(flag: string, text: string): When {
+  const atMs = timeOf(text.toUpperCase().replace(" ", "T"));
+  if (atMs !== undefined) return { atMs };
+  const offsetMs = offsetOf(text);
+  if (offsetMs !== undefined) return { offsetMs };
+  const problem = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?$/i.test(text)
+    ? "has no time zone: add Z for UTC, or an offset such as +01:00"
+    : "is not a time such as 2027-01-04T09:00:00Z, -2h, +10m or -1d";
+  throw new InputError(`${flag}: ${JSON.stringify(text)} ${problem}`);
+}
+
+export function resolveWhen(when: When | undefined, defaultMs: number): number {
+  if (!when) return defaultMs;
+  return "atMs" in when ? when.atMs : defaultMs + when.offsetMs;
+}
+
+export const optionalTime = (ms: number | undefined): string | undefined =>
+  ms === undefined ? undefined : formatTime(ms);

@@ -1,0 +1,57 @@
+import type { SourceOptions } from "../analysis/source.ts";
+import { withLog } from "../analysis/source.ts";
+import { parseWhen, type When } from "../analysis/time.ts";
+import type { Log } from "../log/log.ts";
+import { isLog } from "../log/open.ts";
+import { readCatalogFile, readPricesFile } from "../producers/catalog/files.ts";
+import { settingsOf } from "../schemas/config.ts";
+import { InputError } from "../schemas/errors.ts";
+import type { Terminal } from "./terminal.ts";
+
+export interface ReadFlags {
+  output: "text" | "json";
+  cluster?: string;
+  observer?: boolean;
+  at?: string;
+  prices?: string;
+  catalog?: string;
+  config?: string;
+}
+
+export interface LogFlags extends ReadFlags {
+  follow?: boolean;
+  since?: string;
+  until?: string;
+  node?: string;
+  type?: string[];
+}
+
+export const whenOf = (flag: string, text: string | undefined): When | undefined =>
+  text === undefined ? undefined : parseWhen(flag, text);
+
+/** Checks the flags and reads the files that they name. */
+export async function sourceOptions({ warn }: Terminal, flags: ReadFlags): Promise<SourceOptions> {
+  const { cluster, observer, prices, catalog, config } = flags;
+  return {
+    cluster,
+    observer,
+    warn,
+    at: whenOf("--at", flags.at),
+    prices: prices === undefined ? undefined : await readPricesFile(prices),
+    catalog: catalog === undefined ? undefined : await readCatalogFile(catalog),
+    settings:
+      config === undefined ? undefined : settingsOf(await (await import("../runtime/config.ts")).readConfig(config)),
+  };
+}
+
+/** For commands that need records, which a dump does not have. */
+export async function withRecords<T>(
+  { warn }: Terminal,
+  source: string,
+  flags: ReadFlags,
+  use: (log: Log) => Promise<T>,
+) {
+  if (!(await isLog(source)))
+    throw new InputError(`There is no log at ${source}. To make one of a dump, run: kerf import DUMP --log FOLDER`);
+  return withLog(source, { cluster: flags.cluster, observer: flags.observer, warn }, use);
+}
