@@ -7,6 +7,7 @@ const FEW = 24;
 
 /** Fills one bin at a time with as much value as it can find: a heuristic for the vector knapsack problem. */
 export class Filler {
+  private readonly problem: Problem;
   private readonly demand: Demand;
   private readonly values: Values;
   private readonly budget: Budget;
@@ -17,11 +18,17 @@ export class Filler {
   private readonly room: Float64Array;
   private readonly scarcity: Float64Array;
   private readonly barred: Uint8Array;
+  /** The wanted items that have conflicts. */
+  private readonly touchy: readonly Item[];
+  /** Its first `openCount` entries are the indexes of the items that may still go in. */
+  private readonly open: Int32Array;
+  private openCount = 0;
   private eligible: readonly Item[] = [];
   private value = 0;
 
   /** `demand` may fall and `values` may change between calls. */
   constructor(problem: Problem, demand: Demand, values: Values, budget: Budget) {
+    this.problem = problem;
     this.demand = demand;
     this.values = values;
     this.budget = budget;
@@ -31,6 +38,8 @@ export class Filler {
     this.room = this.state.subarray(problem.items.length);
     this.scarcity = new Float64Array(problem.dimensions);
     this.barred = new Uint8Array(problem.items.length);
+    this.touchy = this.wanted.filter((item) => item.conflicts.length > 0);
+    this.open = new Int32Array(problem.items.length);
     budget.spend(100 + problem.items.length);
   }
 
@@ -69,48 +78,53 @@ export class Filler {
 
   /** Takes a third of what fits at a time, so that the choice turns to other shapes as one dimension runs short. */
   private topUp(except?: Item): void {
-    this.barred.fill(0);
-    if (except) this.barred[except.index] = 1;
-    for (const item of this.eligible) if (item.conflicts.length > 0 && this.taken(item) > 0) this.bar(item);
-    const open = this.eligible.filter((item) => this.spare(item) > 0);
-    this.budget.spend(10 + 1.5 * this.eligible.length);
-    for (let item = this.densest(open); item; item = this.densest(open)) {
+    const { open, barred } = this;
+    let openCount = 0;
+    for (const item of this.eligible) {
+      barred[item.index] = 0;
+      if (item !== except && this.spare(item) > 0) open[openCount++] = item.index;
+    }
+    this.openCount = openCount;
+    for (const item of this.touchy) if (this.taken(item) > 0) this.bar(item);
+    this.budget.spend(10 + this.eligible.length + this.touchy.length);
+    for (let item = this.densest(); item; item = this.densest()) {
       const spare = this.spare(item);
       const count = Math.min(spare, Math.max(1, Math.floor(copiesIn(this.room, item.size) / 3)));
       this.take(item, count);
       if (item.conflicts.length > 0) this.bar(item);
-      if (count === spare) this.barred[item.index] = 1;
+      if (count === spare) barred[item.index] = 1;
     }
   }
 
   /** The item with the most value for the share of the room that it takes. Drops from `open` what cannot go in. */
-  private densest(open: Item[]): Item | undefined {
-    const { room, scarcity, values, barred } = this;
-    const dimensions = room.length;
-    for (let dimension = 0; dimension < dimensions; dimension++) scarcity[dimension] = 1 / ((room[dimension] ?? 0) + 1);
-    this.budget.spend(10 + (open.length * (dimensions + 2)) / 4);
-    let best: Item | undefined;
+  private densest(): Item | undefined {
+    const { room, scarcity, values, barred, open, openCount } = this;
+    const { sizes, dimensions, items } = this.problem;
+    for (let at = 0; at < dimensions; at++) scarcity[at] = 1 / ((room[at] ?? 0) + 1);
+    this.budget.spend(10 + (openCount * (dimensions + 2)) / 4);
+    let best = -1;
     let bestValue = 0;
     let bestShare = 1;
     let kept = 0;
-    candidates: for (const item of open) {
-      if (barred[item.index] === 1) continue;
+    candidates: for (let place = 0; place < openCount; place++) {
+      const index = open[place] ?? 0;
+      if (barred[index] === 1) continue;
       let share = 0;
-      for (let dimension = 0; dimension < dimensions; dimension++) {
-        const needed = item.size[dimension] ?? 0;
-        if (needed > (room[dimension] ?? 0)) continue candidates;
-        share += needed * (scarcity[dimension] ?? 0);
+      for (let at = 0; at < dimensions; at++) {
+        const needed = sizes[index * dimensions + at] ?? 0;
+        if (needed > (room[at] ?? 0)) continue candidates;
+        share += needed * (scarcity[at] ?? 0);
       }
-      open[kept++] = item;
-      const value = values[item.index] ?? 0;
+      open[kept++] = index;
+      const value = values[index] ?? 0;
       if (value * bestShare > bestValue * share) {
-        best = item;
+        best = index;
         bestValue = value;
         bestShare = share;
       }
     }
-    open.length = kept;
-    return best;
+    this.openCount = kept;
+    return best < 0 ? undefined : items[best];
   }
 
   private polish(): void {

@@ -6,6 +6,7 @@ import type { Bin, Budget, Problem } from "./model.ts";
 import type { Appraisal } from "./values.ts";
 
 const EXACT_GROUP_STEPS = 50_000;
+const DIVE_GROUP_STEPS = 1_000_000;
 const GROUP_SIZES = [2, 3, 4, 6, 9, 14];
 /** Groups tried in a row with no gain, after which the search ends. */
 const PATIENCE = 18;
@@ -56,7 +57,8 @@ function repack(problem: Problem, group: readonly Bin[], appraisal: Appraisal, b
     return better(group, packExactly(problem, contents, budget));
   }
   const greedy = better(group, packGreedily(problem, demand, appraisal, budget.share(1 / 2)));
-  return diveSteps(problem, contents.length) <= budget.left ? dive(problem, greedy, appraisal, budget) : greedy;
+  const diving = budget.share(1, DIVE_GROUP_STEPS);
+  return diveSteps(problem, contents.length) <= diving.left ? dive(problem, greedy, appraisal, diving) : greedy;
 }
 
 /** Joins two bins wherever one bin holds both for no more, starting from the cheapest. */

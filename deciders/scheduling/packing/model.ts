@@ -22,6 +22,8 @@ export interface Problem {
   /** Cheapest first. Every item fits at least one. */
   readonly types: readonly BinType[];
   readonly dimensions: number;
+  /** The sizes of all items end to end, for the innermost loop. */
+  readonly sizes: Float64Array;
 }
 
 export type Contents = readonly (readonly [item: Item, count: number])[];

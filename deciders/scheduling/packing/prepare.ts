@@ -111,5 +111,6 @@ export function problemOf(
   const items = kinds.map(({ size, maxPerBin, allowed, conflicts }, index): Item => {
     return { index, size, maxPerBin, allowed, conflicts: [...conflicts].flatMap((other) => places.get(other) ?? []) };
   });
-  return { problem: { items, types, dimensions }, demand: new Float64Array(kinds.map((kind) => kind.count)) };
+  const sizes = new Float64Array(items.flatMap((item) => [...item.size]));
+  return { problem: { items, types, dimensions, sizes }, demand: new Float64Array(kinds.map((kind) => kind.count)) };
 }

@@ -44,6 +44,7 @@ export function solve(problem: Problem, demand: Demand, budget: Budget): readonl
   }
 
   if (canDive) best = dive(problem, best, appraisal, budget.share(3 / 4));
-  best = repackGroups(problem, best, appraisal, budget.share(4 / 5));
+  // A dive leaves little to gain, so what follows it gets no more steps than have been spent so far.
+  best = repackGroups(problem, best, appraisal, budget.share(4 / 5, canDive ? budget.used : Infinity));
   return mergeBins(problem, best, budget);
 }
