@@ -32,7 +32,12 @@ function workOf({ state, pods, hosts, pools, steps }: PlanRequest): Work {
     state,
     placement,
     dimensions: new Dimensions(placement, pods),
-    supplies: pools.map((pool) => ({ ...pool, left: new Map(Object.entries(pool.headroom)), sources: new Map() })),
+    supplies: pools.map((pool) => ({
+      ...pool,
+      limited: Object.keys(pool.headroom),
+      left: new Map(Object.entries(pool.headroom)),
+      sources: new Map(),
+    })),
     hosts: open,
     drafts: new Map(),
     homes: new Map(),

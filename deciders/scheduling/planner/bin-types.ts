@@ -20,7 +20,7 @@ interface Audience {
   wider?: Audience;
 }
 
-export function* itemsOf(audience: Audience): Generator<number> {
+function* itemsOf(audience: Audience): Generator<number> {
   for (let link = audience; link.rest; link = link.rest) yield link.item;
 }
 

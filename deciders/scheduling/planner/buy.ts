@@ -1,7 +1,7 @@
 import { own } from "../../../schemas/values/scalars.ts";
 import { addTo } from "../memo.ts";
 import { pack, type PackItem, type Packing } from "../packing/pack.ts";
-import { binTypesOf, itemsOf, type BinType } from "./bin-types.ts";
+import { binTypesOf, type BinType } from "./bin-types.ts";
 import { bestLanes, gradeOf, type Lane } from "./cells.ts";
 import { grow, openDraft } from "./drafts.ts";
 import type { Group } from "./group.ts";
@@ -33,7 +33,10 @@ function topUp(item: Item, drafts: readonly Draft[]): void {
 function packItemsOf(items: readonly Item[], types: readonly BinType[]): PackItem[] {
   const allowed = items.map(() => new Uint8Array(types.length));
   types.forEach(({ audience }, type) => {
-    for (const item of itemsOf(audience)) allowed[item]?.fill(1, type, type + 1);
+    for (let link = audience; link.rest; link = link.rest) {
+      const ofItem = allowed[link.item];
+      if (ofItem) ofItem[type] = 1;
+    }
   });
   return items.map(({ group, count }, at) => {
     const { maxPerNode, shunnedBy } = group.relations;

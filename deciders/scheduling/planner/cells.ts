@@ -7,16 +7,19 @@ import { holds } from "./dimensions.ts";
 import type { Group } from "./group.ts";
 import { isAffordable } from "./limits.ts";
 import { coverOf, poolValuesRejection } from "./min-values.ts";
-import type { Source } from "./source.ts";
+import { NEW_HOSTNAME, type Slice, type Source } from "./source.ts";
 import { compareRanks, zoneKey, type Option, type Work } from "./types.ts";
 
-/** Options of one source and capacity type that each hold a pod of the group, cheapest first. */
+/** Options of one source and capacity type that a group's rules allow, of which at least one holds a pod. */
 export interface Lane {
   readonly source: Source;
   readonly weight: number;
   readonly exotic: boolean;
   readonly spot: boolean;
+  /** Cheapest first. Groups with the same rules share the array, so some may be too small. */
   readonly options: readonly Option[];
+  /** Of one pod. */
+  readonly size: readonly number[];
 }
 
 /** One way to fix the topology labels that matter to a group, such as one zone, and what can be launched there. */
@@ -30,27 +33,41 @@ export interface Cell {
 /** Within one weight: ordinary types before exotic ones, then spot before on-demand. */
 export const gradeOf = ({ exotic, spot }: Lane): number => (exotic ? 0 : 2) + (spot ? 1 : 0);
 
-function lanesOf(source: Source, options: readonly Option[]): Lane[] {
-  const [first] = options;
-  if (!first || !Array.isArray(coverOf(first, options))) return [];
-  const common = { source, weight: source.supply.pool.weight, spot: first.offer.capacityType === "spot" };
-  return [false, true]
-    .map((exotic) => ({ ...common, exotic, options: options.filter((option) => option.exotic === exotic) }))
-    .filter((lane) => lane.options.length > 0);
+export const isUsable = (option: Option, size: readonly number[]): boolean =>
+  holds(option.room, size) && isAffordable(option);
+const cheapestOf = ({ options, size }: Lane): Option | undefined => options.find((option) => isUsable(option, size));
+
+function* usableIn(lanes: readonly Lane[]): Generator<Option> {
+  for (const { options, size } of lanes) for (const option of options) if (isUsable(option, size)) yield option;
+}
+
+function lanesOf(group: Group, source: Source, slice: Slice): Lane[] {
+  const mask = group.maskOf(source);
+  const byKind = memo(slice.masked, mask, () =>
+    [false, true].map((exotic) => slice.options.filter((option) => mask[option.index] && option.exotic === exotic)),
+  );
+  const lanes = byKind.flatMap((options) => {
+    const first = options.find((option) => isUsable(option, group.size));
+    if (!first) return [];
+    const spot = first.offer.capacityType === "spot";
+    return { source, weight: source.supply.pool.weight, exotic: first.exotic, spot, options, size: group.size };
+  });
+  const [first] = usableIn(lanes);
+  return first && Array.isArray(coverOf(first, usableIn(lanes))) ? lanes : [];
 }
 
 export function cellsOf(group: Group, keys: readonly string[]): Cell[] {
   const cells = new Map<string, Cell>();
   for (const source of group.sources) {
     if (poolValuesRejection(source.supply)) continue;
-    const mask = group.maskOf(source);
-    for (const { sample, options } of source.slices([...keys, LABEL.capacityType])) {
-      const usable = options.filter((each) => mask[each.index] && holds(each.room, group.size) && isAffordable(each));
-      const lanes = lanesOf(source, usable);
-      const [cheapest] = usable;
-      if (!cheapest || lanes.length === 0) continue;
-      const values = JSON.stringify(keys.map((key) => own(sample.labels, key)));
-      memo(cells, values, () => ({ sample: source.hostOf(sample.id, cheapest.offer), lanes: [] })).lanes.push(...lanes);
+    for (const slice of source.slices([...keys, LABEL.capacityType])) {
+      const lanes = lanesOf(group, source, slice);
+      const [cheapest] = usableIn(lanes);
+      if (!cheapest) continue;
+      const values = JSON.stringify(keys.map((key) => own(slice.sample.labels, key)));
+      memo(cells, values, () => ({ sample: source.hostOf(NEW_HOSTNAME, cheapest.offer), lanes: [] })).lanes.push(
+        ...lanes,
+      );
     }
   }
   for (const { lanes } of cells.values()) lanes.sort((a, b) => b.weight - a.weight || gradeOf(b) - gradeOf(a));
@@ -63,7 +80,7 @@ export function bestLanes(lanes: readonly Lane[]): Lane[] {
   for (const lane of lanes) {
     const [first] = best;
     if (first && (lane.weight < first.weight || lane.exotic !== first.exotic)) break;
-    if (!best.some(({ source }) => source === lane.source) && lane.options.some(isAffordable)) best.push(lane);
+    if (!best.some(({ source }) => source === lane.source) && cheapestOf(lane)) best.push(lane);
   }
   return best;
 }
@@ -76,7 +93,7 @@ export function rankedCells(work: Work, group: Group, usesOf: (cell: Cell) => nu
   const ranked = group.cells.flatMap((cell) => {
     const lanes = bestLanes(cell.lanes);
     if (!lanes[0]) return [];
-    const price = Math.min(...lanes.map(({ options }) => options[0]?.offer.priceMicros ?? Infinity));
+    const price = Math.min(...lanes.map((lane) => cheapestOf(lane)?.offer.priceMicros ?? Infinity));
     const nodes = work.zoneNodes.get(zoneKey(lanes[0].source.supply.pool.name, cell.sample.labels[LABEL.zone])) ?? 0;
     // A cell that this plan has not used yet would cost a node of its own.
     return {

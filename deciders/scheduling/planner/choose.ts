@@ -1,11 +1,10 @@
 import type { Pod } from "../../../schemas/objects/pod.ts";
-import { own } from "../../../schemas/values/scalars.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import { addTo } from "../memo.ts";
 import { book, hostFor, pinnedKeysOf, servesAs } from "./drafts.ts";
 import { applyCharge, isAffordable } from "./limits.ts";
 import { preferenceScorer, preferredKeysOf } from "./preferences.ts";
-import { valueOf } from "./source.ts";
+import { agrees } from "./source.ts";
 import { compareRanks, zoneKey, type Draft, type Option, type Work } from "./types.ts";
 
 const zoneKeyOf = ({ source, offer }: Option): string => zoneKey(source.supply.pool.name, offer.zone);
@@ -20,18 +19,18 @@ function bestOption(work: Work, draft: Draft): Option {
   const sources = new Set([current, ...[...draft.counts.keys()].flatMap((group) => group.sources)]);
   const slices = [...sources]
     .filter(({ supply }) => supply.pool.weight === current.supply.pool.weight)
-    .flatMap((source) => source.slices(keys))
-    .filter(({ sample }) => pinned.every((key) => own(sample.labels, key) === valueOf(draft.option, key)))
-    .map(({ sample, options }) => ({
-      options,
-      rank: [-scoreOf(sample), options[0]?.offer.capacityType === packed.capacityType ? 0 : 1],
+    .flatMap((source) => source.slices(keys).map((slice) => ({ source, slice })))
+    .filter(({ slice }) => agrees(slice.sample, draft.option, pinned))
+    .map(({ source, slice }) => ({
+      holders: () => source.holders(slice, draft.load),
+      rank: [-scoreOf(slice.sample), slice.options[0]?.offer.capacityType === packed.capacityType ? 0 : 1],
     }))
     .sort((a, b) => compareRanks(a.rank, b.rank));
 
   let best: { option: Option; rank: number[] } | undefined;
   for (const slice of slices) {
     if (best && compareRanks(slice.rank, best.rank) > 0) break;
-    for (const option of slice.options) {
+    for (const option of slice.holders()) {
       if (best && option.offer.priceMicros > best.option.offer.priceMicros) break;
       if ((option.exotic && !exotic) || !serves(option) || !isAffordable(option)) continue;
       const rank = [...slice.rank, option.offer.priceMicros, work.zoneNodes.get(zoneKeyOf(option)) ?? 0];

@@ -1,11 +1,11 @@
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import type { Host } from "../host.ts";
-import { addTo } from "../memo.ts";
+import { addTo, memo } from "../memo.ts";
 import { holds, plus } from "./dimensions.ts";
 import type { Group } from "./group.ts";
 import { applyCharge, chargeOf, isAffordable, limitRejection } from "./limits.ts";
 import { coverOf, hasMinValues } from "./min-values.ts";
-import { valueOf } from "./source.ts";
+import { valueOf, type Source } from "./source.ts";
 import type { Draft, Member, Option, Work } from "./types.ts";
 
 type Contents = Pick<Draft, "option" | "counts" | "load">;
@@ -20,19 +20,23 @@ export function servesAs(draft: Contents, keys: readonly string[]): (option: Opt
   const groups = [...draft.counts.keys()];
   const pins = keys.map((key) => ({ key, value: valueOf(draft.option, key) }));
   const sameDaemons = groups.some((group) => group.relations.mindsDaemons);
-  return (option) =>
-    holds(option.room, draft.load) &&
-    pins.every(({ key, value }) => valueOf(option, key) === value) &&
-    (!sameDaemons || option.daemons === draft.option.daemons) &&
-    groups.every((group) => group.accepts(option));
+  const masks = new Map<Source, Uint8Array[]>();
+  const masksOf = (source: Source): Uint8Array[] =>
+    masks.get(source) ?? memo(masks, source, () => [...new Set(groups.map((group) => group.maskOf(source)))]);
+  return (option) => {
+    if (!holds(option.room, draft.load) || (sameDaemons && option.daemons !== draft.option.daemons)) return false;
+    for (const mask of masksOf(option.source)) if (!mask[option.index]) return false;
+    for (const { key, value } of pins) if (valueOf(option, key) !== value) return false;
+    return true;
+  };
 }
 
 /** Ordinary types first, so that exotic ones make up `minValues` only where they must. */
 function* standInsFor(draft: Contents): Generator<Option> {
   const { source, offer } = draft.option;
-  const serves = servesAs(draft, pinnedKeysOf(draft));
+  const serves = servesAs(draft, []);
   for (const exotic of [false, true]) {
-    for (const option of source.options) {
+    for (const option of source.holdersLike(draft.option, pinnedKeysOf(draft), draft.load)) {
       const isAlike = option.exotic === exotic && option.offer.capacityType === offer.capacityType;
       if (isAlike && serves(option) && isAffordable(option)) yield option;
     }

@@ -5,6 +5,7 @@ import { LABEL } from "../../../schemas/well-known.ts";
 import { hostPortRejection } from "../constraints/host-ports.ts";
 import { memo } from "../memo.ts";
 import type { Unplaced } from "../plan-types.ts";
+import { isUsable } from "./cells.ts";
 import { holds, timesHeld } from "./dimensions.ts";
 import { admission, hostFor, rejectionOn } from "./drafts.ts";
 import type { Group } from "./group.ts";
@@ -16,6 +17,15 @@ import type { Member, Option, Supply, Work } from "./types.ts";
 
 const highest = (options: readonly Option[], measure: (option: Option) => number): Option =>
   options.reduce((best, option) => (measure(option) > measure(best) ? option : best));
+
+const sizesByMask = new WeakMap<Uint8Array, Option[]>();
+
+const oneOfEachSize = ({ options }: Source, mask: Uint8Array): Option[] =>
+  memo(sizesByMask, mask, () => {
+    const byRoom = new Map<readonly number[], Option>();
+    for (const option of options) if (mask[option.index] && !byRoom.has(option.room)) byRoom.set(option.room, option);
+    return [...byRoom.values()];
+  });
 
 /** No option passes the pod's rules on labels, taints and ports. A requirement that none meets says the most. */
 function labelRejection({ group }: Member, sources: readonly Source[]): Rejection {
@@ -61,22 +71,18 @@ function poolRejection(work: Work, member: Member, supply: Supply): Rejection | 
   const general = poolValuesRejection(supply);
   if (general) return general;
   const sources = group.sources.filter((source) => source.supply === supply);
-  const accepted = sources.flatMap((source) => {
-    const mask = group.maskOf(source);
-    return source.options.filter(({ index }) => mask[index]);
-  });
+  const accepted = sources.flatMap((source) => oneOfEachSize(source, group.maskOf(source)));
   if (accepted.length === 0) return labelRejection(member, sources);
   const large = accepted.filter(({ room }) => holds(room, group.size));
   if (!large[0]) return shortfall(work, group.size, accepted);
-  const usable = new Set(large.filter(isAffordable));
-  if (usable.size === 0) {
+  if (!large.some(isAffordable)) {
     const limit = limitRejection(large[0]);
     const resource = limit?.kind === "LimitReached" ? limit.resource : "nodes";
     return limitRejection(highest(large, ({ offer }) => -takenBy(offer.capacity, resource)));
   }
   const rejections = sources
     .flatMap((source) => source.slices([...group.relations.keys, LABEL.capacityType]))
-    .flatMap(({ options }) => options.find((option) => usable.has(option)) ?? [])
+    .flatMap(({ options }) => options.find((option) => group.accepts(option) && isUsable(option, group.size)) ?? [])
     .map((option) => rejectionOnNew(work, member, option));
   return rejections.includes(undefined) ? undefined : rejections[0];
 }

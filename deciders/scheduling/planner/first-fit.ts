@@ -1,9 +1,8 @@
-import { bestLanes, rankedCells, type Lane } from "./cells.ts";
+import { bestLanes, isUsable, rankedCells, type Lane } from "./cells.ts";
 import { plus, timesHeld } from "./dimensions.ts";
 import { discard, openDraft, rejectionOn, settle } from "./drafts.ts";
 import type { Group } from "./group.ts";
 import { HostScan } from "./host-scan.ts";
-import { isAffordable } from "./limits.ts";
 import { isSpent } from "./sketch.ts";
 import { compareRanks, STEPS, type Draft, type Member, type Option, type Work } from "./types.ts";
 
@@ -22,7 +21,7 @@ function wantedLoad(work: Work, group: Group, count: number): number[] {
 /** The cheapest option that holds the load, or else the most of it. It shrinks later if the room goes unused. */
 function roomiest(lanes: readonly Lane[], load: readonly number[]): Option | undefined {
   let best: { option: Option; rank: number[] } | undefined;
-  for (const option of lanes.flatMap(({ options }) => options).filter(isAffordable)) {
+  for (const option of lanes.flatMap(({ options, size }) => options.filter((each) => isUsable(each, size)))) {
     const rank = [-Math.min(timesHeld(option.room, load), 1), option.offer.priceMicros];
     if (!best || compareRanks(rank, best.rank) < 0) best = { option, rank };
   }

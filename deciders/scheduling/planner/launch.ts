@@ -17,34 +17,41 @@ const PRICE_FACTOR = { "on-demand": 1.2, spot: 2 };
 /** Past its price bound, a spot request still takes this many types, while they cost less than on-demand. */
 const FEWEST_SPOT_TYPES = 15;
 const SPOT_PRICE_CEILING_FACTOR = 4;
+/** Once the list of types is full, their other zones are taken up to this much above the last type's price. */
+const LAST_CALL_FACTOR = 1.1;
 /** How far down in price to look for a type that lost for a reason that can be given. */
 const LOSERS_EXAMINED = 100;
 
 /** Any launch may get its largest alternative, so those that are left share what limits still allow. */
 function alternativesOf(draft: Draft, launchesLeft: number): Offer[] {
   const { option: chosen, cover, charge } = draft;
-  const { supply, options } = chosen.source;
+  const { supply } = chosen.source;
   const { capacityType, priceMicros } = chosen.offer;
   const ceilings = [...supply.left].map(([name, left]) => ({
     name,
     most: amountOf(charge, name) + left / launchesLeft,
   }));
-  const serves = servesAs(draft, [...pinnedKeysOf(draft), ...new Set(preferredKeysOf(draft))]);
+  const keys = [...pinnedKeysOf(draft), ...preferredKeysOf(draft)];
+  const serves = servesAs(draft, []);
   const types = new Set(cover.map(({ offer }) => offer.instanceType));
+  const priceFactor = PRICE_FACTOR[capacityType];
+  let lastCallMicros = Infinity;
   const found = new Set(cover);
-  for (const option of options) {
+  for (const option of chosen.source.holdersLike(chosen, keys, draft.load)) {
+    if (option.exotic && !chosen.exotic) continue;
     const { offer } = option;
     const wantsMore = capacityType === "spot" && types.size < FEWEST_SPOT_TYPES;
-    if (offer.priceMicros > priceMicros * (wantsMore ? SPOT_PRICE_CEILING_FACTOR : PRICE_FACTOR[capacityType])) break;
-    if ((option.exotic && !chosen.exotic) || !serves(option)) continue;
+    if (offer.priceMicros > priceMicros * (wantsMore ? SPOT_PRICE_CEILING_FACTOR : priceFactor)) break;
+    if (offer.priceMicros > lastCallMicros) break;
     if (offer.capacityType !== capacityType) {
-      if (capacityType === "spot" && offer.priceMicros > priceMicros) break;
+      if (capacityType === "spot" && offer.priceMicros > priceMicros && serves(option)) break;
       continue;
     }
-    if (types.size >= MOST_TYPES && !types.has(offer.instanceType)) continue;
+    if ((types.size >= MOST_TYPES && !types.has(offer.instanceType)) || !serves(option)) continue;
     if (ceilings.some(({ name, most }) => takenBy(offer.capacity, name) > most)) continue;
     types.add(offer.instanceType);
     found.add(option);
+    if (types.size >= MOST_TYPES) lastCallMicros = Math.min(lastCallMicros, offer.priceMicros * LAST_CALL_FACTOR);
   }
   applyCharge(supply, charge, -1);
   applyCharge(supply, chargeOf(supply, [...found]), 1);
@@ -69,9 +76,13 @@ function runnerUpOf(work: Work, draft: Draft): RunnerUp {
     option.offer.instanceType !== chosen.instanceType &&
     (exotic || !option.exotic);
   const priced = ({ offer }: Option) => ({ instanceType: offer.instanceType, priceMicros: offer.priceMicros });
-  const serves = servesAs(draft, pinnedKeysOf(draft));
-  const next = source.options.find((option) => serves(option) && isRival(option));
-  const runnerUp: RunnerUp = next ? { next: priced(next) } : {};
+  const serves = servesAs(draft, []);
+  const runnerUp: RunnerUp = {};
+  for (const option of source.holdersLike(draft.option, pinnedKeysOf(draft), draft.load)) {
+    if (!isRival(option) || !serves(option)) continue;
+    runnerUp.next = priced(option);
+    break;
+  }
   for (let at = index - 1, examined = 0, option; (option = source.options[at]) && examined < LOSERS_EXAMINED; at--) {
     if (!isRival(option) || option.offer.zone !== chosen.zone || option.offer.priceMicros === chosen.priceMicros)
       continue;

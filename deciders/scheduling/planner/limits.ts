@@ -6,7 +6,6 @@ export const takenBy = (capacity: Resources, resource: string): number =>
   resource === "nodes" ? 1 : amountOf(capacity, resource);
 
 export function limitRejection({ source, offer }: Option): Rejection | undefined {
-  if (source.supply.left.size === 0) return undefined;
   for (const [resource, left] of source.supply.left) {
     const needed = takenBy(offer.capacity, resource);
     if (needed > left) return { kind: "LimitReached", resource, needed, left };
@@ -14,15 +13,16 @@ export function limitRejection({ source, offer }: Option): Rejection | undefined
   return undefined;
 }
 
-export const isAffordable = (option: Option): boolean => !limitRejection(option);
+export function isAffordable({ source, offer }: Option): boolean {
+  const { limited, left } = source.supply;
+  for (const resource of limited) if (takenBy(offer.capacity, resource) > (left.get(resource) ?? 0)) return false;
+  return true;
+}
 
 /** The most that a launch takes of each limit, whichever of these options it gets. */
 export const chargeOf = (supply: Supply, options: readonly Option[]): Resources =>
   Object.fromEntries(
-    [...supply.left.keys()].map((name) => [
-      name,
-      Math.max(...options.map(({ offer }) => takenBy(offer.capacity, name))),
-    ]),
+    supply.limited.map((name) => [name, Math.max(...options.map(({ offer }) => takenBy(offer.capacity, name)))]),
   );
 
 export function applyCharge({ left }: Supply, charge: Resources, sign: 1 | -1): void {

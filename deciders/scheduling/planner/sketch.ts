@@ -2,7 +2,7 @@ import { own } from "../../../schemas/values/scalars.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import type { Host } from "../host.ts";
 import { addTo, memo } from "../memo.ts";
-import { rankedCells, type Cell } from "./cells.ts";
+import { bestLanes, rankedCells, type Cell } from "./cells.ts";
 import { settle } from "./drafts.ts";
 import type { Group } from "./group.ts";
 import { HostScan } from "./host-scan.ts";
@@ -30,7 +30,7 @@ export interface Sketch {
 /** The first pod is always taken, so every pass gets somewhere. */
 export const isSpent = (work: Work): boolean => work.stepsUsed > work.steps * INTAKE_SHARE;
 
-const optionCountOf = ({ lanes }: Cell): number => lanes.reduce((sum, lane) => sum + lane.options.length, 0);
+const optionCountOf = ({ lanes }: Cell): number => bestLanes(lanes).reduce((sum, lane) => sum + lane.options.length, 0);
 
 /**
  * Puts pods on the hosts that have room, and gives each of the others a cell. Until it is packed, such a pod stands on

@@ -1,10 +1,12 @@
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Offer } from "../../../schemas/offer.ts";
 import { own, type Labels } from "../../../schemas/values/scalars.ts";
+import { LABEL } from "../../../schemas/well-known.ts";
 import { nodeRequirementsOf } from "../constraints/node-affinity.ts";
 import { daemonPodsOf, daemonsDue } from "../daemons.ts";
 import { hostOfOffer, type Host } from "../host.ts";
 import { memo } from "../memo.ts";
+import { holds } from "./dimensions.ts";
 import { labelOf, shelfOf } from "./shelf.ts";
 import type { Option, Supply, Work } from "./types.ts";
 
@@ -15,10 +17,20 @@ export const NEW_HOSTNAME = "a new node";
 export interface Slice {
   readonly options: readonly Option[];
   readonly sample: Host;
+  /** For each option, the place of its room among the source's. */
+  readonly roomIds: Int32Array;
+  /** By mask: the ordinary options that it lets through, and the exotic ones. */
+  readonly masked: Map<Uint8Array, Option[][]>;
 }
 
 export const valueOf = ({ source, offer }: Option, key: string): string | undefined =>
   own(source.labels, key) ?? labelOf(offer, key);
+
+/** A hostname is no part of what is bought, so it is passed over. */
+export const agrees = ({ labels }: Host, option: Option, keys: readonly string[]): boolean =>
+  keys.every((key) => key === LABEL.hostname || own(labels, key) === valueOf(option, key));
+
+const [LARGE_ENOUGH, TOO_SMALL] = [1, 2];
 
 export const daemonKeysOf = ({ state }: Work): string[] =>
   daemonPodsOf(state).flatMap(({ shape }) => nodeRequirementsOf(shape).map(({ key }) => key));
@@ -30,6 +42,9 @@ export class Source {
   readonly options: readonly Option[];
   /** Which options pass a pod's rules on labels, taints and ports, by those rules. */
   readonly masks = new Map<string, Uint8Array>();
+  readonly #roomIds = new Map<readonly number[], number>();
+  /** By load and room: whether it holds that load, or 0 until that is asked. */
+  readonly #holding = new WeakMap<readonly number[], Uint8Array>();
   readonly #slices = new Map<string, Slice[]>();
 
   constructor(
@@ -49,6 +64,7 @@ export class Source {
         const due = (daemons ??= this.#daemonsOn(work, offer, daemonSets));
         const byType = memo(rooms, due, () => new Map());
         const room = memo(byType, offer.instanceType, () => work.dimensions.roomOf(offer, due));
+        memo(this.#roomIds, room, () => this.#roomIds.size);
         options[index] = { source: this, index, offer, daemons: due, room, exotic: shelf.exotic[index] === true };
       }
     }
@@ -66,9 +82,29 @@ export class Source {
         .partition(sorted)
         .flatMap((indexes) => {
           const options = indexes.map((index) => this.options[index]).filter((option) => option !== undefined);
-          return options[0] ? { options, sample: this.hostOf(NEW_HOSTNAME, options[0].offer) } : [];
+          if (!options[0]) return [];
+          const roomIds = Int32Array.from(options, ({ room }) => this.#roomIds.get(room) ?? 0);
+          return { options, sample: this.hostOf(NEW_HOSTNAME, options[0].offer), roomIds, masked: new Map() };
         }),
     );
+  }
+
+  /** The options of a slice that hold a load, cheapest first. Each size is tested once, whatever its zones. */
+  *holders({ options, roomIds }: Slice, load: readonly number[]): Generator<Option> {
+    const holding = memo(this.#holding, load, () => new Uint8Array(this.#roomIds.size));
+    for (let at = 0; at < roomIds.length; at++) {
+      const roomId = roomIds[at] ?? 0;
+      if (holding[roomId] === TOO_SMALL) continue;
+      const option = options[at];
+      holding[roomId] ||= option && holds(option.room, load) ? LARGE_ENOUGH : TOO_SMALL;
+      if (option && holding[roomId] === LARGE_ENOUGH) yield option;
+    }
+  }
+
+  /** The options that hold a load and agree with that one on these labels. */
+  holdersLike(option: Option, keys: readonly string[], load: readonly number[]): Iterable<Option> {
+    const slice = this.slices(keys).find(({ sample }) => agrees(sample, option, keys));
+    return slice ? this.holders(slice, load) : [];
   }
 
   #daemonsOn({ state }: Work, offer: Offer, known: Map<string, readonly Pod[]>): readonly Pod[] {

@@ -14,6 +14,8 @@ export const STEPS = { option: 2, fit: 20, pod: 300 };
 
 /** A pool in the course of one plan. */
 export interface Supply extends PoolOffers {
+  /** The keys of `headroom`. */
+  readonly limited: readonly string[];
   /** What is left of `headroom`. */
   readonly left: Map<string, number>;
   /** By the values of its open labels. */

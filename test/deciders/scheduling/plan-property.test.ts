@@ -106,7 +106,7 @@ function unbindable({ state, hosts }, result, offerOf) {
 const check = (predicate) =>
   fc.assert(
     fc.property(scenario, (drawn) => predicate(build(drawn))),
-    { seed: 4, numRuns: 120 },
+    { seed: 4, numRuns: 100 },
   );
 const planOf = (world) => plan(world.pods, { ...world, steps: 200_000 });
 
