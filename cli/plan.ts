@@ -21,6 +21,14 @@ function costLines({ costPerHour: { before, after }, pricesEstimated, nodes }: P
   return lines;
 }
 
+function underWayLines({ commands, nodes }: Plan): Line[] {
+  const starting = new Set(commands.flatMap(({ remove }) => remove));
+  const names = nodes
+    .filter(({ name, verdict }) => verdict === "remove" && !starting.has(name))
+    .map(({ name }) => name);
+  return names.length > 0 ? [`  Already being removed, and left out of the cost after: ${few(names)}.`] : [];
+}
+
 function commandLines({ commands }: Plan): Line[] {
   if (commands.length === 0) return ["  Nothing."];
   const rows = commands.flatMap(({ reason, remove, removeNodeClaims, removeInstances, launch, evictions }) => {
@@ -72,7 +80,7 @@ function planLines(plan: Plan): Line[] {
   return [
     styled("bold", `Plan at ${plan.at}, for ${counted(plan.nodes.length, "node")}`),
     ...costLines(plan),
-    ...section("Kerf would start", commandLines(plan)),
+    ...section("Kerf would start", [...commandLines(plan), ...underWayLines(plan)]),
     ...section("Nodes", machineLines(plan.nodes, nowMs)),
     ...section("NodeClaims without a Node", machineLines(plan.claimsWithoutNode, nowMs)),
     ...section("Instances without a NodeClaim", machineLines(plan.instancesWithoutClaim, nowMs)),

@@ -38,6 +38,7 @@ export class MachineStory {
   launch?: PlannedNode;
   /** The last command to remove it that was not rolled back. */
   removal?: { id: string; seq?: number; advice: boolean; reason: RemovalReason };
+  cancellation?: { seq: number; because: string };
   /** As it was when its Node or claim was about to go. */
   lastSeen?: Machine;
   gone?: { seq: number; atMs: number };
@@ -97,6 +98,8 @@ export class MachineStory {
     if (!data.advice) this.launch ??= plannedIn(data.commands).find((planned) => planned.claim === claim);
     data.commands.forEach((command, index) => {
       if (command.type === "RollBackRemoval" && command.instanceId === instanceId) this.removal = undefined;
+      if (command.type === "CancelLaunch" && command.claim === claim)
+        this.cancellation = { seq, because: command.because };
       const target = command.type === "Disrupt" && command.remove.find((each) => each.instanceId === instanceId);
       if (target) this.removal = { id: commandId(data.sawSeq, index), seq, advice: data.advice, reason: target.reason };
     });

@@ -50,10 +50,17 @@ function outlookOf(state: State, { verdict, reason, untilMs, progress }: Verdict
   ];
 }
 
-function endOf({ removal, gone }: MachineStory, nowMs: number): Pick<Explanation, "message"> & Partial<Explanation> {
+function endOf(
+  { removal, cancellation, gone }: MachineStory,
+  nowMs: number,
+): Pick<Explanation, "message"> & Partial<Explanation> {
   const since = gone
     ? `It has been gone since ${formatTimeNear(gone.atMs, nowMs)} (record ${gone.seq}).`
     : "It is gone.";
+  if (cancellation && (!removal || removal.reason.kind === "Deleted")) {
+    const message = `${since} Kerf cancelled its launch (${cancellation.because}) in record ${cancellation.seq}.`;
+    return { message, removedBy: "kerf" };
+  }
   if (!removal)
     return { message: `${since} The removal was external: Kerf gave no command for it.`, removedBy: "external" };
   const command = `command ${removal.id}${removal.seq === undefined ? "" : ` (record ${removal.seq})`}`;
@@ -113,6 +120,6 @@ export async function explainMachine(moment: Moment, judged: Judged, identity: I
     ...common,
     ...judgementOf(state, machine.subject, verdict),
     notes: [...outlookOf(state, verdict), ...advice.notes],
-    remedies: [...remediesFor(verdict), ...advice.remedies],
+    remedies: advice.remedies.length > 0 ? advice.remedies : remediesFor(verdict),
   });
 }

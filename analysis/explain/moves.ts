@@ -4,12 +4,13 @@ import { formatTime } from "../../schemas/values/time.ts";
 /** `seq` is absent for a move that only a keyframe tells of, or a dump. */
 export type Move = ClockMove & { seq?: number };
 
-/** A CronJob names each Job for the minute since 1970 that it is due, and the Job is all that a pod names. */
+/** A pod names only its Job. A CronJob numbers those by the minute since 1970, and other makers in their own ways. */
 function ownerOf({ pod, owner }: ClockMove): string {
   if (!owner) return "no owner";
   const namespace = pod.slice(0, pod.indexOf("/"));
-  const cronJob = owner.kind === "Job" ? /^(.+)-\d{8}$/.exec(owner.name)?.[1] : undefined;
-  return cronJob ? `CronJob ${namespace}/${cronJob}` : `${owner.kind} ${namespace}/${owner.name}`;
+  const [, stem, number] = (owner.kind === "Job" && /^(.+)-(\d+)$/.exec(owner.name)) || [];
+  if (stem === undefined) return `${owner.kind} ${namespace}/${owner.name}`;
+  return number?.length === 8 ? `CronJob ${namespace}/${stem}` : `Jobs ${namespace}/${stem}-*`;
 }
 
 export const moveView = (move: Move) => ({
@@ -31,15 +32,15 @@ export interface OwnerMoves {
   everyMs: number | undefined;
 }
 
-function periodOf(owner: string, moves: readonly Move[]): number | undefined {
-  const isCron = owner.startsWith("CronJob ");
+function periodOf(moves: readonly Move[]): number | undefined {
+  const areJobs = moves[0]?.owner?.kind === "Job";
   const firstLeftMs = moves.find(({ change }) => change === "left")?.atMs ?? Infinity;
   const landings = moves.filter(({ change }) => change === "bound");
   // The pods of one run land together, and replicas that start one after another are no rhythm.
-  const runs = isCron
+  const runs = areJobs
     ? landings.filter((move, at) => move.owner?.name !== landings[at - 1]?.owner?.name)
     : landings.filter((move, at) => move.atMs !== landings[at - 1]?.atMs);
-  if (!isCron && runs.filter(({ atMs }) => atMs >= firstLeftMs).length < 2) return undefined;
+  if (!areJobs && runs.filter(({ atMs }) => atMs >= firstLeftMs).length < 2) return undefined;
   const gaps = runs.slice(1).map(({ atMs }, at) => atMs - (runs[at]?.atMs ?? atMs));
   return gaps.sort((a, b) => a - b)[Math.floor(gaps.length / 2)];
 }
@@ -58,7 +59,7 @@ export function movesByOwner(all: readonly Move[]): OwnerMoves[] {
     moves: moves.length,
     firstAtMs: moves[0]?.atMs ?? 0,
     lastAtMs: moves.at(-1)?.atMs ?? 0,
-    everyMs: periodOf(owner, moves),
+    everyMs: periodOf(moves),
   }));
   return owners.sort((a, b) => a.lastAtMs - b.lastAtMs);
 }

@@ -71,11 +71,15 @@ export async function explainPod(moment: Moment, judged: Judged, name: string): 
       });
     }
   }
-  launch = plannedIn(judged.commands).find(isFor) ?? launch;
+  const proposed = plannedIn(judged.commands).find(isFor);
+  launch = proposed ?? launch;
   const common = { ...subject, history: trail.steps, launches: launch ? [accountOf(launch)] : [] };
   const verdict = judged.verdictOn(subject);
   if (verdict) {
-    const judgement = judgementOf(state, subject, verdict);
+    const judgement = {
+      ...judgementOf(state, subject, verdict),
+      ...(proposed && { message: `It fits no node, so Kerf would launch ${proposed.claim} for it now.` }),
+    };
     return explanation(state, { ...common, ...judgement, nodePools: poolsIn(verdict), remedies: remediesFor(verdict) });
   }
   const pod = state.pods.get(name);

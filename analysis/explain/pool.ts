@@ -32,12 +32,12 @@ export async function explainPool(moment: Moment, judged: Judged, name: string):
   const groups = new Map<string, string[]>();
   for (const machine of machines) {
     const verdict = judged.verdictOn(machine.subject);
-    const key = verdict ? `${verdict.verdict} (${verdict.reason.kind})` : "starting";
+    const key = verdict ? `${verdict.verdict} (${verdict.reason.kind})` : "still open";
     groups.set(key, [...(groups.get(key) ?? []), machine.subject.name]);
   }
   const common = {
     ...subject,
-    notes: Array.from(groups, ([key, names]) => `${counted(names.length, "node")} to ${key}: ${few(names)}.`),
+    notes: Array.from(groups, ([key, names]) => `The verdict is ${key} on ${few(names)}.`),
     launches: plannedIn(judged.commands)
       .filter(({ pool }) => pool === name)
       .map(accountOf),

@@ -35,7 +35,7 @@ export function clockAdvice(state: State, machine: Machine, { reason }: Verdict,
     if (everyMs === undefined || everyMs >= afterMs || state.nowMs - lastAtMs > afterMs) continue;
     const whose = owner === "no owner" ? "pods with no owner" : `the pods of ${owner}`;
     advice.notes.push(
-      `But ${whose} land here about every ${formatDuration(everyMs)}, more often than ${setting} (${formatDuration(afterMs)}). While that goes on, its clock never runs out.`,
+      `${reason.kind === "ConsolidateAfter" ? "But" : "Besides,"} ${whose} land here about every ${formatDuration(everyMs)}, more often than ${setting} (${formatDuration(afterMs)}). While that goes on, its clock never runs out.`,
     );
     advice.remedies.push(resetsClock(whose));
   }

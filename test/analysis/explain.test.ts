@@ -1,0 +1,83 @@
+import { expect, test } from "vitest";
+import { selectRecords } from "../../analysis/records.ts";
+import { CLAIM, exampleLog, explainIn, INSTANCE, NINE_MS, NODE } from "./support.ts";
+
+async function runJob({ state, at }, minutes, owner, more = {}) {
+  const name = `${owner}-x`;
+  const status = { phase: "Running", ready: true, nodeName: NODE, boundAtMs: NINE_MS + minutes * 60_000 };
+  const model = state.pods.get("shop/web-6d5f7c9b8-h2j7c");
+  await at(minutes, {
+    type: "PodAdded",
+    data: { ...model, name, uid: name, owner: { kind: "Job", name: owner }, status, ...more },
+  });
+  await at(minutes + 1, { type: "PodRemoved", data: { key: `shop/${name}`, nodeName: NODE } });
+}
+
+const goes = [
+  { type: "NodeRemoved", data: { key: NODE } },
+  { type: "ObjectRemoved", data: { kind: "NodeClaim", key: CLAIM } },
+];
+
+async function removedByKerf() {
+  const world = await exampleLog();
+  await runJob(world, 1, "once");
+  const reason = { kind: "Empty", sinceMs: NINE_MS, source: "claim", afterMs: 600_000, setting: "consolidateAfter" };
+  const remove = [{ instanceId: INSTANCE, node: NODE, claim: CLAIM, reason }];
+  const disrupt = await world.command(12, { type: "Disrupt", remove, evictions: 0 });
+  const id = await world.command(13, { type: "TerminateInstance", instanceId: INSTANCE, leaving: [], voluntary: true });
+  const outcome = { id, action: `TerminateInstance ${INSTANCE}`, result: "done", requestId: "req-7" };
+  await world.at(13, { type: "Outcome", data: outcome });
+  const node = world.state.nodes.get(NODE);
+  await world.at(14, ...goes);
+  await world.command(14, { type: "CompleteRemoval", instanceId: INSTANCE });
+  await world.journal.writeKeyframe(NINE_MS + 15 * 60_000);
+  return { ...world, disrupt, node };
+}
+
+test("names every pod that moved a clock, across keyframes, and none that did not", async () => {
+  const world = await exampleLog();
+  for (let run = 0; run < 15; run++) await runJob(world, 1 + 3 * run, `tick-${run}`);
+  await runJob(world, 45, "quiet", { resetsClock: false });
+  await world.journal.writeKeyframe(NINE_MS + 46 * 60_000);
+  const { clockMoves, clockMovesByOwner, notes } = await explainIn(world.log, NODE);
+  expect(clockMoves.map(({ pod, change }) => `${pod} ${change}`)).toEqual(
+    Array.from({ length: 15 }, (_, run) => [`shop/tick-${run}-x bound`, `shop/tick-${run}-x left`]).flat(),
+  );
+  expect(clockMovesByOwner).toMatchObject([{ owner: "Jobs shop/tick-*", pods: 15, everySeconds: 180 }]);
+  expect(notes.join()).toContain("about every 3m");
+});
+
+test("gives the chain of a removal, from the last pod to the request ID", async () => {
+  const { log, disrupt } = await removedByKerf();
+  const found = await explainIn(log, NODE);
+  expect(found).toMatchObject({ gone: true, removedBy: "kerf", reason: "Empty", basis: "recorded" });
+  expect(found.history.slice(-6)).toMatchObject([
+    { summary: "Pod shop/once-x left, the last to move its clock" },
+    { commandId: disrupt },
+    { summary: `Command: TerminateInstance ${INSTANCE}`, outcome: { requestId: "req-7" } },
+    { summary: "The Node is gone" },
+    { summary: "The NodeClaim is gone" },
+    { summary: `Command: CompleteRemoval ${INSTANCE}` },
+  ]);
+  expect((await explainIn(log, disrupt)).history).toEqual(
+    found.history.filter(({ seq, commandId }) => commandId && seq > parseInt(disrupt)),
+  );
+
+  const outcomes = [];
+  for await (const records of (await selectRecords(log, { node: NODE, types: ["Outcome"] })).batches)
+    outcomes.push(...records);
+  expect(outcomes).toMatchObject([{ data: { requestId: "req-7" } }]);
+});
+
+test("keeps apart two machines whose Nodes had one name", async () => {
+  const world = await removedByKerf();
+  await world.at(20, {
+    type: "NodeAdded",
+    data: { ...world.node, uid: "again", providerId: "aws:///us-east-1a/i-0new" },
+  });
+  await runJob(world, 21, "later");
+  const pods = ({ clockMoves }) => [...new Set(clockMoves.map(({ pod }) => pod))];
+  const [old, recent] = [await explainIn(world.log, INSTANCE), await explainIn(world.log, NODE)];
+  expect([old.gone, pods(old)]).toEqual([true, ["shop/once-x"]]);
+  expect([recent.gone, pods(recent)]).toEqual([false, ["shop/later-x"]]);
+});
