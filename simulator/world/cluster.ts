@@ -90,7 +90,7 @@ export class Cluster {
 
   /** Everything that comes from outside passes its kind's schema before it is stored. */
   of<Kind extends keyof Kinds>(kind: Kind): Table<Kinds[Kind]> {
-    return this.table(kind) as Table<Kinds[Kind]>;
+    return this.table(kind) as unknown as Table<Kinds[Kind]>;
   }
 
   tables(): Table<KubeObject>[] {

@@ -13,7 +13,7 @@ import { deleteObject } from "./api/deletion.ts";
 import type { Condition } from "./api/fields.ts";
 import { kubeClient } from "./api/kube-client.ts";
 import type { KubeObject, Pod } from "./api/objects.ts";
-import { existing, patch, type ObjectRef } from "./api/writes.ts";
+import { existing, patch, scale, type ObjectRef } from "./api/writes.ts";
 import type { SimInstance } from "./aws/instances.ts";
 import { catalogClient, type OfferingPattern } from "./aws/region.ts";
 import { Cluster } from "./cluster.ts";
@@ -120,9 +120,7 @@ export class World {
   }
 
   scale(ref: ObjectRef, replicas: number): void {
-    if (!["Deployment", "StatefulSet", "ReplicaSet"].includes(ref.kind))
-      throw new InputError(`A ${ref.kind} cannot be scaled`);
-    this.patch(ref, { spec: { replicas } });
+    asInput(() => scale(this.cluster, ref, replicas, ACTOR.scenario));
   }
 
   /** A running node of a pool that exists, as Karpenter leaves it. */

@@ -18,7 +18,7 @@ export const object = <Shape extends z.ZodRawShape>(shape: Shape) =>
   open({ apiVersion: z.string().optional(), kind: z.string().optional(), metadata: Meta, ...shape });
 
 /** The largest cluster that Kubernetes supports. */
-const MOST_PODS = 150_000;
+export const MOST_PODS = 150_000;
 const conditions = z.array(Condition);
 const replicated = { replicas: count.max(MOST_PODS).default(1), selector: LabelSelector, template: PodTemplate };
 const updateStrategy = some({ type: z.string() }).optional();

@@ -9,6 +9,11 @@ export interface Change<T> {
   by: Actor;
 }
 
+/** Holds an object's latest version, so that indexes need not follow each change. */
+interface Slot<T> {
+  object: T;
+}
+
 const keyOf = (name: string, namespace?: string): string => (namespace ? `${namespace}/${name}` : name);
 
 /** Sets by key. An empty one is dropped. */
@@ -28,8 +33,9 @@ export class Groups<Key, Member> extends Map<Key, Set<Member>> {
 /** The objects of one kind. They are never changed in place: a write stores a new one that shares the rest. */
 export class Table<T extends KubeObject> {
   readonly #byKey = new Map<string, T>();
-  readonly #byUid = new Map<string, T>();
-  readonly #listeners: ((change: Change<KubeObject>) => void)[] = [];
+  readonly #byUid = new Map<string, Slot<T>>();
+  readonly #indexes: ((slot: Slot<T>, before?: T, after?: T) => void)[] = [];
+  readonly #listeners: ((change: Change<T>) => void)[] = [];
 
   constructor(
     readonly kind: string,
@@ -47,7 +53,7 @@ export class Table<T extends KubeObject> {
   }
 
   withUid(uid: string | undefined): T | undefined {
-    return uid === undefined ? undefined : this.#byUid.get(uid);
+    return uid === undefined ? undefined : this.#byUid.get(uid)?.object;
   }
 
   /** Oldest first. */
@@ -57,23 +63,20 @@ export class Table<T extends KubeObject> {
 
   /** Listeners run inside the write, so they only take note, and write later. */
   onChange(listener: (change: Change<T>) => void): void {
-    this.#listeners.push(listener as (change: Change<KubeObject>) => void);
+    this.#listeners.push(listener);
   }
 
   /** Looks objects up by the keys that `keysOf` gives, which may change only when `sourceOf` does. */
   index(sourceOf: (object: T) => unknown, keysOf: (object: T) => (string | undefined)[]): (key: string) => T[] {
-    const uids = new Groups<string | undefined, string>();
-    this.onChange(({ before, after, object: { metadata } }) => {
+    const groups = new Groups<string | undefined, Slot<T>>();
+    this.#indexes.push((slot, before, after) => {
       if (before && after && sourceOf(before) === sourceOf(after)) return;
-      if (before) for (const key of keysOf(before)) uids.leave(key, metadata.uid);
-      if (after) for (const key of keysOf(after)) if (key) uids.join(key, metadata.uid);
+      if (before) for (const key of keysOf(before)) groups.leave(key, slot);
+      if (after) for (const key of keysOf(after)) if (key) groups.join(key, slot);
     });
     return (key) => {
       const found: T[] = [];
-      for (const uid of uids.get(key) ?? []) {
-        const object = this.#byUid.get(uid);
-        if (object) found.push(object);
-      }
+      groups.get(key)?.forEach((slot) => found.push(slot.object));
       return found;
     };
   }
@@ -85,10 +88,14 @@ export class Table<T extends KubeObject> {
   /** Stores the object under a new version. */
   put(object: T, by: Actor): T {
     const { name, namespace, uid } = object.metadata;
-    const before = this.#byUid.get(uid);
     const after = this.#versioned(object);
+    const held = this.#byUid.get(uid);
+    const before = held?.object;
+    const slot = held ?? { object: after };
+    slot.object = after;
     this.#byKey.set(keyOf(name, namespace), after);
-    this.#byUid.set(uid, after);
+    this.#byUid.set(uid, slot);
+    for (const index of this.#indexes) index(slot, before, after);
     this.#tell({ before, after, object: after, by });
     return after;
   }
@@ -96,15 +103,18 @@ export class Table<T extends KubeObject> {
   /** Drops the object, whatever its finalizers. */
   remove(object: T, by: Actor): void {
     const { name, namespace, uid } = object.metadata;
-    const before = this.#byUid.get(uid);
-    if (!before) return;
+    const slot = this.#byUid.get(uid);
+    if (!slot) return;
+    const before = slot.object;
     this.#byKey.delete(keyOf(name, namespace));
     this.#byUid.delete(uid);
+    for (const index of this.#indexes) index(slot, before);
     this.#tell({ before, object: this.#versioned(object), by });
   }
 
   #versioned(object: T): T {
     const metadata = { ...object.metadata, resourceVersion: this.nextVersion() };
+    if (object.kind && object.apiVersion) return { ...object, metadata };
     return { apiVersion: this.apiVersion, kind: this.kind, ...object, metadata };
   }
 

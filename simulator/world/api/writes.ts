@@ -6,7 +6,7 @@ import { ACTOR, type Actor } from "../events.ts";
 import { admitted, mergePatch, refusal, validated, withoutNulls } from "./admission.ts";
 import { putOrFinish } from "./deletion.ts";
 import { isDeleting } from "./facts.ts";
-import type { KubeObject } from "./objects.ts";
+import { MOST_PODS, type KubeObject } from "./objects.ts";
 
 export interface ObjectRef {
   kind: string;
@@ -16,6 +16,8 @@ export interface ObjectRef {
 
 /** Kinds whose edits the controller attributes to a field manager. */
 const ATTRIBUTED = new Set(["NodePool", "EC2NodeClass", "PodDisruptionBudget"]);
+
+const SCALABLE = new Set(["Deployment", "StatefulSet", "ReplicaSet"]);
 
 export function namespaceOf(kind: string, given: string | undefined): string | undefined {
   const namespaced = apiOf(kind)?.namespaced ?? Boolean(given);
@@ -97,4 +99,16 @@ export function patch(cluster: Cluster, ref: ObjectRef, body: object, by: Actor,
   const { status } = validated(ref.kind, merged);
   if (isDeepStrictEqual(withoutNulls(status), withoutNulls(before.status))) return before;
   return cluster.table(ref.kind).put({ ...before, status }, by);
+}
+
+/** Leaves the pod template as it is, and so shared with the pods. */
+export function scale(cluster: Cluster, ref: ObjectRef, replicas: number, by: Actor): void {
+  const before = existing(cluster, ref);
+  const { metadata, spec } = before;
+  if (!isMapping(spec) || !SCALABLE.has(ref.kind)) throw refusal("Invalid", `A ${ref.kind} cannot be scaled`);
+  if (!Number.isInteger(replicas) || replicas < 0 || replicas > MOST_PODS)
+    throw refusal("Invalid", `${ref.kind} ${ref.name}: spec.replicas: must be a whole number up to ${MOST_PODS}`);
+  const generation = (metadata.generation ?? 1) + 1;
+  if (spec.replicas !== replicas)
+    cluster.table(ref.kind).put({ ...before, metadata: { ...metadata, generation }, spec: { ...spec, replicas } }, by);
 }

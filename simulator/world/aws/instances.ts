@@ -18,7 +18,7 @@ export interface SimInstance extends Ec2Instance {
 
 export type NewInstance = Offering &
   Pick<SimInstance, "imageId" | "tags"> &
-  Partial<Pick<SimInstance, "id" | "nodeName" | "launchedAtMs" | "clientToken">>;
+  Partial<Pick<SimInstance, "id" | "nodeName" | "launchedAtMs" | "clientToken" | "subnetId" | "securityGroupIds">>;
 
 export const isOn = ({ state }: SimInstance): boolean => state === "pending" || state === "running";
 

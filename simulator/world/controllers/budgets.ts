@@ -26,9 +26,11 @@ export function demandOf(cluster: Cluster, { spec: { minAvailable, maxUnavailabl
   if (maxUnavailable === undefined && typeof minAvailable !== "string")
     return { expectedPods: minAvailable === undefined ? 0 : pods.length, desiredHealthy: minAvailable ?? 0 };
   const scales = new Map<string, number>();
+  const seen = new Set<string>();
   for (const pod of pods) {
     const owner = controllerOf(pod);
-    if (!owner) continue;
+    if (!owner || seen.has(owner.uid)) continue;
+    seen.add(owner.uid);
     const scale = scaleOf(cluster, owner);
     if (!scale) return undefined;
     scales.set(scale.uid, scale.replicas);
@@ -63,10 +65,20 @@ export function runBudgets(cluster: Cluster): void {
     const status = statusOf(budget);
     if (!isDeepStrictEqual(status, budget.status)) cluster.budgets.put({ ...budget, status }, ACTOR.budgets);
   });
+  // The pods of one template share their labels, and so their budgets.
+  let byLabels = new WeakMap<object, Pdb[]>();
+  cluster.budgets.onChange(({ before, after }) => {
+    if (before?.spec !== after?.spec) byLabels = new WeakMap();
+  });
+  function touch(pod: Pod): void {
+    const budgets = byLabels.get(pod.metadata.labels) ?? budgetsOf(cluster, pod);
+    byLabels.set(pod.metadata.labels, budgets);
+    for (const budget of budgets) queue.add(budget.metadata.uid);
+  }
   cluster.pods.onChange(({ before, after, object }) => {
     const relabelled = before && before.metadata.labels !== object.metadata.labels;
     if (before && after && !relabelled && isHealthy(before) === isHealthy(after)) return;
-    for (const pod of relabelled ? [before, object] : [object])
-      for (const budget of budgetsOf(cluster, pod)) queue.add(budget.metadata.uid);
+    if (relabelled) touch(before);
+    touch(object);
   });
 }

@@ -15,6 +15,8 @@ interface Run {
   /** When the stage is over. */
   endsAtMs: number;
   volumeIds: string[];
+  /** As it was when the pod's readiness was last reported. */
+  nodeWasReady?: boolean;
 }
 
 interface Kubelet {
@@ -106,6 +108,7 @@ export class Kubelets {
   #advance(run: Run, nodeName: string, nodeIsReady: boolean): Run | undefined {
     const { cluster } = this;
     const pod = cluster.pods.withUid(run.pod.metadata.uid);
+    if (pod === run.pod && run.endsAtMs === Infinity && run.nodeWasReady === nodeIsReady) return run;
     if (pod) run.pod = pod;
     if (run.stage !== "stopping" && (!pod || isDeleting(pod))) {
       const stopMs =
@@ -130,6 +133,7 @@ export class Kubelets {
     };
     if (run.stage === "starting") return isOver ? this.#advance(this.#running(pod), nodeName, nodeIsReady) : run;
     if (run.stage === "running") {
+      run.nodeWasReady = nodeIsReady;
       report(
         isOver ? "Succeeded" : "Running",
         !isOver && nodeIsReady && annotationOf(pod, SIM_ANNOTATION.ready) !== "false",

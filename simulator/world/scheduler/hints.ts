@@ -3,7 +3,7 @@ import { sameValue } from "../../../schemas/values/canonical.ts";
 import { meetsAffinity, toleratesNode } from "../api/matching.ts";
 import type { Node, Pod } from "../api/objects.ts";
 import type { Cluster } from "../cluster.ts";
-import { hasRoom } from "./node-fit.ts";
+import { roomFor } from "./node-fit.ts";
 import type { Host } from "./placement.ts";
 import { isAttractedTo } from "./pod-affinity.ts";
 import type { Hint } from "./pod-queue.ts";
@@ -24,7 +24,7 @@ export function nodeChanged(before: Node | undefined, { node, allocatable }: Hos
       case "NodeAffinity":
         return nowMeets(meetsAffinity);
       case "NodeResourcesFit":
-        return resized && hasRoom(allocatable, undefined, pod);
+        return resized && roomFor(pod)(allocatable);
       case "NoNodes":
       case "PodTopologySpread":
         return true;
@@ -49,7 +49,7 @@ export function podArrived(cluster: Cluster, other: Pod): Hint {
 export function podLeft(other: Pod, host: Host): Hint {
   return (pod, filter) => {
     if (filter === "NodeResourcesFit")
-      return Boolean(pod.status.nominatedNodeName) || hasRoom(host.allocatable, host.requested, pod);
+      return Boolean(pod.status.nominatedNodeName) || roomFor(pod)(host.allocatable, host.requested);
     if (filter === "PodTopologySpread") return isSpreadFrom(pod, other);
     if (filter === "VolumeBinding") return other.spec.volumes !== undefined;
     return filter === "NodePorts" || filter === "InterPodAffinity";

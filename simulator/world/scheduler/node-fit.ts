@@ -26,17 +26,23 @@ export const hostPorts: FilterPlugin = ({ spec }) => {
   return wanted.length > 0 ? (host, nominees) => ![...host.pods.values(), ...nominees].some(clashes) : undefined;
 };
 
-export function hasRoom(allocatable: Amounts, requested: Amounts | undefined, pod: Pod, nominees: readonly Pod[] = []) {
-  for (const [name, amount] of demandOf(pod.spec).requests) {
-    let free = (allocatable.get(name) ?? 0) - (requested?.get(name) ?? 0);
-    for (const nominee of nominees) free -= demandOf(nominee.spec).requests.get(name) ?? 0;
-    if (amount > 0 && amount > free) return false;
-  }
-  return true;
+/** Whether the pod fits in what is allocatable, beside what is requested and the nominees. */
+export function roomFor(pod: Pod) {
+  const needs = [...demandOf(pod.spec).requests].flatMap(([name, amount]) => (amount > 0 ? { name, amount } : []));
+  return (allocatable: Amounts, requested?: Amounts, nominees: readonly Pod[] = []): boolean => {
+    for (const { name, amount } of needs) {
+      let free = (allocatable.get(name) ?? 0) - (requested?.get(name) ?? 0);
+      for (const nominee of nominees) free -= demandOf(nominee.spec).requests.get(name) ?? 0;
+      if (amount > free) return false;
+    }
+    return true;
+  };
 }
 
-export const resources: FilterPlugin = (pod) => (host, nominees) =>
-  hasRoom(host.allocatable, host.requested, pod, nominees);
+export const resources: FilterPlugin = (pod) => {
+  const fits = roomFor(pod);
+  return (host, nominees) => fits(host.allocatable, host.requested, nominees);
+};
 
 function shareUsed(host: Host, used: Amounts, name: string, more = 0): number {
   return Math.min(((used.get(name) ?? 0) + more) / (host.allocatable.get(name) || 1), 1);

@@ -150,6 +150,8 @@ test("a bad manifest is refused with its field", () => {
   );
   expect(applying(deployment("web", 1e9))).toThrow("spec.replicas");
   expect(applying(pod("a", { annotations: { "kerf.dev/sim-run-seconds": "soon" } }))).toThrow("number of seconds");
+  world.apply(deployment("web", 1));
+  expect(() => world.scale(ref("Deployment", "web"), -1)).toThrow("spec.replicas");
   expect(applying({ kind: "Pod", metadata: {} })).toThrow("metadata.name");
   expect(world.apply({ kind: "constructor", metadata: { name: "__proto__", labels: { constructor: "x" } } }).kind).toBe(
     "constructor",
