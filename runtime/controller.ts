@@ -98,8 +98,11 @@ export class Controller {
       checkSameHistory(log.location, state.facts.writer, writer);
       if (this.#lease && !this.#lease.isHeld) throw new LeaseLost("The Lease ran out while the log was opened");
       this.#rival = undefined;
+      const term = new Term(this.environment, this.#journal, state, writer, this.#lease);
+      // Until its first record is folded, the state shows the last writer's view as whole.
+      await term.begin();
       this.#become("writer");
-      await new Term(this.environment, this.#journal, state, writer, this.#lease).run(stop);
+      await term.run(stop);
     } catch (error) {
       if (!(error instanceof Fenced || error instanceof LeaseLost)) throw error;
       logger.warn({ cause: error.message }, "Deposed");

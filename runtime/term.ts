@@ -3,6 +3,7 @@ import { decide } from "../deciders/decide.ts";
 import { decisionOf } from "../deciders/decision.ts";
 import { sourcesOf } from "../projections/fold.ts";
 import type { State } from "../projections/state.ts";
+import { messageOf } from "../schemas/errors.ts";
 import type { Event, Writer } from "../schemas/records.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import { SECOND } from "../schemas/values/time.ts";
@@ -61,7 +62,6 @@ export class Term {
     const wake = () => this.#inbox.wake();
     stop.addEventListener("abort", wake);
     try {
-      await this.#begin();
       while (!stop.aborted) await this.#turn();
       await this.#finish();
     } finally {
@@ -70,7 +70,8 @@ export class Term {
     }
   }
 
-  async #begin(): Promise<void> {
+  /** Writes the opening records and starts the producers. `run` must follow. */
+  async begin(): Promise<void> {
     const { clock, settings } = this.environment;
     const opening: Event[] = [{ type: "WriterStarted", data: this.writer }];
     if (this.state.seq === 0 || !sameValue(settings, this.state.facts.settings))
@@ -83,7 +84,7 @@ export class Term {
       drained: () => this.#inbox.drained(),
     };
     runProducers(this.environment, this.state, context).catch((error: unknown) => {
-      this.#failure = new Error("A producer failed", { cause: error });
+      this.#failure = new Error(`A producer failed: ${messageOf(error)}`, { cause: error });
       this.#inbox.wake();
     });
   }

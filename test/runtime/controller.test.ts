@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { MemoryLog } from "../../log/memory.ts";
+import { readinessOf } from "../../runtime/readiness.ts";
+import { MINUTE, SECOND } from "../../schemas/values/time.ts";
+import { virtualClock } from "../producers/virtual-time.ts";
+import { CLUSTER } from "../support/manifests.ts";
+import { quietKube, startObserver } from "./support.ts";
+
+function world() {
+  const { clock, advance } = virtualClock();
+  return { clock, advance, kube: quietKube(clock), log: new MemoryLog(CLUSTER) };
+}
+
+test("is not ready before it has listed everything, not even while its first record is being written", async () => {
+  const { advance, ...environment } = world();
+  const { log, kube, clock } = environment;
+  const [openWriter, list] = [log.openWriter.bind(log), kube.list.bind(kube)];
+  log.openWriter = async () => {
+    const writer = await openWriter();
+    const append = writer.append.bind(writer);
+    writer.append = (...args) => clock.sleep(SECOND).then(() => append(...args));
+    return writer;
+  };
+  kube.list = (kind) => clock.sleep(kind === "Pod" ? 10 * SECOND : 0).then(() => list(kind));
+
+  const controller = startObserver(environment);
+  for (let second = 0; second < 10; second++) {
+    await advance(0.9 * SECOND);
+    expect(readinessOf(controller).ready).toBe(false);
+  }
+  await advance(10 * SECOND);
+  expect(readinessOf(controller)).toMatchObject({ ready: true, role: "writer" });
+});
+
+test("names a log that it cannot reach, and recovers by itself", async () => {
+  const { advance, ...environment } = world();
+  const controller = startObserver(environment);
+  await advance(5 * SECOND);
+  environment.log.unavailable = true;
+  await advance(MINUTE);
+  expect(readinessOf(controller)).toMatchObject({ ready: false, problems: { log: expect.any(String) } });
+  environment.log.unavailable = false;
+  await advance(5 * SECOND);
+  expect(readinessOf(controller)).toEqual({ ready: true, role: "writer", problems: {} });
+});
+
+test.each(["lost", "landed"])("after an append that failed but %s, its state is what the log holds", async (how) => {
+  const { advance, ...environment } = world();
+  const controller = startObserver(environment);
+  await advance(5 * SECOND);
+  environment.log.failNextAppend(how);
+  await advance(MINUTE);
+  const records = environment.log.lines.map((line) => JSON.parse(line));
+  expect(records.filter(({ type }) => type === "WriterStarted")).toHaveLength(2);
+  expect(controller.state.seq).toBe(records.length);
+});
+
+test("two observers on one log do not take turns to fence each other", async () => {
+  const { advance, ...environment } = world();
+  const first = startObserver(environment);
+  await advance(5 * SECOND);
+  const second = startObserver(environment);
+  await advance(5 * MINUTE);
+  expect([first.role, second.role]).toEqual(["standby", "writer"]);
+  expect(environment.log.lines.filter((line) => line.includes("WriterStarted"))).toHaveLength(2);
+});

@@ -1,0 +1,41 @@
+import { expect, test } from "vitest";
+import { Dispatcher } from "../../runtime/dispatcher.ts";
+import { MINUTE, SECOND } from "../../schemas/values/time.ts";
+import { machine, pool, Story, YESTERDAY } from "../support/story.ts";
+
+/** Dispatches a termination, and lets `meanwhile` happen during its first read. */
+async function terminate(meanwhile) {
+  const story = new Story([pool(), machine("a", { lastPodEventAtMs: YESTERDAY })]);
+  await story.run(MINUTE, { until: "TerminateInstance" });
+  const authority = { mayAct: () => true, isViewWhole: () => true };
+  const bindable = (client) => new Proxy(client, { get: (target, name) => target[name]?.bind(target) ?? (() => {}) });
+  const lookUp = story.ec2.instancesById.bind(story.ec2);
+  story.ec2.instancesById = (ids) => {
+    meanwhile(authority, story);
+    return lookUp(ids);
+  };
+  const clients = { ...story.clients, kube: bindable(story.kube), ec2: bindable(story.ec2), launch: bindable({}) };
+  const commands = story.issued("AdvanceRemoval", "TerminateInstance").slice(-2);
+  const outcome = await new Promise((report) =>
+    new Dispatcher(clients, authority, report).dispatch({ sawSeq: 7, commands }, story.nowMs),
+  );
+  return { ...outcome, state: story.ec2.instances.get("i-a").state };
+}
+
+test("reports an action's outcome under its command's ID, with AWS's request ID", async () => {
+  expect(await terminate(() => {})).toEqual({
+    id: expect.stringMatching(/^7\.[01]$/),
+    action: "TerminateInstance i-a",
+    result: "done",
+    requestId: "request-i-a",
+    state: "shutting-down",
+  });
+});
+
+test.each([
+  ["the Lease is lost", "NotLeader", (authority) => (authority.mayAct = () => false)],
+  ["a watch is lost", "StaleView", (authority) => (authority.isViewWhole = () => false)],
+  ["more than 10 s pass", "StaleView", (_, story) => story.at(story.nowMs + 11 * SECOND)],
+])("sends nothing if %s during an actuator's reads", async (_, code, meanwhile) => {
+  expect(await terminate(meanwhile)).toMatchObject({ result: "failed", code, state: "running" });
+});
