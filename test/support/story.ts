@@ -19,7 +19,7 @@ const PAUSE_MS = 250;
 
 export const event = (type, data) => ({ type, data });
 
-function instanceObserved({ tags, privateDnsName, ...instance }) {
+function instanceObserved({ tags, ...instance }) {
   const ownership = { owned: isOwnedBy(CLUSTER, tags), nodePool: tags[TAG.nodePool], nodeClaim: tags[TAG.nodeClaim] };
   return event("InstanceObserved", { ...instance, ...ownership });
 }

@@ -1,0 +1,63 @@
+import { ESLint } from "eslint";
+import tseslint from "typescript-eslint";
+import { expect, test } from "vitest";
+
+// These rules need no types, and the files that are linted here do not exist.
+const eslint = new ESLint({
+  overrideConfig: tseslint.configs.disableTypeChecked,
+  ruleFilter: ({ ruleId }) => ruleId.startsWith("no-restricted-"),
+});
+
+async function brokenRules(filePath, code) {
+  const [{ messages }] = await eslint.lintText(code, { filePath });
+  return messages.map(({ ruleId, message }) => ruleId ?? message);
+}
+
+const MAY_IMPORT = {
+  schemas: [],
+  producers: ["schemas", "clients"],
+  projections: ["schemas"],
+  deciders: ["schemas", "projections"],
+  actuators: ["schemas", "clients"],
+  log: ["schemas"],
+  clients: ["schemas"],
+  web: ["schemas"],
+  runtime: ["schemas", "producers", "projections", "deciders", "actuators", "log", "clients"],
+  simulator: ["schemas", "producers", "projections", "actuators", "log", "clients", "runtime"],
+};
+
+test.each(Object.entries(MAY_IMPORT))("%s/ may import only %j", async (folder, allowed) => {
+  const passing = [];
+  for (const other of [...Object.keys(MAY_IMPORT), "analysis", "hub", "cli", "test"].filter(
+    (other) => other !== folder,
+  ))
+    if ((await brokenRules(`${folder}/deep/a.ts`, `import "../../${other}/b.ts";`)).length === 0) passing.push(other);
+  expect(passing).toEqual(allowed);
+});
+
+test.each([
+  ["deciders/a.ts", 'void import("../clients/kube.ts");', "no-restricted-syntax"],
+  ["deciders/a.ts", 'export * from "../log/log.ts";', "no-restricted-imports"],
+  ["schemas/a.ts", 'import "node:fs";', "no-restricted-imports"],
+  ["schemas/a.ts", 'import "node:fs/promises";', "no-restricted-imports"],
+  ["runtime/a.ts", 'import "kafkajs";', "no-restricted-imports"],
+  ["actuators/a.ts", 'import "@aws-sdk/client-ec2";', "no-restricted-imports"],
+  ["producers/a.ts", 'import "@kubernetes/client-node";', "no-restricted-imports"],
+])("%s may not say %s", async (file, code, rule) => {
+  expect(await brokenRules(file, code)).toEqual([rule]);
+});
+
+test.each([
+  ['import "node:fs";', "no-restricted-imports"],
+  ["Date.now();", "no-restricted-globals"],
+  ["new Date();", "no-restricted-globals"],
+  ["process.env.TZ;", "no-restricted-globals"],
+  ['fetch("/");', "no-restricted-globals"],
+  ["new Intl.Collator();", "no-restricted-globals"],
+  ["Math.random();", "no-restricted-properties"],
+  ['"a".localeCompare("b");', "no-restricted-properties"],
+])("%s is banned in the pure folders only", async (code, rule) => {
+  expect(await brokenRules("projections/a.ts", code)).toEqual([rule]);
+  expect(await brokenRules("deciders/scheduling/a.ts", code)).toEqual([rule]);
+  expect(await brokenRules("runtime/a.ts", code)).toEqual([]);
+});
