@@ -1,4 +1,4 @@
-import { load } from "js-yaml";
+import { loadAll } from "js-yaml";
 import { readText } from "../producers/dump/files.ts";
 import { Config } from "../schemas/config.ts";
 import { InputError, messageOf } from "../schemas/errors.ts";
@@ -6,7 +6,10 @@ import { problemOf } from "../schemas/problem.ts";
 
 function parseYaml(path: string, text: string): unknown {
   try {
-    return load(text);
+    // A file of only comments has no document, which `load` refuses.
+    const [document, ...others] = loadAll(text).filter((each) => each !== null);
+    if (others.length > 0) throw new Error("holds several YAML documents, but a config is one");
+    return document;
   } catch (error) {
     throw new InputError(`${path}: ${messageOf(error).split("\n")[0] ?? ""}`);
   }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { durationOrNeverText, pauseText, preferencesText, timezoneText } from "./kube/pool-settings.ts";
+import { poolRepairText, rebalanceText, repairAfterText, repairBreakerText } from "./kube/repair-settings.ts";
 import { Mode } from "./records.ts";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
 
@@ -9,6 +10,8 @@ export const LogLevel = z.enum(["debug", "info", "warn", "error"]);
 export const Config = z.strictObject({
   clusterName: z.string().optional(),
   clusterEndpoint: z.url().optional(),
+  /** The name or URL of an SQS queue. */
+  interruptionQueue: z.string().min(1).optional(),
   mode: Mode.default("observe"),
   log: z.string().default("kerf-log"),
   listen: z.string().default("127.0.0.1:8080"),
@@ -23,8 +26,13 @@ export const Config = z.strictObject({
       preferences: preferencesText.optional(),
       timezone: timezoneText.optional(),
       pause: pauseText.optional(),
+      repair: poolRepairText.optional(),
+      repairAfter: repairAfterText.optional(),
+      repairBreaker: repairBreakerText.optional(),
+      rebalance: rebalanceText.optional(),
     })
-    .default({}),
+    .nullish()
+    .transform((defaults) => defaults ?? {}),
 });
 export type Config = z.infer<typeof Config>;
 
