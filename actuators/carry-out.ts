@@ -4,9 +4,11 @@ import type { Result } from "../schemas/decisions.ts";
 import { messageOf } from "../schemas/errors.ts";
 import type { ActuatorClients } from "./clients.ts";
 import * as cloud from "./cloud/index.ts";
+import { markDrift, stampClaim } from "./drift.ts";
 import { deleteObject, setFinalizer } from "./objects.ts";
 import { deletePod, evictPod, markNode, terminateInstance } from "./removal.ts";
 import { createClaim, initializeNode, numberAttempt, openNode, recordLaunch, registerNode } from "./launch.ts";
+import { forceOutPod, forceTermination, markOutOfService, showHealth, showRebalanceAdvice } from "./repair.ts";
 import { reportClaim, reportPool, showVerdict } from "./reporting.ts";
 
 const LONGEST_MESSAGE = 500;
@@ -21,6 +23,16 @@ function actuate(action: Action, clients: ActuatorClients): Promise<Result> {
       return deletePod(action, clients);
     case "TerminateInstance":
       return terminateInstance(action, clients);
+    case "ForceTermination":
+      return forceTermination(action, clients);
+    case "MarkOutOfService":
+      return markOutOfService(action, clients);
+    case "ForceOutPod":
+      return forceOutPod(action, clients);
+    case "ShowHealth":
+      return showHealth(action, clients);
+    case "ShowRebalanceAdvice":
+      return showRebalanceAdvice(action, clients);
     case "DeleteObject":
       return deleteObject(action, clients);
     case "SetFinalizer":
@@ -29,6 +41,10 @@ function actuate(action: Action, clients: ActuatorClients): Promise<Result> {
       return showVerdict(action, clients);
     case "ReportClaim":
       return reportClaim(action, clients);
+    case "StampClaim":
+      return stampClaim(action, clients);
+    case "MarkDrift":
+      return markDrift(action, clients);
     case "ReportPool":
       return reportPool(action, clients);
     case "CreateClaim":

@@ -3,6 +3,7 @@ import { LAUNCH_ATTEMPT_ANNOTATION } from "../schemas/commands/cloud.ts";
 import type { ObjectRef } from "../schemas/commands/common.ts";
 import type { CommandOf } from "../schemas/commands/index.ts";
 import type { Result } from "../schemas/decisions.ts";
+import { CLASS_STAMP, POOL_STAMP } from "../schemas/digests.ts";
 import { KUBE_KINDS } from "../schemas/kube-kinds.ts";
 import { splitKey } from "../schemas/objects/common.ts";
 import { quantitiesOf } from "../schemas/values/resources.ts";
@@ -78,7 +79,11 @@ export async function recordLaunch(
   { kube, clock }: ActuatorClients,
 ): Promise<Result> {
   const ref = { kind: "NodeClaim", ...command.claim } as const;
-  await modify(kube, ref, ({ status }) => (status.providerID ? undefined : { metadata: { labels: command.labels } }));
+  await modify(kube, ref, ({ status }) =>
+    status.providerID
+      ? undefined
+      : { metadata: { labels: command.labels, ...(command.annotations && { annotations: command.annotations }) } },
+  );
   return modify(kube, ref, (live) => {
     if (live.status.providerID) return undefined;
     const conditions = withConditions(live, [{ type: "Launched", status: "True", reason: "Launched" }], clock.nowMs());
@@ -102,7 +107,12 @@ export async function registerNode(
   const owner = await readLive(kube, { kind: "NodeClaim", ...claim });
   if (!owner) return GONE;
   if (owner.metadata.deletionTimestamp) return refused("Deleting", `${claim.name} is being deleted`);
-  const { [LAUNCH_ATTEMPT_ANNOTATION]: attempt, ...annotations } = owner.metadata.annotations;
+  const {
+    [LAUNCH_ATTEMPT_ANNOTATION]: attempt,
+    [POOL_STAMP]: ofPool,
+    [CLASS_STAMP]: ofClass,
+    ...annotations
+  } = owner.metadata.annotations;
   return modify(kube, { kind: "Node", ...node }, ({ metadata, spec }) => {
     // Only once, so that a call which comes late cannot put back a taint that has been taken off.
     if (metadata.labels[LABEL.registered] === "true") return undefined;

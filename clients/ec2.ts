@@ -7,6 +7,9 @@ export interface Ec2Instance {
   zone: string;
   capacityType: "on-demand" | "spot";
   imageId: string;
+  subnetId?: string;
+  /** Sorted. */
+  securityGroupIds?: string[];
   launchedAtMs: number;
   /** What its Node is usually called. */
   privateDnsName?: string;
@@ -19,6 +22,6 @@ export interface Ec2Client {
   instancesTagged(key: string, value: string): Promise<Ec2Instance[]>;
   /** Those of these instances that EC2 knows; the others are NotFound. */
   instancesById(ids: readonly string[]): Promise<Ec2Instance[]>;
-  /** Fails with the code `InvalidInstanceID.NotFound` for an instance that EC2 does not know. */
-  terminate(id: string): Promise<{ requestId?: string }>;
+  /** Fails with the code `InvalidInstanceID.NotFound` for an instance that EC2 does not know. `force` cuts a shutdown short. */
+  terminate(id: string, options?: { force: boolean }): Promise<{ requestId?: string }>;
 }

@@ -3,6 +3,7 @@ import type { Command } from "../schemas/commands/index.ts";
 import { isEc2Class } from "../schemas/objects/node-pool.ts";
 import { keep, wait } from "../schemas/verdicts.ts";
 import { BudgetGate } from "./budgets.ts";
+import { decideDriftStamps } from "./drift/index.ts";
 import { decideEmptiness } from "./emptiness.ts";
 import { decideLaunches } from "./launches/index.ts";
 import { decideNodeClasses } from "./node-classes.ts";
@@ -72,6 +73,7 @@ function decideConcerns(pass: Pass, steps: number): void {
   if (!isManaging(pass.state)) return;
   decideMarks(pass);
   decideNodeClasses(pass);
+  decideDriftStamps(pass);
   decideReports(pass);
 }
 

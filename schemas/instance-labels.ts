@@ -5,7 +5,7 @@ import { LABEL } from "./well-known.ts";
 const AWS_DOMAIN = "karpenter.k8s.aws/";
 
 /** `m7i-flex.large` is of the family `m7i-flex`, the category `m` and generation 7; `u-6tb1` is of category `u`. */
-function partsOf(name: string) {
+export function partsOf(name: string) {
   const [family = name, size] = name.split(".");
   const [, category, generation] = /^([a-z]+)(?:-\d+tb)?(\d+)/.exec(family) ?? [];
   return { family, size, category, generation };

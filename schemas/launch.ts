@@ -34,6 +34,8 @@ export type PlannedNode = z.infer<typeof PlannedNode>;
 export const LaunchAttempt = z.object({
   templates: z.array(CreateLaunchTemplate),
   request: LaunchInstance,
+  /** For the claim, once it has its instance: the digests of the class as it was for this request. */
+  annotations: Labels.optional(),
   /** A send got no answer, so EC2 may have launched, whatever later sends are refused with. */
   unsure: z.boolean(),
 });

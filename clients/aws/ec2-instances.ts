@@ -48,9 +48,12 @@ export function connectEc2(overrides: Pick<EC2ClientConfig, "endpoint" | "region
   }
 
   /** EC2 refuses a whole request for one bad instance, so a refused batch is halved until the bad ones stand alone. */
-  async function terminateAll(ids: string[]): Promise<Map<string, Termination>> {
+  async function terminateAll(ids: string[], force = false): Promise<Map<string, Termination>> {
     try {
-      const command = new TerminateInstancesCommand({ InstanceIds: ids });
+      const command = new TerminateInstancesCommand({
+        InstanceIds: ids,
+        ...(force && { Force: true, SkipOsShutdown: true }),
+      });
       const answer = await callAws("ec2:TerminateInstances", () => writer.send(command));
       const { requestId } = answer.$metadata;
       return new Map(answer.TerminatingInstances?.map(({ InstanceId = "" }) => [InstanceId, { requestId }]));
@@ -65,7 +68,7 @@ export function connectEc2(overrides: Pick<EC2ClientConfig, "endpoint" | "region
 
   // A filter, because with `InstanceIds` one unknown ID fails the whole call.
   const lookUp = batched(systemClock, LOOK_UPS, (ids) => describe({ Name: "instance-id", Values: ids }));
-  const terminate = batched(systemClock, TERMINATIONS, terminateAll);
+  const terminate = batched(systemClock, TERMINATIONS, (ids) => terminateAll(ids));
 
   return {
     async instancesTagged(key, value) {
@@ -77,8 +80,8 @@ export function connectEc2(overrides: Pick<EC2ClientConfig, "endpoint" | "region
       const found = await Promise.all([...new Set(ids)].map(async (id) => (await lookUp(id)).get(id)));
       return found.filter((instance) => instance !== undefined);
     },
-    async terminate(id) {
-      const outcome = (await terminate(id)).get(id);
+    async terminate(id, options) {
+      const outcome = (await (options?.force ? terminateAll([id], true) : terminate(id))).get(id);
       if (!outcome) throw new CallError("unknown", "BadResponse", `ec2:TerminateInstances: no word of ${id}`);
       if (outcome instanceof CallError) throw outcome;
       return outcome;
@@ -87,6 +90,7 @@ export function connectEc2(overrides: Pick<EC2ClientConfig, "endpoint" | "region
 }
 
 function toEc2Instance(instance: Instance): Ec2Instance {
+  const securityGroupIds = (instance.SecurityGroups ?? []).flatMap(({ GroupId }) => GroupId ?? []).sort();
   return {
     id: instance.InstanceId ?? "",
     // A state that EC2 adds later must pass neither for off nor for absent.
@@ -95,6 +99,8 @@ function toEc2Instance(instance: Instance): Ec2Instance {
     zone: instance.Placement?.AvailabilityZone ?? "",
     capacityType: instance.InstanceLifecycle === "spot" ? "spot" : "on-demand",
     imageId: instance.ImageId ?? "",
+    ...(instance.SubnetId && { subnetId: instance.SubnetId }),
+    ...(securityGroupIds.length > 0 && { securityGroupIds }),
     ...(instance.PrivateDnsName && { privateDnsName: instance.PrivateDnsName }),
     launchedAtMs: instance.LaunchTime?.getTime() ?? 0,
     tags: Object.fromEntries((instance.Tags ?? []).map(({ Key = "", Value = "" }) => [Key, Value])),

@@ -10,6 +10,7 @@ import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Offer } from "../../schemas/offer.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { LABEL } from "../../schemas/well-known.ts";
+import { classStampOf } from "../drift/stamps.ts";
 import { launchRequestOf } from "../launch-request.ts";
 import { imageFor, maxPodsOf, offerFor, resolutionOf } from "../offers/index.ts";
 import type { Pass } from "../pass.ts";
@@ -50,6 +51,7 @@ export function recordOf(
       [LABEL.zone]: zone,
       [LABEL.capacityType]: capacityType,
     },
+    annotations: state.launches.get(claim.name)?.attempt?.annotations,
     providerId: providerIdOf(instance),
     imageId,
     capacity: offer?.capacity ?? {},
@@ -90,6 +92,7 @@ export function fixAttempt(pass: Pass, launch: Launch, claim: NodeClaim, offers:
     claim: claim.name,
     templates,
     request,
+    annotations: classStampOf(nodeClass, resolution, catalog),
     unsure: isOutstanding(state, launch, claim),
   });
 }

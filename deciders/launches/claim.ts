@@ -5,6 +5,7 @@ import type { PlannedNode } from "../../schemas/launch.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { selectorOf, type Selector } from "../../schemas/values/requirements.ts";
 import { LABEL } from "../../schemas/well-known.ts";
+import { poolStampOf } from "../drift/stamps.ts";
 import { poolLabelsOf } from "../offers/index.ts";
 
 /** The NodeClaim for a planned node: its pool's template, narrowed to what the plan allows. */
@@ -20,7 +21,7 @@ export function claimFor(pool: NodePool, plan: PlannedNode): CommandOf<"CreateCl
     name: plan.claim,
     pool: refOf(pool),
     labels: { ...poolLabelsOf(pool), ...plan.labels },
-    annotations: { ...annotations, [LAUNCH_ATTEMPT_ANNOTATION]: "1" },
+    annotations: { ...annotations, ...poolStampOf(pool, plan.labels), [LAUNCH_ATTEMPT_ANNOTATION]: "1" },
     ...spec,
     requirements: [...requirements.filter(({ key }) => !narrowed.some((other) => other.key === key)), ...narrowed],
     requests: plan.requests,

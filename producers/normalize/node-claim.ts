@@ -8,7 +8,7 @@ import { annotationOf, conditionsOf, identityOf, lifetimeOf, present, read, sort
 import { requirementsOf } from "./selectors.ts";
 
 const DEFAULT_EXPIRY_MS = 720 * HOUR;
-const KEPT_ANNOTATION = /^(kerf\.dev|karpenter\.sh)\//;
+const KEPT_ANNOTATION = /^(kerf\.dev\/|karpenter\.sh\/|karpenter\.k8s\.aws\/ec2nodeclass-hash)/;
 
 const STABLE_KEYS = {
   "beta.kubernetes.io/arch": LABEL.arch,

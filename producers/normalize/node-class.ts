@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CLASS_HASH, karpenterHashIn } from "../../schemas/digests.ts";
 import { KubeConditions, listOf, name, optionalText, text } from "../../schemas/kube/fields.ts";
 import { EditedMetadata } from "../../schemas/kube/metadata.ts";
 import { readClassSpec } from "../../schemas/kube/node-class.ts";
@@ -62,6 +63,7 @@ export function normalizeNodeClass(raw: unknown): NodeClass {
     ...identityOf(metadata),
     ...lifetimeOf(metadata, CLASS_FINALIZER),
     ...provenanceOf(metadata),
+    ...present({ karpenterHash: karpenterHashIn(metadata.annotations, CLASS_HASH) }),
     ...readClassSpec(spec),
     status: statusOf(status),
   };

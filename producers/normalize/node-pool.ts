@@ -1,3 +1,4 @@
+import { karpenterHashIn, POOL_HASH } from "../../schemas/digests.ts";
 import { isMapping } from "../../schemas/kube/fields.ts";
 import { KubeBetaNodePool, KubeNodePool } from "../../schemas/kube/node-pool.ts";
 import type { Budget, NodePool } from "../../schemas/objects/node-pool.ts";
@@ -25,6 +26,7 @@ export function normalizeNodePool(raw: unknown): NodePool {
     ...provenanceOf(metadata),
     createdAtMs: metadata.creationTimestamp,
     deletedAtMs: metadata.deletionTimestamp,
+    karpenterHash: karpenterHashIn(annotations, POOL_HASH),
     template: {
       labels: spec.template.metadata?.labels ?? {},
       annotations: spec.template.metadata?.annotations ?? {},
@@ -42,6 +44,10 @@ export function normalizeNodePool(raw: unknown): NodePool {
       preferences: annotations[ANNOTATION.preferences],
       timezone: annotations[ANNOTATION.timezone],
       pause: annotations[ANNOTATION.pause],
+      repair: annotations[ANNOTATION.repair],
+      repairAfter: annotations[ANNOTATION.repairAfter],
+      repairBreaker: annotations[ANNOTATION.repairBreaker],
+      rebalance: annotations[ANNOTATION.rebalance],
     }),
     status: present({
       resources: status?.resources ?? {},

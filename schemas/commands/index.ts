@@ -4,12 +4,19 @@ import { subjectKey } from "../verdicts.ts";
 import { CLOUD_ACTIONS } from "./cloud.ts";
 import { LAUNCH_ACTIONS, LAUNCH_TRANSITIONS } from "./launch.ts";
 import { REMOVAL_ACTIONS, REMOVAL_TRANSITIONS } from "./removal.ts";
+import { REPAIR_ACTIONS, REPAIR_TRANSITIONS } from "./repair.ts";
 import { REPORTING_ACTIONS } from "./reporting.ts";
 
 /** Commands that only move a workflow on: being logged is all that happens to them. */
-const TRANSITIONS = [...REMOVAL_TRANSITIONS, ...LAUNCH_TRANSITIONS] as const;
+const TRANSITIONS = [...REMOVAL_TRANSITIONS, ...LAUNCH_TRANSITIONS, ...REPAIR_TRANSITIONS] as const;
 /** Commands that an actuator carries out. Each gets one outcome. */
-const ACTIONS = [...REMOVAL_ACTIONS, ...LAUNCH_ACTIONS, ...CLOUD_ACTIONS, ...REPORTING_ACTIONS] as const;
+const ACTIONS = [
+  ...REMOVAL_ACTIONS,
+  ...LAUNCH_ACTIONS,
+  ...CLOUD_ACTIONS,
+  ...REPAIR_ACTIONS,
+  ...REPORTING_ACTIONS,
+] as const;
 
 export const Action = z.discriminatedUnion("type", ACTIONS);
 export type Action = z.infer<typeof Action>;
@@ -30,12 +37,17 @@ function targetOf(action: Action): string {
     case "RegisterNode":
     case "OpenNode":
     case "InitializeNode":
+    case "MarkOutOfService":
+    case "ShowHealth":
+    case "ShowRebalanceAdvice":
       return action.node.name;
     case "EvictPod":
     case "DeletePod":
+    case "ForceOutPod":
       return keyOf(action.pod);
     case "TerminateInstance":
     case "TagInstance":
+    case "ForceTermination":
       return action.instanceId;
     case "DeleteObject":
     case "SetFinalizer":
@@ -43,6 +55,8 @@ function targetOf(action: Action): string {
     case "ShowVerdict":
       return subjectKey(action.subject);
     case "ReportClaim":
+    case "StampClaim":
+    case "MarkDrift":
     case "NumberAttempt":
     case "RecordLaunch":
     case "LaunchInstance":

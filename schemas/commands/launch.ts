@@ -32,6 +32,7 @@ export const LAUNCH_ACTIONS = [
   command("RecordLaunch", {
     claim: ObjectRef,
     labels: Labels,
+    annotations: Labels.optional(),
     providerId: z.string(),
     imageId: z.string(),
     capacity: Resources,

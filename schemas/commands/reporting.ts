@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ConditionUpdate } from "../objects/common.ts";
-import { TimeMs } from "../values/scalars.ts";
+import { Labels, TimeMs } from "../values/scalars.ts";
 import { Subject, Verdict } from "../verdicts.ts";
 import { command, ObjectRef } from "./common.ts";
 
@@ -15,4 +15,7 @@ export const REPORTING_ACTIONS = [
     nodeName: z.string().optional(),
     lastPodEventAtMs: TimeMs.optional(),
   }),
+  /** Adds to the digests that drift is judged against. */
+  command("StampClaim", { claim: ObjectRef, annotations: Labels }),
+  command("MarkDrift", { claim: ObjectRef, conditions: z.array(ConditionUpdate), clear: z.array(z.string()) }),
 ] as const;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { unorderedDigestOf } from "../digests.ts";
 import type { Problem } from "../objects/common.ts";
 import { Family, type BlockDevice, type ClassSpec, type ImageTerm } from "../objects/node-class.ts";
 import { fieldOf, problemOf, showValue } from "../problem.ts";
@@ -104,7 +105,7 @@ export function readClassSpec(raw: unknown): ClassSpec {
   const family = familyOf(fields, refuse);
   checkAcrossFields(fields, family, refuse);
   const { maxPods, podsPerCore, kubeReserved, systemReserved, evictionHard } = fields.kubelet ?? {};
-  const kubeletDigest = fields.kubelet && digestOf(spec.kubelet);
+  const kubeletDigest = fields.kubelet && unorderedDigestOf(spec.kubelet);
   return compact({
     digest: digestOf(spec),
     family,

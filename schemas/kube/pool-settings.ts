@@ -1,11 +1,13 @@
 /** The text forms of a pool's settings, which annotations and the config file share. */
 import { z } from "zod";
+import { POOL_HASH } from "../digests.ts";
 import { Concern, PoolSettings } from "../objects/node-pool.ts";
 import type { DurationOrNever } from "../values/scalars.ts";
 import { isTimeZone } from "../values/schedule.ts";
 import { parseDuration } from "../values/time.ts";
 import { ANNOTATION } from "../well-known.ts";
 import { parsedText } from "./fields.ts";
+import { poolRepairText, rebalanceText, repairAfterText, repairBreakerText } from "./repair-settings.ts";
 
 export const durationText = parsedText("a duration in whole s, m and h, such as 90s or 1h30m", parseDuration);
 
@@ -35,4 +37,10 @@ export const PoolAnnotations = z.object({
   [ANNOTATION.preferences]: preferencesText.nullish(),
   [ANNOTATION.timezone]: timezoneText.nullish(),
   [ANNOTATION.pause]: pauseText.nullish(),
+  [POOL_HASH]: z.unknown().optional(),
+  [`${POOL_HASH}-version` as const]: z.unknown().optional(),
+  [ANNOTATION.repair]: poolRepairText.nullish(),
+  [ANNOTATION.repairAfter]: repairAfterText.nullish(),
+  [ANNOTATION.repairBreaker]: repairBreakerText.nullish(),
+  [ANNOTATION.rebalance]: rebalanceText.nullish(),
 });

@@ -15,6 +15,8 @@ export const Instance = z.object({
   zone: z.string(),
   capacityType: CapacityType,
   imageId: z.string(),
+  subnetId: z.string().optional(),
+  securityGroupIds: z.array(z.string()).optional(),
   launchedAtMs: TimeMs,
   /** Whether its tags say that it is this cluster's to terminate. */
   owned: z.boolean(),

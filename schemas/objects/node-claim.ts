@@ -9,7 +9,7 @@ export const NodeClaim = z.object({
   ...lifetime,
   ...claimSpec,
   labels: Labels,
-  /** Those under `kerf.dev/` and `karpenter.sh/`, where state that must outlive a log is kept. */
+  /** Those under `kerf.dev/` and `karpenter.sh/`, where state that must outlive a log is kept, and the class's hash. */
   annotations: Labels,
   requests: Resources,
   /** `karpenter.sh/nodeclaim-termination-timestamp`. */

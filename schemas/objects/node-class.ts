@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { KarpenterHash } from "../digests.ts";
 import { Selector } from "../values/requirements.ts";
 import { Resources } from "../values/resources.ts";
 import { Labels } from "../values/scalars.ts";
@@ -115,6 +116,7 @@ export const NodeClass = ClassSpec.extend({
   ...identity,
   ...lifetime,
   ...provenance,
+  karpenterHash: KarpenterHash.optional(),
   status: z.object({
     ...classResources,
     conditions: z.record(

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { KarpenterHash } from "../digests.ts";
+import { BreakerLimits, RepairAfter } from "../repair.ts";
 import { Selector } from "../values/requirements.ts";
 import { Resources } from "../values/resources.ts";
 import { CountOrPercent, DurationMs, DurationOrNever, Labels, TimeMs } from "../values/scalars.ts";
@@ -53,6 +55,10 @@ export const PoolSettings = z.object({
   preferences: z.enum(["steer", "respect"]),
   timezone: z.string(),
   pause: z.array(Concern),
+  repair: z.enum(["on", "off"]),
+  repairAfter: RepairAfter,
+  repairBreaker: z.union([BreakerLimits, z.literal("off")]),
+  rebalance: z.enum(["report", "replace"]),
 });
 export type PoolSettings = z.infer<typeof PoolSettings>;
 
@@ -61,6 +67,7 @@ export const NodePool = z.object({
   ...provenance,
   createdAtMs: TimeMs.optional(),
   deletedAtMs: TimeMs.optional(),
+  karpenterHash: KarpenterHash.optional(),
   template: z.object({ labels: Labels, annotations: Labels, ...claimSpec }),
   /** May hold `nodes`. */
   limits: Resources,

@@ -7,8 +7,13 @@ export const Drift = z.object({
   field: z.string(),
   was: z.string().optional(),
   now: z.string().optional(),
+  /** Karpenter found it, and Kerf cannot tell which field it was. */
+  inherited: z.boolean().optional(),
 });
 export type Drift = z.infer<typeof Drift>;
 
-export const describeDrift = ({ field, was = "unset", now = "unset" }: Drift): string =>
-  `${field} was ${was} and is now ${now}`;
+export function describeDrift({ cause, field, was = "unset", now = "unset", inherited }: Drift): string {
+  if (inherited) return `Karpenter had marked it ${cause}`;
+  if (cause === "RequirementsDrifted") return `${field} is ${was}, and the pool now requires ${now}`;
+  return `${field} was ${was} and is now ${now}`;
+}

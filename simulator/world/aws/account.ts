@@ -150,7 +150,14 @@ export class Account {
         pass("InsufficientInstanceCapacity", `${instanceType} is sold out in ${zone}.`);
       else {
         const instance = instances.launch(
-          { ...offering, imageId, subnetId, clientToken, tags: { ...tags, ...instanceTags } },
+          {
+            ...offering,
+            imageId,
+            subnetId,
+            securityGroupIds: template.securityGroupIds.toSorted(),
+            clientToken,
+            tags: { ...tags, ...instanceTags },
+          },
           by,
         );
         this.boot(instance, template);

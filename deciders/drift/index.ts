@@ -1,0 +1,2 @@
+export { driftOf } from "./detect.ts";
+export { decideDriftStamps } from "./record.ts";
