@@ -13,18 +13,26 @@ const PACKAGES = [
   "flask-cors=6.0.2",
 ];
 /** Named for its contents, so that another version is installed afresh. */
-const PREFIX = join(TOOLS_DIR, `conda-${createHash("sha256").update(PACKAGES.join()).digest("hex").slice(0, 8)}`);
-const INSTALLED = join(PREFIX, "installed");
+const prefixOf = (packages: string[]) =>
+  join(TOOLS_DIR, `conda-${createHash("sha256").update(packages.join()).digest("hex").slice(0, 8)}`);
 
-export const tool = (name: string) => join(PREFIX, "bin", name);
+/** Installs from conda-forge, unless an earlier run has. Returns the folder of programs. */
+export function install(packages: string[]): string {
+  const prefix = prefixOf(packages);
+  const installed = join(prefix, "installed");
+  if (!existsSync(installed)) {
+    const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--channel", "conda-forge", ...packages];
+    const { error, status } = spawnSync("micromamba", args, { stdio: ["ignore", 2, 2] });
+    if (error) throw new Error("The end-to-end tests need micromamba on the PATH", { cause: error });
+    if (status !== 0) throw new Error(`micromamba could not install ${packages.join(", ")} into ${prefix}`);
+    writeFileSync(installed, "");
+  }
+  return join(prefix, "bin");
+}
 
-/** Vitest's global setup: installs the control plane and moto, unless an earlier run has. */
+export const tool = (name: string) => join(prefixOf(PACKAGES), "bin", name);
+
+/** Vitest's global setup: installs the control plane and moto. */
 export function setup(): void {
-  if (existsSync(INSTALLED)) return;
-  const args = ["create", "--yes", "--quiet", "--prefix", PREFIX, "--channel", "conda-forge", ...PACKAGES];
-  const { error, status } = spawnSync("micromamba", args, { stdio: ["ignore", 2, 2] });
-  if (error)
-    throw new Error("The end-to-end tests need micromamba on the PATH, to install Kubernetes", { cause: error });
-  if (status !== 0) throw new Error(`micromamba could not install ${PACKAGES.join(", ")} into ${PREFIX}`);
-  writeFileSync(INSTALLED, "");
+  install(PACKAGES);
 }
