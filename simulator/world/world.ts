@@ -5,7 +5,7 @@ import type { Ec2Client } from "../../clients/ec2.ts";
 import type { KubeClient } from "../../clients/kube.ts";
 import type { LaunchClient } from "../../clients/launch.ts";
 import { InputError } from "../../schemas/errors.ts";
-import type { Catalog } from "../../schemas/objects/catalog.ts";
+import type { Catalog, Offering } from "../../schemas/objects/catalog.ts";
 import { Random } from "../random.ts";
 import { VirtualClock } from "../time/virtual-clock.ts";
 import { VirtualTime } from "../time/virtual-time.ts";
@@ -94,6 +94,15 @@ export class World {
   /** By its ID, or the name of its Node. */
   instance(idOrNode: string): SimInstance | undefined {
     return this.#parts.instances.get(idOrNode) ?? this.#parts.instances.ofNode(idOrNode);
+  }
+
+  zones(): string[] {
+    return this.#parts.region.zones.map(({ name }) => name);
+  }
+
+  sells(offering: Offering): boolean {
+    const { region } = this.#parts;
+    return region.priceMicrosOf(offering) !== undefined && !region.isSoldOut(offering);
   }
 
   /** Those with containers on the machine, whatever the API server says. */

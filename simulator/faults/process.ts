@@ -1,0 +1,116 @@
+import type { KubeClient } from "../../clients/kube.ts";
+import type { Log } from "../../log/log.ts";
+import { Controller } from "../../runtime/controller.ts";
+import type { Logger } from "../../runtime/environment.ts";
+import { messageOf } from "../../schemas/errors.ts";
+import type { LogRecord } from "../../schemas/records.ts";
+import type { Settings } from "../../schemas/settings.ts";
+import type { Call } from "../world/network.ts";
+import type { World } from "../world/world.ts";
+import { unreliable } from "./calls.ts";
+import { diskLog } from "./disk.ts";
+import { Life } from "./life.ts";
+import { Watching, type Knowledge } from "./watching.ts";
+import { DISK_FULL, type Weather } from "./weather.ts";
+
+export const LEASE = { name: "kerf", namespace: "kube-system" };
+
+/** A call or an append as it left a process. */
+export interface Sent extends Knowledge {
+  by: string;
+  atMs: number;
+}
+
+/** Who is told what the processes do. */
+export interface Witness {
+  stored(records: readonly LogRecord[], sent: Sent): void;
+  /** As an eviction, a pod's deletion or a termination leaves. `target` is the pod's UID or the instance's ID. */
+  disrupting(target: string, sent: Sent): void;
+  /** Runs the server's side of a call. */
+  serving<T>(sentAtMs: number, serve: () => T): T;
+  /** The controller failed, and not for any fault that was injected. */
+  failed(message: string): void;
+}
+
+export interface Site {
+  world: World;
+  weather: Weather;
+  log: Log;
+  settings: Settings;
+  witness: Witness;
+}
+
+/** One process of the real controller, with clients, a clock and a log through which faults reach it. */
+export class KerfProcess {
+  readonly life: Life;
+  readonly controller: Controller;
+
+  constructor(
+    readonly name: string,
+    { world, weather, log, settings, witness }: Site,
+    lockId: string | undefined,
+    onDeath: () => void,
+  ) {
+    const { time } = world;
+    const random = world.random.stream(`faults of ${name}`);
+    const life = (this.life = new Life(time, onDeath));
+    const intercept = (network: Call): Call => {
+      const call = unreliable(network, weather, time, random);
+      return (serve) => {
+        const sentAtMs = time.nowMs;
+        return life.step(() => call(() => witness.serving(sentAtMs, serve)));
+      };
+    };
+    const { clock, kube: direct, aws, cluster } = world.clientsFor(name, intercept);
+    const watching = new Watching(direct, world, life, weather, random);
+    const sent = (): Sent => ({ by: name, atMs: time.nowMs, ...watching.knowledge });
+    const disrupting = (target: string) => life.isDead || witness.disrupting(target, sent());
+
+    const kube: KubeClient = {
+      ...direct,
+      list: watching.list,
+      watch: watching.watch,
+      evict(pod) {
+        disrupting(pod.uid);
+        return direct.evict(pod);
+      },
+      delete(ref, options) {
+        if (ref.kind === "Pod") disrupting(options.uid);
+        return direct.delete(ref, options);
+      },
+    };
+    const terminate = (id: string) => {
+      disrupting(id);
+      return aws.ec2.terminate(id);
+    };
+    const onAppend = () => {
+      const append = sent();
+      return (records: LogRecord[]) => witness.stored(records, append);
+    };
+    // The controller takes whatever is thrown while it writes, its own bugs included, for a failure of the log.
+    const error: Logger["error"] = (fields) => {
+      const { dependency, cause }: { dependency?: string; cause?: string } = fields;
+      if (dependency === "log" && cause !== DISK_FULL && !life.isDead) witness.failed(cause ?? "");
+    };
+    const quiet = () => undefined;
+
+    this.controller = new Controller({
+      clock: {
+        nowMs: () => time.nowMs + weather.skewMs,
+        monotonicMs: () => clock.monotonicMs(),
+        sleep: (ms, signal) => life.hear(clock.sleep(ms, signal)),
+      },
+      kube,
+      aws: { ...aws, ec2: { ...aws.ec2, terminate } },
+      cluster,
+      log: diskLog(log, { time, random, weather, life, lockId, onAppend }),
+      logger: { debug: quiet, info: quiet, warn: quiet, error },
+      mode: "manage",
+      origin: "simulation",
+      settings,
+      leaseNamespace: LEASE.namespace,
+      processId: name,
+    });
+    this.controller.run(new AbortController().signal).catch((cause: unknown) => witness.failed(messageOf(cause)));
+  }
+}

@@ -1,0 +1,89 @@
+/** What must not be left once a cluster has had time to settle. */
+import type { State } from "../../projections/state.ts";
+import type { Catalog } from "../../schemas/objects/catalog.ts";
+import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
+import { settingOf } from "../../schemas/settings.ts";
+import { formatDuration, MINUTE } from "../../schemas/values/time.ts";
+import { ANNOTATION, DISRUPTED_TAINT, IDLE_TAINT, LABEL, RESERVED_TAINT } from "../../schemas/well-known.ts";
+import { UNREGISTERED_TAINT } from "../../schemas/well-known.ts";
+import { annotationOf, hasTaint, isActive, isDeleting, isReady, isWorkload } from "../world/api/facts.ts";
+import type { Node } from "../world/api/objects.ts";
+import { allowanceOf } from "./budgets.ts";
+import type { Evidence } from "./evidence.ts";
+import { fitsPool } from "./fitting.ts";
+
+/** Time enough to launch a node, or to remove one. */
+const SLACK_MS = 3 * MINUTE;
+
+const isManaged = (pool: NodePool) => pool.replicas === undefined && isEc2Class(pool.template.nodeClassRef);
+
+function pendingPod(evidence: Evidence, catalog: Catalog): string | undefined {
+  const { world, settings } = evidence;
+  const { cluster, time } = world;
+  const pools = cluster
+    .of("NodePool")
+    .all()
+    .flatMap(({ metadata }) => evidence.poolSince(metadata.name, Infinity))
+    .filter((pool) => isManaged(pool) && !settingOf(settings, pool, "pause").includes("provisioning"));
+  for (const pod of cluster.pods.all()) {
+    const { namespace = "", name, creationTimestamp = "" } = pod.metadata;
+    const isOld = time.nowMs - Date.parse(creationTimestamp) > SLACK_MS;
+    if (pod.spec.nodeName || !isActive(pod) || !isWorkload(pod) || !isOld) continue;
+    const pool = pools.find((each) => fitsPool(world, catalog, each, pod));
+    if (pool) return `${namespace}/${name} is pending, and fits NodePool ${pool.name}`;
+  }
+  return undefined;
+}
+
+function nodeLeft(evidence: Evidence, node: Node, lastPodAtMs: number): string | undefined {
+  const { world, settings } = evidence;
+  const { cluster, time } = world;
+  const { name, labels } = node.metadata;
+  const isEmpty = !cluster.podsOn(name).some(isWorkload);
+  const taints = [DISRUPTED_TAINT, RESERVED_TAINT, UNREGISTERED_TAINT, ...(isEmpty ? [] : [IDLE_TAINT])];
+  const taint = taints.find(({ key }) => hasTaint(node, key));
+  if (taint) return `${name} still has the taint ${taint.key}`;
+
+  const [pool] = evidence.poolSince(labels[LABEL.nodePool], Infinity);
+  if (!isEmpty || !pool || !isManaged(pool) || annotationOf(node, ANNOTATION.doNotDisrupt) === "true") return undefined;
+  const allowances = [settingOf(settings, pool, "emptyAfter") ?? pool.consolidateAfter];
+  allowances.push(settingOf(settings, pool, "unusedAfter"));
+  const allowedMs = Math.max(...allowances.map((after) => (after === "Never" ? Infinity : after)));
+  const members = cluster.nodes.all().filter(({ metadata }) => metadata.labels[LABEL.nodePool] === pool.name);
+  const unready = members.filter((member) => !isReady(member)).length;
+  const mayGo =
+    !settingOf(settings, pool, "pause").includes("emptiness") &&
+    allowanceOf(settings, pool, "Empty", members.length, time.nowMs) > unready;
+  const emptyMs = time.nowMs - lastPodAtMs;
+  return mayGo && emptyMs > allowedMs + SLACK_MS ? `${name} has been empty for ${formatDuration(emptyMs)}` : undefined;
+}
+
+function workflowLeft({ world }: Evidence, state: State | undefined): string | undefined {
+  if (!state) return "Kerf is not running";
+  const [[launch], [removal]] = [state.launches.values(), state.removals.values()];
+  if (launch) return `the launch of ${launch.claim} has not ended`;
+  if (removal) return `the removal of ${removal.node ?? removal.instanceId} is still at its step ${removal.step}`;
+  const claim = world.cluster.of("NodeClaim").all().find(isDeleting);
+  return claim && `NodeClaim ${claim.metadata.name} is still being deleted`;
+}
+
+/** What it returns names the first thing that is left undone. */
+export function watchLiveness(evidence: Evidence, catalog: Catalog): (state: State | undefined) => string | undefined {
+  const { cluster, time } = evidence.world;
+  const lastPodAtMs = new Map<string, number>();
+  cluster.nodes.onChange(({ before, after, object: { metadata } }) => {
+    if (!after) lastPodAtMs.delete(metadata.name);
+    else if (!before) lastPodAtMs.set(metadata.name, time.nowMs);
+  });
+  cluster.pods.onChange(({ before }) => {
+    const nodeName = before?.spec.nodeName ?? "";
+    if (before && lastPodAtMs.has(nodeName) && isWorkload(before)) lastPodAtMs.set(nodeName, time.nowMs);
+  });
+  return (state) =>
+    workflowLeft(evidence, state) ??
+    pendingPod(evidence, catalog) ??
+    cluster.nodes
+      .all()
+      .map((node) => nodeLeft(evidence, node, lastPodAtMs.get(node.metadata.name) ?? time.nowMs))
+      .find(Boolean);
+}

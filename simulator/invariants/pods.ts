@@ -1,0 +1,113 @@
+/** Invariants 1, 3 and 4: what must not happen to pods and their volumes. */
+import { normalize } from "../../producers/normalize/index.ts";
+import { parseGoDuration, SECOND, wholeSeconds } from "../../schemas/values/time.ts";
+import { ANNOTATION, DISRUPTED_TAINT, TAG } from "../../schemas/well-known.ts";
+import { isKerf } from "../faults/deployment.ts";
+import { budgetsOf } from "../world/api/deletion.ts";
+import {
+  annotationOf,
+  conditionOf,
+  hasEnded,
+  hasTaint,
+  isDeleting,
+  isHealthy,
+  isWorkload,
+} from "../world/api/facts.ts";
+import { tolerationOf } from "../world/api/matching.ts";
+import type { Pod } from "../world/api/objects.ts";
+import type { Evidence } from "./evidence.ts";
+
+const nameOf = ({ metadata }: Pod): string => `${metadata.namespace ?? ""}/${metadata.name}`;
+const timeOf = (text: string | undefined): number => (text === undefined ? Infinity : Date.parse(text));
+
+/** Whether the deadline that the user set for a node's drain is at most `withinMs` away. */
+function isPastDeadline({ world, removals, logAtMs }: Evidence, nodeName: string, withinMs: number): boolean {
+  const instance = world.instance(nodeName);
+  const read = normalize("NodeClaim", world.cluster.of("NodeClaim").get(instance?.tags[TAG.nodeClaim]));
+  if (!read.ok) return false;
+  const { drainDeadlineMs, terminationGracePeriodMs = Infinity, deletedAtMs = Infinity } = read.entity;
+  const nodeDeletedAtMs = timeOf(world.cluster.nodes.get(nodeName)?.metadata.deletionTimestamp);
+  const fromMs = Math.min(deletedAtMs, nodeDeletedAtMs, removals.get(instance?.id ?? "") ?? Infinity);
+  return Math.max(world.time.nowMs, logAtMs) + withinMs >= (drainDeadlineMs ?? fromMs + terminationGracePeriodMs);
+}
+
+/** What Kerf may do to a node that is sick, or that EC2 is about to take, it may do to no other. */
+function watchDoom({ world }: Evidence): (nodeName: string) => boolean {
+  const warned = new Set<string>();
+  world.hooks.on("spotWarning", ({ instance }) => warned.add(instance.nodeName));
+  return (nodeName) => {
+    const node = world.cluster.nodes.get(nodeName);
+    const isSilent = node !== undefined && conditionOf(node, "Ready")?.status === "Unknown";
+    const isSick = node?.status.conditions?.some(({ type, status }) => type.endsWith("Ready") && status === "False");
+    return warned.has(nodeName) || isSilent || isSick === true || world.instance(nodeName)?.state === "terminated";
+  };
+}
+
+function checkEvictions(evidence: Evidence, isDoomed: (nodeName: string) => boolean): void {
+  const { cluster, hooks, time } = evidence.world;
+  const protectedSinceMs = new Map<string, number>();
+  const protectionOf = (pod: Pod | undefined) => pod && annotationOf(pod, ANNOTATION.doNotDisrupt);
+  cluster.pods.onChange(({ before, after, object: { metadata } }) => {
+    if (protectionOf(after) === undefined) protectedSinceMs.delete(metadata.uid);
+    else if (protectionOf(before) !== protectionOf(after)) protectedSinceMs.set(metadata.uid, time.nowMs);
+  });
+  function isProtected(pod: Pod): boolean {
+    const { uid, creationTimestamp } = pod.metadata;
+    const text = protectionOf(pod) ?? "";
+    const forMs = text === "true" ? Infinity : (parseGoDuration(text) ?? -Infinity);
+    const wasKnown = (protectedSinceMs.get(uid) ?? Infinity) <= (evidence.decidedAtMs(uid) ?? Infinity);
+    return (
+      wasKnown && Math.max(time.nowMs, evidence.logAtMs) < timeOf(pod.status.startTime ?? creationTimestamp) + forMs
+    );
+  }
+
+  hooks.on("podDeletion", ({ pod, evicted, by }) => {
+    const { nodeName = "", terminationGracePeriodSeconds = 30 } = pod.spec;
+    if (!isKerf(by) || isDeleting(pod) || hasEnded(pod)) return;
+    if (isDoomed(nodeName) || isPastDeadline(evidence, nodeName, terminationGracePeriodSeconds * SECOND)) return;
+    if (isProtected(pod)) evidence.fail(1, `${nameOf(pod)} was removed in spite of ${ANNOTATION.doNotDisrupt}`);
+    // The Eviction API guards the PDBs itself.
+    const [budget] = evicted || !isHealthy(pod) ? [] : budgetsOf(cluster, pod);
+    if (budget) evidence.fail(1, `${nameOf(pod)} was deleted without asking its PDB ${budget.metadata.name}`);
+  });
+}
+
+function checkTerminations(evidence: Evidence, isDoomed: (nodeName: string) => boolean): void {
+  const { cluster, hooks, time } = evidence.world;
+  const taintedAtMs = new Map<string, number>();
+  cluster.nodes.onChange(({ after, object: { metadata } }) => {
+    if (!hasTaint(after, DISRUPTED_TAINT.key)) taintedAtMs.delete(metadata.name);
+    else if (!taintedAtMs.has(metadata.name)) taintedAtMs.set(metadata.name, wholeSeconds(time.nowMs));
+  });
+  hooks.on("termination", ({ instance: { id, nodeName }, pods, by }) => {
+    if (!isKerf(by) || isDoomed(nodeName) || isPastDeadline(evidence, nodeName, 0)) return;
+    // No taint can keep away a pod that tolerates it, so one that came after the taint has chosen to go down too.
+    const choseIt = ({ spec, metadata }: Pod) =>
+      tolerationOf(spec, DISRUPTED_TAINT) &&
+      timeOf(metadata.creationTimestamp) >= (taintedAtMs.get(nodeName) ?? Infinity);
+    const victim = pods.find((pod) => isWorkload(pod) && !choseIt(pod));
+    if (victim) evidence.fail(3, `${id} (${nodeName}) was terminated under ${nameOf(victim)}`);
+  });
+}
+
+function checkVolumes({ world, fail }: Evidence): void {
+  const mayRun = (nodeName = "") => (world.instance(nodeName)?.state ?? "terminated") !== "terminated";
+  world.hooks.on("detach", ({ volume, nodeName, forced, by }) => {
+    if (isKerf(by) && forced && mayRun(nodeName)) fail(4, `${volume} was forced off ${nodeName}, which is not off`);
+  });
+  // These two make Kubernetes take a node's volumes for free.
+  world.hooks.on("podDeletion", ({ pod, gracePeriodSeconds, by }) => {
+    if (isKerf(by) && gracePeriodSeconds === 0 && !hasEnded(pod) && mayRun(pod.spec.nodeName))
+      fail(4, `${nameOf(pod)} was forced out of ${pod.spec.nodeName ?? ""}, which is not off`);
+  });
+  world.cluster.nodes.onChange(({ after, object: { metadata }, by }) => {
+    if (isKerf(by) && !after && mayRun(metadata.name)) fail(4, `Node ${metadata.name} was released before it was off`);
+  });
+}
+
+export function checkPods(evidence: Evidence): void {
+  const isDoomed = watchDoom(evidence);
+  checkEvictions(evidence, isDoomed);
+  checkTerminations(evidence, isDoomed);
+  checkVolumes(evidence);
+}

@@ -1,0 +1,57 @@
+/** Invariant 7. A stretch is steady while nothing but Kerf, and what follows from it, changes the cluster. */
+import type { LogRecord } from "../../schemas/records.ts";
+import { isKerf } from "../faults/deployment.ts";
+import { isOn } from "../world/aws/instances.ts";
+import { budgetReasonOf } from "./budgets.ts";
+import type { Evidence } from "./evidence.ts";
+
+/** The scheduler may place pods otherwise than planned, so a first try can be undone. */
+const MOST_FRUITLESS_ROUNDS = 3;
+const MOST_REPEATS = 30;
+
+export class Settling {
+  readonly #launched = new Set<string>();
+  readonly #done = new Map<string, number>();
+  /** A round is a launch that follows the voluntary removal of a node from this same stretch. */
+  #rounds = { isOpen: false, fruitless: 0, lowestMicros: Infinity };
+
+  constructor(private readonly evidence: Evidence) {
+    const { world } = evidence;
+    world.cluster.of("Job").onChange(() => this.disturb());
+    world.hooks.on("launch", ({ instance, by }) => {
+      if (!isKerf(by)) return;
+      this.#launched.add(instance.id);
+      if (this.#rounds.isOpen) this.#endRound();
+    });
+  }
+
+  disturb(): void {
+    this.#launched.clear();
+    this.#done.clear();
+    this.#rounds = { isOpen: false, fruitless: 0, lowestMicros: Infinity };
+  }
+
+  note({ type, data }: LogRecord): void {
+    if (type === "Outcome" && data.result === "done") {
+      const repeats = (this.#done.get(data.action) ?? 0) + 1;
+      this.#done.set(data.action, repeats);
+      if (repeats > MOST_REPEATS) this.evidence.fail(7, `${data.action} has been carried out ${repeats} times`);
+    }
+    for (const command of type === "Decision" ? data.commands : [])
+      if (command.type === "Disrupt")
+        this.#rounds.isOpen ||= command.remove.some(
+          ({ instanceId, reason }) => budgetReasonOf(reason) && this.#launched.has(instanceId),
+        );
+  }
+
+  #endRound(): void {
+    const { world, removals, fail } = this.evidence;
+    const staying = world.instances().filter((instance) => isOn(instance) && !removals.has(instance.id));
+    const micros = staying.reduce((sum, { priceMicros }) => sum + priceMicros, 0);
+    const { lowestMicros } = this.#rounds;
+    const fruitless = this.#rounds.fruitless + Number(micros >= lowestMicros);
+    this.#rounds = { isOpen: false, fruitless, lowestMicros: Math.min(micros, lowestMicros) };
+    if (fruitless > MOST_FRUITLESS_ROUNDS)
+      fail(7, `${fruitless} times a new node was removed and another launched, and the cost did not fall`);
+  }
+}

@@ -1,0 +1,90 @@
+import { ScenarioDocument } from "../../schemas/scenario.ts";
+import { fieldOf } from "../../schemas/problem.ts";
+import { Random } from "../random.ts";
+import { basics, budgets, cronJob, database, FAMILIES, guarded, pool, service } from "./chaos-cluster.ts";
+import type { Scenario } from "./scenario.ts";
+
+export const CHAOS = "chaos";
+
+const POOLS = ["general", "spot", "batch"];
+const SERVICES = ["web", "api", "queue", "search"];
+const STORMY_SECONDS = 15 * 60;
+const LONGEST_SPELL_SECONDS = 180;
+
+/** One thing that happens at that second, and what ends it. */
+function incident(random: Random, second: number): object[] {
+  const [at, later] = [`${second}s`, `${second + random.between(20, LONGEST_SPELL_SECONDS)}s`];
+  const offerings = random.pick([
+    { capacityType: "spot" },
+    { zone: `us-east-1${random.pick(["a", "b", "c"])}` },
+    { instanceType: `${random.pick(FAMILIES)}.xlarge` },
+    {},
+  ]);
+  const edit = (spec: object) => [{ at, patch: { kind: "NodePool", name: random.pick(POOLS), with: { spec } } }];
+  const scaling = [{ at, scale: { name: random.pick(SERVICES), replicas: random.pick([0, 0, 1, 3, 6, 10]) } }];
+  return random.pick([
+    ...Array.from({ length: 8 }, () => scaling),
+    [{ at, scale: { kind: "StatefulSet", name: "db", replicas: 0, upTo: 4 } }],
+    [{ at, deleteNode: {} }],
+    [{ at, deleteNodeClaim: {} }],
+    [{ at, reclaimSpot: {} }],
+    [{ at, terminate: {} }],
+    [{ at, killKubelet: { for: `${random.between(30, 400)}s` } }],
+    edit({ disruption: { budgets: budgets(random) } }),
+    edit({ limits: { cpu: random.between(8, 64) } }),
+    [
+      { at, sellOut: offerings },
+      { at: later, restock: offerings },
+    ],
+    // What is launched meanwhile never joins.
+    [
+      { at, world: { boot: "24h" } },
+      { at: later, world: { boot: "20s" } },
+    ],
+  ]);
+}
+
+/** A small cluster to which everything happens for a quarter of an hour, and which must then settle. */
+export function chaosScenario(seed: number): Scenario {
+  const random = new Random(seed).stream(CHAOS);
+  const manifests = [
+    ...basics(),
+    ...POOLS.map((name) => pool(random, name)),
+    ...SERVICES.flatMap((name) => service(random, name)),
+    ...database(random, "db"),
+    guarded(random, "guarded"),
+    cronJob(random, "report"),
+  ];
+  const calm = `${STORMY_SECONDS + LONGEST_SPELL_SECONDS}s`;
+  const timeline = [
+    ...Array.from({ length: 30 }, () => incident(random, random.between(0, STORMY_SECONDS))).flat(),
+    { at: calm, patch: { kind: "CronJob", name: "report", with: { spec: { suspend: true } } } },
+    // Protected pods and full pools may hold a drain for ever, and rightly.
+    { at: calm, scale: { name: "guarded", replicas: 0 } },
+    ...POOLS.map((name) => ({
+      at: calm,
+      patch: { kind: "NodePool", name, with: { spec: { limits: { cpu: 400, nodes: null, memory: null } } } },
+    })),
+  ];
+  const { spec } = ScenarioDocument.parse({
+    kind: "Scenario",
+    spec: {
+      description: "Several pools and every kind of workload and mishap, all drawn from the seed.",
+      duration: "90m",
+      untilSettled: "12m",
+      mustSettle: true,
+      faultsUntil: `${STORMY_SECONDS}s`,
+      instanceFamilies: FAMILIES,
+      nodes: [{ pool: "general", instanceType: "m6i.xlarge", count: random.between(1, 6), age: "1h" }],
+      timeline,
+    },
+  });
+  return {
+    name: CHAOS,
+    source: CHAOS,
+    spec,
+    dump: [],
+    manifests: manifests.map((manifest) => ({ manifest, place: CHAOS })),
+    placeOf: (path) => `${CHAOS}: ${fieldOf(path)}`,
+  };
+}

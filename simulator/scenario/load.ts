@@ -1,0 +1,77 @@
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { filesAt, readText } from "../../producers/dump/files.ts";
+import { newestEventMs } from "../../producers/dump/newest.ts";
+import { documentsIn, visit } from "../../producers/dump/objects.ts";
+import { normalize } from "../../producers/normalize/index.ts";
+import { InputError } from "../../schemas/errors.ts";
+import { showValue } from "../../schemas/problem.ts";
+import { CHAOS, chaosScenario } from "./chaos.ts";
+import { parseScenario } from "./parse.ts";
+import type { Scenario } from "./scenario.ts";
+
+/** The package's root is one folder further up from the compiled file than from its source. */
+const ROOT = import.meta.url.endsWith(".ts") ? "../.." : "../../..";
+const BUILT_IN = fileURLToPath(new URL(`${ROOT}/examples/scenarios`, import.meta.url));
+
+export async function builtInScenarios(): Promise<string[]> {
+  const files = (await readdir(BUILT_IN)).filter((file) => file.endsWith(".yaml"));
+  return [CHAOS, ...files.map((file) => file.slice(0, -".yaml".length))].sort();
+}
+
+export interface RawDump {
+  objects: unknown[];
+  /** The newest time in it at which something has happened. */
+  newestAtMs: number | undefined;
+}
+
+/** The objects of a dump as they are, of every kind: a simulation needs the workloads that Kerf does not read. */
+export async function readRawDump(paths: readonly string[]): Promise<RawDump> {
+  const objects: unknown[] = [];
+  let newestAtMs = -Infinity;
+  for (const path of paths) {
+    const before = objects.length;
+    for (const file of await filesAt(path)) {
+      const text = await readText(file);
+      try {
+        for (const document of await documentsIn(text)) {
+          visit(document, {
+            object(kind, raw) {
+              const read = kind && normalize(kind, raw);
+              if (read && !read.ok) {
+                const { key, problem } = read.rejected;
+                throw new InputError(`${kind} ${showValue(key)}: ${problem.field}: ${problem.message}`);
+              }
+              objects.push(raw);
+              if (kind) newestAtMs = Math.max(newestAtMs, newestEventMs(kind, raw));
+            },
+            list: () => undefined,
+            stray: () => undefined,
+          });
+        }
+      } catch (error) {
+        throw error instanceof InputError ? new InputError(`${file.name}: ${error.message}`) : error;
+      }
+    }
+    if (objects.length === before) throw new InputError(`${path}: holds no Kubernetes objects`);
+  }
+  return { objects, newestAtMs: Number.isFinite(newestAtMs) ? newestAtMs : undefined };
+}
+
+/** A built-in scenario by its name, or a file. Only `chaos` depends on the seed. */
+export async function loadScenario(source: string, seed = 1): Promise<Scenario> {
+  if (source === CHAOS) return chaosScenario(seed);
+  const known = await builtInScenarios();
+  const path = known.includes(source) ? resolve(BUILT_IN, `${source}.yaml`) : source;
+  if (/^\w[\w-]*$/.test(path) && !existsSync(path))
+    throw new InputError(`There is no scenario or file ${showValue(source)}. Built in are: ${known.join(", ")}`);
+  const name = path === "-" ? "standard input" : source;
+  const scenario = parseScenario(await readText({ path, name }), name, source);
+  const { spec, placeOf } = scenario;
+  const dump = await readRawDump(spec.dump.map((each) => resolve(dirname(path), each))).catch((error: unknown) => {
+    throw error instanceof InputError ? new InputError(`${placeOf(["dump"])}: ${error.message}`) : error;
+  });
+  return { ...scenario, dump: dump.objects, spec: { ...spec, startTime: spec.startTime ?? dump.newestAtMs } };
+}

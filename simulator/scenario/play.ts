@@ -1,0 +1,141 @@
+import { textAt } from "../../producers/normalize/raw.ts";
+import { InputError } from "../../schemas/errors.ts";
+import { showValue } from "../../schemas/problem.ts";
+import type { NodeChoice, NodeGroup, Step } from "../../schemas/scenario.ts";
+import { TAG } from "../../schemas/well-known.ts";
+import { isOn, type SimInstance } from "../world/aws/instances.ts";
+import type { World } from "../world/world.ts";
+import { withName } from "./parse.ts";
+import type { Scenario } from "./scenario.ts";
+import { GivenSettings } from "./settings.ts";
+
+function at<T>(place: () => string, act: () => T): T {
+  try {
+    return act();
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${place()}: ${error.message}`) : error;
+  }
+}
+
+const describe = (offerings: object): string => Object.values(offerings).join(" ") || "every offering";
+
+/** Stages a scenario in a world, and plays its timeline there. */
+export class Player {
+  /** Steps that have yet to be played for the last time. */
+  stepsLeft: number;
+  readonly #named = new Map<string, string[]>();
+  #generated = 0;
+
+  /** `tell` hears what each step did. */
+  constructor(
+    private readonly world: World,
+    { spec, dump, manifests, placeOf }: Scenario,
+    private readonly tell: (message: string) => void,
+  ) {
+    const { time, cluster } = world;
+    if (dump.length > 0) world.loadDump(dump);
+    for (const { manifest, place } of manifests) at(place.toString.bind(place), () => world.apply(manifest));
+    spec.nodes.forEach((group, index) => at(placeOf.bind(null, ["nodes", index]), () => this.#addNodes(group)));
+    for (const { metadata } of cluster.nodes.all()) this.#named.set(metadata.name, [metadata.name]);
+
+    this.stepsLeft = spec.timeline.length;
+    spec.timeline.forEach((step, index) => {
+      const play = (offsetMs: number) =>
+        time.at(time.startMs + offsetMs, () => {
+          const message = at(placeOf.bind(null, ["timeline", index]), () => this.#play(step));
+          if (message !== undefined) this.tell(message);
+          if (step.every && offsetMs + step.every <= (step.until ?? Infinity)) play(offsetMs + step.every);
+          else this.stepsLeft--;
+        });
+      play(step.at);
+    });
+  }
+
+  #addNodes({ name, count, age, ...node }: NodeGroup): void {
+    const added = Array.from({ length: count }, () => this.world.addNode({ ...node, ageMs: age }).nodeName);
+    if (name) this.#named.set(name, [...(this.#named.get(name) ?? []), ...added]);
+  }
+
+  /** Says what it did, if anything. */
+  #play(step: Step): string | undefined {
+    const { world } = this;
+    const { apply, patch, scale, addNodes, sellOut, restock } = step;
+    if (apply) {
+      const applied = apply.map((manifest) => world.apply(withName(manifest, ++this.#generated)));
+      const names = applied.map((object) => `${object.kind ?? ""} ${textAt(object, "metadata", "name") ?? ""}`);
+      return `Applied ${names.length > 3 ? `${names.length} objects` : names.join(", ")}`;
+    }
+    if (patch) {
+      world.patch(patch, patch.with);
+      return `Patched ${patch.kind} ${patch.name}`;
+    }
+    if (step.delete) {
+      world.delete(step.delete);
+      return `Deleted ${step.delete.kind} ${step.delete.name}`;
+    }
+    if (scale) {
+      const replicas = world.random.stream("scaling").between(scale.replicas, scale.upTo ?? scale.replicas);
+      world.scale(scale, replicas);
+      return `Scaled ${scale.kind} ${scale.name} to ${replicas}`;
+    }
+    if (addNodes) {
+      for (const group of addNodes) this.#addNodes(group);
+      return `Added ${addNodes.map(({ count, instanceType }) => `${count} ${instanceType}`).join(", ")}`;
+    }
+    if (sellOut) {
+      world.sellOut(sellOut);
+      return `Sold out: ${describe(sellOut)}`;
+    }
+    if (restock) {
+      world.restock(restock);
+      return `Back in stock: ${describe(restock)}`;
+    }
+    if (!step.world) return this.#playOnNode(step);
+    Object.assign(world.cluster.settings, GivenSettings.parse(step.world));
+    return `The world changed: ${JSON.stringify(step.world)}`;
+  }
+
+  #playOnNode({ deleteNode, deleteNodeClaim, terminate, reclaimSpot, killKubelet, setCondition }: Step) {
+    const { world } = this;
+    const choice = deleteNode ?? deleteNodeClaim ?? terminate ?? reclaimSpot ?? killKubelet ?? setCondition ?? {};
+    const claimOf = ({ tags }: SimInstance) => world.cluster.of("NodeClaim").get(tags[TAG.nodeClaim])?.metadata.name;
+    const instance = this.#choose(choice, (each) => {
+      if (reclaimSpot) return each.capacityType === "spot";
+      if (deleteNodeClaim) return claimOf(each) !== undefined;
+      return terminate !== undefined || world.cluster.nodes.get(each.nodeName) !== undefined;
+    });
+    if (!instance) return undefined;
+    const { nodeName } = instance;
+    if (deleteNode ?? deleteNodeClaim) {
+      const ref = deleteNode ? { kind: "Node", name: nodeName } : { kind: "NodeClaim", name: claimOf(instance) ?? "" };
+      world.delete(ref);
+      return `Deleted ${ref.kind} ${ref.name}`;
+    }
+    if (setCondition) {
+      const { type, status, reason } = setCondition;
+      world.setCondition(nodeName, { type, status, reason });
+      return `${nodeName} reports ${type}=${status}${reason ? ` (${reason})` : ""}`;
+    }
+    if (killKubelet) {
+      world.killKubelet(nodeName);
+      if (killKubelet.for) world.time.after(killKubelet.for, () => world.reviveKubelet(nodeName));
+      return `The kubelet of ${nodeName} died`;
+    }
+    if (terminate) world.terminate(instance.id);
+    else world.reclaimSpot(instance.id);
+    return terminate ? `Somebody terminated ${nodeName}` : `EC2 is reclaiming ${nodeName}`;
+  }
+
+  #choose({ node, pool }: NodeChoice, suits: (instance: SimInstance) => boolean): SimInstance | undefined {
+    const { world } = this;
+    const names = node === undefined ? undefined : this.#named.get(node);
+    if (node !== undefined && !names) throw new InputError(`there is no node ${showValue(node)}`);
+    if (pool !== undefined && !world.cluster.of("NodePool").get(pool))
+      throw new InputError(`there is no NodePool ${showValue(pool)}`);
+    const candidates = world
+      .instances()
+      .filter((each) => isOn(each) && suits(each) && (names?.includes(each.nodeName) ?? true))
+      .filter(({ tags }) => pool === undefined || tags[TAG.nodePool] === pool);
+    return candidates.length > 0 ? world.random.stream("victims").pick(candidates) : undefined;
+  }
+}
