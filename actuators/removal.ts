@@ -6,7 +6,7 @@ import { LiveObject } from "../schemas/kube-live.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { instanceIdOf, isOwnedBy } from "../schemas/objects/instance.ts";
 import { protectionOf } from "../schemas/objects/pod.ts";
-import { ANNOTATION, DISRUPTED_TAINT, IDLE_TAINT, LABEL } from "../schemas/well-known.ts";
+import { ANNOTATION, DISRUPTED_TAINT, IDLE_TAINT, LABEL, LEAVING_TAINT } from "../schemas/well-known.ts";
 import { refused, type ActuatorClients } from "./clients.ts";
 import { modify, readLive, unlessGone } from "./objects.ts";
 
@@ -18,9 +18,13 @@ export function markNode({ node, mark, sweep }: CommandOf<"MarkNode">, { kube }:
     const disrupted = mark === "disrupted";
     const ownsDisruption = disrupted || sweep || ANNOTATION.tainted in metadata.annotations;
     const others = spec.taints.filter(
-      ({ key }) => key !== IDLE_TAINT.key && !(ownsDisruption && key === DISRUPTED_TAINT.key),
+      ({ key }) =>
+        key !== IDLE_TAINT.key && key !== LEAVING_TAINT.key && !(ownsDisruption && key === DISRUPTED_TAINT.key),
     );
-    const taints = [...others, ...{ none: [], idle: [IDLE_TAINT], disrupted: [DISRUPTED_TAINT] }[mark]];
+    const taints = [
+      ...others,
+      ...{ none: [], idle: [IDLE_TAINT], leaving: [LEAVING_TAINT], disrupted: [DISRUPTED_TAINT] }[mark],
+    ];
     const isUsersLabel = (metadata.labels[LABEL.excludeFromLoadBalancers] ?? EXCLUDED_BY) !== EXCLUDED_BY;
     const labels =
       ownsDisruption && !isUsersLabel ? { [LABEL.excludeFromLoadBalancers]: disrupted ? EXCLUDED_BY : null } : {};
@@ -53,7 +57,8 @@ export function deletePod(
 async function newsOf(
   kube: KubeClient,
   node: ObjectRef,
-  { instanceId, leaving, voluntary }: CommandOf<"TerminateInstance">,
+  { instanceId, leaving, voluntary, dead }: CommandOf<"TerminateInstance">,
+  isRunning: boolean,
 ) {
   const live = await readLive(kube, { kind: "Node", ...node });
   if (!live || instanceIdOf(live.spec.providerID) !== instanceId)
@@ -63,6 +68,8 @@ async function newsOf(
   if (voluntary && live.metadata.annotations[ANNOTATION.doNotDisrupt] === "true") {
     return refused("DoNotDisrupt", `${node.name} has just been given ${ANNOTATION.doNotDisrupt}`);
   }
+  const isHeardFrom = live.status.conditions.some(({ type, status }) => type === "Ready" && status !== "Unknown");
+  if (dead && isRunning && isHeardFrom) return refused("KubeletReturned", `${node.name} has just been heard from`);
   const pods = (await listAll(kube, "Pod", `spec.nodeName=${node.name}`)).map((pod) => LiveObject.parse(pod));
   const arrived = pods.find(
     ({ metadata, status }) =>
@@ -88,6 +95,8 @@ export async function terminateInstance(
   if (!isOwnedBy(cluster.name, instance.tags))
     return refused("NotOwned", `${instanceId} is not tagged for cluster ${cluster.name}`);
   // The cluster is read last, to leave the least time between the read and the call.
-  const news = node ? await newsOf(kube, node, command) : await newNodeOf(kube, instanceId, instance.privateDnsName);
+  const news = node
+    ? await newsOf(kube, node, command, ["pending", "running"].includes(instance.state))
+    : await newNodeOf(kube, instanceId, instance.privateDnsName);
   return news ?? { result: "done", ...(await ec2.terminate(instanceId)) };
 }

@@ -8,7 +8,7 @@ import { describeVerdict } from "../schemas/reasons/wording.ts";
 import { digestOf } from "../schemas/values/canonical.ts";
 import { quantitiesOf } from "../schemas/values/resources.ts";
 import { formatTime, MINUTE, wholeSeconds } from "../schemas/values/time.ts";
-import { gistOf, isAlert } from "../schemas/verdicts.ts";
+import { gistOf, isAlert, type Subject } from "../schemas/verdicts.ts";
 import { DONE, type ActuatorClients } from "./clients.ts";
 import { modify } from "./objects.ts";
 
@@ -51,9 +51,10 @@ export function reportClaim(
   }));
 }
 
-async function publishEvent(
-  { subject, uid, verdict }: CommandOf<"ShowVerdict">,
-  message: string,
+export async function publishEvent(
+  subject: Subject,
+  uid: string,
+  { reason, message, isWarning, gist }: { reason: string; message: string; isWarning: boolean; gist: string },
   { kube, clock }: ActuatorClients,
 ): Promise<void> {
   const { kind } = subject;
@@ -61,13 +62,13 @@ async function publishEvent(
   const { name, namespace } = splitKey(subject.name);
   const time = kubeTime(clock.nowMs());
   // Named for what it says and when, so that a retry makes no second one.
-  const suffix = digestOf([uid, gistOf(verdict), Math.floor(clock.nowMs() / MINUTE)]);
+  const suffix = digestOf([uid, gist, Math.floor(clock.nowMs() / MINUTE)]);
   const metadata = { name: `${name.slice(0, 200).replace(/[.-]+$/, "")}.${suffix}`, namespace: namespace ?? "default" };
   const event = {
     metadata,
     involvedObject: { apiVersion: KUBE_KINDS[kind].apiVersion, kind, name, namespace, uid },
-    type: isAlert(verdict) ? "Warning" : "Normal",
-    reason: kind === "Pod" && isAlert(verdict) ? "FailedScheduling" : verdict.reason.kind,
+    type: isWarning ? "Warning" : "Normal",
+    reason,
     message: message.slice(0, LONGEST_MESSAGE),
     source: { component: "kerf" },
     firstTimestamp: time,
@@ -80,10 +81,12 @@ async function publishEvent(
 }
 
 export async function showVerdict(command: CommandOf<"ShowVerdict">, clients: ActuatorClients): Promise<Result> {
-  const { claim, verdict } = command;
+  const { subject, uid, claim, verdict } = command;
   // Read on another day, a time needs its date.
   const message = describeVerdict(verdict, 0);
-  await publishEvent(command, message, clients);
+  const isWarning = isAlert(verdict);
+  const reason = subject.kind === "Pod" && isWarning ? "FailedScheduling" : verdict.reason.kind;
+  await publishEvent(subject, uid, { reason, message, isWarning, gist: gistOf(verdict) }, clients);
   if (!claim) return DONE;
   const condition = {
     type: "Removable",

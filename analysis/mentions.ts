@@ -11,6 +11,12 @@ export function namesInCommand(command: Command): Names {
   switch (command.type) {
     case "Disrupt":
       return command.remove.flatMap(({ node, claim, instanceId }) => [node, claim, instanceId]);
+    case "Repack":
+      return [
+        ...command.remove.flatMap(({ node, claim, instanceId }) => [node, claim, instanceId]),
+        ...command.launch.map(({ claim }) => claim),
+        ...command.moves.flatMap(({ pod, to }) => [pod, to]),
+      ];
     case "Provision":
       return command.launch.flatMap(({ claim, pods }) => [claim, ...pods]);
     case "CreateClaim":
@@ -63,8 +69,11 @@ export function namesInEvent({ type, data }: Event): Names {
       ];
     case "InstanceObserved":
     case "InstanceNotFound":
+    case "InstanceStatusObserved":
     case "InstanceUnlisted":
       return [data.id];
+    case "QueueMessageReceived":
+      return data.instanceIds;
     default:
       return [];
   }

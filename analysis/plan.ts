@@ -1,9 +1,11 @@
 import { offeringOf, priceOf, pricesAreEstimated } from "../projections/cost.ts";
 import { machinesOf, type Machine } from "../projections/machines.ts";
+import { unhealthySinceMs } from "../projections/repair.ts";
 import { rejectedKey, type State } from "../projections/state.ts";
 import type { Command } from "../schemas/commands/index.ts";
 import type { PlannedNode } from "../schemas/launch.ts";
 import { describeVerdict } from "../schemas/reasons/wording.ts";
+import type { Repack } from "../schemas/repack.ts";
 import { toDollars } from "../schemas/values/scalars.ts";
 import { formatTime } from "../schemas/values/time.ts";
 import { keep, type Verdict } from "../schemas/verdicts.ts";
@@ -31,7 +33,7 @@ export const launchView = ({ pool, offer, claim, pods }: PlannedNode) => ({
 });
 
 export const plannedIn = (commands: readonly Command[]): PlannedNode[] =>
-  commands.flatMap((command) => (command.type === "Provision" ? command.launch : []));
+  commands.flatMap((command) => (command.type === "Provision" || command.type === "Repack" ? command.launch : []));
 
 interface PlanCommand {
   reason: string;
@@ -41,9 +43,31 @@ interface PlanCommand {
   evictions: number;
   removeNodeClaims: string[];
   removeInstances: string[];
+  /** For a command that starts a plan: all of it, which may take several waves of the budget. */
+  plan?: { remove: string[]; removeLater: string[]; evictions: number; savingPerHour: number };
+}
+
+function repackView({ remove, firstWave, launch, moves, savingMicros }: Repack): PlanCommand {
+  const now = remove.filter(({ node }) => firstWave.includes(node));
+  const all = remove.map(({ node }) => node);
+  return {
+    reason: now[0]?.reason.kind ?? "Underutilized",
+    remove: firstWave,
+    launch: launch.map(launchView),
+    evictions: moves.filter(({ from }) => firstWave.includes(from)).length,
+    removeNodeClaims: now.flatMap(({ claim }) => claim ?? []),
+    removeInstances: now.map(({ instanceId }) => instanceId),
+    plan: {
+      remove: all,
+      removeLater: all.filter((node) => !firstWave.includes(node)),
+      evictions: moves.length,
+      savingPerHour: toDollars(savingMicros),
+    },
+  };
 }
 
 function commandViews(command: Command): PlanCommand[] {
+  if (command.type === "Repack") return [repackView(command)];
   if (command.type !== "Provision" && command.type !== "Disrupt") return [];
   const targets = command.type === "Disrupt" ? command.remove : [];
   const reason = targets[0]?.reason.kind ?? "Provisioning";
@@ -63,10 +87,9 @@ function commandViews(command: Command): PlanCommand[] {
 export function machineView(state: State, machine: Machine) {
   const { node, claim, poolName, instanceId } = machine;
   const offering = offeringOf(machine);
-  const ready = node?.conditions.Ready;
   return {
     lastPodEventTime: optionalTime(node && state.clocks.get(node.name)?.lastPodEventAtMs),
-    unhealthySince: optionalTime(ready?.status === "True" ? undefined : ready?.sinceMs),
+    unhealthySince: optionalTime(unhealthySinceMs(state, node)),
     nodePool: poolName,
     nodeClaim: claim?.name,
     instanceId,
@@ -108,6 +131,9 @@ export function planOf(state: State) {
   const machines = machinesOf(state);
   const launches = [...promisedIn(state, judged), ...plannedIn(judged.commands)];
   const staying = machines.filter(({ subject }) => judged.verdictOn(subject)?.verdict !== "remove");
+  const plans = [...state.plans.values(), ...judged.commands.filter((command) => command.type === "Repack")];
+  const planned = new Set(plans.flatMap(({ remove }) => remove.map(({ node }) => node)));
+  const lasting = staying.filter(({ subject }) => !planned.has(subject.name));
   const viewsOf = (kind: Machine["subject"]["kind"]) =>
     machines
       .filter(({ subject }) => subject.kind === kind)
@@ -128,7 +154,11 @@ export function planOf(state: State) {
       }));
   return {
     at: formatTime(state.nowMs),
-    costPerHour: { before: costOf(state, machines, []), after: costOf(state, staying, launches) },
+    costPerHour: {
+      before: costOf(state, machines, []),
+      after: costOf(state, staying, launches),
+      ...(plans.length > 0 && { afterPlans: costOf(state, lasting, launches) }),
+    },
     pricesEstimated: pricesAreEstimated(
       state,
       launches.map(({ offer }) => offer),

@@ -6,6 +6,7 @@ import type { PodStatus } from "../schemas/objects/pod.ts";
 import { describeVerdict, STEP_WORDS } from "../schemas/reasons/wording.ts";
 import type { Event } from "../schemas/records.ts";
 import { formatTaint } from "../schemas/values/taints.ts";
+import { toDollars } from "../schemas/values/scalars.ts";
 import { counted, listed } from "../schemas/values/text.ts";
 import { formatDuration } from "../schemas/values/time.ts";
 import type { Verdict } from "../schemas/verdicts.ts";
@@ -27,10 +28,15 @@ export function summarizeCommand(command: Command): string {
     }
     case "AdvanceRemoval":
       return `AdvanceRemoval ${command.instanceId}: ${STEP_WORDS[command.step].toLowerCase()}`;
+    case "BeginDrain":
     case "CompleteRemoval":
-      return `CompleteRemoval ${command.instanceId}`;
+      return `${command.type} ${command.instanceId}`;
     case "RollBackRemoval":
       return `RollBackRemoval ${command.instanceId} (${command.because.kind})`;
+    case "Repack":
+      return `Repack ${few(command.remove.map(({ node }) => node))} into ${counted(command.launch.length, "new node")}, moving ${counted(command.moves.length, "pod")} and saving $${toDollars(command.savingMicros)}/h`;
+    case "EndPlan":
+      return `EndPlan ${command.plan}${command.because ? ` (${command.because.kind})` : ""}: saved $${toDollars(command.realisedMicros)}/h of $${toDollars(command.predictedMicros)}/h`;
     case "Provision":
       return `Provision ${few(command.launch.map(({ claim, offer, pods }) => `${claim} (${offer.instanceType} for ${counted(pods.length, "pod")})`))}`;
     case "AdoptClaim":
@@ -144,6 +150,11 @@ export function summarizeEvent({ type, data }: Event): string {
     case "InstanceNotFound":
     case "InstanceUnlisted":
       return data.id;
+    case "InstanceStatusObserved":
+      return `${data.id}: ${parts(...data.impaired.map(({ check }) => `${check} impaired`), ...data.events) || "nothing amiss"}`;
+    case "QueueMessageReceived":
+      if (data.unusable) return `${data.unusable.because} (${data.unusable.detail}): ${data.unusable.excerpt}`;
+      return parts(data.detailType, few(data.instanceIds), !data.cause && "calls for nothing");
     case "KarpenterLeasesObserved":
       return data.liveIn.length > 0 ? `Karpenter holds its Lease in ${few(data.liveIn)}` : "Karpenter holds no Lease";
     case "CatalogObserved":

@@ -15,7 +15,7 @@ const STOP_LIMIT_MS = 15_000;
 
 export async function run(options: RunOptions): Promise<void> {
   const file = await readConfig(options.config);
-  const { CLUSTER_NAME, CLUSTER_ENDPOINT } = process.env;
+  const { CLUSTER_NAME, CLUSTER_ENDPOINT, INTERRUPTION_QUEUE } = process.env;
   const stop = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) {
     process.once(signal, () => {
@@ -30,6 +30,7 @@ export async function run(options: RunOptions): Promise<void> {
     listen: options.listen ?? file.listen,
     clusterName: options.cluster ?? (CLUSTER_NAME || file.clusterName),
     clusterEndpoint: CLUSTER_ENDPOINT || file.clusterEndpoint,
+    interruptionQueue: INTERRUPTION_QUEUE || file.interruptionQueue,
   };
   await runLive(config, stop.signal);
   // A read that is still waiting for its answer must not keep the process.

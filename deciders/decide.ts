@@ -1,10 +1,12 @@
 import { isManaging, type State } from "../projections/state.ts";
 import type { Command } from "../schemas/commands/index.ts";
 import { isEc2Class } from "../schemas/objects/node-pool.ts";
+import type { SearchNote } from "../schemas/repack.ts";
 import { keep, wait } from "../schemas/verdicts.ts";
 import { BudgetGate } from "./budgets.ts";
 import { decideDriftStamps } from "./drift/index.ts";
 import { decideEmptiness } from "./emptiness.ts";
+import { decideInterruptions } from "./interruption.ts";
 import { decideLaunches } from "./launches/index.ts";
 import { decideNodeClasses } from "./node-classes.ts";
 import { decideOrphans } from "./orphans.ts";
@@ -13,6 +15,13 @@ import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
 import { clearMarks, decideMarks } from "./marks.ts";
 import { Pass, type Judgement } from "./pass.ts";
 import { canRollBack, decideRemovals, holdRemoval } from "./removal.ts";
+import { decideConsolidation } from "./consolidation/index.ts";
+import { poolStandings } from "./provisioning/pools.ts";
+import { abandonPlans, decidePlans } from "./repack/plans.ts";
+import { Traffic } from "./repack/traffic.ts";
+import { decideRotation } from "./rotation/index.ts";
+import { decideDrainStarts } from "./repair-steps.ts";
+import { decideRepairs } from "./repair.ts";
 import { decideReports } from "./reporting.ts";
 import { foreignness, invalid, liveKarpenter, staleness, type HoldOf } from "./view.ts";
 
@@ -20,6 +29,7 @@ export interface Decided {
   commands: Command[];
   /** All of them, changed or not. */
   verdicts: Judgement[];
+  searches: SearchNote[];
   /** When to decide again if nothing is observed meanwhile. */
   wakeAtMs: number;
 }
@@ -52,6 +62,7 @@ function standDown(pass: Pass, karpenter: HoldOf<"KarpenterRunning">): void {
     pass.judge(subject, keep(karpenter));
   }
   for (const { pod } of pass.state.waiting.values()) pass.judge({ kind: "Pod", name: pod }, keep(karpenter));
+  abandonPlans(pass, karpenter);
   clearMarks(pass);
 }
 
@@ -64,12 +75,21 @@ function holdAll(pass: Pass, stale: HoldOf<"StaleView">): void {
 }
 
 /** The concerns, most urgent first. */
-function decideConcerns(pass: Pass, steps: number): void {
-  decideRemovals(pass);
+function decideConcerns(pass: Pass): void {
+  decideInterruptions(pass);
+  decideRepairs(pass);
+  const traffic = new Traffic(pass);
+  decideRemovals(pass, traffic);
   decideOrphans(pass);
-  decideProvisioning(pass, steps);
+  const standings = poolStandings(pass);
+  decideProvisioning(pass, standings);
+  const gate = new BudgetGate(pass);
+  decidePlans(pass, gate, traffic);
+  decideDrainStarts(pass);
   if (isManaging(pass.state)) decideLaunches(pass);
-  decideEmptiness(pass, new BudgetGate(pass));
+  decideRotation(pass, gate, standings);
+  decideEmptiness(pass, gate);
+  decideConsolidation(pass, gate, standings);
   if (!isManaging(pass.state)) return;
   decideMarks(pass);
   decideNodeClasses(pass);
@@ -79,12 +99,12 @@ function decideConcerns(pass: Pass, steps: number): void {
 
 /** What to do, and why everything is as it is. The same state always gives the same answer. */
 export function decide(state: State, { steps = DEFAULT_PLAN_STEPS } = {}): Decided {
-  const pass = new Pass(state);
+  const pass = new Pass(state, steps);
   const karpenter = liveKarpenter(state);
   const stale = staleness(state);
   judgeOutsiders(pass);
   if (karpenter) standDown(pass, karpenter);
   else if (stale) holdAll(pass, stale);
-  else decideConcerns(pass, steps);
-  return { commands: pass.commands, verdicts: pass.verdicts, wakeAtMs: pass.wakeAtMs };
+  else decideConcerns(pass);
+  return { commands: pass.commands, verdicts: pass.verdicts, searches: pass.searches, wakeAtMs: pass.wakeAtMs };
 }

@@ -5,12 +5,17 @@ import { keyOf } from "../schemas/objects/common.ts";
 import { isDaemon, isFinished, isStatic, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import { sampleOf, type Hold } from "../schemas/reasons/holds.ts";
 import { tolerates } from "../schemas/values/taints.ts";
-import { SECOND, wholeSeconds } from "../schemas/values/time.ts";
+import { MINUTE, SECOND, wholeSeconds } from "../schemas/values/time.ts";
 import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
 import type { Pass } from "./pass.ts";
 import { isActive, podProtection, samplePods } from "./pods.ts";
+import { forcedDeadlineOf } from "./repair-steps.ts";
+import { hardestFirst } from "./repack/room.ts";
 
-const ridesOut = (pod: Pod): boolean => tolerates(pod.shape.tolerations, DISRUPTED_TAINT);
+/** How long a forced drain still asks, before it deletes. */
+const LAST_CHANCE_MS = MINUTE;
+
+export const ridesOut = (pod: Pod): boolean => tolerates(pod.shape.tolerations, DISRUPTED_TAINT);
 
 /**
  * A pod that tolerates the taint can come straight back. A DaemonSet's always would, so it stays. A workload's is asked
@@ -27,10 +32,21 @@ export const podsToEvict = (pass: Pass, { pods, removal }: Machine): Pod[] =>
 /** Ordinary pods, ordinary daemons, critical pods, critical daemons, then those that asked to stay to the end. */
 const tierOf = (pod: Pod): number => (ridesOut(pod) ? 4 : (pod.shape.critical ? 2 : 0) + (isDaemon(pod) ? 1 : 0));
 
-/** When the pods must be gone, whatever protects them. Only the user sets one. */
-export function drainDeadlineOf({ claim, node, removal }: Machine): number | undefined {
+/** When the pods must be gone, whatever protects them. Only the user, a repair or an interruption sets one. */
+export function drainDeadlineOf(machine: Machine): number | undefined {
+  const deadlines = [usersDeadlineOf(machine), forcedDeadlineOf(machine)].filter((atMs) => atMs !== undefined);
+  return deadlines.length > 0 ? Math.min(...deadlines) : undefined;
+}
+
+function usersDeadlineOf({ claim, node, removal, pods }: Machine): number | undefined {
   if (claim?.drainDeadlineMs !== undefined) return claim.drainDeadlineMs;
-  const fromMs = claim?.deletedAtMs ?? node?.deletedAtMs ?? removal?.startedAtMs;
+  const reason = removal?.reason;
+  if (removal && reason?.kind === "Expired" && reason.forced) {
+    return removal.startedAtMs + LAST_CHANCE_MS + Math.max(0, ...pods.map(({ shape }) => shape.gracePeriodMs));
+  }
+  // Consolidation gives way rather than force anything, and expiry has its own time to.
+  const isPatient = reason?.kind === "Underutilized" || reason?.kind === "Expired";
+  const fromMs = claim?.deletedAtMs ?? node?.deletedAtMs ?? (isPatient ? undefined : removal?.startedAtMs);
   const graceMs = claim?.terminationGracePeriodMs;
   return fromMs === undefined || graceMs === undefined ? undefined : fromMs + graceMs;
 }
@@ -63,7 +79,7 @@ function evict(pass: Pass, pod: Pod, node: string): Hold | undefined {
 /** Evicts the first tier that still has pods. Gives what the drain waits for, or nothing once it is done. */
 export function drain(pass: Pass, machine: Machine, node: string): Hold | undefined {
   const deadlineMs = drainDeadlineOf(machine);
-  const pods = podsToEvict(pass, machine);
+  const pods = hardestFirst(podsToEvict(pass, machine));
   const tier = Math.min(...pods.map(tierOf));
   let hold: Hold | undefined;
   for (const pod of pods) {

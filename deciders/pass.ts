@@ -5,10 +5,12 @@ import type { Attempt } from "../schemas/decisions.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import type { RemovalReason } from "../schemas/reasons/removal.ts";
 import type { Hold } from "../schemas/reasons/holds.ts";
+import type { SearchNote } from "../schemas/repack.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import { SECOND } from "../schemas/values/time.ts";
 import { subjectKey, type Subject, type Verdict } from "../schemas/verdicts.ts";
 import { Allowances } from "./pdbs.ts";
+import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
 
 /** How long an action that succeeded counts as promised, while Kerf waits to see its effect. */
 const PROMISED_MS = 10 * SECOND;
@@ -33,13 +35,37 @@ export class Pass {
   readonly expectedPods = new Map<string, Pod[]>();
   /** False if the step budget left some of them unplanned, so that `expectedPods` is not the whole demand. */
   hasPlannedAll = true;
+  /** Pending pods that nothing can hold. */
+  readonly homeless = new Set<Pod>();
+  /** The nodes of plans whose turn to drain has not come. */
+  readonly leaving: Set<Machine>;
+  readonly searches: SearchNote[] = [];
+  nodesPlanned = 0;
+  /** The keys of the pods that need a node and fit none that is running. */
+  readonly withoutRoom = new Set<string>();
   readonly allowances: Allowances;
+  /** One budget for the whole pass, spent on urgent concerns first. */
+  stepsLeft: number;
+  /** Offline there is no hurry, and every search runs to its end. */
+  readonly isExhaustive: boolean;
   readonly #verdicts = new Map<string, Judgement>();
   readonly #wanted = new Set<string>();
 
-  constructor(readonly state: State) {
+  constructor(
+    readonly state: State,
+    steps = DEFAULT_PLAN_STEPS,
+  ) {
+    this.stepsLeft = steps;
+    this.isExhaustive = steps === Infinity;
     this.machines = machinesOf(state);
     this.allowances = new Allowances(state);
+    const planned = new Set(state.plans.values().flatMap(({ remove }) => remove.map(({ instanceId }) => instanceId)));
+    this.leaving = new Set(this.machines.filter(({ instanceId = "", removal }) => !removal && planned.has(instanceId)));
+  }
+
+  /** Whether there are steps left to begin a search. If not, the next pass is due at once. */
+  hasSteps(): boolean {
+    return this.stepsLeft > 0 || this.reached(this.state.nowMs + 1);
   }
 
   get verdicts(): Judgement[] {
@@ -62,13 +88,14 @@ export class Pass {
   }
 
   /** Starts a machine's removal. One that somebody else has deleted is no advice of Kerf's. */
-  remove({ subject, instanceId, node, claim, poolName, pods }: Machine, reason: RemovalReason): void {
+  remove({ subject, instanceId, node, claim, poolName, pods }: Machine, reason: RemovalReason, plan?: string): void {
     this.judge(subject, { verdict: "remove", reason });
     if (instanceId === undefined || (reason.kind === "Deleted" && !isManaging(this.state))) return;
     this.commands.push({
       type: "Disrupt",
       remove: [{ instanceId, node: node?.name, claim: claim?.name, pool: poolName, reason }],
       evictions: pods.filter((pod) => isWorkload(pod) && !isFinished(pod) && !isTerminating(pod)).length,
+      plan,
     });
   }
 

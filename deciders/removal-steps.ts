@@ -8,9 +8,11 @@ import type { Removal, RemovalStep } from "../schemas/removal.ts";
 import { hasTaint } from "../schemas/values/taints.ts";
 import { MINUTE, SECOND } from "../schemas/values/time.ts";
 import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
-import { attachedVolumes, drain, drainDeadlineOf } from "./drain.ts";
+import { attachedVolumes, drain, drainDeadlineOf, podsToEvict } from "./drain.ts";
 import type { Pass } from "./pass.ts";
 import { occupantsOf, samplePods } from "./pods.ts";
+import { forceShutdown, releaseStranded } from "./repair-release.ts";
+import { holdBeforeDrain, isDead, isStillStopping } from "./repair-steps.ts";
 import { unreadablePart } from "./view.ts";
 
 /** Time for a pod that the scheduler chose this node for, just before the taint, to be bound and seen. */
@@ -74,11 +76,15 @@ function emptyNode(pass: Pass, machine: Machine, removal: Removal): Position | u
   }
   const marking: Action = { type: "MarkNode", node: refOf(node), mark: "disrupted", sweep: true };
   if (!hasTaint(node.taints, DISRUPTED_TAINT) || !node.taintedByKerf) return attempt(pass, "taint", [marking]);
+  if (isDead(machine)) return undefined;
   if (removal.taintedAtMs === undefined) return { step: "drain" };
+  const early = holdBeforeDrain(pass, machine, removal);
+  if (early) return { step: "drain", hold: early };
 
   const deadlineMs = drainDeadlineOf(machine);
   const hold = drain(pass, machine, node.name);
   if (!pass.reached(removal.taintedAtMs + SHORTEST_DRAIN_MS)) return { step: "drain", hold };
+  if (isStillStopping(pass, machine, podsToEvict(pass, machine))) return { step: "drain", hold };
   if (
     deadlineMs !== undefined &&
     pass.reached(Math.max(deadlineMs, removal.taintedAtMs + SHORTEST_DRAIN_MS) + AFTER_DEADLINE_MS)
@@ -99,15 +105,26 @@ export function takeStep(
   removal: Removal,
   { voluntary }: { voluntary: boolean },
 ): Position {
-  if (isOff(pass, machine, removal)) return release(pass, machine);
+  if (isOff(pass, machine, removal)) {
+    const hold = releaseStranded(pass, machine, removal);
+    return hold ? { step: "release", hold } : release(pass, machine);
+  }
   if (removal.terminate?.result === "accepted" || machine.instance?.state === "shutting-down") {
-    return attempt(pass, "shutdown", deletions(machine, { off: false }));
+    const { step, hold } = attempt(pass, "shutdown", deletions(machine, { off: false }));
+    return { step, hold: forceShutdown(pass, machine, removal) ?? hold };
   }
   const position = emptyNode(pass, machine, removal);
   if (position) return position;
   const leaving = machine.pods.filter((pod) => !isFinished(pod)).map(({ uid }) => uid);
   const node = machine.node && refOf(machine.node);
   return attempt(pass, "terminate", [
-    { type: "TerminateInstance", instanceId: removal.instanceId, node, leaving, voluntary },
+    {
+      type: "TerminateInstance",
+      instanceId: removal.instanceId,
+      node,
+      leaving,
+      voluntary,
+      dead: isDead(machine) || undefined,
+    },
   ]);
 }

@@ -1,5 +1,6 @@
 import { isDeleting, isTerminated, type Machine } from "../projections/machines.ts";
 import { actionKey } from "../schemas/commands/index.ts";
+import { keyOf } from "../schemas/objects/common.ts";
 import type { Hold } from "../schemas/reasons/holds.ts";
 import type { Removal, RemovalStep } from "../schemas/removal.ts";
 import { MINUTE } from "../schemas/values/time.ts";
@@ -7,9 +8,12 @@ import { wait, type Verdict } from "../schemas/verdicts.ts";
 import { judgeEmptiness } from "./emptiness.ts";
 import type { Pass } from "./pass.ts";
 import { machineProtection, occupantsOf } from "./pods.ts";
+import { blockerOf, isForced, isRepack } from "./repack/blockers.ts";
+import type { Traffic } from "./repack/traffic.ts";
 import { deletions, takeStep, type Position } from "./removal-steps.ts";
+import { objectionToRepair } from "./repair.ts";
 
-/** A step that takes longer alerts. Nothing is forced for it. */
+/** A step that takes longer alerts. Only a shutdown is ever forced for it. */
 const STEP_DEADLINE_MS: Record<RemovalStep, number> = {
   taint: MINUTE,
   drain: 15 * MINUTE,
@@ -24,7 +28,8 @@ const LATE_CALL_MS = 2 * MINUTE;
 
 /** Whether it is Kerf's own choice, and so must give way to whatever now speaks for the node. */
 const isVoluntary = (machine: Machine, { reason }: Removal): boolean =>
-  (reason.kind === "Empty" || reason.kind === "Unused") && !isDeleting(machine);
+  (reason.kind === "Empty" || reason.kind === "Unused" || (isRepack(reason) && !isForced(reason))) &&
+  !isDeleting(machine);
 
 /** There is a way back only while the instance is sure to keep running. */
 export function canRollBack(pass: Pass, machine: Machine, { instanceId, terminate }: Removal): boolean {
@@ -43,8 +48,15 @@ export function verdictOfRemoval(pass: Pass, removal: Removal, { step, hold }: P
 }
 
 /** What now speaks against a removal that nobody asked Kerf for. */
-function objectionTo(pass: Pass, machine: Machine, { reason }: Removal): Verdict | undefined {
+function objectionTo(pass: Pass, traffic: Traffic, machine: Machine, { reason }: Removal): Verdict | undefined {
   if (isDeleting(machine) || isTerminated(machine) || reason.kind === "Deleted") return undefined;
+  if (isRepack(reason)) {
+    const stranded = isForced(reason) ? undefined : traffic.strandedOn(machine);
+    const unfit = stranded && wait({ kind: "PodsDoNotFit", pod: keyOf(stranded.pod), rejection: stranded.rejection });
+    return machine.node && (blockerOf(pass, machine, reason) ?? unfit);
+  }
+  if (reason.kind === "Interrupted") return undefined;
+  if (reason.kind === "Unhealthy") return objectionToRepair(pass, machine, reason.sickness);
   if (reason.kind === "Orphaned") {
     const isBack = { NodeClaim: machine.claim, Node: machine.node, instance: undefined }[reason.missing];
     return isBack && wait({ kind: "NotInitialized" });
@@ -57,9 +69,9 @@ function objectionTo(pass: Pass, machine: Machine, { reason }: Removal): Verdict
   return verdict?.verdict === "remove" ? undefined : verdict;
 }
 
-function continueRemoval(pass: Pass, machine: Machine, removal: Removal): void {
+function continueRemoval(pass: Pass, traffic: Traffic, machine: Machine, removal: Removal): void {
   const { instanceId } = removal;
-  const objection = objectionTo(pass, machine, removal);
+  const objection = objectionTo(pass, traffic, machine, removal);
   if (objection && canRollBack(pass, machine, removal)) {
     pass.commands.push({ type: "RollBackRemoval", instanceId, because: objection.reason });
     return pass.judge(machine.subject, objection);
@@ -78,12 +90,12 @@ function continueRemoval(pass: Pass, machine: Machine, removal: Removal): void {
 }
 
 /** Carries on with each removal, and opens one for each Node or NodeClaim that somebody has deleted. */
-export function decideRemovals(pass: Pass): void {
+export function decideRemovals(pass: Pass, traffic: Traffic): void {
   for (const machine of pass.machines) {
     const { removal, node, claim, subject } = machine;
     if (pass.verdictOn(subject)) continue;
     if (removal) {
-      continueRemoval(pass, machine, removal);
+      continueRemoval(pass, traffic, machine, removal);
     } else if (machine.instanceId !== undefined) {
       const [nodeAtMs, claimAtMs] = [node?.deletedAtMs ?? Infinity, claim?.deletedAtMs ?? Infinity];
       const atMs = Math.min(nodeAtMs, claimAtMs);

@@ -7,6 +7,7 @@ import { SECOND, wholeSeconds } from "../schemas/values/time.ts";
 import { gistOf, isAlert, subjectKey, type Subject } from "../schemas/verdicts.ts";
 import type { Judgement, Pass } from "./pass.ts";
 import { poolReport } from "./pool-status.ts";
+import { healthReport } from "./repair-reports.ts";
 import { foreignness } from "./view.ts";
 
 /** Reports come behind commands, and a few at a time. */
@@ -78,6 +79,7 @@ function verdictReport(pass: Pass, { subject, verdict }: Judgement, machine: Mac
 export function decideReports(pass: Pass): void {
   const machines = new Map(pass.machines.map((machine) => [machine.subject, machine]));
   const reports = [
+    ...pass.machines.map((machine) => healthReport(pass, machine)),
     ...pass.machines.map((machine) => claimReport(pass, machine)),
     ...pass.state.pools.values().map((pool) => poolReport(pass, pool)),
     ...pass.verdicts.map((judgement) => verdictReport(pass, judgement, machines.get(judgement.subject))),

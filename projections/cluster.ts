@@ -3,12 +3,15 @@ import type { Pod } from "../schemas/objects/pod.ts";
 import type { Observation, WatchedKind } from "../schemas/observations.ts";
 import { assertNever } from "../schemas/errors.ts";
 import { resetOnClassEdit, resetOnPoolEdit } from "./breakers.ts";
+import { noteQueueMessage } from "./interruption.ts";
 import { noteClaimSeen } from "./launches.ts";
+import { notePdb } from "./repack.ts";
 import { noteWaiting } from "./waiting.ts";
 import { moveClock, seedClock, startClock } from "./clock.ts";
 import { measure, measureClass } from "./measured.ts";
 import { dropPod, putPod } from "./pods.ts";
 import { countNotFound, resetNotFound } from "./removal.ts";
+import { noteCondition, noteInstanceStatus, startHealth } from "./repair.ts";
 import { rejectedKey, TABLE_OF, type MutableState } from "./state.ts";
 
 function changePod(state: MutableState, key: string, after: Pod | undefined): void {
@@ -22,7 +25,9 @@ function changePod(state: MutableState, key: string, after: Pod | undefined): vo
 function forget(state: MutableState, kind: WatchedKind, key: string): void {
   state[TABLE_OF[kind]].delete(key);
   state.rejected.delete(rejectedKey(kind, key));
-  if (kind === "NodePool") state.breakers.delete(key);
+  if (kind === "PodDisruptionBudget") state.pdbZeros.delete(key);
+  if (kind === "NodePool") for (const table of [state.breakers, state.setbacks]) table.delete(key);
+  if (kind === "NodePool") state.searches.deleteWhere(({ pool }) => pool === key);
   if (kind === "EC2NodeClass") state.resolutions.delete(key);
 }
 
@@ -32,17 +37,20 @@ export function observe(state: MutableState, { type, data }: Observation): void 
     case "NodeAdded":
       state.nodes.set(data.name, data);
       if (!state.clocks.has(data.name)) startClock(state, data);
+      startHealth(state, data);
       return measure(state, data);
     case "NodeChanged":
       state.nodes.update(data.name, ({ conditions }) => ({ ...data, conditions }));
       return measure(state, data);
     case "NodeConditionChanged":
+      noteCondition(state, data.node, data.type, data.condition);
       return state.nodes.update(data.node, (node) => {
         const { [data.type]: replaced, ...others } = node.conditions;
         return { ...node, conditions: data.condition ? { ...others, [data.type]: data.condition } : others };
       });
     case "NodeRemoved":
-      state.clocks.delete(data.key);
+      for (const table of [state.clocks, state.examined, state.budgetWaits]) table.delete(data.key);
+      state.health.delete(data.key);
       return forget(state, "Node", data.key);
 
     case "PodAdded":
@@ -72,6 +80,7 @@ export function observe(state: MutableState, { type, data }: Observation): void 
       state.classes.set(data.name, data);
       return measureClass(state, data);
     case "PodDisruptionBudgetObserved":
+      notePdb(state, data);
       return state.pdbs.set(keyOf(data), data);
     case "DaemonSetObserved":
       return state.daemonSets.set(keyOf(data), data);
@@ -101,6 +110,10 @@ export function observe(state: MutableState, { type, data }: Observation): void 
       return countNotFound(state, data.id);
     case "InstanceUnlisted":
       return state.instances.delete(data.id);
+    case "InstanceStatusObserved":
+      return noteInstanceStatus(state, data);
+    case "QueueMessageReceived":
+      return noteQueueMessage(state, data);
 
     case "KarpenterLeasesObserved":
       state.facts.karpenterLeases = data.liveIn;

@@ -4,6 +4,8 @@ import { MINUTE } from "../schemas/values/time.ts";
 import { gistOf, subjectKey } from "../schemas/verdicts.ts";
 import { foldLaunchTransition, noteLaunchResult } from "./launches.ts";
 import { advanceRemoval, noteTermination, startRemovals } from "./removal.ts";
+import { beginDrain, countRepairs, noteHealthShown } from "./repair.ts";
+import { endPlan, foldSearch, notePlanRollBack, noteVerdictEnded, startPlan } from "./repack.ts";
 import type { MutableState } from "./state.ts";
 
 /** Longer than any back-off. */
@@ -18,12 +20,22 @@ function startAttempt(state: MutableState, id: string, action: Action): void {
 function foldCommand(state: MutableState, id: string, command: Command): void {
   switch (command.type) {
     case "Disrupt":
+      countRepairs(state, command);
       return startRemovals(state, id, command);
     case "AdvanceRemoval":
       return advanceRemoval(state, command);
+    case "BeginDrain":
+      return beginDrain(state, command);
     case "CompleteRemoval":
-    case "RollBackRemoval":
       return state.removals.delete(command.instanceId);
+    case "RollBackRemoval":
+      notePlanRollBack(state, command.instanceId, command.because);
+      state.repairs.delete(command.instanceId);
+      return state.removals.delete(command.instanceId);
+    case "Repack":
+      return startPlan(state, id, command);
+    case "EndPlan":
+      return endPlan(state, command);
     case "Provision":
     case "AdoptClaim":
     case "FixAttempt":
@@ -42,9 +54,11 @@ export function foldDecision(state: MutableState, decision: Decision): void {
   if (!decision.advice) {
     decision.commands.forEach((command, index) => foldCommand(state, commandId(decision.sawSeq, index), command));
   }
+  for (const note of decision.searches ?? []) foldSearch(state, note);
   for (const subject of decision.cleared) state.verdicts.delete(subjectKey(subject));
   for (const { subjects, verdict } of decision.verdicts) {
     for (const subject of subjects) {
+      noteVerdictEnded(state, state.verdicts.get(subjectKey(subject)));
       state.verdicts.set(subjectKey(subject), { subject, verdict, seq: state.seq, atMs: state.nowMs, shown: false });
     }
   }
@@ -57,6 +71,9 @@ function foldEffect(state: MutableState, action: Action, result: Result): void {
   if (action.type === "CreateLaunchTemplate" && result.result === "done") {
     state.templates.set(action.name, { name: action.name, usedAtMs: state.nowMs });
   }
+  if (action.type === "ShowHealth" && result.result === "done") noteHealthShown(state, action);
+  if (action.type === "ShowRebalanceAdvice" && result.result === "done")
+    state.interruptions.update(action.instanceId, (interruption) => ({ ...interruption, shown: true }));
   if (action.type === "ShowVerdict" && result.result === "done") {
     state.verdicts.update(subjectKey(action.subject), (recorded) => ({
       ...recorded,

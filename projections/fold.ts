@@ -2,11 +2,35 @@ import { WATCHED_KINDS, type Source } from "../schemas/observations.ts";
 import type { Envelope, Event, Writer } from "../schemas/records.ts";
 import { observe } from "./cluster.ts";
 import { abandonAttempts, foldDecision, foldOutcome, forgetOldAttempts } from "./decisions.ts";
+import { forgetInterruptions } from "./interruption.ts";
 import { forgetSoldOut } from "./launches.ts";
+import { doubtStatusChecks, forgetHealed } from "./repair.ts";
 import type { MutableState } from "./state.ts";
 
 /** A record as far as a fold reads it, so that a dump can be folded without a log. */
 export type Foldable = Event & Pick<Envelope, "cluster" | "seq" | "atMs">;
+
+/** Observations after which a search for a cheaper fleet may come out otherwise. */
+const RESHAPING = new Set<Event["type"]>([
+  ...([
+    "NodeAdded",
+    "NodeChanged",
+    "NodeRemoved",
+    "PodChanged",
+    "PodBound",
+    "PodFinished",
+    "PodRemoved",
+    "PodAdded",
+  ] as const),
+  ...([
+    "NodePoolObserved",
+    "DaemonSetObserved",
+    "ObjectRemoved",
+    "ClassResolved",
+    "CatalogObserved",
+    "PricesObserved",
+  ] as const),
+]);
 
 /** What a writer must hear from before its view is whole. An observer manages without AWS. */
 export function sourcesOf({ origin, mode }: Writer): Source[] {
@@ -18,10 +42,11 @@ function startWriter(state: MutableState, writer: Writer): void {
   abandonAttempts(state);
   // After a switch of mode Kerf decides afresh.
   if (writer.mode !== state.facts.writer?.mode)
-    for (const table of [state.removals, state.launches]) table.deleteWhere(() => true);
+    for (const table of [state.removals, state.launches, state.plans, state.searches]) table.deleteWhere(() => true);
   state.facts.writer = writer;
   state.facts.behindMs = 0;
   state.lost.deleteWhere(() => true);
+  doubtStatusChecks(state);
   for (const source of sourcesOf(writer)) {
     state.lost.set(source, { source, sinceMs: state.nowMs, cause: "not listed yet" });
   }
@@ -37,10 +62,13 @@ export function fold(state: MutableState, record: Foldable): void {
       return startWriter(state, record.data);
     case "SettingsChanged":
       state.facts.settings = record.data;
+      state.facts.changedSeq = record.seq;
       return;
     case "Tick":
       state.facts.behindMs = record.data.behindMs;
       forgetSoldOut(state);
+      forgetHealed(state);
+      forgetInterruptions(state);
       return forgetOldAttempts(state);
     case "Decision":
       return foldDecision(state, record.data);
@@ -51,6 +79,7 @@ export function fold(state: MutableState, record: Foldable): void {
     case "KeyframeEnded":
       return;
     default:
+      if (RESHAPING.has(record.type)) state.facts.changedSeq = record.seq;
       return observe(state, record);
   }
 }

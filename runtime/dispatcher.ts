@@ -13,9 +13,18 @@ type Lane = keyof typeof LANE_WIDTH;
 const LANES: Partial<Record<Action["type"], Lane>> = {
   LaunchInstance: "launches",
   ShowVerdict: "reports",
+  ShowHealth: "reports",
+  ShowRebalanceAdvice: "reports",
   TagInstance: "reports",
 };
-const DISRUPTIVE = new Set<Action["type"]>(["EvictPod", "DeletePod", "TerminateInstance"]);
+const DISRUPTIVE = new Set<Action["type"]>([
+  "EvictPod",
+  "DeletePod",
+  "TerminateInstance",
+  "ForceTermination",
+  "MarkOutOfService",
+  "ForceOutPod",
+]);
 
 interface Job {
   id: string;

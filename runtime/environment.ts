@@ -1,12 +1,18 @@
 import type { ActuatorClients } from "../actuators/clients.ts";
 import type { CatalogClient } from "../clients/catalog.ts";
 import type { Clock } from "../clients/clock.ts";
+import type { InstanceStatusClient } from "../clients/instance-status.ts";
 import type { KubeClient } from "../clients/kube.ts";
+import type { QueueClient } from "../clients/queue.ts";
 import type { Log } from "../log/log.ts";
 import type { LogRecord, Mode } from "../schemas/records.ts";
 import type { Settings } from "../schemas/settings.ts";
 
-export type AwsClients = Pick<ActuatorClients, "ec2" | "launch" | "discovery"> & { catalog: CatalogClient };
+export type AwsClients = Pick<ActuatorClients, "ec2" | "launch" | "discovery"> & {
+  catalog: CatalogClient;
+  status?: InstanceStatusClient; /** Absent where none is configured. */
+  queue?: QueueClient;
+};
 
 /** As much of pino as the controller uses. */
 export type Logger = Record<"debug" | "info" | "warn" | "error", (fields: object, message: string) => void>;

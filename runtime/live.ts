@@ -14,10 +14,10 @@ import { serveProbes } from "./http.ts";
 import { Metrics } from "./metrics.ts";
 import { narrate } from "./narration.ts";
 
-async function awsFor({ mode }: Config, logger: Logger): Promise<AwsClients | undefined> {
+async function awsFor({ mode, interruptionQueue }: Config, logger: Logger): Promise<AwsClients | undefined> {
   const { connectAws, whyNoAws } = await import("../clients/aws/connect.ts");
   const cause = mode === "observe" ? await whyNoAws() : undefined;
-  if (cause === undefined) return connectAws();
+  if (cause === undefined) return connectAws(interruptionQueue);
   logger.warn({ cause }, "Observing without AWS, on built-in prices");
   return undefined;
 }

@@ -8,6 +8,8 @@ import type { Logger } from "./environment.ts";
 export function narrate(logger: Logger, record: LogRecord): void {
   const { seq } = record;
   if (record.type === "WatchLost") logger.warn({ seq, ...record.data }, "A source is lost");
+  if (record.type === "QueueMessageReceived" && record.data.unusable)
+    logger.warn({ seq, ...record.data }, "A message in the interruption queue cannot be used");
   if (record.type === "Outcome")
     logger[record.data.result === "done" ? "debug" : "warn"]({ seq, ...record.data }, `Outcome: ${record.data.result}`);
   if (record.type !== "Decision") return;
@@ -20,6 +22,9 @@ export function narrate(logger: Logger, record: LogRecord): void {
   });
   for (const { subjects, verdict } of verdicts) {
     const fields = { seq, subjects: subjects.slice(0, 10), verdict: verdict.verdict, reason: verdict.reason.kind };
-    logger[isAlert(verdict) ? "warn" : "info"](fields, describeVerdict(verdict, record.atMs));
+    logger[isAlert(verdict) ? "warn" : subjects[0]?.kind === "Pod" ? "debug" : "info"](
+      fields,
+      describeVerdict(verdict, record.atMs),
+    );
   }
 }

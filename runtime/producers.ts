@@ -1,7 +1,10 @@
+import { liveKarpenter } from "../deciders/view.ts";
 import { builtInCatalog, pollCatalog } from "../producers/catalog/index.ts";
 import { resolveClasses } from "../producers/classes/index.ts";
 import { pollLaunchTemplates } from "../producers/launch-templates.ts";
 import { pollCrds } from "../producers/crds.ts";
+import { pollInstanceStatus } from "../producers/instance-status.ts";
+import { receiveInterruptions } from "../producers/interruptions.ts";
 import { pollInstances } from "../producers/instances.ts";
 import { pollKarpenterLease } from "../producers/karpenter-lease.ts";
 import { Mirror } from "../producers/mirror.ts";
@@ -41,12 +44,35 @@ function awsProducers(
   ];
 }
 
+/** Neither is part of the view: without them Kerf still sees every node, only later. */
+function warningProducers(
+  { aws, mode }: Environment,
+  state: State,
+  context: ProducerContext,
+  holdsLease: () => boolean,
+): Promise<void>[] {
+  const isOurs = (id: string) => state.instances.has(id) || state.claims.in(id).length > 0;
+  const isActing = () =>
+    holdsLease() && !state.lost.has("KarpenterLease") && !state.lost.has("Pod") && !liveKarpenter(state);
+  return [
+    ...(aws?.status
+      ? [pollInstanceStatus(aws.status, { known: state.instanceStatuses.values(), isOurs }, context)]
+      : []),
+    ...(aws?.queue && mode === "manage" ? [receiveInterruptions(aws.queue, isActing, context)] : []),
+  ];
+}
+
 async function useBuiltInCatalog(state: State, context: ProducerContext): Promise<void> {
   if (!state.facts.catalog) context.emit([{ type: "CatalogObserved", data: await builtInCatalog() }]);
 }
 
 /** Runs every producer until the context's signal aborts. Each starts from what the log already holds. */
-export async function runProducers(environment: Environment, state: State, context: ProducerContext): Promise<void> {
+export async function runProducers(
+  environment: Environment,
+  state: State,
+  context: ProducerContext,
+  holdsLease: () => boolean,
+): Promise<void> {
   const { kube, aws, mode } = environment;
   const watches = WATCHED_KINDS.map((kind) => {
     const rejected = state.rejected.values().filter((object) => object.kind === kind);
@@ -54,6 +80,7 @@ export async function runProducers(environment: Environment, state: State, conte
   });
   await Promise.all([
     ...watches,
+    ...warningProducers(environment, state, context, holdsLease),
     ...(aws ? awsProducers(aws, environment, state, context) : [useBuiltInCatalog(state, context)]),
     ...(mode === "manage"
       ? [pollKarpenterLease(kube, state.facts.karpenterLeases, context), pollCrds(kube, context)]

@@ -11,6 +11,9 @@ export interface Readiness {
   standingDown?: string;
 }
 
+/** Kerf works on without these. `kerf_source_lost` shows them. */
+const OPTIONAL: readonly Source[] = ["InterruptionQueue", "InstanceStatus"];
+
 const dependencyOf = (source: Source): string =>
   ["EC2", "Catalog", "ClassResolution"].includes(source) ? "EC2" : "API server";
 
@@ -18,7 +21,8 @@ const dependencyOf = (source: Source): string =>
 export function readinessOf({ role, state, problems: failed }: Controller): Readiness {
   const problems: Record<string, string> = Object.fromEntries(failed);
   if (role !== "writer" || !state) return { ready: role === "standby" && failed.size === 0, role, problems };
-  for (const { source, cause } of state.lost.values()) problems[dependencyOf(source)] ??= `${source}: ${cause}`;
+  const lost = state.lost.values().filter(({ source }) => !OPTIONAL.includes(source));
+  for (const { source, cause } of lost) problems[dependencyOf(source)] ??= `${source}: ${cause}`;
   const karpenter = liveKarpenter(state);
   return {
     ready: Object.keys(problems).length === 0,

@@ -83,7 +83,7 @@ export class Term {
       emit: this.#inbox.push.bind(this.#inbox),
       drained: () => this.#inbox.drained(),
     };
-    runProducers(this.environment, this.state, context).catch((error: unknown) => {
+    runProducers(this.environment, this.state, context, () => this.lease?.isHeld ?? false).catch((error: unknown) => {
       this.#failure = new Error(`A producer failed: ${messageOf(error)}`, { cause: error });
       this.#inbox.wake();
     });

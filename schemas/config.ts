@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { durationOrNeverText, pauseText, preferencesText, timezoneText } from "./kube/pool-settings.ts";
+import { durationOrNeverText, pauseText, percentText, preferencesText, timezoneText } from "./kube/pool-settings.ts";
 import { poolRepairText, rebalanceText, repairAfterText, repairBreakerText } from "./kube/repair-settings.ts";
 import { Mode } from "./records.ts";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
@@ -23,6 +23,7 @@ export const Config = z.strictObject({
     .strictObject({
       emptyAfter: durationOrNeverText.optional(),
       unusedAfter: durationOrNeverText.optional(),
+      minSaving: percentText.optional(),
       preferences: preferencesText.optional(),
       timezone: timezoneText.optional(),
       pause: pauseText.optional(),
@@ -36,6 +37,7 @@ export const Config = z.strictObject({
 });
 export type Config = z.infer<typeof Config>;
 
-export const settingsOf = ({ poolDefaults }: Config): Settings => ({
-  poolDefaults: { ...DEFAULT_SETTINGS.poolDefaults, ...poolDefaults },
-});
+export function settingsOf({ poolDefaults }: Config): Settings {
+  const { minSaving: minSavingPercent = DEFAULT_SETTINGS.poolDefaults.minSavingPercent, ...others } = poolDefaults;
+  return { poolDefaults: { ...DEFAULT_SETTINGS.poolDefaults, ...others, minSavingPercent } };
+}

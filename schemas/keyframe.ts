@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PodClock } from "./clock.ts";
 import { Command } from "./commands/index.ts";
 import { Attempt } from "./decisions.ts";
+import { InstanceStatus, Interruption } from "./interruption.ts";
 import { Breaker, Launch, Waiting } from "./launch.ts";
 import { Catalog, Offering } from "./objects/catalog.ts";
 import { ClassResolution } from "./objects/class-resolution.ts";
@@ -9,6 +10,8 @@ import { Instance } from "./objects/instance.ts";
 import { ENTITIES, Rejected, Source } from "./observations.ts";
 import { Writer } from "./records.ts";
 import { Removal } from "./removal.ts";
+import { Health, Repair } from "./repair.ts";
+import { Examined, Plan, Search, Setbacks } from "./repack.ts";
 import { Settings } from "./settings.ts";
 import { Resources } from "./values/resources.ts";
 import { DurationMs, PriceMicros, TimeMs } from "./values/scalars.ts";
@@ -50,10 +53,25 @@ export const ROWS = {
     types: z.record(z.string(), z.object({ capacity: Resources, allocatable: Resources })),
   }),
   clocks: PodClock,
+  health: Health,
+  repairs: Repair,
+  /** Only of instances with something amiss. */
+  instanceStatuses: InstanceStatus,
+  interruptions: Interruption,
   removals: Removal,
   launches: Launch,
   waiting: Waiting,
   breakers: Breaker,
+  plans: Plan,
+  searches: Search,
+  /** By node. */
+  examined: Examined,
+  /** By pool. */
+  setbacks: Setbacks,
+  /** By PDB: since when it has allowed no eviction. */
+  pdbZeros: z.object({ sinceMs: TimeMs }),
+  /** By node: how long it has waited its turn since it expired. */
+  budgetWaits: z.object({ waitedMs: DurationMs }),
   attempts: Attempt,
   verdicts: RecordedVerdict,
 };
@@ -66,6 +84,8 @@ export const ClusterFacts = z.object({
   writer: Writer.optional(),
   settings: Settings,
   behindMs: DurationMs,
+  /** The last record that could have made a cheaper fleet possible. */
+  changedSeq: z.int(),
   catalog: Catalog.optional(),
   /** On-demand prices by instance type that the user gave. */
   prices: z.record(z.string(), PriceMicros).optional(),

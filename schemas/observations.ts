@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { InstanceStatus, QueueMessage } from "./interruption.ts";
 import { Catalog } from "./objects/catalog.ts";
 import { ClassResolution } from "./objects/class-resolution.ts";
 import { Condition, Problem } from "./objects/common.ts";
@@ -34,7 +35,16 @@ export const WatchedKind = z.enum(Object.keys(ENTITIES) as [WatchedKind, ...Watc
 export const WATCHED_KINDS = WatchedKind.options;
 
 /** Something that Kerf must keep hearing from for its view to be whole. */
-export const Source = z.enum([...WATCHED_KINDS, "EC2", "KarpenterLease", "CRDs", "Catalog", "ClassResolution"]);
+export const Source = z.enum([
+  ...WATCHED_KINDS,
+  "EC2",
+  "KarpenterLease",
+  "CRDs",
+  "Catalog",
+  "ClassResolution",
+  "InterruptionQueue",
+  "InstanceStatus",
+]);
 export type Source = z.infer<typeof Source>;
 
 export function event<Type extends string, Data extends z.ZodType>(type: Type, data: Data) {
@@ -98,6 +108,8 @@ export const OBSERVATIONS = [
   event("InstanceNotFound", z.object({ id: z.string() })),
   /** It has left the list, and nothing asks about it any more. This never shows that it is off. */
   event("InstanceUnlisted", z.object({ id: z.string() })),
+  event("InstanceStatusObserved", InstanceStatus),
+  event("QueueMessageReceived", QueueMessage),
 
   /** The namespaces in which Karpenter's Lease is held and fresh. */
   event("KarpenterLeasesObserved", z.object({ liveIn: z.array(z.string()) })),

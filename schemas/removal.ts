@@ -19,11 +19,15 @@ export const Removal = RemovalTarget.extend({
   /** The command that started it. */
   id: z.string(),
   reason: RemovalReason,
+  /** The plan that it is part of. */
+  plan: z.string().optional(),
   startedAtMs: TimeMs,
   step: RemovalStep,
   stepAtMs: TimeMs,
   /** When the taint was seen on the Node. */
   taintedAtMs: TimeMs.optional(),
+  /** When a sick or interrupted node stopped waiting for its replacement. */
+  drainFromMs: TimeMs.optional(),
   /** What came of the latest request to terminate that was not plainly refused. */
   terminate: z.object({ result: z.enum(["accepted", "unknown", "not-found"]), atMs: TimeMs }).optional(),
   /** Look-ups by ID in a row, since that request, that EC2 answered with NotFound. */

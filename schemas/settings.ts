@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PoolSettings, type NodePool } from "./objects/node-pool.ts";
+import { DEFAULT_BREAKER } from "./repair.ts";
 import { MINUTE } from "./values/time.ts";
 
 /** The part of the configuration that bears on decisions, and so is recorded in the log. */
@@ -7,10 +8,24 @@ export const Settings = z.object({ poolDefaults: PoolSettings });
 export type Settings = z.infer<typeof Settings>;
 
 export const DEFAULT_SETTINGS: Settings = {
-  poolDefaults: { unusedAfter: MINUTE, preferences: "steer", timezone: "UTC", pause: [] },
+  poolDefaults: {
+    unusedAfter: MINUTE,
+    minSavingPercent: 5,
+    preferences: "steer",
+    timezone: "UTC",
+    pause: [],
+    repair: "on",
+    repairAfter: { byCondition: {} },
+    repairBreaker: DEFAULT_BREAKER,
+    rebalance: "report",
+  },
 };
 
-export function settingOf<K extends keyof PoolSettings>(settings: Settings, pool: NodePool, key: K): PoolSettings[K] {
-  const overrides: Partial<PoolSettings> = pool.settings;
+export function settingOf<K extends keyof PoolSettings>(
+  settings: Settings,
+  pool: NodePool | undefined,
+  key: K,
+): PoolSettings[K] {
+  const overrides: Partial<PoolSettings> = pool?.settings ?? {};
   return overrides[key] ?? settings.poolDefaults[key];
 }

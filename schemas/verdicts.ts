@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Hold, HOLD_REASONS } from "./reasons/holds.ts";
 import { PENDING_REASONS } from "./reasons/pending.ts";
+import { Rotation } from "./reasons/repack.ts";
 import { REMOVAL_REASONS } from "./reasons/removal.ts";
 import { RemovalStep } from "./removal.ts";
 import { TimeMs } from "./values/scalars.ts";
@@ -33,6 +34,8 @@ export const Verdict = z.object({
   reason: Reason,
   untilMs: TimeMs.optional(),
   progress: Progress.optional(),
+  /** On a node that stays: why it should have gone. */
+  due: Rotation.optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 
@@ -43,7 +46,13 @@ export const wait = (reason: Reason, untilMs?: number): Verdict => ({ verdict: "
 function blockerOf(reason: Reason | Hold): string {
   switch (reason.kind) {
     case "ConsolidateAfter":
-      return `${reason.setting} ${reason.afterMs} ${reason.sinceMs}`;
+      // On a busy node the clock moves all the time.
+      return reason.occupied ? "occupied" : `${reason.setting} ${reason.afterMs} ${reason.sinceMs}`;
+    case "NoCheaperOption":
+      return reason.cause;
+    case "PodsDoNotFit":
+    case "PodStays":
+      return reason.pod;
     case "Budget":
       return `${reason.pool} ${reason.index}`;
     case "PodDisruptionBudget":
@@ -70,6 +79,12 @@ function blockerOf(reason: Reason | Hold): string {
         .join();
     case "CannotLaunch":
       return reason.obstacle.kind;
+    case "RepairAfter":
+      return `${reason.condition} ${reason.sinceMs} ${reason.afterMs}`;
+    case "RepairBreaker":
+      return `${reason.scope} ${reason.name ?? ""}`;
+    case "Interrupted":
+      return reason.cause;
     case "CallFailed":
       return `${reason.action} ${reason.code}`;
     default:
@@ -78,14 +93,16 @@ function blockerOf(reason: Reason | Hold): string {
 }
 
 /** Equal for two verdicts that differ only in their figures. A verdict is logged when this changes. */
-export function gistOf({ verdict, reason, progress }: Verdict): string {
+export function gistOf({ verdict, reason, progress, due }: Verdict): string {
   const hold = progress?.hold && [progress.hold.kind, blockerOf(progress.hold)];
-  return [verdict, reason.kind, blockerOf(reason), progress?.step, progress?.overdue, hold].join("|");
+  return [verdict, reason.kind, blockerOf(reason), progress?.step, progress?.overdue, hold, due?.kind].join("|");
 }
 
 /** Whether somebody should look: Kerf cannot mend this by itself. */
-export function isAlert({ reason, progress }: Verdict): boolean {
+export function isAlert({ verdict, reason, progress, due }: Verdict): boolean {
+  if (due?.kind === "Expired" && verdict === "keep") return true;
   if (reason.kind === "FitsNode") return reason.overdue;
+  if (reason.kind === "RepairBreaker" || progress?.hold?.kind === "ShutdownForced") return true;
   if (reason.kind === "CannotLaunch") return reason.obstacle.kind !== "Paused" && reason.obstacle.kind !== "Deleting";
   return (
     progress?.overdue ?? ["Invalid", "NoInstanceType", "LaunchesDidNotHelp", "OrphanBreaker"].includes(reason.kind)

@@ -23,9 +23,15 @@ export const ANNOTATION = {
   resetsClock: "kerf.dev/resets-clock",
   emptyAfter: "kerf.dev/empty-after",
   unusedAfter: "kerf.dev/unused-after",
+  minSaving: "kerf.dev/min-saving",
   preferences: "kerf.dev/preferences",
   timezone: "kerf.dev/timezone",
   pause: "kerf.dev/pause",
+  /** On a NodePool or a Node. */
+  repair: "kerf.dev/repair",
+  repairAfter: "kerf.dev/repair-after",
+  repairBreaker: "kerf.dev/repair-breaker",
+  rebalance: "kerf.dev/rebalance",
   /** On a Node whose disrupted taint is Kerf's, as Karpenter uses the same taint. */
   tainted: "kerf.dev/tainted",
 } as const;
@@ -38,8 +44,14 @@ export const TAG = {
 } as const;
 
 export const IDLE_TAINT = { key: "kerf.dev/idle", effect: "PreferNoSchedule" } as const;
+export const LEAVING_TAINT = { key: "kerf.dev/leaving", effect: "PreferNoSchedule" } as const;
 export const RESERVED_TAINT = { key: "kerf.dev/reserved", effect: "NoSchedule" } as const;
 export const DISRUPTED_TAINT = { key: "karpenter.sh/disrupted", effect: "NoSchedule" } as const;
+export const OUT_OF_SERVICE_TAINT = {
+  key: "node.kubernetes.io/out-of-service",
+  value: "nodeshutdown",
+  effect: "NoExecute",
+} as const;
 export const UNREGISTERED_TAINT = { key: "karpenter.sh/unregistered", effect: "NoExecute" } as const;
 
 export const TERMINATION_FINALIZER = "karpenter.sh/termination";

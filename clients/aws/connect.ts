@@ -3,13 +3,17 @@ import { messageOf } from "../../schemas/errors.ts";
 import { connectCatalog } from "./catalog.ts";
 import { connectDiscovery } from "./discovery.ts";
 import { connectEc2 } from "./ec2-instances.ts";
+import { connectInstanceStatus } from "./instance-status.ts";
 import { connectLaunch } from "./launch.ts";
+import { connectQueue } from "./queue.ts";
 
-export const connectAws = () => ({
+export const connectAws = (interruptionQueue?: string) => ({
   ec2: connectEc2(),
   catalog: connectCatalog(),
   discovery: connectDiscovery(),
   launch: connectLaunch(),
+  status: connectInstanceStatus(),
+  queue: interruptionQueue === undefined ? undefined : connectQueue(interruptionQueue),
 });
 
 /** What the SDK lacks to reach AWS: a region or credentials. Undefined if it has both. */

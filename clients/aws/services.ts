@@ -15,6 +15,8 @@ export const lazySsm = (config: Overrides) =>
   once(() => import("@aws-sdk/client-ssm").then((sdk) => ({ sdk, client: new sdk.SSMClient(config) })));
 export const lazyEks = (config: Overrides) =>
   once(() => import("@aws-sdk/client-eks").then((sdk) => ({ sdk, client: new sdk.EKSClient(config) })));
+export const lazySqs = (config: Overrides) =>
+  once(() => import("@aws-sdk/client-sqs").then((sdk) => ({ sdk, client: new sdk.SQSClient(config) })));
 export const lazyIam = (config: Overrides) =>
   once(() => import("@aws-sdk/client-iam").then((sdk) => ({ sdk, client: new sdk.IAMClient(config) })));
 

@@ -1,4 +1,4 @@
-import type { Machine } from "../../projections/machines.ts";
+import { isDeleting, type Machine } from "../../projections/machines.ts";
 import type { State } from "../../projections/state.ts";
 import type { Waiting } from "../../schemas/launch.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
@@ -6,6 +6,8 @@ import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/o
 import { MINUTE } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
 import { podProtection } from "../pods.ts";
+import { shieldsNothing } from "../repair-steps.ts";
+import { isForced, isRepack } from "../repack/blockers.ts";
 
 const LAUNCHES_THAT_MAY_FAIL = 3;
 const STALLED_FOR_MS = 30 * MINUTE;
@@ -18,12 +20,15 @@ function isPreempting({ pods }: State, { status, shape }: Pod): boolean {
 }
 
 /** Pods that are about to be evicted and made again, as they will then be: without a node. */
-function displacedFrom(pass: Pass, { pods }: Machine): Pod[] {
+function displacedFrom(pass: Pass, { pods, subject }: Machine): Pod[] {
+  const allLeave = shieldsNothing(pass.verdictOn(subject)?.reason);
   return (
     pods
-      .filter((pod) => isWorkload(pod) && pod.owner && !isFinished(pod) && !podProtection(pass, pod))
+      .filter((pod) => isWorkload(pod) && pod.owner && !isFinished(pod) && (allLeave || !podProtection(pass, pod)))
       // A StatefulSet makes its pod again only once the old one is gone; other owners have done so already.
-      .filter((pod) => (isTerminating(pod) ? pod.owner?.kind === "StatefulSet" : !pass.allowances.neverAllows(pod)))
+      .filter((pod) =>
+        isTerminating(pod) ? pod.owner?.kind === "StatefulSet" : allLeave || !pass.allowances.neverAllows(pod),
+      )
       .map((pod) => ({ ...pod, status: { phase: "Pending", ready: false } }))
   );
 }
@@ -32,7 +37,11 @@ function displacedFrom(pass: Pass, { pods }: Machine): Pod[] {
 export function demandOf(pass: Pass): Map<string, Pod> {
   const { state } = pass;
   const pending = state.waiting.values().flatMap(({ pod }) => state.pods.get(pod) ?? []);
-  const leaving = pass.machines.filter(({ subject }) => pass.verdictOn(subject)?.verdict === "remove");
+  const leaving = pass.machines.filter((machine) => {
+    const { verdict, reason } = pass.verdictOn(machine.subject) ?? {};
+    // A plan has its own replacements, and stops where they do not suffice.
+    return verdict === "remove" && reason && (!isRepack(reason) || isForced(reason) || isDeleting(machine));
+  });
   const pods = [
     ...pending.filter((pod) => !isPreempting(state, pod) && !pass.verdictOn({ kind: "Pod", name: keyOf(pod) })),
     ...leaving.flatMap((machine) => displacedFrom(pass, machine)),

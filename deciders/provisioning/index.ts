@@ -1,4 +1,3 @@
-import { isManaging } from "../../projections/state.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
@@ -9,12 +8,15 @@ import type { Launch, PodPlan, Unplaced } from "../scheduling/plan-types.ts";
 import { planPods } from "../scheduling/plan.ts";
 import { demandOf, stalledUntil } from "./demand.ts";
 import { plannedNodeOf } from "./planned-node.ts";
-import { poolStandings, type PoolStanding } from "./pools.ts";
+import type { PoolStanding } from "./pools.ts";
 import { supplyOf, type Supply } from "./supply.ts";
 
 /** Pods that arrive together are packed together. */
 const BATCH_IDLE_MS = SECOND;
 const BATCH_LONGEST_MS = 10 * SECOND;
+const WAVE_LANDING_MS = 5 * SECOND;
+const WAVE_JOINING_MS = 20 * SECOND;
+const WAVE_LONGEST_MS = 2 * MINUTE;
 /** kube-scheduler retries a pod within seconds of a change that lets it fit. */
 const SCHEDULER_AGREES_MS = 2 * MINUTE;
 
@@ -40,6 +42,7 @@ function notePlaced(pass: Pass, pod: Pod, { host, claim, openSinceMs }: Supply):
       wait({ kind: "Provisioning", claim: claim ?? host.id, instanceType: host.labels[LABEL.instanceType] }),
     );
   }
+  pass.withoutRoom.delete(keyOf(pod));
   const { waiting, clocks } = pass.state;
   const pendingSinceMs = waiting.get(keyOf(pod))?.sinceMs ?? Infinity;
   const roomSinceMs = Math.max(openSinceMs, clocks.get(host.id)?.lastPodEventAtMs ?? 0);
@@ -68,16 +71,32 @@ function isBatchClosed(pass: Pass, launches: readonly Launch[]): boolean {
   return pass.reached(Math.min(newestMs + BATCH_IDLE_MS, oldestMs + BATCH_LONGEST_MS));
 }
 
+/**
+ * While a wave of new nodes opens, some of its pods land in each other's places, and the model may find no room for a
+ * few until the scheduler has finished. They get no further node until then.
+ */
+function isWaveLanding(pass: Pass, launches: readonly Launch[]): boolean {
+  const { state } = pass;
+  const joining = state.launches.values().filter(({ claim }) => state.claims.get(claim)?.nodeName !== undefined);
+  const spokenFor = new Set(state.launches.values().flatMap(({ plan, instance }) => (instance && plan?.pods) ?? []));
+  return launches
+    .flatMap(({ pods }) => pods)
+    .some((pod) => {
+      const { sinceMs = 0, lastLaunchAtMs } = state.waiting.get(keyOf(pod)) ?? {};
+      if (lastLaunchAtMs === undefined)
+        return joining.length > 0 && spokenFor.has(keyOf(pod)) && !pass.reached(sinceMs + WAVE_LONGEST_MS);
+      return !pass.reached(lastLaunchAtMs + (joining.length > 0 ? WAVE_JOINING_MS : WAVE_LANDING_MS));
+    });
+}
+
 function buy(pass: Pass, { launches }: PodPlan): void {
   if (launches.length === 0) return;
-  if (!isBatchClosed(pass, launches)) {
+  if (!isBatchClosed(pass, launches) || isWaveLanding(pass, launches)) {
     for (const pod of launches.flatMap(({ pods }) => pods)) judgePod(pass, pod, wait({ kind: "Batching" }));
     return;
   }
-  const planned = launches.map((launch, index) => {
-    const node = plannedNodeOf(pass.state, launch, index);
-    // Advice names no real claim, and must read the same on every pass to be logged only when it changes.
-    if (!isManaging(pass.state)) node.claim = `${node.pool}-new-${index + 1}`;
+  const planned = launches.map((launch) => {
+    const node = plannedNodeOf(pass, launch);
     for (const pod of launch.pods)
       judgePod(pass, pod, wait({ kind: "Provisioning", claim: node.claim, instanceType: node.offer.instanceType }));
     return node;
@@ -86,14 +105,14 @@ function buy(pass: Pass, { launches }: PodPlan): void {
 }
 
 /** Finds room for the pods that need it, on nodes that run or boot, and buys the cheapest set for the rest. */
-export function decideProvisioning(pass: Pass, steps: number): void {
+export function decideProvisioning(pass: Pass, standings: readonly PoolStanding[]): void {
   const { state } = pass;
-  const standings = poolStandings(pass);
   for (const { name, obstacle } of standings)
     if (obstacle) pass.judge({ kind: "NodePool", name }, keep({ kind: "CannotLaunch", obstacle }));
 
   const demand = demandOf(pass);
   for (const [key, pod] of demand) {
+    pass.withoutRoom.add(key);
     const waiting = state.waiting.get(key);
     const untilMs = stalledUntil(pass, waiting);
     if (!waiting || untilMs === undefined) continue;
@@ -104,7 +123,15 @@ export function decideProvisioning(pass: Pass, steps: number): void {
 
   const supplies = new Map(supplyOf(pass, demand).map((supply) => [supply.host, supply]));
   const pools = standings.flatMap(({ offering }) => offering?.() ?? []);
-  const plan = planPods({ state, pods: [...demand.values()], hosts: [...supplies.keys()], pools, steps });
+  const plan = planPods({
+    state,
+    pods: [...demand.values()],
+    hosts: [...supplies.keys()],
+    pools,
+    steps: pass.stepsLeft,
+  });
+  pass.stepsLeft -= plan.stepsUsed;
+  for (const { pod } of plan.unplaced) pass.homeless.add(pod);
   for (const [pod, host] of plan.placed) notePlaced(pass, pod, supplies.get(host) ?? { host });
   for (const unplaced of plan.unplaced) judgePod(pass, unplaced.pod, noFit(unplaced, standings));
   for (const pod of plan.deferred) judgePod(pass, pod, wait({ kind: "Batching" }));

@@ -41,6 +41,7 @@ export function normalizeNodePool(raw: unknown): NodePool {
     settings: present({
       emptyAfter: annotations[ANNOTATION.emptyAfter],
       unusedAfter: annotations[ANNOTATION.unusedAfter],
+      minSavingPercent: annotations[ANNOTATION.minSaving],
       preferences: annotations[ANNOTATION.preferences],
       timezone: annotations[ANNOTATION.timezone],
       pause: annotations[ANNOTATION.pause],

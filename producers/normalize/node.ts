@@ -1,4 +1,4 @@
-import { KubeNode } from "../../schemas/kube/node.ts";
+import { KubeNode, NodeRepair } from "../../schemas/kube/node.ts";
 import type { Node } from "../../schemas/objects/node.ts";
 import { ANNOTATION } from "../../schemas/well-known.ts";
 import { annotationOf, conditionsOf, identityOf, lifetimeOf, present, read, taintsOf } from "./common.ts";
@@ -13,6 +13,7 @@ export function normalizeNode(raw: unknown): Node {
     taints: taintsOf(spec?.taints),
     cordoned: spec?.unschedulable ?? false,
     doNotDisrupt: annotationOf(metadata, ANNOTATION.doNotDisrupt) === "true",
+    repair: read(NodeRepair, raw).metadata.annotations?.[ANNOTATION.repair],
     taintedByKerf: annotationOf(metadata, ANNOTATION.tainted) !== undefined,
     capacity: status?.capacity ?? {},
     allocatable: status?.allocatable ?? status?.capacity ?? {},

@@ -10,13 +10,14 @@ export const REMOVAL_TRANSITIONS = [
     remove: z.array(RemovalTarget.extend({ reason: RemovalReason })).min(1),
     /** Workload pods that will have to move. */
     evictions: z.int(),
+    plan: z.string().optional(),
   }),
   command("AdvanceRemoval", { instanceId: z.string(), step: RemovalStep }),
   command("CompleteRemoval", { instanceId: z.string() }),
   command("RollBackRemoval", { instanceId: z.string(), because: Reason }),
 ] as const;
 
-export const Mark = z.enum(["none", "idle", "disrupted"]);
+export const Mark = z.enum(["none", "idle", "leaving", "disrupted"]);
 export type Mark = z.infer<typeof Mark>;
 
 const kind = z.enum(["Node", "NodeClaim", "EC2NodeClass"]);
@@ -28,7 +29,7 @@ export const REMOVAL_ACTIONS = [
   command("MarkNode", { node: ObjectRef, mark: Mark, sweep: z.boolean() }),
   /** `unprotected` is the duration of a `do-not-disrupt` that has run out. Any other one saves the pod. */
   command("EvictPod", { pod: PodRef, node: z.string(), unprotected: z.int().optional() }),
-  /** Bypasses PDBs, so it is only for a drain deadline that the user set. */
+  /** Bypasses PDBs, so it is only for a drain deadline: one that the user set, or that of a repair or an interruption. */
   command("DeletePod", { pod: PodRef, node: z.string(), gracePeriodSeconds: z.int().positive() }),
   /** Refused if a fresh read shows anything that the decision did not know of. */
   command("TerminateInstance", {
@@ -39,6 +40,8 @@ export const REMOVAL_ACTIONS = [
     leaving: z.array(z.string()),
     /** Whether `do-not-disrupt` on the Node still saves it. */
     voluntary: z.boolean(),
+    /** It was not drained, so its kubelet must still be silent or its instance stopped. */
+    dead: z.literal(true).optional(),
   }),
   command("DeleteObject", { kind, object: ObjectRef }),
   command("SetFinalizer", { kind, object: ObjectRef, present: z.boolean() }),

@@ -1,6 +1,12 @@
 import { z } from "zod";
+import { ANNOTATION } from "../well-known.ts";
 import { KubeConditions, KubeTaint, listOf, optionalText, resources } from "./fields.ts";
 import { Metadata } from "./metadata.ts";
+import { nodeRepairText } from "./repair-settings.ts";
+
+export const NodeRepair = z.object({
+  metadata: z.object({ annotations: z.object({ [ANNOTATION.repair]: nodeRepairText.nullish() }).nullish() }),
+});
 
 export const KubeNode = z.object({
   metadata: Metadata,

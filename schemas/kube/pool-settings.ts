@@ -27,6 +27,10 @@ export const timezoneText = parsedText("an IANA time zone such as Europe/Berlin"
   /^[A-Za-z]/.test(text) && isTimeZone(text) ? text : undefined,
 );
 
+export const percentText = parsedText("a whole percentage such as 5%", (text) =>
+  /^(100|\d{1,2})%?$/.test(text) ? Number.parseInt(text) : undefined,
+);
+
 export const preferencesText = parsedText("steer or respect", (text) =>
   PoolSettings.shape.preferences.options.find((option) => option === text),
 );
@@ -34,6 +38,7 @@ export const preferencesText = parsedText("steer or respect", (text) =>
 export const PoolAnnotations = z.object({
   [ANNOTATION.emptyAfter]: durationOrNeverText.nullish(),
   [ANNOTATION.unusedAfter]: durationOrNeverText.nullish(),
+  [ANNOTATION.minSaving]: percentText.nullish(),
   [ANNOTATION.preferences]: preferencesText.nullish(),
   [ANNOTATION.timezone]: timezoneText.nullish(),
   [ANNOTATION.pause]: pauseText.nullish(),

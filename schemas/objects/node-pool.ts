@@ -52,6 +52,7 @@ export const PoolSettings = z.object({
   /** Absent: the pool's `consolidateAfter`. */
   emptyAfter: DurationOrNever.optional(),
   unusedAfter: DurationOrNever,
+  minSavingPercent: z.int(),
   preferences: z.enum(["steer", "respect"]),
   timezone: z.string(),
   pause: z.array(Concern),

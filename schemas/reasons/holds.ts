@@ -3,7 +3,10 @@ import { Problem } from "../objects/common.ts";
 import { Budget, BudgetReason, Concern } from "../objects/node-pool.ts";
 import { Source, WatchedKind } from "../observations.ts";
 import { TimeMs } from "../values/scalars.ts";
-import { quietTime, reason } from "./removal.ts";
+import { reason } from "./common.ts";
+import { REPACK_HOLDS } from "./repack.ts";
+import { quietTime } from "./removal.ts";
+import { BreakerCount, Sickness } from "./repair.ts";
 
 /** Up to three names, and how many there are in all. */
 export const Sample = z.object({ names: z.array(z.string()), count: z.int() });
@@ -14,7 +17,8 @@ const pool = z.string();
 
 /** Why a node stays. */
 export const HOLD_REASONS = [
-  reason("ConsolidateAfter", quietTime),
+  reason("ConsolidateAfter", { ...quietTime, occupied: z.literal(true).optional() }),
+  ...REPACK_HOLDS,
   reason("Budget", {
     pool,
     index: z.int(),
@@ -26,7 +30,12 @@ export const HOLD_REASONS = [
     notReady: z.int(),
     reason: BudgetReason,
   }),
-  reason("PodDisruptionBudget", { pod: z.string(), pdbs: z.array(z.string()) }),
+  reason("PodDisruptionBudget", {
+    pod: z.string(),
+    pdbs: z.array(z.string()),
+    /** Present where it blocks and does not just delay: since when it has allowed nothing, and which pods are why. */
+    blocks: z.object({ sinceMs: TimeMs.optional(), unready: Sample }).optional(),
+  }),
   /** `pod` is absent where the annotation is on the Node. */
   reason("DoNotDisrupt", { pod: z.string().optional(), untilMs: TimeMs.optional() }),
   reason("Policy", {
@@ -41,7 +50,7 @@ export const HOLD_REASONS = [
     name: z.string().optional(),
   }),
   reason("NotInitialized", { waitingFor: z.string().optional() }),
-  /** Pending pods are expected to land on it. */
+  /** Pods are expected to land on it. */
   reason("Nominated", { pods: Sample }),
   reason("Paused", { pool, concern: Concern }),
   /** `source` is absent where the log itself is behind. */
@@ -51,6 +60,10 @@ export const HOLD_REASONS = [
   reason("OrphanBreaker", { orphans: z.int(), instances: z.int() }),
   /** It has no claim, but is too young to be called an orphan. */
   reason("Unclaimed", {}),
+  reason("RepairAfter", Sickness.shape),
+  reason("RepairBreaker", BreakerCount.shape),
+  /** A repair is called off: the node is healthy again, or repair has been switched off for it. */
+  reason("RepairCancelled", { because: z.enum(["recovered", "setting"]) }),
   reason("KarpenterRunning", { evidence: z.enum(["Lease", "Pod"]), name: z.string() }),
 ] as const;
 
@@ -58,6 +71,11 @@ export const HOLD_REASONS = [
 export const STEP_REASONS = [
   reason("Draining", { pods: Sample }),
   reason("VolumesAttached", { volumes: Sample }),
+  /** A sick or interrupted node keeps these pods until there is room for them, but only until `untilMs`. */
+  reason("AwaitingRoom", { pods: Sample, untilMs: TimeMs }),
+  /** The node under repair is healthy just now, but its clock still runs. */
+  reason("Recovering", {}),
+  reason("ShutdownForced", {}),
   reason("CallFailed", { action: z.string(), code: z.string(), message: z.string() }),
 ] as const;
 

@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { ClockMove } from "../clock.ts";
+import { reason } from "./common.ts";
+import { REPACK_REASONS } from "./repack.ts";
 import { DurationMs, TimeMs } from "../values/scalars.ts";
-
-export function reason<Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) {
-  return z.object({ kind: z.literal(kind), ...shape });
-}
+import { interrupted, Sickness } from "./repair.ts";
 
 /** How long a node has been empty, and how long it may be. */
 export const quietTime = {
@@ -22,9 +21,13 @@ export type QuietTime = z.infer<z.ZodObject<typeof quietTime>>;
 export const REMOVAL_REASONS = [
   reason("Empty", quietTime),
   reason("Unused", quietTime),
+  ...REPACK_REASONS,
   /** Somebody other than Kerf deleted it. */
   reason("Deleted", { object: z.enum(["Node", "NodeClaim"]), atMs: TimeMs }),
   reason("NeverReady", { stage: z.enum(["Launched", "Registered", "Initialized"]), afterMs: DurationMs }),
+  /** `sickness` is absent where `kerf.dev/repair: now` asked for it. */
+  reason("Unhealthy", { sickness: Sickness.optional() }),
+  reason("Interrupted", interrupted),
   reason("Orphaned", { missing: z.enum(["NodeClaim", "Node", "instance"]) }),
 ] as const;
 

@@ -7,7 +7,9 @@ import { formatDuration, formatTimeNear } from "../values/time.ts";
 import type { Progress, Reason, Verdict } from "../verdicts.ts";
 import type { Hold, Sample } from "./holds.ts";
 import { describeRejection } from "./rejection-wording.ts";
+import { describeRepack } from "./repack-wording.ts";
 import type { QuietTime } from "./removal.ts";
+import { describeCount, describeInterruption, describeSickness } from "./repair-wording.ts";
 
 type Of<Kind extends (Reason | Hold)["kind"]> = Extract<Reason | Hold, { kind: Kind }>;
 
@@ -38,6 +40,24 @@ function describeBudget({ pool, index, budget, timezone, allowed, total, disrupt
   const rule = `Due to go, but budgets[${index}] of NodePool ${pool} (nodes: ${formatAmount(nodes)}${when})`;
   if (allowed === 0) return `${rule} allows no disruption.`;
   return `${rule} allows ${allowed} of ${counted(total, "node")} at a time, with ${listed(taken)}.`;
+}
+
+function describeBusy({ sinceMs, source, move, afterMs }: QuietTime, nowMs: number): string {
+  const last =
+    source === "pod" && move
+      ? describeMove(move, nowMs)
+      : `Its last pod event was at ${formatTimeNear(sinceMs, nowMs)}`;
+  return `${last}; consolidateAfter is ${formatDuration(afterMs)}.`;
+}
+
+function describePdb({ pod, pdbs, blocks }: Of<"PodDisruptionBudget">, nowMs: number): string {
+  if (pdbs.length > 1)
+    return `${pod} is under more than one PodDisruptionBudget (${listed(pdbs)}), so it cannot be evicted.`;
+  const pdb = `PodDisruptionBudget ${listed(pdbs)}`;
+  if (!blocks) return `${pdb} allows no eviction of ${pod} now.`;
+  if (blocks.sinceMs === undefined) return `${pdb} can never allow the eviction of ${pod}.`;
+  const unready = blocks.unready.count > 0 ? ` Not ready: ${named(blocks.unready)}.` : "";
+  return `${pdb}, which covers ${pod}, has allowed no eviction since ${formatTimeNear(blocks.sinceMs, nowMs)}.${unready}`;
 }
 
 function describePolicy({ pool, setting, pods }: Of<"Policy">): string {
@@ -76,10 +96,21 @@ const ORPHANS = {
 /** One or two sentences. Times on the day of `nowMs` go without their date. */
 export function describeReason(reason: Reason | Hold, nowMs: number): string {
   switch (reason.kind) {
+    case "ConsolidateAfter":
+      return reason.occupied ? describeBusy(reason, nowMs) : describeQuiet(reason, nowMs);
     case "Empty":
     case "Unused":
-    case "ConsolidateAfter":
       return describeQuiet(reason, nowMs);
+    case "Underutilized":
+    case "Drifted":
+    case "Expired":
+    case "PodsDoNotFit":
+    case "NoCheaperOption":
+    case "AwaitingReplacement":
+    case "Queued":
+    case "PodStays":
+    case "BackOff":
+      return describeRepack(reason, nowMs);
     case "Deleted":
       return `Its ${reason.object} was deleted at ${formatTimeNear(reason.atMs, nowMs)}.`;
     case "NeverReady":
@@ -89,9 +120,7 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
     case "Budget":
       return describeBudget(reason);
     case "PodDisruptionBudget":
-      return reason.pdbs.length > 1
-        ? `${reason.pod} is under more than one PodDisruptionBudget (${listed(reason.pdbs)}), so it cannot be evicted.`
-        : `PodDisruptionBudget ${listed(reason.pdbs)} allows no eviction of ${reason.pod} now.`;
+      return describePdb(reason, nowMs);
     case "DoNotDisrupt": {
       const until = reason.untilMs === undefined ? "" : ` until ${formatTimeNear(reason.untilMs, nowMs)}`;
       return `${reason.pod ? `Pod ${reason.pod}` : "The Node"} has karpenter.sh/do-not-disrupt${until}.`;
@@ -99,13 +128,13 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
     case "Policy":
       return describePolicy(reason);
     case "NotEvaluated":
-      return `It runs ${named(reason.pods)}. Kerf has not looked for a cheaper place for ${reason.pods.count > 1 ? "them" : "it"}.`;
+      return `It runs ${named(reason.pods)}. Kerf has not yet looked for a cheaper place for ${reason.pods.count > 1 ? "them" : "it"}.`;
     case "NotManaged":
       return describeNotManaged(reason);
     case "NotInitialized":
       return reason.waitingFor ? `It is starting, and waits for ${reason.waitingFor}.` : "It is not initialized yet.";
     case "Nominated":
-      return `It is empty, but ${named(reason.pods)} should land on it.`;
+      return `${named(reason.pods)} should land on it.`;
     case "Paused":
       return `kerf.dev/pause stops ${reason.concern} in NodePool ${reason.pool}.`;
     case "StaleView":
@@ -136,6 +165,22 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
       return `${named(reason.pods)} must leave first.`;
     case "VolumesAttached":
       return `${named(reason.volumes)} must detach first.`;
+    case "Unhealthy":
+      return reason.sickness ? describeSickness(reason.sickness, nowMs) : "The Node has kerf.dev/repair: now.";
+    case "Interrupted":
+      return describeInterruption(reason, nowMs);
+    case "RepairAfter":
+      return describeSickness(reason, nowMs);
+    case "RepairBreaker":
+      return `It is due for repair, but ${describeCount(reason)}. That looks like one fault in many nodes, so the repair breaker holds.`;
+    case "RepairCancelled":
+      return `Its repair is called off: ${reason.because === "recovered" ? "it is healthy again" : "a setting no longer allows it"}.`;
+    case "AwaitingRoom":
+      return `It waits for room for ${named(reason.pods)}, until ${formatTimeNear(reason.untilMs, nowMs)} at most.`;
+    case "Recovering":
+      return "It is healthy just now, so no pod is moved unless it fails again.";
+    case "ShutdownForced":
+      return "EC2 has been told to force the termination. Its pods and volumes stay until the instance is off.";
     case "CallFailed":
       return `${reason.action} failed, and is being retried: ${reason.code}: ${reason.message}.`;
     default:
@@ -157,7 +202,7 @@ function describeProgress({ step, sinceMs, overdue, hold }: Progress, nowMs: num
   return hold ? `${sentence} ${describeReason(hold, nowMs)}` : sentence;
 }
 
-export function describeVerdict({ reason, progress }: Verdict, nowMs: number): string {
-  const why = describeReason(reason, nowMs);
+export function describeVerdict({ reason, progress, due }: Verdict, nowMs: number): string {
+  const why = [due && describeRepack(due, nowMs), describeReason(reason, nowMs)].filter(Boolean).join(" ");
   return progress ? `${why} ${describeProgress(progress, nowMs)}` : why;
 }

@@ -1,0 +1,134 @@
+import type { CommandOf } from "../schemas/commands/index.ts";
+import { isTroubled, type InstanceStatus } from "../schemas/interruption.ts";
+import { isTrue, type Condition } from "../schemas/objects/common.ts";
+import { instanceIdOf } from "../schemas/objects/instance.ts";
+import type { Node } from "../schemas/objects/node.ts";
+import {
+  HEALED_AFTER_MS,
+  isFailing,
+  isStatusCheck,
+  StatusCheck,
+  TOLERATED_MS,
+  type Illness,
+} from "../schemas/repair.ts";
+import { digestOf } from "../schemas/values/canonical.ts";
+import { HOUR } from "../schemas/values/time.ts";
+import { LABEL } from "../schemas/well-known.ts";
+import type { MutableState, State } from "./state.ts";
+
+const REASONS_KEPT = 16;
+const LONGEST_REASON = 100;
+
+const isHealed = ({ healthySinceMs }: Illness, nowMs: number): boolean =>
+  healthySinceMs !== undefined && healthySinceMs + HEALED_AFTER_MS <= nowMs;
+
+/** The conditions whose clock runs, be they failing just now or not. */
+export const illnessesOf = ({ health, nowMs }: State, node: Node | undefined): Illness[] =>
+  (node && health.get(node.name)?.illnesses.filter((illness) => !isHealed(illness, nowMs))) ?? [];
+
+/** Those known to be failing just now. A status check that cannot be read may have passed since. */
+export const failuresOf = (state: State, node: Node | undefined): Illness[] =>
+  illnessesOf(state, node).filter(
+    ({ condition, healthySinceMs }) =>
+      healthySinceMs === undefined && !(isStatusCheck(condition) && state.lost.has("InstanceStatus")),
+  );
+
+export function unhealthySinceMs(state: State, node: Node | undefined): number | undefined {
+  const illnesses = illnessesOf(state, node);
+  return illnesses.length > 0 ? Math.min(...illnesses.map(({ sinceMs }) => sinceMs)) : undefined;
+}
+
+function worsened(before: Illness | undefined, type: string, report: Condition, nowMs: number): Illness {
+  const reason = (report.reason ?? report.status).slice(0, LONGEST_REASON);
+  const { sinceMs = Math.min(report.sinceMs ?? nowMs, nowMs), reasons = [] } = before ?? {};
+  const known = reasons.find((each) => each.reason === reason);
+  const seen = { reason, firstSeenAtMs: nowMs, ...known, lastSeenAtMs: nowMs, reports: (known?.reports ?? 0) + 1 };
+  return {
+    condition: type,
+    sinceMs,
+    reasons: [...reasons.filter((each) => each !== known), seen].slice(-REASONS_KEPT),
+  };
+}
+
+function bettered(before: Illness, report: Condition | undefined, nowMs: number): Illness {
+  // Kerf may have been away when it recovered, but it was not healthy before its last failing report.
+  const earliestMs = before.reasons.at(-1)?.lastSeenAtMs ?? nowMs;
+  const healthySinceMs = Math.min(Math.max(report?.sinceMs ?? nowMs, earliestMs), nowMs);
+  return { healthySinceMs, ...before };
+}
+
+function isStarting({ claims }: State, { labels, providerId }: Node): boolean {
+  if (labels[LABEL.initialized] === "true" || !(LABEL.nodePool in labels)) return false;
+  return !claims.in(instanceIdOf(providerId)).some(({ conditions }) => isTrue(conditions, "Initialized"));
+}
+
+function putIllnesses({ health }: MutableState, node: string, illnesses: Illness[]): void {
+  if (illnesses.length > 0) health.set(node, { ...health.get(node), node, illnesses });
+  else health.delete(node);
+}
+
+/** Folds one report of one condition. Without `report` the node no longer has that condition. */
+export function noteCondition(state: MutableState, name: string, type: string, report: Condition | undefined): void {
+  const node = state.nodes.get(name);
+  if (!node) return;
+  const illnesses = illnessesOf(state, node);
+  const before = illnesses.find(({ condition }) => condition === type);
+  const others = illnesses.filter((illness) => illness !== before);
+  if (report && isFailing(type, report))
+    putIllnesses(state, name, [...others, worsened(before, type, report, state.nowMs)]);
+  // Every node boots NotReady, and that time must not count against it later.
+  else if (before)
+    putIllnesses(state, name, isStarting(state, node) ? others : [...others, bettered(before, report, state.nowMs)]);
+}
+
+function noteChecks(state: MutableState, node: Node, { impaired }: InstanceStatus): void {
+  for (const type of StatusCheck.options) {
+    const failed = impaired.find(({ check }) => check === type);
+    noteCondition(state, node.name, type, failed && { status: "False", reason: "impaired", sinceMs: failed.sinceMs });
+  }
+}
+
+export function startHealth(state: MutableState, node: Node): void {
+  for (const type of Object.keys(TOLERATED_MS)) noteCondition(state, node.name, type, node.conditions[type]);
+  const status = state.instanceStatuses.get(instanceIdOf(node.providerId) ?? "");
+  if (status) noteChecks(state, node, status);
+}
+
+export function noteInstanceStatus(state: MutableState, status: InstanceStatus): void {
+  if (isTroubled(status)) state.instanceStatuses.set(status.id, status);
+  else state.instanceStatuses.delete(status.id);
+  for (const node of state.nodes.in(status.id)) noteChecks(state, node, status);
+}
+
+/** What an earlier writer last saw of the status checks may be long out of date. */
+export function doubtStatusChecks({ instanceStatuses, lost, nowMs }: MutableState): void {
+  if (instanceStatuses.size > 0)
+    lost.set("InstanceStatus", { source: "InstanceStatus", sinceMs: nowMs, cause: "not listed yet" });
+}
+
+/** One that a user asked for says nothing of a common fault, and is not counted. */
+export function countRepairs({ repairs, nowMs }: MutableState, { remove }: CommandOf<"Disrupt">): void {
+  for (const { instanceId, node, reason } of remove)
+    if (reason.kind === "Unhealthy" && reason.sickness) repairs.set(instanceId, { instanceId, node, atMs: nowMs });
+}
+
+export function beginDrain({ removals, nowMs }: MutableState, { instanceId }: CommandOf<"BeginDrain">): void {
+  removals.update(instanceId, (removal) => ({ ...removal, drainFromMs: nowMs }));
+}
+
+/** Equal for two reports that differ only in the reasons that an agent gives. */
+export const gistOfHealth = ({ prognosis }: CommandOf<"ShowHealth">): string =>
+  digestOf(prognosis ? { ...prognosis, reasons: [] } : "healthy");
+
+export function noteHealthShown({ health }: MutableState, report: CommandOf<"ShowHealth">): void {
+  health.update(report.node.name, (row) => ({ ...row, shown: gistOfHealth(report) }));
+}
+
+export function forgetHealed(state: MutableState): void {
+  const { health, repairs, nowMs } = state;
+  for (const { node, illnesses } of health.values()) {
+    const left = illnesses.filter((illness) => !isHealed(illness, nowMs));
+    if (left.length < illnesses.length) putIllnesses(state, node, left);
+  }
+  repairs.deleteWhere(({ atMs }) => atMs + HOUR <= nowMs);
+}
