@@ -31,28 +31,39 @@ export class BudgetGate {
 
   /** Takes one node's worth of budget, or gives the verdict that says why there is none. */
   admit(pool: NodePool, reason: BudgetReason): Verdict | undefined {
+    const held = this.hold(pool, reason);
+    if (!held) this.#usageOf(pool.name).disrupting++;
+    return held;
+  }
+
+  /** Why no disruption may start now. */
+  hold(pool: NodePool, reason: BudgetReason): Verdict | undefined {
     const usage = this.#usageOf(pool.name);
-    const timezone = settingOf(this.pass.state.facts.settings, pool, "timezone");
-    const spent = pool.budgets.flatMap((budget, index) => {
-      if (budget.reasons && !budget.reasons.includes(reason)) return [];
-      const { active, changesAtMs } = budget.window ? this.#windowOf(budget.window, timezone) : { active: true };
-      const allowed = countOf(budget.nodes, usage.total);
-      return active && allowed <= usage.disrupting + usage.notReady
-        ? [{ budget, index, allowed, endsAtMs: changesAtMs }]
-        : [];
-    });
+    const spent = this.#active(pool, reason).filter(({ allowed }) => allowed <= usage.disrupting + usage.notReady);
     // Name the one that holds longest: one that the running disruptions cannot free, and of those the last to end.
     const lasting = spent.filter(({ allowed }) => allowed <= usage.notReady);
     const [blocker] =
       lasting.length > 0 ? lasting.sort((a, b) => endOf(b) - endOf(a)) : spent.sort((a, b) => a.allowed - b.allowed);
-    if (!blocker) {
-      usage.disrupting++;
-      return undefined;
-    }
+    if (!blocker) return undefined;
     const { endsAtMs, ...figures } = blocker;
-    const hold = { kind: "Budget", pool: pool.name, reason, timezone, ...figures, ...usage } as const;
+    const hold = { kind: "Budget", pool: pool.name, reason, ...figures, ...usage } as const;
     if (lasting.length === 0) return wait(hold);
     return endsAtMs === undefined ? keep(hold) : wait(hold, endsAtMs);
+  }
+
+  /** How many nodes may be under disruption at once. */
+  allowance(pool: NodePool, reason: BudgetReason): number {
+    return Math.min(...this.#active(pool, reason).map(({ allowed }) => allowed));
+  }
+
+  #active(pool: NodePool, reason: BudgetReason) {
+    const timezone = settingOf(this.pass.state.facts.settings, pool, "timezone");
+    return pool.budgets.flatMap((budget, index) => {
+      if (budget.reasons && !budget.reasons.includes(reason)) return [];
+      const { active, changesAtMs } = budget.window ? this.#windowOf(budget.window, timezone) : { active: true };
+      const allowed = countOf(budget.nodes, this.#usageOf(pool.name).total);
+      return active ? [{ budget, index, timezone, allowed, endsAtMs: changesAtMs }] : [];
+    });
   }
 
   #usageOf(pool: string | undefined): Usage {

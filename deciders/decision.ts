@@ -5,7 +5,11 @@ import { gistOf, subjectKey } from "../schemas/verdicts.ts";
 import type { Decided } from "./decide.ts";
 
 /** What of a pass goes into the log: its commands, and the verdicts that changed. Undefined if that is nothing. */
-export function decisionOf(state: State, { commands, verdicts }: Decided, version: string): Decision | undefined {
+export function decisionOf(
+  state: State,
+  { commands, verdicts, searches }: Decided,
+  version: string,
+): Decision | undefined {
   const changed = new Map<string, Decision["verdicts"][number]>();
   const judged = new Set<string>();
   for (const { subject, verdict } of verdicts) {
@@ -22,6 +26,14 @@ export function decisionOf(state: State, { commands, verdicts }: Decided, versio
 
   const advice = !isManaging(state);
   const hasNewCommands = advice ? !sameValue(commands, state.facts.advice) : commands.length > 0;
-  if (!hasNewCommands && changed.size === 0 && cleared.length === 0) return undefined;
-  return { sawSeq: state.seq, version, advice, commands, verdicts: [...changed.values()], cleared };
+  if (!hasNewCommands && changed.size === 0 && cleared.length + searches.length === 0) return undefined;
+  return {
+    sawSeq: state.seq,
+    version,
+    advice,
+    commands,
+    verdicts: [...changed.values()],
+    cleared,
+    ...(searches.length > 0 && { searches }),
+  };
 }

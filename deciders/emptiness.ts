@@ -33,7 +33,7 @@ function allowanceOf(
     : { after: emptyAfter, setting: "kerf.dev/empty-after" };
 }
 
-function quietSince(
+export function quietSince(
   clock: PodClock | undefined,
   initializedMs: number,
 ): Pick<QuietTime, "sinceMs" | "source" | "move"> {
@@ -77,13 +77,14 @@ export function judgeEmptiness(pass: Pass, machine: Machine): Verdict {
   return { verdict: "remove", reason: { kind: setting === "kerf.dev/unused-after" ? "Unused" : "Empty", ...quiet } };
 }
 
-/** Gives a verdict to every machine that no more urgent concern has taken, and removes the empty ones that are due. */
+/** Removes the empty machines that are due, and gives a verdict to all others that are not for consolidation to judge. */
 export function decideEmptiness(pass: Pass, gate: BudgetGate): void {
   const due = [];
   for (const machine of pass.machines) {
     if (pass.verdictOn(machine.subject)) continue;
     const verdict = judgeEmptiness(pass, machine);
     const { reason } = verdict;
+    if (reason.kind === "NotEvaluated") continue;
     const expected = pass.expectedPods.get(machine.claim?.name ?? "");
     const isIdle = reason.kind === "Empty" || reason.kind === "Unused" || reason.kind === "ConsolidateAfter";
     if (isIdle && expected) pass.judge(machine.subject, wait({ kind: "Nominated", pods: samplePods(expected) }));

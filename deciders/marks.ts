@@ -1,22 +1,33 @@
 import { isDeleting, type Machine } from "../projections/machines.ts";
 import { refOf } from "../schemas/commands/common.ts";
+import type { Mark } from "../schemas/commands/removal.ts";
 import { hasTaint } from "../schemas/values/taints.ts";
 import type { Verdict } from "../schemas/verdicts.ts";
-import { DISRUPTED_TAINT, IDLE_TAINT, RESERVED_TAINT } from "../schemas/well-known.ts";
+import { DISRUPTED_TAINT, IDLE_TAINT, LEAVING_TAINT, RESERVED_TAINT } from "../schemas/well-known.ts";
 import type { Pass } from "./pass.ts";
 import { foreignness, reasonToLeaveAlone } from "./view.ts";
 
 /** Empty, and only time stands between it and removal. A node that was never used is still waiting for its pods. */
 function isIdle({ verdict, reason }: Verdict): boolean {
-  if (reason.kind === "ConsolidateAfter") return reason.setting !== "kerf.dev/unused-after";
+  if (reason.kind === "ConsolidateAfter") return !reason.occupied && reason.setting !== "kerf.dev/unused-after";
   return verdict === "wait" && reason.kind === "Budget" && reason.reason === "Empty";
 }
 
-function mark(pass: Pass, { node }: Machine, idle: boolean, sweep: boolean): void {
+/** It must be replaced and only waits its turn, so a pod that landed there would have to move again. */
+const isNextInLine = ({ verdict, reason, due, untilMs }: Verdict): boolean =>
+  due !== undefined &&
+  verdict === "wait" &&
+  untilMs === undefined &&
+  (reason.kind === "Budget" || reason.kind === "Queued");
+
+function mark(pass: Pass, { node }: Machine, wanted: Exclude<Mark, "disrupted">, sweep: boolean): void {
   if (!node) return;
   const isDisrupted = node.taintedByKerf || (sweep && hasTaint(node.taints, DISRUPTED_TAINT));
-  if (isDisrupted || idle !== hasTaint(node.taints, IDLE_TAINT)) {
-    pass.want({ type: "MarkNode", node: refOf(node), mark: idle ? "idle" : "none", sweep });
+  const isAsWanted =
+    (wanted === "idle") === hasTaint(node.taints, IDLE_TAINT) &&
+    (wanted === "leaving") === hasTaint(node.taints, LEAVING_TAINT);
+  if (isDisrupted || !isAsWanted) {
+    pass.want({ type: "MarkNode", node: refOf(node), mark: wanted, sweep });
   }
 }
 
@@ -24,9 +35,10 @@ function mark(pass: Pass, { node }: Machine, idle: boolean, sweep: boolean): voi
 export function decideMarks(pass: Pass): void {
   for (const machine of pass.machines) {
     const verdict = pass.verdictOn(machine.subject);
-    if (!verdict || verdict.verdict === "remove") continue;
+    if (!verdict || (verdict.verdict === "remove" && !pass.leaving.has(machine))) continue;
+    const isLeaving = pass.leaving.has(machine) || isNextInLine(verdict);
     const isOurs = !foreignness(machine) && !reasonToLeaveAlone(pass.state, machine);
-    mark(pass, machine, isIdle(verdict), isOurs);
+    mark(pass, machine, isLeaving ? "leaving" : isIdle(verdict) ? "idle" : "none", isOurs);
   }
 }
 
@@ -36,6 +48,6 @@ export function clearMarks(pass: Pass): void {
     const { node } = machine;
     if (node && hasTaint(node.taints, RESERVED_TAINT)) pass.want({ type: "OpenNode", node: refOf(node), pods: [] });
     if (!isDeleting(machine) && pass.verdictOn(machine.subject)?.verdict !== "remove")
-      mark(pass, machine, false, false);
+      mark(pass, machine, "none", false);
   }
 }

@@ -1,16 +1,56 @@
 import type { State } from "../projections/state.ts";
 import { keyOf } from "../schemas/objects/common.ts";
-import type { Pod } from "../schemas/objects/pod.ts";
+import { isFinished, type Pod } from "../schemas/objects/pod.ts";
 import type { Pdb } from "../schemas/objects/workloads.ts";
 import { matches } from "../schemas/values/requirements.ts";
-import { countOf } from "../schemas/values/scalars.ts";
+import { sampleOf } from "../schemas/reasons/holds.ts";
+import { countOf, type Labels } from "../schemas/values/scalars.ts";
+import { MINUTE } from "../schemas/values/time.ts";
+import { memo } from "./scheduling/memo.ts";
 import type { HoldOf } from "./view.ts";
+
+const BLOCKS_AFTER_MS = 10 * MINUTE;
+
+const covering = new WeakMap<readonly Pdb[], WeakMap<Labels, readonly Pdb[]>>();
+const covered = new WeakMap<readonly Pod[], WeakMap<Pdb, Pod[]>>();
+
+function podsUnder({ pods }: State, pdb: Pdb): Pod[] {
+  const { namespace, selector } = pdb;
+  const byPdb = memo(covered, pods.values(), () => new WeakMap());
+  return memo(byPdb, pdb, () =>
+    pods
+      .values()
+      .filter((pod) => pod.namespace === namespace && selector && !isFinished(pod) && matches(selector, pod.labels)),
+  );
+}
+
+/** A manifest in a dump has no status. It is given the one that it would have if all its pods were healthy. */
+function withEstimatedStatus(state: State, pdb: Pdb): Pdb {
+  const { maxUnavailable, minAvailable = { count: 0 }, generation = 0 } = pdb;
+  const pods = podsUnder(state, pdb).length;
+  const desiredHealthy = Math.max(
+    maxUnavailable ? pods - countOf(maxUnavailable, pods) : countOf(minAvailable, pods),
+    0,
+  );
+  const disruptionsAllowed = Math.max(pods - desiredHealthy, 0);
+  return {
+    ...pdb,
+    status: {
+      observedGeneration: generation,
+      expectedPods: pods,
+      currentHealthy: pods,
+      desiredHealthy,
+      disruptionsAllowed,
+    },
+  };
+}
 
 /**
  * The evictions that PDBs allow, shared by every drain in a pass. The Eviction API has the last word: this only spares
  * it calls that it would refuse, and names the PDB.
  */
 export class Allowances {
+  readonly #estimated = new Map<Pdb, Pdb>();
   readonly #spent = new Map<Pdb, number>();
 
   constructor(private readonly state: State) {}
@@ -30,13 +70,39 @@ export class Allowances {
     return pdbs.length > 1 || pdbs.some((pdb) => allowsNone(pdb) && !isFree(pod, pdb));
   }
 
+  /** A PDB blocks, and does not merely delay, if it can never allow the eviction or has allowed none for a long time. */
+  block(pod: Pod, reached: (atMs: number) => boolean): HoldOf<"PodDisruptionBudget"> | undefined {
+    const pdbs = this.#covering(pod);
+    const [pdb] = pdbs;
+    if (!pdb || (pdbs.length === 1 && isFree(pod, pdb))) return undefined;
+    const isForGood = this.neverAllows(pod);
+    const sinceMs = isForGood ? undefined : this.state.pdbZeros.get(keyOf(pdb))?.sinceMs;
+    if (!isForGood && (sinceMs === undefined || !reached(sinceMs + BLOCKS_AFTER_MS))) return undefined;
+    const unready = podsUnder(this.state, pdb).filter(({ status }) => !status.ready);
+    return {
+      kind: "PodDisruptionBudget",
+      pod: keyOf(pod),
+      pdbs: pdbs.map(keyOf),
+      blocks: { sinceMs, unready: sampleOf(unready.map(keyOf)) },
+    };
+  }
+
   spend(pod: Pod): void {
     for (const pdb of this.#covering(pod)) if (!isFree(pod, pdb)) this.#spent.set(pdb, (this.#spent.get(pdb) ?? 0) + 1);
   }
 
-  #covering(pod: Pod): Pdb[] {
+  #covering(pod: Pod): readonly Pdb[] {
     if (pod.status.phase === "Pending") return [];
-    return this.state.pdbs.in(pod.namespace).filter(({ selector }) => selector && matches(selector, pod.labels));
+    const pdbs = this.state.pdbs.in(pod.namespace);
+    if (pdbs.length === 0) return pdbs;
+    const byLabels = memo(covering, pdbs, () => new WeakMap());
+    const found = memo(byLabels, pod.labels, () =>
+      pdbs.filter(({ selector }) => selector && matches(selector, pod.labels)),
+    );
+    if (this.state.facts.writer?.origin !== "import") return found;
+    return found.map((pdb) =>
+      pdb.status ? pdb : memo(this.#estimated, pdb, () => withEstimatedStatus(this.state, pdb)),
+    );
   }
 
   #left(pdb: Pdb): number {

@@ -20,7 +20,12 @@ export function countFailure(state: MutableState, pool: string | undefined, clai
 // An edit may be the mend, so the pool gets to try again at once. Call these before the table is changed.
 
 export function resetOnPoolEdit(state: MutableState, pool: NodePool): void {
-  if (!sameValue(state.pools.get(pool.name)?.template, pool.template)) state.breakers.delete(pool.name);
+  const before = state.pools.get(pool.name);
+  if (!sameValue(before?.template, pool.template))
+    for (const table of [state.breakers, state.setbacks]) table.delete(pool.name);
+  if (before?.generation !== pool.generation || !sameValue(before?.settings, pool.settings)) {
+    state.searches.deleteWhere((search) => search.pool === pool.name);
+  }
 }
 
 export function resetOnClassEdit(state: MutableState, { name, digest }: NodeClass): void {

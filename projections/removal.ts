@@ -1,13 +1,15 @@
 import type { CommandOf } from "../schemas/commands/index.ts";
 import type { Result } from "../schemas/decisions.ts";
 import { countFailure } from "./breakers.ts";
+import { notePlanRemoval } from "./repack.ts";
 import type { MutableState } from "./state.ts";
 
-export function startRemovals(state: MutableState, id: string, { remove }: CommandOf<"Disrupt">): void {
+export function startRemovals(state: MutableState, id: string, { remove, plan }: CommandOf<"Disrupt">): void {
   for (const target of remove) {
     if (target.reason.kind === "NeverReady") countFailure(state, target.pool, target.claim ?? target.instanceId);
+    if (plan !== undefined) notePlanRemoval(state, plan, target.instanceId);
     const times = { startedAtMs: state.nowMs, stepAtMs: state.nowMs };
-    state.removals.set(target.instanceId, { ...target, ...times, id, step: "taint", notFound: 0 });
+    state.removals.set(target.instanceId, { ...target, ...times, id, plan, step: "taint", notFound: 0 });
   }
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { LaunchReport } from "./commands/cloud.ts";
 import { Action, Command } from "./commands/index.ts";
+import { SearchNote } from "./repack.ts";
 import { TimeMs } from "./values/scalars.ts";
 import { Subject, Verdict } from "./verdicts.ts";
 
@@ -15,6 +16,7 @@ export const Decision = z.object({
   verdicts: z.array(z.object({ subjects: z.array(Subject), verdict: Verdict })),
   /** Subjects that no longer have a verdict. */
   cleared: z.array(Subject),
+  searches: z.array(SearchNote).optional(),
 });
 export type Decision = z.infer<typeof Decision>;
 

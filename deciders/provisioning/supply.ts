@@ -64,7 +64,10 @@ function withReservations({ state }: Pass, supplies: Supply[], demand: Demand): 
   }
   return supplies.map((supply) => {
     const planned = state.launches.get(supply.claim ?? "")?.plan?.pods ?? [];
-    const own = nominated.get(supply.host.name) ?? planned.flatMap((key) => demand.get(key) ?? []);
+    const unnominated = planned
+      .flatMap((key) => demand.get(key) ?? [])
+      .filter(({ status }) => status.nominatedNodeName === undefined);
+    const own = [...(nominated.get(supply.host.name) ?? []), ...unnominated];
     return own.length > 0 ? { ...supply, host: { ...supply.host, reserved: own } } : supply;
   });
 }

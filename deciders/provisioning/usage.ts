@@ -5,7 +5,7 @@ import { optionsOf } from "../launches/options.ts";
 import type { Pass } from "../pass.ts";
 
 /** The capacity that counts against a pool's limits, with `nodes`. A launch counts as the largest that it may become. */
-export function usageOf({ state, machines }: Pass, pool: NodePool): Resources {
+export function usageOf({ state, machines, commands }: Pass, pool: NodePool): Resources {
   const capacities = machines.flatMap((machine) => {
     const { node, claim, poolName, instanceId } = machine;
     if (poolName !== pool.name || !(node ?? claim) || isTerminated(machine)) return [];
@@ -22,7 +22,10 @@ export function usageOf({ state, machines }: Pass, pool: NodePool): Resources {
   const unclaimed = state.launches
     .in(pool.name)
     .flatMap(({ plan, claimSeen }) => (plan && !claimSeen ? [plan.capacity] : []));
-  const all = [...capacities, ...unclaimed];
+  const justPlanned = commands
+    .flatMap((command) => (command.type === "Provision" || command.type === "Repack" ? command.launch : []))
+    .flatMap((planned) => (planned.pool === pool.name ? [planned.capacity] : []));
+  const all = [...capacities, ...unclaimed, ...justPlanned];
   return all.reduce(addResources, { nodes: all.length });
 }
 

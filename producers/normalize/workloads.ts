@@ -17,13 +17,15 @@ export function normalizePdb(raw: unknown): Pdb {
     // A manifest may carry an empty or all-zero status that no controller wrote.
     status:
       status && (metadata.uid || Object.values(status).some(Boolean))
-        ? {
+        ? present({
             observedGeneration: status.observedGeneration ?? 0,
             disruptionsAllowed: status.disruptionsAllowed ?? 0,
             currentHealthy: status.currentHealthy ?? 0,
             desiredHealthy: status.desiredHealthy ?? 0,
             expectedPods: status.expectedPods ?? 0,
-          }
+            noneSinceMs: status.conditions?.find((held) => held.type === "DisruptionAllowed" && held.status === "False")
+              ?.lastTransitionTime,
+          })
         : undefined,
   });
 }

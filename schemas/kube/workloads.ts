@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { countOrPercent, labels } from "./fields.ts";
+import { KubeConditions, countOrPercent, labels } from "./fields.ts";
 import { EditedMetadata, Metadata } from "./metadata.ts";
 import { KubePodSpec } from "./pod.ts";
 import { KubeLabelSelector } from "./selectors.ts";
@@ -23,6 +23,7 @@ export const KubePdb = z.object({
       currentHealthy: count,
       desiredHealthy: count,
       expectedPods: count,
+      conditions: KubeConditions,
     })
     .nullish(),
 });

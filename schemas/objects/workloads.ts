@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Selector } from "../values/requirements.ts";
-import { CountOrPercent, Labels } from "../values/scalars.ts";
+import { CountOrPercent, Labels, TimeMs } from "../values/scalars.ts";
 import { namespacedIdentity, provenance } from "./common.ts";
 import { PodShape } from "./pod.ts";
 
@@ -20,6 +20,8 @@ export const Pdb = z.object({
       currentHealthy: z.int(),
       desiredHealthy: z.int(),
       expectedPods: z.int(),
+      /** When its `DisruptionAllowed` condition turned False. */
+      noneSinceMs: TimeMs.optional(),
     })
     .optional(),
 });

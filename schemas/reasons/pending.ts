@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { TimeMs } from "../values/scalars.ts";
 import { Rejection } from "./rejections.ts";
-import { reason } from "./removal.ts";
+import { reason } from "./common.ts";
 
 /** Why a pool launches nothing, for any pod. */
 export const PoolObstacle = z.object({

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Requirement } from "../values/requirements.ts";
 import { Taint } from "../values/taints.ts";
-import { reason } from "./removal.ts";
+import { reason } from "./common.ts";
 
 /** `domain` is the node's value of that label. */
 const inDomain = { topologyKey: z.string(), domain: z.string() };

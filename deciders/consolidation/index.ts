@@ -1,0 +1,182 @@
+import { priceOf } from "../../projections/cost.ts";
+import type { Machine } from "../../projections/machines.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import { searchKey, type Search } from "../../schemas/repack.ts";
+import { DAY, MINUTE, SECOND } from "../../schemas/values/time.ts";
+import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
+import type { BudgetGate } from "../budgets.ts";
+import type { Pass } from "../pass.ts";
+import { samplePods } from "../pods.ts";
+import type { PoolStanding } from "../provisioning/pools.ts";
+import { Proposer } from "../repack/proposal.ts";
+import { roomOf } from "../repack/room.ts";
+import { backOffOf, isBusy, planSizeOf, repackOf, standingAdvice, startPlan } from "../repack/start.ts";
+import { memo } from "../scheduling/memo.ts";
+import { exclusionOf, notEvaluated } from "./candidates.ts";
+import { searchWindow } from "./search.ts";
+import { wasteOf } from "./waste.ts";
+
+/** Rounds that find nothing come less and less often, between these. */
+const SHORTEST_GAP_MS = 10 * SECOND;
+const LONGEST_GAP_MS = 5 * MINUTE;
+/** Waste that grows by this share of the candidates' price starts a round at once. */
+const NOTABLE_WASTE = 0.05;
+/** Nodes that come up for consolidation this close together are planned together, so that no pod moves twice. */
+const GATHER_MS = 30 * SECOND;
+
+const sum = (machines: readonly Machine[], amountOf: (machine: Machine) => number): number =>
+  machines.reduce((total, machine) => total + amountOf(machine), 0);
+const clockOf = ({ state }: Pass, { subject }: Machine): number =>
+  state.clocks.get(subject.name)?.lastPodEventAtMs ?? 0;
+
+/** What was last found of a node, unless its pods have changed since. */
+function examinationOf(pass: Pass, machine: Machine) {
+  const examined = pass.state.examined.get(machine.subject.name);
+  return examined?.concern === "consolidation" && examined.atMs >= clockOf(pass, machine) ? examined : undefined;
+}
+
+function isRoundDue(pass: Pass, last: Search, candidates: readonly Machine[]): boolean {
+  const { state } = pass;
+  const hasNews = state.facts.changedSeq > last.roundSeq || candidates.some((machine) => !examinationOf(pass, machine));
+  if (!hasNews || !pass.reached(last.atMs + SHORTEST_GAP_MS)) return false;
+  if (pass.reached(last.atMs + Math.min(SHORTEST_GAP_MS * 2 ** Math.min(last.fruitless, 5), LONGEST_GAP_MS)))
+    return true;
+  const grownMicros = sum(candidates, (machine) => wasteOf(state, machine).micros) - last.wasteMicros;
+  return grownMicros >= NOTABLE_WASTE * sum(candidates, (machine) => priceOf(state, machine) ?? 0);
+}
+
+/** Whether other nodes of the pool are about to come up too. No node waits for them for more than a minute. */
+function isGathering(pass: Pass, pool: NodePool, candidates: readonly Machine[]): boolean {
+  const isAboutTo = ({ pool: own, subject }: Machine) => {
+    const { reason, untilMs = Infinity } = (own === pool && pass.verdictOn(subject)) || {};
+    return reason?.kind === "ConsolidateAfter" && reason.occupied === true && untilMs - pass.state.nowMs <= GATHER_MS;
+  };
+  const afterMs = pool.consolidateAfter === "Never" ? 0 : pool.consolidateAfter;
+  const firstUpAtMs = Math.min(...candidates.map((machine) => clockOf(pass, machine))) + afterMs;
+  return pass.machines.some(isAboutTo) && !pass.reached(firstUpAtMs + 2 * GATHER_MS);
+}
+
+/** Searches the next window of a round: the most wasteful nodes that it has not examined yet. */
+function searchPool(
+  pass: Pass,
+  gate: BudgetGate,
+  standings: readonly PoolStanding[],
+  pool: NodePool,
+  all: readonly Machine[],
+  roundSeq: number,
+): void {
+  const { state } = pass;
+  const room = roomOf(pass);
+  for (const machine of all) {
+    const pods = room.receiving.get(machine);
+    if (pods) pass.judge(machine.subject, wait({ kind: "Nominated", pods: samplePods(pods) }));
+  }
+  const ranked = all
+    .filter((machine) => !room.receiving.has(machine))
+    .map((machine) => ({ machine, ...wasteOf(state, machine) }))
+    .sort((a, b) => b.share - a.share);
+  const isDone = ({ machine }: { machine: Machine }) => (state.examined.get(machine.subject.name)?.seq ?? 0) > roundSeq;
+  const proposer = new Proposer(pass, room, standings);
+  const size = planSizeOf(gate.allowance(pool, "Underutilized"), pass.machines.length);
+  const left = ranked.filter((entry) => !isDone(entry)).map(({ machine }) => machine);
+  const findings = [];
+  let found = false;
+  do {
+    const { best, alternatives, findings: ofWindow } = searchWindow(pass, pool, proposer, left.splice(0, size));
+    if (best && !found) {
+      const reason = {
+        kind: "Underutilized",
+        nodes: best.machines.length,
+        launches: best.launches.length,
+        savingMicros: best.savingMicros,
+      } as const;
+      found = startPlan(pass, gate, pool, { ...repackOf(pass, pool, best, () => reason), alternatives });
+    }
+    for (const [machine, finding] of ofWindow) {
+      findings.push({ node: machine.subject.name, finding });
+      pass.judge(
+        machine.subject,
+        finding ? keep(finding) : (gate.hold(pool, "Underutilized") ?? wait({ kind: "Queued", pool: pool.name })),
+      );
+    }
+  } while (left.length > 0 && pass.isExhaustive);
+  pass.stepsLeft -= proposer.stepsUsed;
+  const wasteMicros = ranked.reduce((total, { micros }) => total + micros, 0);
+  pass.searches.push({
+    pool: pool.name,
+    concern: "consolidation",
+    roundSeq,
+    complete: found || left.length === 0,
+    wasteMicros,
+    findings,
+    found,
+  });
+}
+
+function consolidatePool(
+  pass: Pass,
+  gate: BudgetGate,
+  standings: readonly PoolStanding[],
+  pool: NodePool,
+  candidates: readonly Machine[],
+): void {
+  const { state } = pass;
+  const last = state.searches.get(searchKey({ pool: pool.name, concern: "consolidation" }));
+  const resting = isBusy(pass, pool) ? wait({ kind: "Queued", pool: pool.name }) : backOffOf(pass, pool, DAY);
+  const held = gate.hold(pool, "Underutilized");
+  // A node that could go, and that only a budget or a PDB held, is worth another look as soon as it may be free.
+  const isOwed =
+    !held && candidates.some((machine) => examinationOf(pass, machine) && !examinationOf(pass, machine)?.finding);
+  const advice = standingAdvice(pass, candidates, ({ kind }) => kind === "Underutilized");
+  const isDue =
+    !last || isRoundDue(pass, last, candidates) || (isOwed && !advice && pass.reached(last.atMs + SHORTEST_GAP_MS));
+  // While drains use up the budget the cluster is changing too fast for a search to be worth its time.
+  const isMoving = held?.reason.kind === "Budget" && held.reason.disrupting > 0;
+
+  if (pass.isExhaustive && !resting) searchPool(pass, gate, standings, pool, candidates, state.seq);
+  else if (resting || isMoving) return judgeUnsearched(pass, candidates, resting ?? held);
+  else if (last && !last.complete && pass.hasSteps())
+    searchPool(pass, gate, standings, pool, candidates, last.roundSeq);
+  else if (isDue && !isGathering(pass, pool, candidates) && pass.hasSteps())
+    searchPool(pass, gate, standings, pool, candidates, state.seq);
+  else if (advice) startPlan(pass, gate, pool, advice);
+  judgeUnsearched(pass, candidates, undefined, held ?? wait({ kind: "Queued", pool: pool.name }));
+}
+
+/** `unexamined` is for a node that no search has reached, and `free` for one that could go. */
+function judgeUnsearched(
+  pass: Pass,
+  candidates: readonly Machine[],
+  unexamined: Verdict | undefined,
+  free = unexamined,
+): void {
+  for (const machine of candidates) {
+    if (pass.verdictOn(machine.subject)) continue;
+    const examined = examinationOf(pass, machine);
+    const verdict = examined?.finding ? keep(examined.finding) : examined ? free : unexamined;
+    pass.judge(machine.subject, verdict ?? notEvaluated(pass, machine));
+  }
+}
+
+/** Repacks the nodes that no other concern has a verdict on. The pool searched longest ago goes first. */
+export function decideConsolidation(pass: Pass, gate: BudgetGate, standings: readonly PoolStanding[]): void {
+  const byPool = new Map<NodePool, Machine[]>();
+  for (const machine of pass.machines) {
+    const { pool, subject } = machine;
+    if (pass.verdictOn(subject) || !pool) continue;
+    const exclusion = exclusionOf(pass, machine);
+    if (exclusion) pass.judge(subject, exclusion);
+    else memo(byPool, pool, () => []).push(machine);
+  }
+  const searchedAtMs = ({ name }: NodePool) =>
+    pass.state.searches.get(searchKey({ pool: name, concern: "consolidation" }))?.atMs ?? 0;
+  for (const [pool, candidates] of [...byPool].sort(([a], [b]) => searchedAtMs(a) - searchedAtMs(b))) {
+    consolidatePool(
+      pass,
+      gate,
+      standings,
+      pool,
+      candidates.filter(({ subject }) => !pass.verdictOn(subject)),
+    );
+  }
+}

@@ -1,0 +1,82 @@
+import { offeringOf, priceOf } from "../../projections/cost.ts";
+import type { Machine } from "../../projections/machines.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import type { Finding } from "../../schemas/reasons/repack.ts";
+import { settingOf } from "../../schemas/settings.ts";
+import { own } from "../../schemas/values/scalars.ts";
+import type { Pass } from "../pass.ts";
+import { priceOfLaunches, type Proposal, type Refusal } from "../repack/proposal.ts";
+import { movableOn } from "../repack/room.ts";
+import { digestOfProposal } from "../repack/start.ts";
+import type { Launch } from "../scheduling/plan-types.ts";
+
+/** With fewer types to choose from, the cheapest spot pool is also the likeliest to be interrupted. */
+const SPOT_TO_SPOT_TYPES = 15;
+
+type Cause = Extract<Finding, { kind: "NoCheaperOption" }>["cause"];
+
+/** What it costs to evict a pod, as Karpenter reckons it: 1, moved by its deletion cost and priority. */
+export const evictionCostOf = ({ deletionCost = 0, shape }: Pod): number =>
+  Math.min(Math.max(1 + deletionCost / 2 ** 27 + shape.priority / 2 ** 25, 0), 10);
+
+const disruptionCostOf = (machines: readonly Machine[]): number =>
+  machines.flatMap(movableOn).reduce((sum, pod) => sum + evictionCostOf(pod), machines.length);
+
+/** `Balanced` wants a share of the pool's price that is at least half the share of its pods that it disturbs. */
+function isBalanced({ state, machines: all }: Pass, pool: NodePool, { machines, savingMicros }: Proposal): boolean {
+  const own = all.filter((machine) => machine.pool === pool && machine.node);
+  const poolMicros = own.reduce((sum, machine) => sum + (priceOf(state, machine) ?? 0), 0);
+  return 2 * savingMicros * disruptionCostOf(own) >= poolMicros * disruptionCostOf(machines);
+}
+
+function meetsMinValues({ pool, alternatives }: Launch): boolean {
+  return pool.template.requirements.every(({ key, minValues = 0 }) => {
+    const values = new Set(alternatives.map(({ labels }) => own(labels, key)));
+    return values.has(undefined) || values.size >= minValues;
+  });
+}
+
+/** Holds a proposal to the pool's rules, and keeps from EC2 any choice so dear that the saving would not hold. */
+export function vet(pass: Pass, pool: NodePool, proposal: Proposal): Proposal | Refusal {
+  const { state } = pass;
+  const { machines, removedMicros, savingMicros } = proposal;
+  const replacement = {
+    instanceTypes: proposal.launches.slice(0, 5).map(({ offer }) => offer.instanceType),
+    priceMicros: priceOfLaunches(proposal.launches),
+  };
+  const refuse = (cause: Cause): Refusal => ({
+    finding: {
+      kind: "NoCheaperOption",
+      cause,
+      priceMicros: removedMicros,
+      replacement: proposal.launches.length > 0 ? replacement : undefined,
+    },
+    pods: [],
+  });
+  if (savingMicros <= 0) return refuse("Price");
+  const leastMicros = Math.max(
+    Math.ceil((removedMicros * settingOf(state.facts.settings, pool, "minSavingPercent")) / 100),
+    1,
+  );
+  if (proposal.launches.length > 0 && savingMicros < leastMicros) return refuse("MinSaving");
+  if (pool.consolidationPolicy === "Balanced" && !isBalanced(pass, pool, proposal)) return refuse("Balanced");
+
+  const markUp = (removedMicros - leastMicros) / replacement.priceMicros;
+  const launches = proposal.launches.map((launch) => ({
+    ...launch,
+    alternatives: launch.alternatives.filter(
+      (offer) => offer === launch.offer || offer.priceMicros <= launch.offer.priceMicros * markUp,
+    ),
+  }));
+  const isNarrowSpot = ({ offer, alternatives }: Launch) =>
+    offer.capacityType === "spot" &&
+    new Set(alternatives.map(({ instanceType }) => instanceType)).size < SPOT_TO_SPOT_TYPES;
+  if (machines.some((machine) => offeringOf(machine)?.capacityType === "spot") && launches.some(isNarrowSpot))
+    return refuse("SpotDiversity");
+  if (!launches.every(meetsMinValues)) return refuse("MinValues");
+  const undone = state.setbacks.get(pool.name)?.digests ?? [];
+  return undone.length > 0 && undone.includes(digestOfProposal(proposal))
+    ? refuse("Undone")
+    : { ...proposal, launches };
+}

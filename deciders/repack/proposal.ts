@@ -1,0 +1,222 @@
+import { priceOf } from "../../projections/cost.ts";
+import type { Machine } from "../../projections/machines.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import type { Finding } from "../../schemas/reasons/repack.ts";
+import type { Pass } from "../pass.ts";
+import type { PoolStanding } from "../provisioning/pools.ts";
+import { hostOfOffer, type Host } from "../scheduling/host.ts";
+import type { Launch, PodPlan, PoolOffers, Unplaced } from "../scheduling/plan-types.ts";
+import { planPods } from "../scheduling/plan.ts";
+import { Landing } from "./landing.ts";
+import { hardnessOf, movableOn, movesFrom, type Room } from "./room.ts";
+import { collapsedBy, keptApart, spreadsOf, type Spread } from "./spread-rule.ts";
+
+const STEPS_PER_PLAN = 200_000;
+const STEPS_PER_POD = 20_000;
+const STEPS_PER_HOST = 100;
+/** How often room may be added for pods that the scheduler's spreading would strand. */
+const TOP_UPS = 3;
+
+/** These nodes, replaced by those launches. */
+export interface Proposal {
+  machines: readonly Machine[];
+  pods: readonly Pod[];
+  launches: readonly Launch[];
+  removedMicros: number;
+  savingMicros: number;
+  /** Where each pod would land: a Node's name, or the index of a launch. Only once it has been rehearsed. */
+  destinations?: ReadonlyMap<Pod, string | number>;
+}
+
+/** Why some nodes cannot go together, and the pods at fault where it is down to pods. */
+export interface Refusal {
+  finding: Finding;
+  pods: readonly Pod[];
+}
+
+export const isRefusal = (result: Proposal | Refusal): result is Refusal => "finding" in result;
+export const priceOfLaunches = (launches: readonly Launch[]): number =>
+  launches.reduce((sum, { offer }) => sum + offer.priceMicros, 0);
+
+/** The nodes with the hardest pods go first, while there is most room and most budget. */
+function inDrainOrder(machines: readonly Machine[]): Machine[] {
+  const ranked = machines.map((machine) => {
+    const hardness = movableOn(machine).map(hardnessOf);
+    return { machine, hardest: Math.max(0, ...hardness), pods: hardness.length };
+  });
+  return ranked.sort((a, b) => b.hardest - a.hardest || b.pods - a.pods).map(({ machine }) => machine);
+}
+
+/** Works out what it would take to do without some nodes, by the same model that provisions. */
+export class Proposer {
+  stepsUsed = 0;
+  readonly #pools: PoolOffers[];
+
+  constructor(
+    private readonly pass: Pass,
+    private readonly room: Room,
+    private readonly standings: readonly PoolStanding[],
+  ) {
+    this.#pools = standings.flatMap(({ offering }) => offering?.() ?? []);
+  }
+
+  /** The cheapest launches that would hold the pods if they could be put anywhere at will. */
+  propose(unordered: readonly Machine[], apart: readonly Spread[] = []): Proposal | Refusal {
+    const machines = inDrainOrder(unordered);
+    const going = new Set(machines);
+    const pods = machines.flatMap(movableOn);
+    const hosts = Array.from(this.room.hosts, ([machine, host]) =>
+      going.has(machine) ? { ...host, closed: true, pods: [] } : host,
+    );
+    const plan = this.#plan(keptApart(pods, apart), hosts, this.#pools);
+    const removedMicros = machines.reduce((sum, machine) => sum + (priceOf(this.pass.state, machine) ?? 0), 0);
+    const { launches } = plan;
+    return (
+      this.#refusalOf(plan, machines) ?? {
+        machines,
+        pods,
+        launches,
+        removedMicros,
+        savingMicros: removedMicros - priceOfLaunches(launches),
+      }
+    );
+  }
+
+  /** Plays a proposal through as kube-scheduler would, and adds what it then lacks. */
+  rehearse(proposal: Proposal, { keepSpread }: { keepSpread: boolean }): Proposal | Refusal {
+    const first = this.#rehearse(proposal);
+    if (isRefusal(first.result) || first.collapsed.length === 0) return first.result;
+    const apart = this.propose(proposal.machines, first.collapsed);
+    const second = isRefusal(apart) ? first : this.#rehearse(apart);
+    const [still] = second.collapsed;
+    if (!isRefusal(second.result) && !still) return second.result;
+    if (!keepSpread) return first.result;
+    const pod = (still ?? (first.collapsed[0] as Spread)).pod;
+    return {
+      finding: { kind: "NoCheaperOption", cause: "Spread", priceMicros: proposal.removedMicros, pod: keyOf(pod) },
+      pods: [pod],
+    };
+  }
+
+  #rehearse(proposal: Proposal): { result: Proposal | Refusal; collapsed: Spread[] } {
+    const { machines, pods, removedMicros } = proposal;
+    let { launches } = proposal;
+    for (let topUps = 0; ; topUps++) {
+      const { landing, fresh, stranded, collapsed } = this.#land(proposal, launches);
+      const [first] = stranded;
+      if (!first) {
+        const destinations = new Map(
+          Array.from(landing.landed, ([pod, host]) => [pod, host.name ?? fresh.indexOf(host)]),
+        );
+        return {
+          result: {
+            machines,
+            pods,
+            launches,
+            removedMicros,
+            savingMicros: removedMicros - priceOfLaunches(launches),
+            destinations,
+          },
+          collapsed,
+        };
+      }
+      const strandedPods = stranded.map(({ pod }) => pod);
+      const hosts = landing
+        .hostsAfter()
+        .map((host) => ({ ...host, closed: true, pods: host.pods.filter((pod) => !strandedPods.includes(pod)) }));
+      const more = topUps < TOP_UPS ? this.#plan(strandedPods, hosts, this.#poolsAfter(launches)).launches : [];
+      if (more.length === 0) {
+        return {
+          result: {
+            finding: { kind: "PodsDoNotFit", pod: keyOf(first.pod), rejection: first.rejection },
+            pods: strandedPods,
+          },
+          collapsed,
+        };
+      }
+      launches = [...launches, ...more];
+    }
+  }
+
+  #land({ machines, pods }: Proposal, launches: readonly Launch[]) {
+    const going = new Set(machines);
+    const hosts = new Map(
+      Array.from(this.room.hosts, ([machine, host]) => [
+        machine,
+        going.has(machine) ? { ...host, closed: true } : host,
+      ]),
+    );
+    const fresh = launches.map(({ pool, offer, labels }, index) =>
+      hostOfOffer(`new node ${index}`, offer, pool.template.taints, labels),
+    );
+    const landing = new Landing(this.pass.state, [...hosts.values(), ...fresh], pods);
+    const spreads = spreadsOf(pods, landing.scorer);
+    const stranded = machines.flatMap((machine) =>
+      movesFrom(machine, hosts.get(machine)).flatMap((move) => {
+        const refusal = landing.move(move);
+        return refusal ? [{ pod: move.pod, ...refusal }] : [];
+      }),
+    );
+    this.stepsUsed += landing.stepsUsed + STEPS_PER_HOST * hosts.size;
+    return { landing, fresh, stranded, collapsed: collapsedBy(spreads, landing.scorer) };
+  }
+
+  #poolsAfter(launches: readonly Launch[]): PoolOffers[] {
+    return this.#pools.map((offered) => {
+      const own = launches.filter(({ pool }) => pool === offered.pool);
+      const taken = (name: string) =>
+        own.reduce(
+          (sum, launch) =>
+            sum +
+            Math.max(...launch.alternatives.map(({ capacity }) => (name === "nodes" ? 1 : (capacity[name] ?? 0)))),
+          0,
+        );
+      return {
+        ...offered,
+        headroom: Object.fromEntries(
+          Object.entries(offered.headroom).map(([name, left]) => [name, Math.max(left - taken(name), 0)]),
+        ),
+      };
+    });
+  }
+
+  #plan(pods: readonly Pod[], hosts: readonly Host[], pools: readonly PoolOffers[]): PodPlan {
+    const steps =
+      STEPS_PER_PLAN + STEPS_PER_POD * pods.length + STEPS_PER_HOST * hosts.length * Math.min(pods.length, 100);
+    const plan = planPods({ state: this.pass.state, pods, hosts, pools, steps });
+    this.stepsUsed += plan.stepsUsed + STEPS_PER_HOST * hosts.length;
+    return plan;
+  }
+
+  #refusalOf({ unplaced, deferred }: PodPlan, machines: readonly Machine[]): Refusal | undefined {
+    const all: Unplaced[] = [...unplaced, ...deferred.map((pod) => ({ pod, pools: [] }))];
+    const [first] = all;
+    if (!first) return undefined;
+    const poolName = machines[0]?.poolName;
+    const obstacle = this.standings.find(({ name }) => name === poolName)?.obstacle?.detail;
+    const rejection = obstacle
+      ? undefined
+      : (first.pools.find(({ pool }) => pool === poolName) ?? first.pools[0])?.rejection;
+    return {
+      finding: { kind: "PodsDoNotFit", pod: keyOf(first.pod), rejection, obstacle },
+      pods: all.map(({ pod }) => pod),
+    };
+  }
+}
+
+/** Leaves out the nodes whose pods are at fault until the rest can go together. */
+export function narrow(
+  machines: readonly Machine[],
+  attempt: (machines: readonly Machine[]) => Proposal | Refusal,
+): Proposal | undefined {
+  for (let left = machines; left.length > 0;) {
+    const result = attempt(left);
+    if (!isRefusal(result)) return result;
+    const atFault = new Set(result.pods.map(keyOf));
+    const others = left.filter(({ pods }) => !pods.some((pod) => atFault.has(keyOf(pod))));
+    // A limit faults pods all over, so where that would leave none, or all, take the first half.
+    left = others.length > 0 && others.length < left.length ? others : left.slice(0, Math.floor(left.length / 2));
+  }
+  return undefined;
+}

@@ -1,0 +1,100 @@
+import { initializedAtMs, isDeleting, type Machine } from "../../projections/machines.ts";
+import { UNBOUND } from "../../projections/state.ts";
+import { isReady } from "../../schemas/objects/node.ts";
+import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { amountOf } from "../../schemas/values/resources.ts";
+import { MINUTE } from "../../schemas/values/time.ts";
+import type { Pass } from "../pass.ts";
+import { hostOfNode, type Host } from "../scheduling/host.ts";
+import { Landing, type Move } from "./landing.ts";
+
+/** An empty node that goes sooner than this is not worth moving pods onto. */
+const STAYS_LONG_MS = 10 * MINUTE;
+/** About what a core costs, in memory. */
+const BYTES_PER_MILLICORE = 2 ** 33 / 1000;
+
+/** The pods that will need another node. A StatefulSet makes its pod again only once the old one is gone. */
+export const movableOn = ({ pods }: Pick<Machine, "pods">): Pod[] =>
+  pods.filter(
+    (pod) => isWorkload(pod) && !isFinished(pod) && (!isTerminating(pod) || pod.owner?.kind === "StatefulSet"),
+  );
+
+/** Large pods, and those tied to a volume or to other pods, have the fewest places to go. */
+export function hardnessOf({ shape, volumeClaims }: Pod): number {
+  const isTied = volumeClaims ?? shape.podAffinity ?? shape.hostPorts ?? shape.spread?.find(({ required }) => required);
+  return (
+    (amountOf(shape.requests, "cpu") + amountOf(shape.requests, "memory") / BYTES_PER_MILLICORE) * (isTied ? 2 : 1)
+  );
+}
+
+export const hardestFirst = (pods: readonly Pod[]): Pod[] => pods.toSorted((a, b) => hardnessOf(b) - hardnessOf(a));
+
+function takesPods(pass: Pass, machine: Machine): boolean {
+  const { node, claim, removal, subject } = machine;
+  if (!node || !isReady(node) || removal || isDeleting(machine) || pass.leaving.has(machine)) return false;
+  if (claim && initializedAtMs(pass.state, machine) === undefined) return false;
+  const verdict = pass.verdictOn(subject);
+  if (!verdict) return true;
+  const { reason, untilMs = 0 } = verdict;
+  if (
+    verdict.verdict === "remove" ||
+    verdict.due ||
+    (reason.kind === "Budget" && reason.reason === "Empty" && verdict.verdict === "wait")
+  )
+    return false;
+  const isIdle = reason.kind === "ConsolidateAfter" && !reason.occupied && reason.setting !== "kerf.dev/unused-after";
+  return !isIdle || untilMs - pass.state.nowMs > STAYS_LONG_MS;
+}
+
+/** Every node as a host. Those that Kerf means to remove, and `shut`, take no pods. */
+export function hostsOf(pass: Pass, shut: ReadonlySet<Machine> = new Set()): Map<Machine, Host> {
+  const hosts = new Map<Machine, Host>();
+  for (const machine of pass.machines) {
+    if (machine.node)
+      hosts.set(machine, {
+        ...hostOfNode(pass.state, machine.node),
+        closed: shut.has(machine) || !takesPods(pass, machine),
+      });
+  }
+  return hosts;
+}
+
+export const movesFrom = (machine: Machine, from: Host | undefined): Move[] =>
+  hardestFirst(movableOn(machine)).map((pod) => ({ pod, from }));
+
+/** Pods without a node have first call on any room, unless it is known that they fit nowhere. */
+export function unboundMoves(pass: Pass): Move[] {
+  const pods = movableOn({ pods: pass.state.pods.in(UNBOUND) }).filter(({ status }) => !status.gated);
+  return pods.filter((pod) => !pass.homeless.has(pod)).map((pod) => ({ pod }));
+}
+
+/** The nodes as they will be once the pods that are already on their way have landed. */
+export interface Room {
+  hosts: Map<Machine, Host>;
+  /** The pods that are expected, by machine. */
+  receiving: Map<Machine, Pod[]>;
+}
+
+export function roomOf(pass: Pass, shut?: ReadonlySet<Machine>): Room {
+  const hosts = hostsOf(pass, shut);
+  const going = [...hosts].filter(
+    ([machine]) => pass.leaving.has(machine) || pass.verdictOn(machine.subject)?.verdict === "remove",
+  );
+  const moves = [...unboundMoves(pass), ...going.flatMap(([machine, host]) => movesFrom(machine, host))];
+  const receiving = new Map<Machine, Pod[]>();
+  if (moves.length === 0) return { hosts, receiving };
+
+  const landing = new Landing(
+    pass.state,
+    [...hosts.values()],
+    moves.map(({ pod }) => pod),
+  );
+  for (const move of moves) landing.move(move);
+  const machineOf = new Map(Array.from(hosts, ([machine, host]) => [host, machine]));
+  for (const [pod, host] of landing.landed) {
+    const machine = machineOf.get(host) as Machine;
+    receiving.set(machine, [...(receiving.get(machine) ?? []), pod]);
+  }
+  const after = landing.hostsAfter();
+  return { hosts: new Map([...hosts.keys()].map((machine, index) => [machine, after[index] as Host])), receiving };
+}

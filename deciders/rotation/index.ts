@@ -1,0 +1,130 @@
+import type { Machine } from "../../projections/machines.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Rotation } from "../../schemas/reasons/repack.ts";
+import { searchKey } from "../../schemas/repack.ts";
+import { MINUTE } from "../../schemas/values/time.ts";
+import { keep, wait } from "../../schemas/verdicts.ts";
+import type { BudgetGate } from "../budgets.ts";
+import { judgeEmptiness } from "../emptiness.ts";
+import type { Pass } from "../pass.ts";
+import type { PoolStanding } from "../provisioning/pools.ts";
+import { blockerOf, isForced } from "../repack/blockers.ts";
+import { isRefusal, narrow, Proposer } from "../repack/proposal.ts";
+import { roomOf } from "../repack/room.ts";
+import { backOffOf, isBusy, planSizeOf, repackOf, standingAdvice, startPlan, withDue } from "../repack/start.ts";
+import { reasonToLeaveAlone } from "../view.ts";
+import { rotationsOf } from "./due.ts";
+
+/** How soon nodes whose pods fitted nowhere are tried again. */
+const RETRY_MS = MINUTE;
+
+type Due = Map<Machine, Rotation>;
+
+/** The nodes that must be replaced and that nothing shields. The others get their verdict here. */
+function dueMachines(pass: Pass): Due {
+  const due: Due = new Map();
+  for (const machine of pass.machines) {
+    if (pass.verdictOn(machine.subject) || machine.instanceId === undefined || reasonToLeaveAlone(pass.state, machine))
+      continue;
+    const reasons = rotationsOf(pass, machine);
+    const [first] = reasons;
+    if (!first) continue;
+    const otherwise = judgeEmptiness(pass, machine);
+    if (otherwise.verdict === "remove") continue;
+    const reason = reasons.find((each) => !blockerOf(pass, machine, each));
+    const blocker = blockerOf(pass, machine, first);
+    // A pause stops one concern, and the others may still have a use for the node.
+    const isLeftToOthers =
+      blocker?.reason.kind === "Paused" && ["NotEvaluated", "ConsolidateAfter"].includes(otherwise.reason.kind);
+    if (reason) due.set(machine, reason);
+    else if (blocker && !isLeftToOthers) pass.judge(machine.subject, withDue(blocker, first));
+  }
+  return due;
+}
+
+function search(
+  pass: Pass,
+  gate: BudgetGate,
+  standings: readonly PoolStanding[],
+  pool: NodePool,
+  own: readonly Machine[],
+  due: Due,
+): void {
+  const { examined, seq } = pass.state;
+  // Those never tried come first, so that a few stuck nodes cannot starve the rest. Then the oldest.
+  const triedAt = ({ subject }: Machine) =>
+    examined.get(subject.name)?.concern === "rotation" ? (examined.get(subject.name)?.seq ?? 0) : 0;
+  const ordered = own.toSorted(
+    (a, b) => triedAt(a) - triedAt(b) || (a.claim?.createdAtMs ?? 0) - (b.claim?.createdAtMs ?? 0),
+  );
+  const window = ordered.slice(0, planSizeOf(gate.allowance(pool, "Drifted"), pass.machines.length));
+  const proposer = new Proposer(pass, roomOf(pass, new Set(due.keys())), standings);
+  const attempt = (machines: readonly Machine[]) => {
+    const proposal = proposer.propose(machines);
+    return isRefusal(proposal) ? proposal : proposer.rehearse(proposal, { keepSpread: false });
+  };
+  const alone = new Map(window.map((machine) => [machine, attempt([machine])]));
+  const findings = Array.from(alone, ([machine, result]) => ({
+    machine,
+    finding: isRefusal(result) ? result.finding : undefined,
+  }));
+  const proposal = narrow(
+    findings.filter(({ finding }) => !finding).map(({ machine }) => machine),
+    attempt,
+  );
+  const found =
+    proposal !== undefined &&
+    startPlan(
+      pass,
+      gate,
+      pool,
+      repackOf(pass, pool, proposal, (machine) => due.get(machine) as Rotation),
+    );
+
+  for (const { machine, finding } of findings) {
+    const reason = due.get(machine) as Rotation;
+    if (!finding) continue;
+    // Past the user's own deadline a node goes even with no replacement to be had.
+    const held = isForced(reason) ? gate.admit(pool, "Drifted") : keep(finding);
+    if (held) pass.judge(machine.subject, withDue(held, reason));
+    else pass.remove(machine, reason);
+  }
+  pass.stepsLeft -= proposer.stepsUsed;
+  const notes = findings.map(({ machine, finding }) => ({ node: machine.subject.name, finding }));
+  pass.searches.push({
+    pool: pool.name,
+    concern: "rotation",
+    roundSeq: seq,
+    complete: true,
+    wasteMicros: 0,
+    findings: notes,
+    found,
+  });
+}
+
+function rotatePool(pass: Pass, gate: BudgetGate, standings: readonly PoolStanding[], pool: NodePool, due: Due): void {
+  const { searches, examined } = pass.state;
+  const own = [...due.keys()].filter((machine) => machine.pool === pool);
+  if (own.length === 0) return;
+  const queued = wait({ kind: "Queued", pool: pool.name });
+  const held = gate.hold(pool, "Drifted") ?? (isBusy(pass, pool) ? queued : backOffOf(pass, pool, 15 * MINUTE));
+  const last = searches.get(searchKey({ pool: pool.name, concern: "rotation" }));
+  const isSearchDue = pass.isExhaustive || !last || pass.reached(last.atMs + RETRY_MS);
+  const advice = standingAdvice(pass, own, ({ kind }) => kind !== "Underutilized");
+  if (!held && isSearchDue && pass.hasSteps()) search(pass, gate, standings, pool, own, due);
+  else if (!held && advice) startPlan(pass, gate, pool, advice);
+
+  for (const machine of own) {
+    const { concern, finding } = examined.get(machine.subject.name) ?? {};
+    pass.judge(
+      machine.subject,
+      withDue(concern === "rotation" && finding ? keep(finding) : (held ?? queued), due.get(machine) as Rotation),
+    );
+  }
+}
+
+/** Replaces expired and drifted nodes: together, repacked, and replacement first. Each pool has its own plan and budget. */
+export function decideRotation(pass: Pass, gate: BudgetGate, standings: readonly PoolStanding[]): void {
+  const due = dueMachines(pass);
+  if (due.size > 0) for (const pool of pass.state.pools.values()) rotatePool(pass, gate, standings, pool, due);
+}

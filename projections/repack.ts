@@ -1,0 +1,73 @@
+import { keyOf } from "../schemas/objects/common.ts";
+import type { Pdb } from "../schemas/objects/workloads.ts";
+import { searchKey, type EndPlan, type Repack, type SearchNote } from "../schemas/repack.ts";
+import type { Reason, RecordedVerdict } from "../schemas/verdicts.ts";
+import { foldLaunchTransition } from "./launches.ts";
+import type { MutableState } from "./state.ts";
+
+const DIGESTS_KEPT = 16;
+
+export function startPlan(
+  state: MutableState,
+  id: string,
+  { pool, remove, launch, savingMicros, digest }: Repack,
+): void {
+  const claims = launch.map(({ claim }) => claim);
+  state.plans.set(id, { id, pool, remove, savingMicros, digest, claims, movedAtMs: state.nowMs, started: [] });
+  foldLaunchTransition(state, id, { type: "Provision", launch });
+}
+
+export function notePlanRemoval(state: MutableState, plan: string, instanceId: string): void {
+  state.plans.update(plan, (held) => ({ ...held, movedAtMs: state.nowMs, started: [...held.started, instanceId] }));
+}
+
+export function notePlanRollBack(state: MutableState, instanceId: string, because: Reason): void {
+  state.plans.update(state.removals.get(instanceId)?.plan ?? "", (plan) => ({
+    ...plan,
+    started: plan.started.filter((id) => id !== instanceId),
+    undone: plan.undone ?? because,
+  }));
+}
+
+export function endPlan(state: MutableState, { plan: id, because, predictedMicros, realisedMicros }: EndPlan): void {
+  const plan = state.plans.get(id);
+  if (!plan) return;
+  state.plans.delete(id);
+  state.searches.deleteWhere(({ pool }) => pool === plan.pool);
+  const isConsolidation = plan.remove.every(({ reason }) => reason.kind === "Underutilized");
+  const isMiss = isConsolidation ? realisedMicros * 2 < predictedMicros : plan.started.length === 0;
+  const { misses = 0, digests = [] } = state.setbacks.get(plan.pool) ?? {};
+  // Only a move that the scheduler would not follow is bound to fail again.
+  const undone = isConsolidation && because?.kind === "PodsDoNotFit" ? [plan.digest] : [];
+  state.setbacks.set(plan.pool, {
+    misses: isMiss ? misses + 1 : 0,
+    atMs: state.nowMs,
+    digests: [...digests, ...undone].slice(-DIGESTS_KEPT),
+  });
+}
+
+export function foldSearch(state: MutableState, { findings, found, ...note }: SearchNote): void {
+  const { seq, nowMs: atMs } = state;
+  const fruitless = found ? 0 : (state.searches.get(searchKey(note))?.fruitless ?? 0) + Number(note.complete);
+  state.searches.set(searchKey(note), { ...note, atMs, fruitless });
+  for (const { node, finding } of findings) state.examined.set(node, { concern: note.concern, seq, atMs, finding });
+}
+
+/** Keeps since when a PDB has allowed no eviction. Its own condition only seeds that. */
+export function notePdb(state: MutableState, pdb: Pdb): void {
+  const key = keyOf(pdb);
+  if (!pdb.status || pdb.status.disruptionsAllowed > 0) return state.pdbZeros.delete(key);
+  if (!state.pdbZeros.has(key))
+    state.pdbZeros.set(key, { sinceMs: Math.min(pdb.status.noneSinceMs ?? state.nowMs, state.nowMs) });
+}
+
+/** Adds up the time that an expired node has waited for a budget, which does not count towards forcing it. */
+export function noteVerdictEnded(state: MutableState, ended: RecordedVerdict | undefined): void {
+  if (!ended || !isWaitingItsTurn(ended) || !state.nodes.has(ended.subject.name)) return;
+  const { name } = ended.subject;
+  state.budgetWaits.set(name, { waitedMs: (state.budgetWaits.get(name)?.waitedMs ?? 0) + state.nowMs - ended.atMs });
+}
+
+/** Whether only Kerf's own pacing holds an expired node. */
+export const isWaitingItsTurn = ({ verdict: { due, reason } }: RecordedVerdict): boolean =>
+  due?.kind === "Expired" && ["Budget", "Queued", "Paused"].includes(reason.kind);

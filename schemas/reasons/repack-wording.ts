@@ -1,0 +1,68 @@
+import type { z } from "zod";
+import { toDollars } from "../values/scalars.ts";
+import { counted, listed } from "../values/text.ts";
+import { formatDuration, formatTimeNear } from "../values/time.ts";
+import { describeDrift } from "./drift.ts";
+import { describeRejection } from "./rejection-wording.ts";
+import type { Finding, REPACK_HOLDS, RepackReason } from "./repack.ts";
+
+const hourly = (micros: number): string =>
+  `$${toDollars(micros)
+    .toFixed(4)
+    .replace(/0{1,2}$/, "")} an hour`;
+
+function describeNoCheaper({
+  cause,
+  priceMicros,
+  replacement,
+  pod = "a pod",
+}: Extract<Finding, { kind: "NoCheaperOption" }>): string {
+  const costs = `It costs ${hourly(priceMicros)}`;
+  const option = replacement
+    ? `${listed(replacement.instanceTypes)} at ${hourly(replacement.priceMicros)}`
+    : "the other nodes";
+  return {
+    Price: `${costs}, and the cheapest home for its pods is ${option}.`,
+    MinSaving: `${costs}; moving its pods to ${option} would save less than kerf.dev/min-saving.`,
+    Balanced: `${costs}; moving its pods to ${option} would save too little for the pods that it disturbs (Balanced).`,
+    SpotDiversity: `${costs}; ${option} is cheaper, but too few spot types are for a swap to be safe.`,
+    MinValues: `${costs}; ${option} is cheaper, but too few choices are to meet the pool's minValues.`,
+    Spread: `${costs}, but without it the workload of ${pod}, which asks to be spread, would be all in one place.`,
+    Undone: `${costs}; moving its pods to ${option} was tried, and the scheduler did not follow.`,
+    NoPrice: "Its price is not known, so nothing can be shown to be cheaper.",
+  }[cause];
+}
+
+export function describeRepack(reason: RepackReason | z.infer<(typeof REPACK_HOLDS)[number]>, nowMs: number): string {
+  switch (reason.kind) {
+    case "Underutilized": {
+      const how =
+        reason.launches > 0
+          ? `Replacing ${counted(reason.nodes, "node")} with ${reason.launches}`
+          : `Moving the pods of ${counted(reason.nodes, "node")} to the others`;
+      return `${how} saves ${hourly(reason.savingMicros)}.`;
+    }
+    case "Drifted":
+      return `It has drifted: ${describeDrift(reason.drift)}.`;
+    case "Expired": {
+      const ago = nowMs > reason.sinceMs ? `, ${formatDuration(nowMs - reason.sinceMs)} ago` : "";
+      return `It expired at ${formatTimeNear(reason.sinceMs, nowMs)}${ago}${reason.forced ? ", and its terminationGracePeriod has passed too" : ""}.`;
+    }
+    case "PodsDoNotFit": {
+      const why = reason.obstacle
+        ? `its pool launches nothing: ${reason.obstacle}`
+        : reason.rejection && describeRejection(reason.rejection);
+      return `${reason.pod} would fit nowhere else${why ? `: ${why}` : ""}.`;
+    }
+    case "NoCheaperOption":
+      return describeNoCheaper(reason);
+    case "AwaitingReplacement":
+      return `It goes once ${listed(reason.claims.slice(0, 3), reason.claims.length)} ${reason.claims.length > 1 ? "are" : "is"} initialized.`;
+    case "Queued":
+      return `It waits its turn in NodePool ${reason.pool}.`;
+    case "PodStays":
+      return `${reason.pod} tolerates karpenter.sh/disrupted, so it could come straight back and go down with the node.`;
+    case "BackOff":
+      return `The last ${counted(reason.misses, "plan")} of NodePool ${reason.pool} fell short, so it rests until ${formatTimeNear(reason.untilMs, nowMs)}.`;
+  }
+}

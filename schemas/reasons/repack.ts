@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { PriceMicros, TimeMs } from "../values/scalars.ts";
+import { reason } from "./common.ts";
+import { Drift } from "./drift.ts";
+import { Rejection } from "./rejections.ts";
+
+const Expired = reason("Expired", {
+  sinceMs: TimeMs,
+  /** Its `terminationGracePeriod` has passed as well, so nothing shields it any more. */
+  forced: z.boolean(),
+});
+const Drifted = reason("Drifted", { drift: Drift });
+
+/** Why a node must be replaced. */
+export const Rotation = z.discriminatedUnion("kind", [Expired, Drifted]);
+export type Rotation = z.infer<typeof Rotation>;
+
+/** Why a node goes whose pods have to move. The figures are those of its whole plan. */
+export const REPACK_REASONS = [
+  reason("Underutilized", { nodes: z.int(), launches: z.int(), savingMicros: z.int() }),
+  Expired,
+  Drifted,
+] as const;
+export const RepackReason = z.discriminatedUnion("kind", REPACK_REASONS);
+export type RepackReason = z.infer<typeof RepackReason>;
+
+const FINDINGS = [
+  /** `rejection` is the most telling one, of the node's own pool where that can launch. */
+  reason("PodsDoNotFit", { pod: z.string(), rejection: Rejection.optional(), obstacle: z.string().optional() }),
+  reason("NoCheaperOption", {
+    cause: z.enum(["Price", "MinSaving", "Balanced", "SpotDiversity", "MinValues", "Spread", "Undone", "NoPrice"]),
+    priceMicros: PriceMicros,
+    /** What would have replaced it. */
+    replacement: z.object({ instanceTypes: z.array(z.string()), priceMicros: PriceMicros }).optional(),
+    /** The pod whose workload would end up in one place. */
+    pod: z.string().optional(),
+  }),
+] as const;
+
+/** What a search found out about a node that stays. */
+export const Finding = z.discriminatedUnion("kind", FINDINGS);
+export type Finding = z.infer<typeof Finding>;
+
+export const REPACK_HOLDS = [
+  ...FINDINGS,
+  reason("AwaitingReplacement", { claims: z.array(z.string()) }),
+  /** It is next in line, behind the plan that its pool is carrying out or the other nodes of its own. */
+  reason("Queued", { pool: z.string() }),
+  /** The pod tolerates the disrupted taint, so it could come straight back. */
+  reason("PodStays", { pod: z.string() }),
+  reason("BackOff", { pool: z.string(), misses: z.int(), untilMs: TimeMs }),
+] as const;
