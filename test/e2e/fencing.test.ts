@@ -34,9 +34,10 @@ test("a writer that is deposed in the middle of a termination can neither finish
   const first = await runKerf(cluster, "manage", broker.url);
   await lookUp.reached();
   first.child.kill("SIGSTOP");
+  cluster.cloud.beforeCall = () => undefined;
   const firstHolder = await holder();
 
-  // The second writer so wants no termination. The node stays tainted, so nothing but the Lease holds the first back.
+  // The pause keeps the second writer from terminating. The node stays tainted, so the first's fresh read passes.
   await admin.patch(pool, { metadata: { annotations: { "kerf.dev/pause": "all" } } });
   const second = await runKerf(cluster, "manage", broker.url);
   await second.readyAs("standby");
