@@ -4,6 +4,7 @@ import { gistOf, subjectKey, type Subject, type Verdict } from "../../schemas/ve
 import { machineView, verdictView } from "../plan.ts";
 import type { LaunchAccount } from "./launch.ts";
 import type { MoveView, OwnerView } from "./moves.ts";
+import type { healthView } from "./repair.ts";
 
 /** One link in a chain of causes. */
 export interface Step {
@@ -32,6 +33,7 @@ export interface Explanation {
   /** What would change it. */
   remedies: string[];
   machine: (ReturnType<typeof machineView> & { node: string | undefined; priceEstimated: boolean }) | undefined;
+  health: ReturnType<typeof healthView>;
   removedBy: "kerf" | "external" | undefined;
   launches: LaunchAccount[];
   /** For a pending pod: why each pool cannot hold it. */
@@ -57,6 +59,7 @@ export function explanation(state: State, { kind, name, ...known }: Essentials &
     notes: [],
     remedies: [],
     machine: undefined,
+    health: undefined,
     removedBy: undefined,
     launches: [],
     nodePools: [],

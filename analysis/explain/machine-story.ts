@@ -13,6 +13,7 @@ import type { RemovalReason } from "../../schemas/reasons/removal.ts";
 import { namesOf, type Identity } from "../directory.ts";
 import { namesInCommand, namesInEvent } from "../mentions.ts";
 import { plannedIn } from "../plan.ts";
+import { summarizeEvent } from "../summaries.ts";
 import type { Move } from "./moves.ts";
 import { Trail } from "./trail.ts";
 
@@ -113,7 +114,10 @@ export class MachineStory {
       for (const pod of state.pods.in(data.name)) this.moves.push(...movesFor(state, data.name, undefined, pod));
     }
     if (type === "NodeChanged" && data.deletedAtMs !== undefined) note("The Node is being deleted", "node");
-    if (type === "NodeConditionChanged" && data.condition) note(`${data.type} is ${data.condition.status}`);
+    if (type === "NodeConditionChanged" && data.condition)
+      note(`${data.type} is ${data.condition.status}${data.condition.reason ? ` (${data.condition.reason})` : ""}`);
+    if (type === "QueueMessageReceived") note(`The interruption queue brings: ${summarizeEvent(record)}`);
+    if (type === "InstanceStatusObserved") note(`EC2's status of ${summarizeEvent(record)}`);
     if (type === "NodeClaimObserved")
       note(`NodeClaim ${data.name} is ${data.deletedAtMs === undefined ? "first seen" : "being deleted"}`, "claim");
     if (type === "InstanceObserved") note(`EC2 says that ${data.id} is ${data.state}`, "instance");

@@ -13,6 +13,7 @@ import { accountOf } from "./launch.ts";
 import { machineOf, MachineStory } from "./machine-story.ts";
 import { movesByOwner, moveView, ownerView, type Move } from "./moves.ts";
 import { clockAdvice, remediesFor } from "./remedies.ts";
+import { healthNotes, healthView } from "./repair.ts";
 
 /** A claim is planned before it is made, and its time comes from another machine's clock. */
 const BEFORE_CREATION_MS = HOUR;
@@ -43,6 +44,7 @@ function outlookOf(state: State, { verdict, reason, untilMs, progress }: Verdict
     ];
   if (untilMs === undefined) return [];
   const when = `at ${formatTimeNear(untilMs, state.nowMs)}, in ${formatDuration(untilMs - state.nowMs)}`;
+  if (reason.kind === "RepairAfter") return [`Repair starts ${when}, unless it is healthy by then.`];
   return [
     reason.kind === "ConsolidateAfter"
       ? `It is due to go ${when}, unless another pod lands on it.`
@@ -99,6 +101,7 @@ export async function explainMachine(moment: Moment, judged: Judged, identity: I
   const common = {
     ...(machine?.subject ?? subjectOf(identity)),
     machine: seen && detailsOf(state, seen),
+    health: machine && healthView(state, machine),
     launches: story.launch ? [accountOf(story.launch)] : [],
     clockMoves: moves.map((move) => moveView(isRecorded ? move : { ...move, seq: undefined })),
     clockMovesByOwner: owners.map(ownerView),
@@ -119,7 +122,7 @@ export async function explainMachine(moment: Moment, judged: Judged, identity: I
   return explanation(state, {
     ...common,
     ...judgementOf(state, machine.subject, verdict),
-    notes: [...outlookOf(state, verdict), ...advice.notes],
+    notes: [...outlookOf(state, verdict), ...healthNotes(state, machine), ...advice.notes],
     remedies: advice.remedies.length > 0 ? advice.remedies : remediesFor(verdict),
   });
 }

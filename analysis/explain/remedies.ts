@@ -77,6 +77,14 @@ export function remediesFor({ reason: own, progress }: Verdict): string[] {
       return [
         `Take ${reason.concern} out of ${ANNOTATION.pause} on NodePool ${reason.pool}, or out of poolDefaults in the config.`,
       ];
+    case "RepairAfter":
+      return [
+        `Annotate the Node with ${ANNOTATION.repair}: now to repair it at once, or off to keep it. ${ANNOTATION.repairAfter} on its NodePool sets the time.`,
+      ];
+    case "RepairBreaker":
+      return [
+        `Look for a cause that these nodes share. If the fault is their own, annotate each with ${ANNOTATION.repair}: now, or raise ${ANNOTATION.repairBreaker} on the NodePool.`,
+      ];
     case "Invalid":
       return [`Correct ${reason.problem.field} in ${reason.object} ${reason.key}.`];
     case "StaleView":

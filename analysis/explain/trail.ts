@@ -6,7 +6,13 @@ import { summarizeCommand, summarizeResult, summarizeVerdict } from "../summarie
 import type { Step } from "./explanation.ts";
 
 /** They only repeat a verdict to the cluster. */
-const ECHOES: readonly Command["type"][] = ["ShowVerdict", "ReportClaim", "ReportPool"];
+const ECHOES: readonly Command["type"][] = [
+  "ShowVerdict",
+  "ShowHealth",
+  "ShowRebalanceAdvice",
+  "ReportClaim",
+  "ReportPool",
+];
 
 export interface Interest {
   command(command: Command, id: string): boolean;
