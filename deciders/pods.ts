@@ -1,5 +1,6 @@
 import type { Machine } from "../projections/machines.ts";
 import { keyOf } from "../schemas/objects/common.ts";
+import { isReady } from "../schemas/objects/node.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import { sampleOf, type Sample } from "../schemas/reasons/holds.ts";
 import { MINUTE } from "../schemas/values/time.ts";
@@ -11,8 +12,11 @@ const STUCK_AFTER_MS = MINUTE;
 
 /** Whether a pod may still be running, or be about to. */
 export function isActive(pass: Pass, pod: Pod): boolean {
-  const { deletedAtMs } = pod.status;
-  return !isFinished(pod) && (deletedAtMs === undefined || !pass.reached(deletedAtMs + STUCK_AFTER_MS));
+  const { deletedAtMs, phase, nodeName = "" } = pod.status;
+  if (isFinished(pod) || deletedAtMs === undefined) return !isFinished(pod);
+  // A live kubelet says when the containers have stopped. Its word beats Kerf's clock, which may be ahead.
+  const node = pass.state.nodes.get(nodeName);
+  return (phase === "Running" && node !== undefined && isReady(node)) || !pass.reached(deletedAtMs + STUCK_AFTER_MS);
 }
 
 /** The pods that keep a node from being empty. */

@@ -45,8 +45,16 @@ test("a workload pod that tolerates the taint is still evicted before the instan
 });
 
 test("a pod that is stuck terminating is waited for until a minute past its grace period", async () => {
-  const story = await (await deleted([on("stuck", { terminationGracePeriodSeconds: 120 })])).run(HOUR);
+  const stuck = on("stuck", { terminationGracePeriodSeconds: 120 }, { status: { phase: "Pending" } });
+  const story = await (await deleted([stuck])).run(HOUR);
   expect(terminations(story)).toEqual([NINE + 3 * MINUTE]);
+});
+
+test("a terminating pod that a live kubelet says is running is waited for, whatever the clock says", async () => {
+  const story = await (await deleted([on("slow")])).run(HOUR);
+  expect([evicted(story), terminations(story)]).toEqual([["slow"], []]);
+  story.remove("Pod", "slow");
+  expect(terminations(await story.run(SECOND))).toHaveLength(1);
 });
 
 describe("without a deadline", () => {
