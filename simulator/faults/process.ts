@@ -79,9 +79,9 @@ export class KerfProcess {
         return direct.delete(ref, options);
       },
     };
-    const terminate = (id: string) => {
+    const terminate: typeof aws.ec2.terminate = (id, options) => {
       disrupting(id);
-      return aws.ec2.terminate(id);
+      return aws.ec2.terminate(id, options);
     };
     const onAppend = () => {
       const append = sent();

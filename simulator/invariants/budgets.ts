@@ -8,6 +8,7 @@ import { nextFiring } from "../../schemas/values/schedule.ts";
 import { HOUR } from "../../schemas/values/time.ts";
 import { LABEL, TAG } from "../../schemas/well-known.ts";
 import { isDeleting, isReady } from "../world/api/facts.ts";
+import { isOn } from "../world/aws/instances.ts";
 import type { Evidence, Tick } from "./evidence.ts";
 
 /** The budget that each voluntary reason draws on. */
@@ -65,10 +66,13 @@ export function checkBudgets(evidence: Evidence): (commands: readonly Command[],
 
   /** Whatever changed after `asOfMs` may be unknown to Kerf, so it counts whichever way allows more. */
   function check(poolName: string | undefined, reason: BudgetReason, { asOfMs, logAtMs }: Tick, isCounted: Counted) {
-    const nodes = [...members].filter(([, { pool, untilMs }]) => pool === poolName && untilMs >= asOfMs);
+    // As in Karpenter, a node whose instance is shutting down has left its pool.
+    const nodes = [...members]
+      .filter(([, { pool, untilMs }]) => pool === poolName && untilMs >= asOfMs)
+      .filter(([name]) => !evidence.ended.has(world.instance(name)?.id ?? ""));
     const unavailable = nodes.filter(([name, { sinceMs, untilMs, unreadySinceMs, deletedAtMs }]) => {
       const instance = world.instance(name);
-      if (!instance || instance.state === "terminated" || untilMs < Infinity) return false;
+      if (!instance || !isOn(instance) || untilMs < Infinity) return false;
       return isCounted(instance.id, sinceMs < asOfMs, Math.min(unreadySinceMs, deletedAtMs) < asOfMs);
     }).length;
     const versions = evidence.poolSince(poolName, asOfMs);

@@ -11,6 +11,7 @@ import { Evidence, type Invariant } from "./evidence.ts";
 import { checkLaunches, leakIn } from "./launches.ts";
 import { watchLiveness } from "./liveness.ts";
 import { checkPods } from "./pods.ts";
+import { Doom } from "./repair.ts";
 import { Settling } from "./settling.ts";
 
 const FURTHEST_BEHIND_MS = 10 * SECOND;
@@ -34,8 +35,13 @@ export class Checker implements Witness {
     const evidence = (this.#evidence = new Evidence(world, settings, (invariant, message) => {
       this.breach ??= { invariant, message, atMs: world.time.nowMs };
     }));
-    checkPods(evidence);
-    this.#decisionChecks = [checkBudgets(evidence), checkLaunches(evidence, catalog)];
+    const doom = new Doom(evidence);
+    checkPods(evidence, (nodeName) => doom.excuses(nodeName));
+    this.#decisionChecks = [
+      (commands) => doom.check(commands),
+      checkBudgets(evidence),
+      checkLaunches(evidence, catalog),
+    ];
     this.#settling = new Settling(evidence);
     this.#undone = watchLiveness(evidence, catalog);
   }

@@ -33,6 +33,8 @@ export class Evidence {
   tick: Tick | undefined;
   /** The removals that the log has open, by instance, with the log's time of their start. */
   readonly removals = new Map<string, number>();
+  /** The instances that the log shows as shutting down, or gone. */
+  readonly ended = new Set<string>();
   /** When a pass began that decided to disrupt this pod or instance, the latest last. */
   readonly #decided = new Map<string, number[]>();
   readonly #pools = new Map<string, { pool: NodePool; untilMs: number }[]>();
@@ -67,15 +69,18 @@ export class Evidence {
   }
 
   note(record: LogRecord, sent: Sent): void {
-    if (record.seq === 1) this.removals.clear();
+    if (record.seq === 1) for (const known of [this.removals, this.ended]) known.clear();
+    if (record.type === "InstanceObserved" && ["shutting-down", "terminated"].includes(record.data.state))
+      this.ended.add(record.data.id);
     this.logAtMs = Math.max(this.logAtMs, record.atMs);
     if (record.type === "Tick") this.tick = { ...sent, logAtMs: record.atMs };
     if (record.type !== "Decision") return;
     const decide = (target: string) =>
       this.#decided.set(target, [...(this.#decided.get(target)?.slice(-20) ?? []), this.tick?.atMs ?? -Infinity]);
     for (const command of record.data.commands) {
-      if (command.type === "EvictPod" || command.type === "DeletePod") decide(command.pod.uid);
-      else if (command.type === "TerminateInstance") decide(command.instanceId);
+      if (command.type === "EvictPod" || command.type === "DeletePod" || command.type === "ForceOutPod")
+        decide(command.pod.uid);
+      else if (command.type === "TerminateInstance" || command.type === "ForceTermination") decide(command.instanceId);
       else if (command.type === "CompleteRemoval" || command.type === "RollBackRemoval")
         this.removals.delete(command.instanceId);
       else if (command.type === "Disrupt")

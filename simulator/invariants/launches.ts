@@ -55,7 +55,8 @@ export function checkLaunches(evidence: Evidence, catalog: Catalog) {
 
   return (commands: readonly Command[], { asOfMs }: Tick): void => {
     for (const command of commands)
-      if (command.type === "Provision") for (const { claim } of command.launch) plannedAsOfMs.set(claim, asOfMs);
+      if (command.type === "Provision" || command.type === "Repack")
+        for (const { claim } of command.launch) plannedAsOfMs.set(claim, asOfMs);
   };
 }
 

@@ -1,18 +1,10 @@
 /** Invariants 1, 3 and 4: what must not happen to pods and their volumes. */
 import { normalize } from "../../producers/normalize/index.ts";
 import { parseGoDuration, SECOND, wholeSeconds } from "../../schemas/values/time.ts";
-import { ANNOTATION, DISRUPTED_TAINT, TAG } from "../../schemas/well-known.ts";
+import { ANNOTATION, DISRUPTED_TAINT, OUT_OF_SERVICE_TAINT, TAG } from "../../schemas/well-known.ts";
 import { isKerf } from "../faults/deployment.ts";
 import { budgetsOf } from "../world/api/deletion.ts";
-import {
-  annotationOf,
-  conditionOf,
-  hasEnded,
-  hasTaint,
-  isDeleting,
-  isHealthy,
-  isWorkload,
-} from "../world/api/facts.ts";
+import { annotationOf, hasEnded, hasTaint, isDeleting, isHealthy, isWorkload } from "../world/api/facts.ts";
 import { tolerationOf } from "../world/api/matching.ts";
 import type { Pod } from "../world/api/objects.ts";
 import type { Evidence } from "./evidence.ts";
@@ -29,18 +21,6 @@ function isPastDeadline({ world, removals, logAtMs }: Evidence, nodeName: string
   const nodeDeletedAtMs = timeOf(world.cluster.nodes.get(nodeName)?.metadata.deletionTimestamp);
   const fromMs = Math.min(deletedAtMs, nodeDeletedAtMs, removals.get(instance?.id ?? "") ?? Infinity);
   return Math.max(world.time.nowMs, logAtMs) + withinMs >= (drainDeadlineMs ?? fromMs + terminationGracePeriodMs);
-}
-
-/** What Kerf may do to a node that is sick, or that EC2 is about to take, it may do to no other. */
-function watchDoom({ world }: Evidence): (nodeName: string) => boolean {
-  const warned = new Set<string>();
-  world.hooks.on("spotWarning", ({ instance }) => warned.add(instance.nodeName));
-  return (nodeName) => {
-    const node = world.cluster.nodes.get(nodeName);
-    const isSilent = node !== undefined && conditionOf(node, "Ready")?.status === "Unknown";
-    const isSick = node?.status.conditions?.some(({ type, status }) => type.endsWith("Ready") && status === "False");
-    return warned.has(nodeName) || isSilent || isSick === true || world.instance(nodeName)?.state === "terminated";
-  };
 }
 
 function checkEvictions(evidence: Evidence, isDoomed: (nodeName: string) => boolean): void {
@@ -101,12 +81,13 @@ function checkVolumes({ world, fail }: Evidence): void {
       fail(4, `${nameOf(pod)} was forced out of ${pod.spec.nodeName ?? ""}, which is not off`);
   });
   world.cluster.nodes.onChange(({ after, object: { metadata }, by }) => {
+    if (isKerf(by) && hasTaint(after, OUT_OF_SERVICE_TAINT.key) && mayRun(metadata.name))
+      fail(4, `Node ${metadata.name} was marked out of service before it was off`);
     if (isKerf(by) && !after && mayRun(metadata.name)) fail(4, `Node ${metadata.name} was released before it was off`);
   });
 }
 
-export function checkPods(evidence: Evidence): void {
-  const isDoomed = watchDoom(evidence);
+export function checkPods(evidence: Evidence, isDoomed: (nodeName: string) => boolean): void {
   checkEvictions(evidence, isDoomed);
   checkTerminations(evidence, isDoomed);
   checkVolumes(evidence);
