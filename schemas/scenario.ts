@@ -72,7 +72,11 @@ const VERBS = {
       ["True", "False", "Unknown"].find((status) => status.toLowerCase() === value.toLowerCase()),
     ),
     reason: text.optional(),
+    /** After this long the condition is True again. */
+    for: period.optional(),
   }),
+  /** EC2's system status check fails. */
+  impair: z.strictObject({ ...nodeChoice, for: period.optional() }),
   sellOut: Offerings,
   restock: Offerings,
   world: mapping,

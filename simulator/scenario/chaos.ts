@@ -8,6 +8,7 @@ export const CHAOS = "chaos";
 
 const POOLS = ["general", "spot", "batch"];
 const SERVICES = ["web", "api", "queue", "search"];
+const AGENT_CONDITIONS = ["AcceleratedHardwareReady", "KernelReady"];
 const STORMY_SECONDS = 15 * 60;
 const LONGEST_SPELL_SECONDS = 180;
 
@@ -30,6 +31,14 @@ function incident(random: Random, second: number): object[] {
     [{ at, reclaimSpot: {} }],
     [{ at, terminate: {} }],
     [{ at, killKubelet: { for: `${random.between(30, 400)}s` } }],
+    [{ at, killKubelet: { for: `${random.between(400, 1200)}s` } }],
+    [
+      {
+        at,
+        setCondition: { type: random.pick(AGENT_CONDITIONS), status: "False", for: `${random.between(30, 1200)}s` },
+      },
+    ],
+    [{ at, impair: { for: `${random.between(30, 600)}s` } }],
     edit({ disruption: { budgets: budgets(random) } }),
     edit({ limits: { cpu: random.between(8, 64) } }),
     [
@@ -57,6 +66,10 @@ export function chaosScenario(seed: number): Scenario {
   ];
   const calm = `${STORMY_SECONDS + LONGEST_SPELL_SECONDS}s`;
   const timeline = [
+    ...POOLS.map((name) => {
+      const annotations = { "kerf.dev/repair-after": random.pick(["1m", "3m", "10m"]) };
+      return { at: "0s", patch: { kind: "NodePool", name, with: { metadata: { annotations } } } };
+    }),
     ...Array.from({ length: 30 }, () => incident(random, random.between(0, STORMY_SECONDS))).flat(),
     { at: calm, patch: { kind: "CronJob", name: "report", with: { spec: { suspend: true } } } },
     // Protected pods and full pools may hold a drain for ever, and rightly.

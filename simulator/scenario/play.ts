@@ -95,9 +95,10 @@ export class Player {
     return `The world changed: ${JSON.stringify(step.world)}`;
   }
 
-  #playOnNode({ deleteNode, deleteNodeClaim, terminate, reclaimSpot, killKubelet, setCondition }: Step) {
+  #playOnNode({ deleteNode, deleteNodeClaim, terminate, reclaimSpot, killKubelet, setCondition, impair }: Step) {
     const { world } = this;
-    const choice = deleteNode ?? deleteNodeClaim ?? terminate ?? reclaimSpot ?? killKubelet ?? setCondition ?? {};
+    const choice =
+      deleteNode ?? deleteNodeClaim ?? terminate ?? reclaimSpot ?? killKubelet ?? setCondition ?? impair ?? {};
     const claimOf = ({ tags }: SimInstance) => world.cluster.of("NodeClaim").get(tags[TAG.nodeClaim])?.metadata.name;
     const instance = this.#choose(choice, (each) => {
       if (reclaimSpot) return each.capacityType === "spot";
@@ -114,7 +115,14 @@ export class Player {
     if (setCondition) {
       const { type, status, reason } = setCondition;
       world.setCondition(nodeName, { type, status, reason });
+      const heal = () => world.cluster.nodes.get(nodeName) && world.setCondition(nodeName, { type, status: "True" });
+      if (setCondition.for) world.time.after(setCondition.for, heal);
       return `${nodeName} reports ${type}=${status}${reason ? ` (${reason})` : ""}`;
+    }
+    if (impair) {
+      world.setImpaired(instance.id, true);
+      if (impair.for) world.time.after(impair.for, () => world.setImpaired(instance.id, false));
+      return `${nodeName} fails EC2's system status check`;
     }
     if (killKubelet) {
       world.killKubelet(nodeName);

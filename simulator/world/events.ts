@@ -36,5 +36,6 @@ export interface WorldEvents {
   termination: [{ instance: SimInstance; pods: Pod[]; by: Actor }];
   /** After an instance appears or changes state. */
   instance: [{ before?: SimInstance; after: SimInstance }];
+  statusCheck: [{ instanceId: string; isImpaired: boolean }];
   spotWarning: [{ instance: SimInstance; reclaimAtMs: number }];
 }

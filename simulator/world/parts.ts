@@ -5,6 +5,7 @@ import { Account } from "./aws/account.ts";
 import { Images } from "./aws/images.ts";
 import { Instances } from "./aws/instances.ts";
 import { Region } from "./aws/region.ts";
+import { Warnings } from "./aws/warnings.ts";
 import type { Cluster } from "./cluster.ts";
 import { runAttachDetach } from "./controllers/attach-detach.ts";
 import { runBudgets } from "./controllers/budgets.ts";
@@ -50,5 +51,5 @@ export function startParts(cluster: Cluster, catalog: Catalog) {
   runAttachDetach(cluster, (nodeName) => instances.ofNode(nodeName));
 
   for (const namespace of ["default", "kube-system"]) ensureNamespace(cluster, namespace);
-  return { cluster, watches, region, images, kubelets, instances, machines, account };
+  return { cluster, watches, region, images, kubelets, instances, machines, account, warnings: new Warnings(cluster) };
 }

@@ -2,8 +2,10 @@ import { CallError } from "../../clients/call-error.ts";
 import type { CatalogClient } from "../../clients/catalog.ts";
 import type { DiscoveryClient } from "../../clients/discovery.ts";
 import type { Ec2Client } from "../../clients/ec2.ts";
+import type { InstanceStatusClient } from "../../clients/instance-status.ts";
 import type { KubeClient } from "../../clients/kube.ts";
 import type { LaunchClient } from "../../clients/launch.ts";
+import type { QueueClient } from "../../clients/queue.ts";
 import { InputError } from "../../schemas/errors.ts";
 import type { Catalog, Offering } from "../../schemas/objects/catalog.ts";
 import { Random } from "../random.ts";
@@ -37,7 +39,14 @@ export interface WorldOptions {
 export interface WorldClients {
   clock: VirtualClock;
   kube: KubeClient;
-  aws: { ec2: Ec2Client; launch: LaunchClient; discovery: DiscoveryClient; catalog: CatalogClient };
+  aws: {
+    ec2: Ec2Client;
+    launch: LaunchClient;
+    discovery: DiscoveryClient;
+    catalog: CatalogClient;
+    status: InstanceStatusClient;
+    queue: QueueClient;
+  };
   cluster: { name: string };
 }
 
@@ -70,7 +79,7 @@ export class World {
 
   /** Hooks report its deeds under `name`. `intercept` may delay, fail or repeat any call but a watch. */
   clientsFor(name: Actor, intercept: (call: Call, server: "kube" | "aws") => Call = (call) => call): WorldClients {
-    const { cluster, watches, instances, account, region } = this.#parts;
+    const { cluster, watches, instances, account, region, warnings } = this.#parts;
     const network = networkFor(cluster, name);
     const call = intercept(network, "aws");
     return {
@@ -81,6 +90,8 @@ export class World {
         launch: account.launchClient(call, name),
         discovery: account.discoveryClient(call),
         catalog: catalogClient(region, call),
+        status: warnings.statusClient(call),
+        queue: warnings.queueClient(call),
       },
       cluster: { name: cluster.settings.clusterName },
     };
@@ -155,6 +166,12 @@ export class World {
   setCondition(nodeName: string, condition: Condition): void {
     const stamped = { lastTransitionTime: this.cluster.now, ...condition };
     this.#parts.machines.setCondition(this.#existingNode(nodeName), stamped, ACTOR.agent);
+  }
+
+  /** Fails or passes EC2's system status check. The kubelet is left as it is. */
+  setImpaired(instanceId: string, isImpaired: boolean): void {
+    if (isImpaired) this.#parts.warnings.impair(instanceId, "SystemStatusCheck");
+    else this.#parts.warnings.mend(instanceId);
   }
 
   sellOut(offerings: OfferingPattern): void {
