@@ -18,7 +18,6 @@ import { canRollBack, decideRemovals, holdRemoval } from "./removal.ts";
 import { decideConsolidation } from "./consolidation/index.ts";
 import { poolStandings } from "./provisioning/pools.ts";
 import { abandonPlans, decidePlans } from "./repack/plans.ts";
-import { Traffic } from "./repack/traffic.ts";
 import { decideRotation } from "./rotation/index.ts";
 import { decideDrainStarts } from "./repair-steps.ts";
 import { decideRepairs } from "./repair.ts";
@@ -78,13 +77,12 @@ function holdAll(pass: Pass, stale: HoldOf<"StaleView">): void {
 function decideConcerns(pass: Pass): void {
   decideInterruptions(pass);
   decideRepairs(pass);
-  const traffic = new Traffic(pass);
-  decideRemovals(pass, traffic);
+  decideRemovals(pass);
   decideOrphans(pass);
   const standings = poolStandings(pass);
   decideProvisioning(pass, standings);
   const gate = new BudgetGate(pass);
-  decidePlans(pass, gate, traffic);
+  decidePlans(pass, gate);
   decideDrainStarts(pass);
   if (isManaging(pass.state)) decideLaunches(pass);
   decideRotation(pass, gate, standings);

@@ -1,4 +1,4 @@
-import type { Machine } from "../projections/machines.ts";
+import { isDeleting, type Machine } from "../projections/machines.ts";
 import { podRefOf } from "../schemas/commands/common.ts";
 import type { Action } from "../schemas/commands/index.ts";
 import { keyOf } from "../schemas/objects/common.ts";
@@ -60,9 +60,16 @@ function enforceDeadline(pass: Pass, pod: Pod, node: string, deadlineMs: number)
   return true;
 }
 
-function evict(pass: Pass, pod: Pod, node: string): Hold | undefined {
+/** A plan never evicts a pod that has nowhere to go. A drain that must finish does. */
+const isPaced = (machine: Machine): boolean =>
+  machine.removal?.plan !== undefined &&
+  !isDeleting(machine) &&
+  !("forced" in machine.removal.reason && machine.removal.reason.forced);
+
+function evict(pass: Pass, machine: Machine, pod: Pod, node: string): Hold | undefined {
   const hold = podProtection(pass, pod) ?? pass.allowances.hold(pod);
   if (hold) return hold;
+  if (isPaced(machine) && !pass.pacing.admit(pod, machine)) return undefined;
   const eviction: Action = {
     type: "EvictPod",
     pod: podRefOf(pod),
@@ -85,7 +92,7 @@ export function drain(pass: Pass, machine: Machine, node: string): Hold | undefi
   for (const pod of pods) {
     if (deadlineMs !== undefined && enforceDeadline(pass, pod, node, deadlineMs)) continue;
     if (tierOf(pod) !== tier || isTerminating(pod)) continue;
-    const podHold = evict(pass, pod, node);
+    const podHold = evict(pass, machine, pod, node);
     hold ??= podHold;
   }
   if (pods.length > 0) return hold ?? { kind: "Draining", pods: samplePods(pods) };

@@ -10,6 +10,8 @@ import { sameValue } from "../schemas/values/canonical.ts";
 import { SECOND } from "../schemas/values/time.ts";
 import { subjectKey, type Subject, type Verdict } from "../schemas/verdicts.ts";
 import { Allowances } from "./pdbs.ts";
+import { Pacing } from "./repack/pacing.ts";
+import { Traffic } from "./repack/traffic.ts";
 import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
 
 /** How long an action that succeeded counts as promised, while Kerf waits to see its effect. */
@@ -44,6 +46,8 @@ export class Pass {
   /** The keys of the pods that need a node and fit none that is running. */
   readonly withoutRoom = new Set<string>();
   readonly allowances: Allowances;
+  readonly traffic: Traffic = new Traffic(this);
+  readonly pacing: Pacing = new Pacing(this);
   /** One budget for the whole pass, spent on urgent concerns first. */
   stepsLeft: number;
   /** Offline there is no hurry, and every search runs to its end. */

@@ -9,7 +9,6 @@ import { judgeEmptiness } from "./emptiness.ts";
 import type { Pass } from "./pass.ts";
 import { machineProtection, occupantsOf } from "./pods.ts";
 import { blockerOf, isForced, isRepack } from "./repack/blockers.ts";
-import type { Traffic } from "./repack/traffic.ts";
 import { deletions, takeStep, type Position } from "./removal-steps.ts";
 import { objectionToRepair } from "./repair.ts";
 
@@ -48,10 +47,10 @@ export function verdictOfRemoval(pass: Pass, removal: Removal, { step, hold }: P
 }
 
 /** What now speaks against a removal that nobody asked Kerf for. */
-function objectionTo(pass: Pass, traffic: Traffic, machine: Machine, { reason }: Removal): Verdict | undefined {
+function objectionTo(pass: Pass, machine: Machine, { reason }: Removal): Verdict | undefined {
   if (isDeleting(machine) || isTerminated(machine) || reason.kind === "Deleted") return undefined;
   if (isRepack(reason)) {
-    const stranded = isForced(reason) ? undefined : traffic.strandedOn(machine);
+    const stranded = isForced(reason) ? undefined : pass.traffic.strandedOn(machine);
     const unfit = stranded && wait({ kind: "PodsDoNotFit", pod: keyOf(stranded.pod), rejection: stranded.rejection });
     return machine.node && (blockerOf(pass, machine, reason) ?? unfit);
   }
@@ -69,9 +68,9 @@ function objectionTo(pass: Pass, traffic: Traffic, machine: Machine, { reason }:
   return verdict?.verdict === "remove" ? undefined : verdict;
 }
 
-function continueRemoval(pass: Pass, traffic: Traffic, machine: Machine, removal: Removal): void {
+function continueRemoval(pass: Pass, machine: Machine, removal: Removal): void {
   const { instanceId } = removal;
-  const objection = objectionTo(pass, traffic, machine, removal);
+  const objection = objectionTo(pass, machine, removal);
   if (objection && canRollBack(pass, machine, removal)) {
     pass.commands.push({ type: "RollBackRemoval", instanceId, because: objection.reason });
     return pass.judge(machine.subject, objection);
@@ -90,12 +89,12 @@ function continueRemoval(pass: Pass, traffic: Traffic, machine: Machine, removal
 }
 
 /** Carries on with each removal, and opens one for each Node or NodeClaim that somebody has deleted. */
-export function decideRemovals(pass: Pass, traffic: Traffic): void {
+export function decideRemovals(pass: Pass): void {
   for (const machine of pass.machines) {
     const { removal, node, claim, subject } = machine;
     if (pass.verdictOn(subject)) continue;
     if (removal) {
-      continueRemoval(pass, traffic, machine, removal);
+      continueRemoval(pass, machine, removal);
     } else if (machine.instanceId !== undefined) {
       const [nodeAtMs, claimAtMs] = [node?.deletedAtMs ?? Infinity, claim?.deletedAtMs ?? Infinity];
       const atMs = Math.min(nodeAtMs, claimAtMs);

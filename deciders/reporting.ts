@@ -81,7 +81,10 @@ export function decideReports(pass: Pass): void {
   const reports = [
     ...pass.machines.map((machine) => healthReport(pass, machine)),
     ...pass.machines.map((machine) => claimReport(pass, machine)),
-    ...pass.state.pools.values().map((pool) => poolReport(pass, pool)),
+    ...pass.state.pools
+      .values()
+      .map((pool) => poolReport(pass, pool))
+      .filter((report) => report && !isRecent(pass, report)),
     ...pass.verdicts.map((judgement) => verdictReport(pass, judgement, machines.get(judgement.subject))),
   ];
   let issued = 0;

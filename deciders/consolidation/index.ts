@@ -10,7 +10,15 @@ import { samplePods } from "../pods.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import { Proposer } from "../repack/proposal.ts";
 import { roomOf } from "../repack/room.ts";
-import { backOffOf, isBusy, planSizeOf, repackOf, standingAdvice, startPlan } from "../repack/start.ts";
+import {
+  backOffOf,
+  isBusy,
+  isStillLearning,
+  planSizeOf,
+  repackOf,
+  standingAdvice,
+  startPlan,
+} from "../repack/start.ts";
 import { memo } from "../scheduling/memo.ts";
 import { exclusionOf, notEvaluated } from "./candidates.ts";
 import { searchWindow } from "./search.ts";
@@ -134,6 +142,7 @@ function consolidatePool(
   const isMoving = held?.reason.kind === "Budget" && held.reason.disrupting > 0;
 
   if (pass.isExhaustive && !resting) searchPool(pass, gate, standings, pool, candidates, state.seq);
+  else if (isStillLearning(pass, pool)) return judgeUnsearched(pass, candidates, undefined);
   else if (resting || isMoving) return judgeUnsearched(pass, candidates, resting ?? held);
   else if (last && !last.complete && pass.hasSteps())
     searchPool(pass, gate, standings, pool, candidates, last.roundSeq);

@@ -14,7 +14,6 @@ import { rotationOf } from "../rotation/due.ts";
 import { blockerOf, budgetReasonOf, delayOf, isForced } from "./blockers.ts";
 import { movableOn } from "./room.ts";
 import { withDue } from "./start.ts";
-import type { Traffic } from "./traffic.ts";
 
 /** A plan that has started no removal for this long is given up, so that its replacements are not paid for in vain. */
 const STALLED_MS = 20 * MINUTE;
@@ -46,14 +45,7 @@ function end(pass: Pass, plan: Plan, replacements: readonly Machine[], because?:
 }
 
 /** Starts the removals that fit and that the budget allows. Returns what holds each of the others. */
-function advance(
-  pass: Pass,
-  gate: BudgetGate,
-  traffic: Traffic,
-  plan: Plan,
-  waiting: readonly Member[],
-  isDraining: boolean,
-): Verdict[] {
+function advance(pass: Pass, gate: BudgetGate, plan: Plan, waiting: readonly Member[], isDraining: boolean): Verdict[] {
   // Until the soft taints are on, an evicted pod would as soon land on a node that is next in line.
   const isSteered = waiting.every(({ machine: { node } }) => node && hasTaint(node.taints, LEAVING_TAINT));
   const holds: Verdict[] = [];
@@ -70,7 +62,7 @@ function advance(
         (reason.kind === "Underutilized" ? consolidationWait(pass, machine) : undefined) ??
         (isDraining ? undefined : delayOf(pass, machine, reason)) ??
         gate.hold(pool, budgetReasonOf(reason));
-      const stranded = held || isForced(reason) ? undefined : traffic.admit(machine);
+      const stranded = held || isForced(reason) ? undefined : pass.traffic.admit(machine);
       if (stranded) return wait({ kind: "PodsDoNotFit", pod: keyOf(stranded.pod), rejection: stranded.rejection });
       return held ?? gate.admit(pool, budgetReasonOf(reason));
     };
@@ -85,7 +77,6 @@ function advance(
 function continuePlan(
   pass: Pass,
   gate: BudgetGate,
-  traffic: Traffic,
   plan: Plan,
   machineOf: ReadonlyMap<string | undefined, Machine>,
 ): void {
@@ -123,7 +114,7 @@ function continuePlan(
         : { kind: "AwaitingReplacement", claims: starting },
     ),
   );
-  if (!because && starting.length === 0) holds = advance(pass, gate, traffic, plan, waiting, draining.length > 0);
+  if (!because && starting.length === 0) holds = advance(pass, gate, plan, waiting, draining.length > 0);
   else
     waiting.forEach(({ machine, target }, index) =>
       pass.judge(machine.subject, withDue(holds[index] as Verdict, target.reason)),
@@ -136,11 +127,11 @@ function continuePlan(
 }
 
 /** Carries each plan on: waits for its replacements, then hands its nodes to the removal workflow, wave by wave. */
-export function decidePlans(pass: Pass, gate: BudgetGate, traffic: Traffic): void {
+export function decidePlans(pass: Pass, gate: BudgetGate): void {
   const plans = pass.state.plans.values();
   if (plans.length === 0) return;
   const machineOf = new Map(pass.machines.map((machine) => [machine.claim?.name, machine]));
-  for (const plan of plans) continuePlan(pass, gate, traffic, plan, machineOf);
+  for (const plan of plans) continuePlan(pass, gate, plan, machineOf);
 }
 
 export function abandonPlans(pass: Pass, because: Reason): void {

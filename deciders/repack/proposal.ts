@@ -1,13 +1,16 @@
 import { priceOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
-import type { Pod } from "../../schemas/objects/pod.ts";
+import type { Pod, PodShape } from "../../schemas/objects/pod.ts";
 import type { Finding } from "../../schemas/reasons/repack.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import { memo } from "../scheduling/memo.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import { hostOfOffer, type Host } from "../scheduling/host.ts";
 import type { Launch, PodPlan, PoolOffers, Unplaced } from "../scheduling/plan-types.ts";
 import { planPods } from "../scheduling/plan.ts";
+import { mainFamiliesOf, ofFamily } from "./families.ts";
 import { Landing } from "./landing.ts";
 import { hardnessOf, movableOn, movesFrom, type Room } from "./room.ts";
 import { collapsedBy, keptApart, spreadsOf, type Spread } from "./spread-rule.ts";
@@ -17,6 +20,9 @@ const STEPS_PER_POD = 20_000;
 const STEPS_PER_HOST = 100;
 /** How often room may be added for pods that the scheduler's spreading would strand. */
 const TOP_UPS = 3;
+const REFITS = 2;
+
+const pinnedShapes = new WeakMap<PodShape, Map<string, PodShape>>();
 
 /** These nodes, replaced by those launches. */
 export interface Proposal {
@@ -36,8 +42,33 @@ export interface Refusal {
 }
 
 export const isRefusal = (result: Proposal | Refusal): result is Refusal => "finding" in result;
+const isBetter = (result: Proposal | Refusal, than: Proposal | Refusal): result is Proposal =>
+  !isRefusal(result) && (isRefusal(than) || result.savingMicros > than.savingMicros);
 export const priceOfLaunches = (launches: readonly Launch[]): number =>
   launches.reduce((sum, { offer }) => sum + offer.priceMicros, 0);
+
+interface Rehearsal {
+  result: Proposal | Refusal;
+  collapsed: Spread[];
+}
+
+/** The pod, held to a zone in place of its rule to spread over zones. */
+function pinnedTo(zone: string, pod: Pod): Pod {
+  const byZone = memo(pinnedShapes, pod.shape, () => new Map());
+  const shape = memo(byZone, zone, () => ({
+    ...pod.shape,
+    nodeSelector: { ...pod.shape.nodeSelector, [LABEL.zone]: zone },
+    spread: pod.shape.spread?.filter(({ topologyKey }) => topologyKey !== LABEL.zone),
+  }));
+  return { ...pod, shape };
+}
+
+interface Limits {
+  /** Workloads that must have two places. */
+  apart?: readonly Spread[];
+  /** The only instance family to launch. */
+  family?: string;
+}
 
 /** The nodes with the hardest pods go first, while there is most room and most budget. */
 function inDrainOrder(machines: readonly Machine[]): Machine[] {
@@ -62,14 +93,14 @@ export class Proposer {
   }
 
   /** The cheapest launches that would hold the pods if they could be put anywhere at will. */
-  propose(unordered: readonly Machine[], apart: readonly Spread[] = []): Proposal | Refusal {
+  propose(unordered: readonly Machine[], { apart = [], family }: Limits = {}): Proposal | Refusal {
     const machines = inDrainOrder(unordered);
     const going = new Set(machines);
     const pods = machines.flatMap(movableOn);
     const hosts = Array.from(this.room.hosts, ([machine, host]) =>
       going.has(machine) ? { ...host, closed: true, pods: [] } : host,
     );
-    const plan = this.#plan(keptApart(pods, apart), hosts, this.#pools);
+    const plan = this.#plan(keptApart(pods, apart), hosts, ofFamily(this.#pools, family));
     const removedMicros = machines.reduce((sum, machine) => sum + (priceOf(this.pass.state, machine) ?? 0), 0);
     const { launches } = plan;
     return (
@@ -83,12 +114,30 @@ export class Proposer {
     );
   }
 
-  /** Plays a proposal through as kube-scheduler would, and adds what it then lacks. */
-  rehearse(proposal: Proposal, { keepSpread }: { keepSpread: boolean }): Proposal | Refusal {
-    const first = this.#rehearse(proposal);
+  /**
+   * Plays a proposal through as kube-scheduler would, and adds what it then lacks. The scheduler gives every node much
+   * the same mix of pods, so where a fleet of mixed shapes comes out short, one of a single family may be cheaper.
+   */
+  rehearse(proposal: Proposal, options: { keepSpread: boolean }): Proposal | Refusal {
+    let best = this.#rehearseApart(proposal, options);
+    const families = mainFamiliesOf(proposal.launches);
+    for (const family of families.length > 1 ? families : []) {
+      const uniform =
+        !isRefusal(best) && best.savingMicros === proposal.savingMicros
+          ? undefined
+          : this.propose(proposal.machines, { family });
+      if (!uniform || !isBetter(uniform, best)) continue;
+      const result = this.#rehearseApart(uniform, options, family);
+      if (isBetter(result, best)) best = result;
+    }
+    return best;
+  }
+
+  #rehearseApart(proposal: Proposal, { keepSpread }: { keepSpread: boolean }, family?: string): Proposal | Refusal {
+    const first = this.#rehearse(proposal, family);
     if (isRefusal(first.result) || first.collapsed.length === 0) return first.result;
-    const apart = this.propose(proposal.machines, first.collapsed);
-    const second = isRefusal(apart) ? first : this.#rehearse(apart);
+    const apart = this.propose(proposal.machines, { apart: first.collapsed, family });
+    const second = isRefusal(apart) ? first : this.#rehearse(apart, family);
     const [still] = second.collapsed;
     if (!isRefusal(second.result) && !still) return second.result;
     if (!keepSpread) return first.result;
@@ -99,7 +148,26 @@ export class Proposer {
     };
   }
 
-  #rehearse(proposal: Proposal): { result: Proposal | Refusal; collapsed: Spread[] } {
+  /** What is added for stranded pods leaves other nodes roomier, so the fleet is then packed again zone by zone as it filled. */
+  #rehearse(proposal: Proposal, family: string | undefined): Rehearsal {
+    let best = this.#topUp(proposal, family);
+    for (let last = best, refits = 0; refits < REFITS && !isRefusal(last.result); refits++) {
+      const { result } = last;
+      if (!isRefusal(best.result) && best.result.savingMicros >= proposal.savingMicros) break;
+      const pinned = result.pods.flatMap((pod) => {
+        const to = result.destinations?.get(pod);
+        const zone = typeof to === "number" ? result.launches[to]?.offer.zone : undefined;
+        return zone === undefined ? [] : [pinnedTo(zone, pod)];
+      });
+      const { launches } = this.#plan(pinned, [], ofFamily(this.#pools, family));
+      if (priceOfLaunches(launches) >= priceOfLaunches(result.launches)) break;
+      last = this.#topUp({ ...proposal, launches }, family);
+      if (last.collapsed.length <= best.collapsed.length && isBetter(last.result, best.result)) best = last;
+    }
+    return best;
+  }
+
+  #topUp(proposal: Proposal, family: string | undefined): Rehearsal {
     const { machines, pods, removedMicros } = proposal;
     let { launches } = proposal;
     for (let topUps = 0; ; topUps++) {
@@ -125,7 +193,8 @@ export class Proposer {
       const hosts = landing
         .hostsAfter()
         .map((host) => ({ ...host, closed: true, pods: host.pods.filter((pod) => !strandedPods.includes(pod)) }));
-      const more = topUps < TOP_UPS ? this.#plan(strandedPods, hosts, this.#poolsAfter(launches)).launches : [];
+      const more =
+        topUps < TOP_UPS ? this.#plan(strandedPods, hosts, ofFamily(this.#poolsAfter(launches), family)).launches : [];
       if (more.length === 0) {
         return {
           result: {

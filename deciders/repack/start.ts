@@ -10,6 +10,7 @@ import { digestOf } from "../../schemas/values/canonical.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { wait, type Verdict } from "../../schemas/verdicts.ts";
 import type { BudgetGate } from "../budgets.ts";
+import { resolutionOf } from "../offers/index.ts";
 import type { Pass } from "../pass.ts";
 import { plannedNodeOf } from "../provisioning/planned-node.ts";
 import { budgetReasonOf, delayOf } from "./blockers.ts";
@@ -118,4 +119,13 @@ export function backOffOf(pass: Pass, { name }: NodePool, longestMs: number): Ve
   return misses === 0 || pass.reached(untilMs)
     ? undefined
     : wait({ kind: "BackOff", pool: name, misses, untilMs }, untilMs);
+}
+
+/** Just after a start Kerf does not know yet what a pool can launch, and a plan made then would be a poor one. */
+export function isStillLearning({ state }: Pass, { template }: NodePool): boolean {
+  const { name } = template.nodeClassRef;
+  const isUnresolved = isManaging(state) && state.classes.has(name) && !resolutionOf(state, name);
+  return isUnresolved
+    ? !state.lost.has("ClassResolution")
+    : !state.facts.catalog && state.facts.writer?.origin !== "import";
 }

@@ -11,7 +11,16 @@ import type { PoolStanding } from "../provisioning/pools.ts";
 import { blockerOf, isForced } from "../repack/blockers.ts";
 import { isRefusal, narrow, Proposer } from "../repack/proposal.ts";
 import { roomOf } from "../repack/room.ts";
-import { backOffOf, isBusy, planSizeOf, repackOf, standingAdvice, startPlan, withDue } from "../repack/start.ts";
+import {
+  backOffOf,
+  isBusy,
+  isStillLearning,
+  planSizeOf,
+  repackOf,
+  standingAdvice,
+  startPlan,
+  withDue,
+} from "../repack/start.ts";
 import { reasonToLeaveAlone } from "../view.ts";
 import { rotationsOf } from "./due.ts";
 
@@ -107,7 +116,9 @@ function rotatePool(pass: Pass, gate: BudgetGate, standings: readonly PoolStandi
   const own = [...due.keys()].filter((machine) => machine.pool === pool);
   if (own.length === 0) return;
   const queued = wait({ kind: "Queued", pool: pool.name });
-  const held = gate.hold(pool, "Drifted") ?? (isBusy(pass, pool) ? queued : backOffOf(pass, pool, 15 * MINUTE));
+  const held =
+    gate.hold(pool, "Drifted") ??
+    (isBusy(pass, pool) || isStillLearning(pass, pool) ? queued : backOffOf(pass, pool, 15 * MINUTE));
   const last = searches.get(searchKey({ pool: pool.name, concern: "rotation" }));
   const isSearchDue = pass.isExhaustive || !last || pass.reached(last.atMs + RETRY_MS);
   const advice = standingAdvice(pass, own, ({ kind }) => kind !== "Underutilized");

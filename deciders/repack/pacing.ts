@@ -1,0 +1,109 @@
+import type { Machine } from "../../projections/machines.ts";
+import { podRefOf } from "../../schemas/commands/common.ts";
+import { actionKey } from "../../schemas/commands/index.ts";
+import { isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { amountOf } from "../../schemas/values/resources.ts";
+import { SECOND } from "../../schemas/values/time.ts";
+import type { Pass } from "../pass.ts";
+import type { Host } from "../scheduling/host.ts";
+import { Placement } from "../scheduling/placement.ts";
+import { hostsOf, unboundMoves } from "./room.ts";
+import { workloadOf } from "./scoring.ts";
+
+/** By then an evicted pod's controller has made the next one, and Kerf has seen it. */
+const REPLACED_WITHIN_MS = SECOND;
+/** With this many places a pod is safe from any wave of evictions. */
+const PLENTY = 1000;
+
+const dependsOnPeers = ({ shape }: Pod): boolean =>
+  shape.spread?.some(({ required }) => required) === true ||
+  [...(shape.podAffinity ?? []), ...(shape.podAntiAffinity ?? [])].some(({ weight }) => weight === undefined);
+
+/** How many of one pod's places another can take at worst. */
+const placesTaken = (by: Pod, of: Pod): number =>
+  Math.max(
+    1,
+    ...Object.entries(of.shape.requests).map(([name, amount]) => Math.ceil(amountOf(by.shape.requests, name) / amount)),
+  );
+
+/**
+ * Lets a plan evict a pod only if it, and every pod already on its way, has a place whatever order the scheduler takes
+ * them in. With room to spare that is all of them at once; in a tight fleet it comes down to one at a time.
+ */
+export class Pacing {
+  #view?: { placement: Placement; hosts: Map<Machine, Host>; open: Host[]; flying: { pod: Pod; spare: number }[] };
+
+  constructor(private readonly pass: Pass) {}
+
+  admit(pod: Pod, machine: Machine): boolean {
+    if (!isWorkload(pod)) return true;
+    const { flying } = this.#look();
+    if (flying.some((other) => other.pod === pod)) return true;
+    // Where its peers are decides where it may go, so they move one by one.
+    if (dependsOnPeers(pod) && flying.some((other) => workloadOf(other.pod) === workloadOf(pod))) return false;
+    const spare = flying.reduce((left, other) => left - placesTaken(other.pod, pod), this.#placesFor(pod, machine) - 1);
+    if (spare < 0 || flying.some((other) => other.spare < placesTaken(pod, other.pod))) return false;
+    for (const other of flying) other.spare -= placesTaken(pod, other.pod);
+    flying.push({ pod, spare });
+    return true;
+  }
+
+  #placesFor(pod: Pod, machine: Machine | undefined): number {
+    const { placement, hosts, open } = this.#look();
+    const from = machine && hosts.get(machine);
+    if (from) placement.remove(pod, from);
+    let places = 0;
+    for (const host of open) {
+      if (places >= PLENTY) break;
+      if (placement.fit(pod, host)) continue;
+      const usage = placement.usageOf(host);
+      const copies = Object.entries(pod.shape.requests).map(
+        ([name, amount]) => (amountOf(host.allocatable, name) - (usage.get(name) ?? 0)) / amount,
+      );
+      places += pod.shape.hostPorts ? 1 : Math.floor(Math.min(...copies));
+    }
+    if (from) placement.place(pod, from);
+    return places;
+  }
+
+  #isOnItsWay(pod: Pod, node: string): boolean {
+    if (isTerminating(pod) && pod.owner?.kind === "StatefulSet") return true;
+    const attempt = this.pass.state.attempts.get(actionKey({ type: "EvictPod", pod: podRefOf(pod), node }));
+    if (!attempt || !isWorkload(pod) || attempt.outcome?.result === "failed") return false;
+    return !attempt.outcome || !this.pass.reached(attempt.outcome.atMs + REPLACED_WITHIN_MS);
+  }
+
+  #look() {
+    if (this.#view) return this.#view;
+    const { pass } = this;
+    const hosts = hostsOf(pass);
+    const all = [...hosts.values()];
+    const view = {
+      placement: new Placement(pass.state, all),
+      hosts,
+      open: all.filter(({ closed }) => !closed),
+      flying: [] as { pod: Pod; spare: number }[],
+    };
+    this.#view = view;
+    const unbound = unboundMoves(pass).filter(({ pod }) => !pod.status.unschedulable);
+    const evicted = pass.machines.flatMap((machine) =>
+      machine.removal
+        ? machine.pods.filter((pod) => this.#isOnItsWay(pod, machine.subject.name)).map((pod) => ({ pod, machine }))
+        : [],
+    );
+    const moving: { pod: Pod; machine?: Machine }[] = [...unbound.slice(0, PLENTY), ...evicted];
+    for (const { pod, machine } of moving) {
+      const places = this.#placesFor(pod, machine);
+      // One that has no place cannot be protected, and must not hold up the others.
+      if (places > 0)
+        view.flying.push({
+          pod,
+          spare: moving.reduce(
+            (left, other) => left - (other.pod === pod ? 0 : placesTaken(other.pod, pod)),
+            places - 1,
+          ),
+        });
+    }
+    return view;
+  }
+}
