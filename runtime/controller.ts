@@ -7,10 +7,10 @@ import { VERSION } from "../schemas/version.ts";
 import type { Environment } from "./environment.ts";
 import { Journal } from "./journal.ts";
 import { Lease, RENEW_EVERY_MS } from "./lease.ts";
-import { HEARTBEAT_MS, LeaseLost, Term } from "./term.ts";
+import { HEARTBEAT_MS, InternalFault, LeaseLost, Term } from "./term.ts";
 
 export type Role = "starting" | "standby" | "writer";
-export type Dependency = "API server" | "log";
+export type Dependency = "API server" | "log" | "controller";
 
 const WRITTEN_BY = { live: "a running controller", import: "kerf import", simulation: "a simulation" };
 
@@ -102,8 +102,12 @@ export class Controller {
       // Until its first record is folded, the state shows the last writer's view as whole.
       await term.begin();
       this.#become("writer");
-      await term.run(stop);
+      await term.run(stop, () => this.problems.delete("controller"));
     } catch (error) {
+      if (error instanceof InternalFault) {
+        this.problems.set("controller", error.message);
+        return logger.error({ err: error }, "Kerf has a fault of its own; starting over");
+      }
       if (!(error instanceof Fenced || error instanceof LeaseLost)) throw error;
       logger.warn({ cause: error.message }, "Deposed");
       this.#rival = { seq: -1, atMs: 0 };

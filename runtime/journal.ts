@@ -1,3 +1,5 @@
+import { ZodError } from "zod";
+import { problemOf } from "../schemas/problem.ts";
 import { LogDamaged, type Log, type LogWriter } from "../log/log.ts";
 import { keyframeOf } from "../projections/keyframe.ts";
 import { Folder } from "../projections/reader.ts";
@@ -17,7 +19,12 @@ export function foldRead(folder: Folder, record: LogRecord): void {
     folder.add(record);
   } catch (error) {
     if (record.type !== "KeyframeChunk") throw error;
-    throw new LogDamaged(`record ${record.seq}`, `a keyframe is malformed: ${messageOf(error)}`);
+    const { field, message } =
+      error instanceof ZodError ? problemOf(error) : { field: "rows", message: messageOf(error) };
+    throw new LogDamaged(
+      `record ${record.seq}`,
+      `a keyframe's table ${record.data.table} is malformed: ${field}: ${message}`,
+    );
   }
 }
 

@@ -6,7 +6,7 @@ import type { Controller, Role } from "./controller.ts";
 export interface Readiness {
   ready: boolean;
   role: Role;
-  /** By what cannot be reached: `API server`, `log` or `EC2`. */
+  /** By what cannot be reached: `API server`, `log` or `EC2`; `controller` for a fault in Kerf itself. */
   problems: Record<string, string>;
   standingDown?: string;
 }

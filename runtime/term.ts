@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { decide } from "../deciders/decide.ts";
+import { decide, type Decided } from "../deciders/decide.ts";
 import { decisionOf } from "../deciders/decision.ts";
 import { sourcesOf } from "../projections/fold.ts";
 import type { State } from "../projections/state.ts";
@@ -24,6 +24,23 @@ const STOP_GRACE_MS = 5 * SECOND;
 
 export class LeaseLost extends Error {
   override name = "LeaseLost";
+}
+
+/** A fault in Kerf itself, as opposed to one in something that it depends on. */
+export class InternalFault extends Error {
+  override name = "InternalFault";
+
+  constructor(part: string, cause: unknown) {
+    super(`${part} failed: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function decideOrFault(state: State): Decided {
+  try {
+    return decide(state);
+  } catch (error) {
+    throw new InternalFault(`The pass after record ${state.seq}`, error);
+  }
 }
 
 /** One writer's time on the log: observe, append, fold, decide, append, act. Any failure of the log ends it. */
@@ -58,11 +75,11 @@ export class Term {
   }
 
   /** Resolves once `stop` has aborted and what was in flight is recorded. */
-  async run(stop: AbortSignal): Promise<void> {
+  async run(stop: AbortSignal, onPass: () => void): Promise<void> {
     const wake = () => this.#inbox.wake();
     stop.addEventListener("abort", wake);
     try {
-      while (!stop.aborted) await this.#turn();
+      while (!stop.aborted) await this.#turn(onPass);
       await this.#finish();
     } finally {
       stop.removeEventListener("abort", wake);
@@ -84,12 +101,12 @@ export class Term {
       drained: () => this.#inbox.drained(),
     };
     runProducers(this.environment, this.state, context, () => this.lease?.isHeld ?? false).catch((error: unknown) => {
-      this.#failure = new Error(`A producer failed: ${messageOf(error)}`, { cause: error });
+      this.#failure = new InternalFault("A producer", error);
       this.#inbox.wake();
     });
   }
 
-  async #turn(): Promise<void> {
+  async #turn(onPass: () => void): Promise<void> {
     const { clock } = this.environment;
     if (this.#failure) throw this.#failure;
     if (this.lease && !this.lease.isHeld) throw new LeaseLost("The Lease is lost");
@@ -105,14 +122,14 @@ export class Term {
       : batch.events;
     if (events.length > 0) await this.journal.append(events, clock.nowMs());
     batch.done();
-    if (ticks) await this.#pass(asOfMs);
+    if (ticks) await this.#pass(asOfMs).then(onPass);
     else if (waitMs <= 0) this.#next = { earliestMs: asOfMs + SHORTEST_PAUSE_MS / 5, latestMs: asOfMs + SECOND };
   }
 
   async #pass(asOfMs: number): Promise<void> {
     const { clock } = this.environment;
     const startedAtMs = clock.monotonicMs();
-    const decided = decide(this.state);
+    const decided = decideOrFault(this.state);
     const decision = decisionOf(this.state, decided, this.writer.version);
     // Passes get a third of the time at most, so that watches, the Lease and probes never starve.
     const earliestMs = startedAtMs + Math.max(SHORTEST_PAUSE_MS, 3 * (clock.monotonicMs() - startedAtMs));

@@ -64,3 +64,18 @@ test("two observers on one log do not take turns to fence each other", async () 
   expect([first.role, second.role]).toEqual(["standby", "writer"]);
   expect(environment.log.lines.filter((line) => line.includes("WriterStarted"))).toHaveLength(2);
 });
+
+test("blames itself, and not the log, for a pass that throws, and is ready again once one succeeds", async () => {
+  const { advance, ...environment } = world();
+  const controller = startObserver(environment);
+  await advance(5 * SECOND);
+  const { plans } = controller.state;
+  plans.values = () => {
+    throw new Error("a bug");
+  };
+  await advance(MINUTE);
+  expect(Object.keys(readinessOf(controller).problems)).toEqual(["controller"]);
+  delete plans.values;
+  await advance(MINUTE);
+  expect(readinessOf(controller)).toEqual({ ready: true, role: "writer", problems: {} });
+});
