@@ -5,6 +5,7 @@ import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
 import type { Launch, PodPlan, Unplaced } from "../scheduling/plan-types.ts";
+import { isStillLearning } from "../repack/start.ts";
 import { planPods } from "../scheduling/plan.ts";
 import { demandOf, stalledUntil } from "./demand.ts";
 import { plannedNodeOf } from "./planned-node.ts";
@@ -75,27 +76,26 @@ function isBatchClosed(pass: Pass, launches: readonly Launch[]): boolean {
  * While a wave of new nodes opens, some of its pods land in each other's places, and the model may find no room for a
  * few until the scheduler has finished. They get no further node until then.
  */
-function isWaveLanding(pass: Pass, launches: readonly Launch[]): boolean {
+function heldByWave(pass: Pass): (pod: Pod) => boolean {
   const { state } = pass;
   const joining = state.launches.values().filter(({ claim }) => state.claims.get(claim)?.nodeName !== undefined);
   const spokenFor = new Set(state.launches.values().flatMap(({ plan, instance }) => (instance && plan?.pods) ?? []));
-  return launches
-    .flatMap(({ pods }) => pods)
-    .some((pod) => {
-      const { sinceMs = 0, lastLaunchAtMs } = state.waiting.get(keyOf(pod)) ?? {};
-      if (lastLaunchAtMs === undefined)
-        return joining.length > 0 && spokenFor.has(keyOf(pod)) && !pass.reached(sinceMs + WAVE_LONGEST_MS);
-      return !pass.reached(lastLaunchAtMs + (joining.length > 0 ? WAVE_JOINING_MS : WAVE_LANDING_MS));
-    });
+  return (pod) => {
+    const { sinceMs = 0, lastLaunchAtMs } = state.waiting.get(keyOf(pod)) ?? {};
+    if (lastLaunchAtMs === undefined)
+      return joining.length > 0 && spokenFor.has(keyOf(pod)) && !pass.reached(sinceMs + WAVE_LONGEST_MS);
+    return !pass.reached(lastLaunchAtMs + (joining.length > 0 ? WAVE_JOINING_MS : WAVE_LANDING_MS));
+  };
 }
 
 function buy(pass: Pass, { launches }: PodPlan): void {
   if (launches.length === 0) return;
-  if (!isBatchClosed(pass, launches) || isWaveLanding(pass, launches)) {
-    for (const pod of launches.flatMap(({ pods }) => pods)) judgePod(pass, pod, wait({ kind: "Batching" }));
-    return;
-  }
-  const planned = launches.map((launch) => {
+  const isHeld = heldByWave(pass);
+  const due = new Set(isBatchClosed(pass, launches) ? launches.filter(({ pods }) => !pods.some(isHeld)) : []);
+  for (const pod of launches.flatMap((launch) => (due.has(launch) ? [] : launch.pods)))
+    judgePod(pass, pod, wait({ kind: "Batching" }));
+  if (due.size === 0) return;
+  const planned = Array.from(due, (launch) => {
     const node = plannedNodeOf(pass, launch);
     for (const pod of launch.pods)
       judgePod(pass, pod, wait({ kind: "Provisioning", claim: node.claim, instanceType: node.offer.instanceType }));
@@ -107,6 +107,12 @@ function buy(pass: Pass, { launches }: PodPlan): void {
 /** Finds room for the pods that need it, on nodes that run or boot, and buys the cheapest set for the rest. */
 export function decideProvisioning(pass: Pass, standings: readonly PoolStanding[]): void {
   const { state } = pass;
+  if (state.pools.values().some((pool) => isStillLearning(pass, pool))) {
+    // A plan made now could pass over the very pool that the pods belong in.
+    for (const { pod: name } of state.waiting.values()) pass.judge({ kind: "Pod", name }, wait({ kind: "Batching" }));
+    pass.hasPlannedAll = false;
+    return;
+  }
   for (const { name, obstacle } of standings)
     if (obstacle) pass.judge({ kind: "NodePool", name }, keep({ kind: "CannotLaunch", obstacle }));
 

@@ -127,5 +127,5 @@ export function isStillLearning({ state }: Pass, { template }: NodePool): boolea
   const isUnresolved = isManaging(state) && state.classes.has(name) && !resolutionOf(state, name);
   return isUnresolved
     ? !state.lost.has("ClassResolution")
-    : !state.facts.catalog && state.facts.writer?.origin !== "import";
+    : !state.facts.catalog && !state.lost.has("Catalog") && state.facts.writer?.origin !== "import";
 }
