@@ -5,7 +5,7 @@ import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
 import { settingOf } from "../../schemas/settings.ts";
 import { formatDuration, MINUTE } from "../../schemas/values/time.ts";
 import { ANNOTATION, DISRUPTED_TAINT, IDLE_TAINT, LABEL, RESERVED_TAINT } from "../../schemas/well-known.ts";
-import { UNREGISTERED_TAINT } from "../../schemas/well-known.ts";
+import { LEAVING_TAINT, UNREGISTERED_TAINT } from "../../schemas/well-known.ts";
 import { annotationOf, hasTaint, isActive, isDeleting, isReady, isWorkload } from "../world/api/facts.ts";
 import type { Node } from "../world/api/objects.ts";
 import { allowanceOf } from "./budgets.ts";
@@ -40,7 +40,7 @@ function nodeLeft(evidence: Evidence, node: Node, lastPodAtMs: number): string |
   const { cluster, time } = world;
   const { name, labels } = node.metadata;
   const isEmpty = !cluster.podsOn(name).some(isWorkload);
-  const taints = [DISRUPTED_TAINT, RESERVED_TAINT, UNREGISTERED_TAINT, ...(isEmpty ? [] : [IDLE_TAINT])];
+  const taints = [DISRUPTED_TAINT, LEAVING_TAINT, RESERVED_TAINT, UNREGISTERED_TAINT, ...(isEmpty ? [] : [IDLE_TAINT])];
   const taint = taints.find(({ key }) => hasTaint(node, key));
   if (taint) return `${name} still has the taint ${taint.key}`;
 

@@ -30,7 +30,10 @@ async function rogue(count, ...manifests) {
   };
   async function launch(claim) {
     const name = `template-${world.instances().length}`;
-    await time.finish(aws.launch.createLaunchTemplate({ name, tags: {}, userData: "", blockDevices: [] }), SECOND);
+    await time.finish(
+      aws.launch.createLaunchTemplate({ name, tags: {}, userData: "", blockDevices: [], securityGroupIds: [] }),
+      SECOND,
+    );
     const tags = {
       "karpenter.sh/nodeclaim": claim,
       "karpenter.sh/nodepool": "default",

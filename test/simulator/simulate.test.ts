@@ -40,7 +40,8 @@ test("a dump is played until nothing changes", async () => {
   const summary = await simulate({ scenario: settlingScenario(objects, newestAtMs), seed: 1 });
   expect(summary.secondsToSettle).not.toBeNull();
   expect(summary.costPerHour).toBeLessThan(summary.costPerHourAtStart);
-  expect(summary).toMatchObject({ emptyNodes: 0, violation: null });
+  // One empty node has do-not-disrupt.
+  expect(summary).toMatchObject({ emptyNodes: 1, violation: null });
 });
 
 test("a standby takes over from a leader that stands still, which then steps down", async () => {
