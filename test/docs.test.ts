@@ -1,0 +1,51 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { Metrics } from "../runtime/metrics.ts";
+import { Command } from "../schemas/commands/index.ts";
+import { Config } from "../schemas/config.ts";
+import { EVENT_TYPES } from "../schemas/records.ts";
+import { Reason } from "../schemas/verdicts.ts";
+
+const pages = ["README.md", ...readdirSync("docs").map((name) => join("docs", name))];
+const missingFrom = (page, names) => names.filter((name) => !readFileSync(page, "utf8").includes(`\`${name}\``));
+
+test("the docs name every record, command, reason, config key and metric", () => {
+  const metrics = new Metrics();
+  metrics.follow({});
+  const ownMetrics = metrics.registry
+    .getMetricsAsArray()
+    .map(({ name }) => name)
+    .filter((name) => name.startsWith("kerf_"));
+  expect(
+    missingFrom("docs/records.md", [...EVENT_TYPES, ...Command.options.map(({ shape }) => shape.type.value)]),
+  ).toEqual([]);
+  expect(
+    missingFrom(
+      "docs/verdicts.md",
+      Reason.options.map(({ shape }) => shape.kind.value),
+    ),
+  ).toEqual([]);
+  expect(missingFrom("docs/running.md", [...Object.keys(Config.shape), ...ownMetrics])).toEqual([]);
+});
+
+test.each(pages)("every link in %s leads to a file, and to a heading of it", (page) => {
+  const links = [...readFileSync(page, "utf8").matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)];
+  const broken = links.filter(([, file, anchor]) => {
+    const path = file ? join(dirname(page), file) : page;
+    if (!existsSync(path) || !anchor) return !existsSync(path);
+    const headings = [...readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm)];
+    return !headings.some(
+      ([, title]) =>
+        title
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-") === anchor,
+    );
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test("the README links every page", () => {
+  expect(pages.slice(1).filter((page) => !readFileSync("README.md", "utf8").includes(`(${page})`))).toEqual([]);
+});
