@@ -51,7 +51,7 @@ function repackView({ remove, firstWave, launch, moves, savingMicros }: Repack):
   const now = remove.filter(({ node }) => firstWave.includes(node));
   const all = remove.map(({ node }) => node);
   return {
-    reason: now[0]?.reason.kind ?? "Underutilized",
+    reason: (now[0] ?? remove[0])?.reason.kind ?? "Underutilized",
     remove: firstWave,
     launch: launch.map(launchView),
     evictions: moves.filter(({ from }) => firstWave.includes(from)).length,
@@ -100,7 +100,11 @@ export function machineView(state: State, machine: Machine) {
   };
 }
 
-function costOf(state: State, machines: readonly Machine[], launches: readonly PlannedNode[]): number | undefined {
+export function costOf(
+  state: State,
+  machines: readonly Machine[],
+  launches: readonly PlannedNode[],
+): number | undefined {
   let micros = launches.reduce((sum, { offer }) => sum + offer.priceMicros, 0);
   for (const machine of machines) {
     const hasNoInstance = !machine.node && machine.instanceId === undefined;

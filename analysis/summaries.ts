@@ -11,8 +11,20 @@ import { counted, listed } from "../schemas/values/text.ts";
 import { formatDuration } from "../schemas/values/time.ts";
 import type { Verdict } from "../schemas/verdicts.ts";
 import { LABEL } from "../schemas/well-known.ts";
+import { formatDollars, formatSaving } from "./money.ts";
 
 export const few = (names: readonly string[], count = 3): string => listed(names.slice(0, count), names.length);
+
+/** Such as "3 m6a.large and 1 c6a.large", the commonest first. */
+export function tallied(names: readonly string[]): string {
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return few(
+    [...counts].sort(([, a], [, b]) => b - a).map(([name, count]) => `${count} ${name}`),
+    4,
+  );
+}
+
 const parts = (...all: (string | false | undefined)[]): string => all.filter(Boolean).join(", ");
 
 export const summarizeVerdict = (verdict: Verdict, nowMs: number): string =>
@@ -34,9 +46,9 @@ export function summarizeCommand(command: Command): string {
     case "RollBackRemoval":
       return `RollBackRemoval ${command.instanceId} (${command.because.kind})`;
     case "Repack":
-      return `Repack ${few(command.remove.map(({ node }) => node))} into ${counted(command.launch.length, "new node")}, moving ${counted(command.moves.length, "pod")} and saving $${toDollars(command.savingMicros)}/h`;
+      return `Repack ${few(command.remove.map(({ node }) => node))} into ${command.launch.length > 0 ? counted(command.launch.length, "new node") : "the other nodes"}: moves ${counted(command.moves.length, "pod")}, ${formatSaving(toDollars(command.savingMicros))}`;
     case "EndPlan":
-      return `EndPlan ${command.plan}${command.because ? ` (${command.because.kind})` : ""}: saved $${toDollars(command.realisedMicros)}/h of $${toDollars(command.predictedMicros)}/h`;
+      return `EndPlan ${command.plan}${command.because ? ` (${command.because.kind})` : ""}: saves ${formatDollars(toDollars(command.realisedMicros))} an hour, of a predicted ${formatDollars(toDollars(command.predictedMicros))}`;
     case "Provision":
       return `Provision ${few(command.launch.map(({ claim, offer, pods }) => `${claim} (${offer.instanceType} for ${counted(pods.length, "pod")})`))}`;
     case "AdoptClaim":

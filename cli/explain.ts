@@ -3,6 +3,7 @@ import { formatRate } from "../analysis/money.ts";
 import { withMoment } from "../analysis/source.ts";
 import { counted } from "../schemas/values/text.ts";
 import { formatDuration, formatTimeNear, SECOND } from "../schemas/values/time.ts";
+import { evidenceLines } from "./explain-plan.ts";
 import { sourceOptions, type ReadFlags } from "./flags.ts";
 import { headings, section, styled, table, verdictSpan, type Line, type Terminal } from "./terminal.ts";
 
@@ -28,9 +29,9 @@ function titleLines({ kind, name, at, machine, verdict, reason = "", gone }: Exp
   return [[title, ...state], styled("dim", facts.filter(Boolean).join(", "))];
 }
 
-function costLines({ machine, gone, verdict }: Explanation): Line[] {
+function costLines({ machine, gone, verdict, plan }: Explanation): Line[] {
   if (machine?.pricePerHour === undefined) return [];
-  const lead = gone ? "It cost" : verdict === "remove" ? "Removing it saves" : "Meanwhile it costs";
+  const lead = gone ? "It cost" : verdict !== "remove" ? "Meanwhile it costs" : plan ? "It costs" : "Removing it saves";
   return [`${lead} ${formatRate(machine.pricePerHour)}${machine.priceEstimated ? ", by an estimated price" : ""}.`];
 }
 
@@ -103,6 +104,7 @@ function explanationLines(explanation: Explanation): Line[] {
       "What would change that",
       remedies.map((remedy) => `  - ${remedy}`),
     ),
+    ...evidenceLines(explanation),
     ...section(
       "Why this type",
       launches.flatMap(({ why }, at) => [...(at > 0 ? [""] : []), ...why.map((line) => `  ${line}`)]),

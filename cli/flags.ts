@@ -26,6 +26,22 @@ export interface LogFlags extends ReadFlags {
   type?: string[];
 }
 
+export interface PlanFlags extends ReadFlags {
+  settle?: boolean;
+}
+
+export interface SimulateFlags extends ReadFlags {
+  seed: number;
+  log?: string;
+  faults?: boolean;
+}
+
+export interface DemoFlags {
+  log?: string;
+  listen: string;
+  speed: number;
+}
+
 export const whenOf = (flag: string, text: string | undefined): When | undefined =>
   text === undefined ? undefined : parseWhen(flag, text);
 

@@ -1,18 +1,28 @@
-import { formatDollars, HOURS_A_MONTH } from "../analysis/money.ts";
+import { formatDollars, formatSaving, HOURS_A_MONTH } from "../analysis/money.ts";
 import { planOf, type Plan } from "../analysis/plan.ts";
+import type { Settled } from "../analysis/settle.ts";
 import { withMoment } from "../analysis/source.ts";
-import { few } from "../analysis/summaries.ts";
+import { few, tallied } from "../analysis/summaries.ts";
 import { counted } from "../schemas/values/text.ts";
-import { formatTimeNear } from "../schemas/values/time.ts";
-import { sourceOptions, type ReadFlags } from "./flags.ts";
+import { formatDuration, formatTimeNear, SECOND } from "../schemas/values/time.ts";
+import { sourceOptions, type PlanFlags } from "./flags.ts";
 import { headings, section, styled, table, verdictSpan, type Line, type Terminal } from "./terminal.ts";
 
 const dollars = (amount: number | undefined): string => (amount === undefined ? "unknown" : formatDollars(amount));
 
-function costLines({ costPerHour: { before, after }, pricesEstimated, nodes }: Plan): Line[] {
-  const monthly = before === undefined || after === undefined ? 0 : Math.round((after - before) * HOURS_A_MONTH);
-  const change = monthly === 0 ? "" : ` ($${Math.abs(monthly)} a month ${monthly < 0 ? "less" : "more"})`;
-  const lines: Line[] = [`Cost an hour: ${dollars(before)} now, ${dollars(after)} after${change}.`];
+type Shown = Plan & { settled?: Settled };
+
+function costLines({ costPerHour: { before, after, afterPlans }, pricesEstimated, nodes, settled }: Shown): Line[] {
+  const beside = (amount: number | undefined, when: string) => {
+    const monthly = before === undefined || amount === undefined ? 0 : Math.round((amount - before) * HOURS_A_MONTH);
+    const change = monthly === 0 ? "" : ` ($${Math.abs(monthly)} a month ${monthly < 0 ? "less" : "more"})`;
+    return `${dollars(amount)} ${when}${change}`;
+  };
+  const hasLaterWaves = !settled && afterPlans !== undefined && afterPlans !== after;
+  const then = hasLaterWaves
+    ? `${dollars(after)} after the first wave, ${beside(afterPlans, "after the last")}`
+    : beside(after, settled?.reached ? "once settled" : "after");
+  const lines: Line[] = [`Cost an hour: ${dollars(before)} now, ${then}.`];
   const unpriced = nodes
     .filter((node) => node.pricePerHour === undefined)
     .map((node) => node.instanceType ?? node.name);
@@ -29,23 +39,68 @@ function underWayLines({ commands, nodes }: Plan): Line[] {
   return names.length > 0 ? [`  Already being removed, and left out of the cost after: ${few(names)}.`] : [];
 }
 
+type PlanCommand = Plan["commands"][number];
+
+const launchRows = ({ launch, reason }: PlanCommand) =>
+  launch.map((node) => [
+    styled("green", "launch"),
+    node.nodeClaim,
+    reason,
+    `${node.instanceType}, ${node.capacityType} in ${node.zone}, ${dollars(node.pricePerHour)} an hour, for ${counted(node.pods.length, "pod")}`,
+  ]);
+
+function singleRows(command: PlanCommand) {
+  const { reason, remove, removeNodeClaims, removeInstances, evictions } = command;
+  const names =
+    [remove, removeNodeClaims, removeInstances].find(({ length }) => length === removeInstances.length) ?? [];
+  const removal = [styled("red", "remove"), names.join(", "), reason, counted(evictions, "eviction")];
+  return [...(names.length > 0 ? [removal] : []), ...launchRows(command)];
+}
+
+function repackLines(command: PlanCommand): Line[] {
+  const { reason, remove, launch, evictions, plan } = command;
+  if (!plan) return [];
+  const into = launch.length > 0 ? counted(launch.length, "new one") : "the others";
+  const wave = (name: string, nodes: string[], pods: number): Line[] =>
+    nodes.length === 0
+      ? []
+      : [
+          [
+            "    ",
+            styled("red", name.padEnd("remove".length)),
+            `  ${counted(nodes.length, "node")}, ${counted(pods, "eviction")}: ${few(nodes)}`,
+          ],
+        ];
+  return [
+    `  A plan (${reason}) to repack ${counted(plan.remove.length, "node")} into ${into}. In all it ${formatSaving(plan.savingPerHour)}.`,
+    ...table(
+      launchRows(command).map((row) => row.toSpliced(2, 1)),
+      "    ",
+    ),
+    ...wave("remove", remove, evictions),
+    ...wave("later", plan.removeLater, plan.evictions - evictions),
+  ];
+}
+
 function commandLines({ commands }: Plan): Line[] {
   if (commands.length === 0) return ["  Nothing."];
-  const rows = commands.flatMap(({ reason, remove, removeNodeClaims, removeInstances, launch, evictions }) => {
-    const names =
-      [remove, removeNodeClaims, removeInstances].find(({ length }) => length === removeInstances.length) ?? [];
-    const removal = [styled("red", "remove"), names.join(", "), reason, counted(evictions, "eviction")];
-    return [
-      ...(names.length > 0 ? [removal] : []),
-      ...launch.map((node) => [
-        styled("green", "launch"),
-        node.nodeClaim,
-        reason,
-        `${node.instanceType}, ${node.capacityType} in ${node.zone}, ${dollars(node.pricePerHour)} an hour, for ${counted(node.pods.length, "pod")}`,
-      ]),
-    ];
-  });
-  return table(rows, "  ");
+  return [...table(commands.filter(({ plan }) => !plan).flatMap(singleRows), "  "), ...commands.flatMap(repackLines)];
+}
+
+function settledLines({ settled }: Shown): Line[] {
+  if (!settled) return [];
+  const { reached, seconds, nodes, launches, terminations, evictions, unboundPods } = settled;
+  const time = formatDuration(seconds * SECOND);
+  const added = nodes.filter(({ launched }) => launched).length;
+  const types = tallied(nodes.map(({ instanceType = "of no known type" }) => instanceType));
+  return section("Simulated from here", [
+    reached
+      ? `  The fleet stops changing ${seconds > 0 ? `after ${time}` : "at once"}.`
+      : `  After ${time} it has still not settled. The figures are as of then.`,
+    `  Kerf launches ${counted(launches, "node")}, terminates ${terminations} and evicts ${counted(evictions, "pod")}.`,
+    `  That leaves ${counted(nodes.length, "node")}, ${added} of them new${types && `: ${types}`}.`,
+    ...(unboundPods > 0 ? [`  Still pending: ${counted(unboundPods, "pod")}.`] : []),
+  ]);
 }
 
 function machineLines(machines: Plan["nodes"], nowMs: number): Line[] {
@@ -75,12 +130,13 @@ function reasonLines(subjects: Plan["pendingPods"]): Line[] {
   );
 }
 
-function planLines(plan: Plan): Line[] {
+function planLines(plan: Shown): Line[] {
   const nowMs = Date.parse(plan.at);
   return [
     styled("bold", `Plan at ${plan.at}, for ${counted(plan.nodes.length, "node")}`),
     ...costLines(plan),
     ...section("Kerf would start", [...commandLines(plan), ...underWayLines(plan)]),
+    ...settledLines(plan),
     ...section("Nodes", machineLines(plan.nodes, nowMs)),
     ...section("NodeClaims without a Node", machineLines(plan.claimsWithoutNode, nowMs)),
     ...section("Instances without a NodeClaim", machineLines(plan.instancesWithoutClaim, nowMs)),
@@ -89,7 +145,10 @@ function planLines(plan: Plan): Line[] {
   ];
 }
 
-export async function plan(terminal: Terminal, sources: string[], flags: ReadFlags): Promise<void> {
-  const result = await withMoment(sources, await sourceOptions(terminal, flags), ({ state }) => planOf(state));
+export async function plan(terminal: Terminal, sources: string[], flags: PlanFlags): Promise<void> {
+  const options = await sourceOptions(terminal, flags);
+  const result = flags.settle
+    ? await (await import("./settle.ts")).settle(terminal, sources, options)
+    : await withMoment(sources, options, ({ state }) => planOf(state));
   await (flags.output === "json" ? terminal.json(result) : terminal.print(planLines(result)));
 }

@@ -1,43 +1,17 @@
 import { Command, CommanderError, Option } from "commander";
 import { InputError, messageOf } from "../schemas/errors.ts";
 import { VERSION } from "../schemas/version.ts";
-import type { LogFlags, ReadFlags } from "./flags.ts";
+import type { DemoFlags, LogFlags, PlanFlags, ReadFlags, SimulateFlags } from "./flags.ts";
+import { CheckFailed, define, overriding, printing, readingDumps, readingLogs, TIME, wholeNumber } from "./options.ts";
 import type { RunOptions } from "./run.ts";
 import { Terminal, type Streams } from "./terminal.ts";
 
-const TIME = "RFC 3339 with a zone, or relative such as -2h, +10m or -1d";
 const SOURCES = "a log, an exported file, or dump files and folders (- is standard input)";
 const LOG = "a log's folder, kafka://host:port[,host:port], or an exported file";
 
 const GUIDE = `
 A dump is the output of kubectl get ... -o yaml or json. A log is what kerf run and kerf import write.
 Exit status: 0 done; 1 a check or the run failed; 2 bad usage or input.`;
-
-/** A check whose findings have been printed. */
-class CheckFailed extends Error {}
-
-function define(program: Command, name: string, description: string, ...examples: string[]): Command {
-  const lines = examples.map((example) => `  kerf ${name} ${example}`.trimEnd());
-  return program
-    .command(name)
-    .description(description)
-    .addHelpText("after", `\nExamples:\n${lines.join("\n")}`);
-}
-
-const printing = (command: Command): Command =>
-  command.addOption(new Option("-o, --output <format>", "how to print").choices(["text", "json"]).default("text"));
-
-const readingLogs = (command: Command): Command =>
-  printing(command)
-    .option("--cluster <name>", "which cluster, where the log holds several")
-    .option("--observer", "on Kafka, read the observer's log and not the manager's");
-
-const readingDumps = (command: Command, at: string): Command =>
-  command
-    .option("--at <time>", `${at}: ${TIME}`)
-    .option("--prices <file>", "a JSON object from instance type to on-demand dollars an hour")
-    .option("--catalog <file>", "instance types and prices, as kerf catalog saves them")
-    .option("--config <file>", "a config file, for its poolDefaults");
 
 const AT = "the time to ask about, by default the newest in the source";
 
@@ -59,11 +33,13 @@ function defineCommands(program: Command, terminal: Terminal): void {
     "Show what Kerf would do, and why each node stays or goes",
     "examples/idle-cluster.yaml",
     "cluster.json.gz --at +10m --prices prices.json",
+    "cluster.json.gz --settle",
     "kerf-log --at -2h -o json",
   );
   readingDumps(readingLogs(plan), AT)
     .argument("<source...>", SOURCES)
-    .action(async (sources: string[], flags: ReadFlags) => (await import("./plan.ts")).plan(terminal, sources, flags));
+    .option("--settle", "simulate on from a dump until nothing changes")
+    .action(async (sources: string[], flags: PlanFlags) => (await import("./plan.ts")).plan(terminal, sources, flags));
 
   const explain = define(
     program,
@@ -136,6 +112,39 @@ function defineCommands(program: Command, terminal: Terminal): void {
     .action(async (flags: ReadFlags & { out: string }) => (await import("./catalog.ts")).catalog(terminal, flags));
 }
 
+function defineSimulations(program: Command, terminal: Terminal): void {
+  define(
+    program,
+    "demo",
+    "Watch Kerf run a simulated cluster; it needs no cluster, AWS account or Kafka",
+    "",
+    "--log demo-log --listen 127.0.0.1:8080",
+  )
+    .option("--log <log>", "an empty or new folder (default: a temporary one)")
+    .option("--listen <host:port>", "where to serve probes and metrics; port 0 is any free one", "127.0.0.1:0")
+    .option("--speed <n>", "simulated seconds in a real one", wholeNumber(1, 1_000_000), 20)
+    .action(async (flags: DemoFlags) => (await import("./demo.ts")).demo(terminal, flags));
+
+  const simulating = define(
+    program,
+    "simulate",
+    "Play a scenario against the real controller, in virtual time",
+    "",
+    "spike --log spike-log",
+    "my-scenario.yaml --faults --seed 7",
+  );
+  overriding(printing(simulating))
+    .argument("[scenario]", "a file, or a built-in one's name; without it, those are listed")
+    .option("--seed <n>", "decides everything that is left to chance", wholeNumber(0, 2 ** 32 - 1), 1)
+    .option("--faults", "inject every kind of fault, and not only those that the scenario names")
+    .option("--log <log>", "an empty or new log, to keep the records in")
+    .action(async (scenario: string | undefined, flags: SimulateFlags) => {
+      const { listScenarios, simulate } = await import("./simulate.ts");
+      if (scenario === undefined) await listScenarios(terminal, flags);
+      else if (!(await simulate(terminal, scenario, flags))) throw new CheckFailed();
+    });
+}
+
 /** Runs one command line, and gives its exit status. */
 export async function execute(argv: readonly string[], streams: Streams): Promise<number> {
   const terminal = new Terminal(streams);
@@ -155,6 +164,7 @@ export async function execute(argv: readonly string[], streams: Streams): Promis
     })
     .exitOverride();
   defineCommands(program, terminal);
+  defineSimulations(program, terminal);
   try {
     await program.parseAsync(argv, { from: "user" });
     return 0;

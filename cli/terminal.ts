@@ -5,7 +5,7 @@ import { printable } from "../schemas/values/text.ts";
 
 export interface Streams {
   stdout: Writable & { isTTY?: boolean };
-  stderr: Writable;
+  stderr: Writable & { isTTY?: boolean; columns?: number };
   env: NodeJS.ProcessEnv;
 }
 
@@ -28,6 +28,10 @@ export function table(rows: readonly (readonly Span[])[], indent = ""): Line[] {
   });
 }
 
+/** For a command that is printed to be pasted. */
+export const shellWord = (text: string): string =>
+  /^[\w./:,-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
 export const headings = (...names: string[]): Span[] => names.map((name) => styled("dim", name));
 
 /** Nothing, if it has no lines. */
@@ -39,6 +43,8 @@ export const verdictSpan = (verdict: keyof typeof VERDICT_STYLES): Span => style
 
 /** All output passes through here, so that no text from a cluster reaches a terminal unescaped. */
 export class Terminal {
+  #hasStatus = false;
+
   constructor(private readonly streams: Streams) {}
 
   get env(): NodeJS.ProcessEnv {
@@ -63,7 +69,16 @@ export class Terminal {
 
   readonly warn = (message: string): void => this.complain(`warning: ${message}`);
 
+  /** Replaces the last line of a terminal's standard error, and writes nothing elsewhere. */
+  status(text: string): void {
+    const { stderr, env } = this.streams;
+    if (!stderr.isTTY || env.TERM === "dumb" || (!text && !this.#hasStatus)) return;
+    this.#hasStatus = text !== "";
+    stderr.write(`\r\u001b[K${printable(text).slice(0, (stderr.columns || Infinity) - 1)}`);
+  }
+
   complain(message: string): void {
+    this.status("");
     this.streams.stderr.write(`${printable(message)}\n`);
   }
 

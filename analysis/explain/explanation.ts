@@ -4,6 +4,7 @@ import { gistOf, subjectKey, type Subject, type Verdict } from "../../schemas/ve
 import { machineView, verdictView } from "../plan.ts";
 import type { LaunchAccount } from "./launch.ts";
 import type { MoveView, OwnerView } from "./moves.ts";
+import type { PlanAccount } from "./repack.ts";
 import type { healthView } from "./repair.ts";
 
 /** One link in a chain of causes. */
@@ -36,6 +37,8 @@ export interface Explanation {
   health: ReturnType<typeof healthView>;
   removedBy: "kerf" | "external" | undefined;
   launches: LaunchAccount[];
+  /** The plan that it is part of, or was last. */
+  plan: PlanAccount | undefined;
   /** For a pending pod: why each pool cannot hold it. */
   nodePools: { name: string; reason: string; message: string }[];
   clockMoves: MoveView[];
@@ -62,6 +65,7 @@ export function explanation(state: State, { kind, name, ...known }: Essentials &
     health: undefined,
     removedBy: undefined,
     launches: [],
+    plan: undefined,
     nodePools: [],
     clockMoves: [],
     clockMovesByOwner: [],

@@ -11,6 +11,7 @@ import { accountOf } from "./launch.ts";
 import { explainMachine } from "./machine.ts";
 import { explainPod } from "./pod.ts";
 import { explainPool } from "./pool.ts";
+import { proposedPlan } from "./repack.ts";
 
 export type { Explanation } from "./explanation.ts";
 
@@ -54,6 +55,7 @@ export async function explain(moment: Moment, name: string): Promise<Explanation
       message,
       basis: "recomputed",
       launches: [accountOf(planned)],
+      plan: proposedPlan(judged.commands, ({ launch }) => launch.includes(planned)),
     });
   }
 

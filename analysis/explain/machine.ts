@@ -2,6 +2,7 @@ import { isEstimated, offeringOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { isManaging, type State } from "../../projections/state.ts";
 import { describeReason } from "../../schemas/reasons/wording.ts";
+import type { Repack } from "../../schemas/repack.ts";
 import { formatDuration, formatTime, formatTimeNear, HOUR } from "../../schemas/values/time.ts";
 import type { Subject, Verdict } from "../../schemas/verdicts.ts";
 import type { Judged } from "../decide.ts";
@@ -13,6 +14,7 @@ import { accountOf } from "./launch.ts";
 import { machineOf, MachineStory } from "./machine-story.ts";
 import { movesByOwner, moveView, ownerView, type Move } from "./moves.ts";
 import { clockAdvice, remediesFor } from "./remedies.ts";
+import { PlanFinder, proposedPlan } from "./repack.ts";
 import { healthNotes, healthView } from "./repair.ts";
 
 /** A claim is planned before it is made, and its time comes from another machine's clock. */
@@ -45,6 +47,8 @@ function outlookOf(state: State, { verdict, reason, untilMs, progress }: Verdict
   if (untilMs === undefined) return [];
   const when = `at ${formatTimeNear(untilMs, state.nowMs)}, in ${formatDuration(untilMs - state.nowMs)}`;
   if (reason.kind === "RepairAfter") return [`Repair starts ${when}, unless it is healthy by then.`];
+  if (reason.kind === "ConsolidateAfter" && reason.occupied)
+    return [`Kerf looks for a cheaper place for its pods ${when}, unless another pod comes or goes.`];
   return [
     reason.kind === "ConsolidateAfter"
       ? `It is due to go ${when}, unless another pod lands on it.`
@@ -92,8 +96,16 @@ export async function explainMachine(moment: Moment, judged: Judged, identity: I
   const machine = machineOf(state, identity);
   const createdAtMs = machine?.claim?.createdAtMs ?? machine?.node?.createdAtMs;
   const story = new MachineStory(identity);
-  for await (const records of moment.history(createdAtMs && createdAtMs - BEFORE_CREATION_MS))
-    for (const record of records) story.add(record);
+  const isInPlan = ({ remove, launch }: Repack) =>
+    remove.some(({ instanceId }) => instanceId === identity.instanceId) ||
+    launch.some(({ claim }) => claim === identity.claim);
+  const plans = new PlanFinder(isInPlan);
+  for await (const records of moment.history(createdAtMs && createdAtMs - BEFORE_CREATION_MS)) {
+    for (const record of records) {
+      story.add(record);
+      plans.add(record);
+    }
+  }
 
   const moves = story.moves.sort((a, b) => a.atMs - b.atMs);
   const owners = movesByOwner(moves);
@@ -103,6 +115,7 @@ export async function explainMachine(moment: Moment, judged: Judged, identity: I
     machine: seen && detailsOf(state, seen),
     health: machine && healthView(state, machine),
     launches: story.launch ? [accountOf(story.launch)] : [],
+    plan: proposedPlan(judged.commands, isInPlan) ?? plans.account,
     clockMoves: moves.map((move) => moveView(isRecorded ? move : { ...move, seq: undefined })),
     clockMovesByOwner: owners.map(ownerView),
     history: isRecorded ? historyOf(story, moves.at(-1)) : [],
@@ -123,6 +136,6 @@ export async function explainMachine(moment: Moment, judged: Judged, identity: I
     ...common,
     ...judgementOf(state, machine.subject, verdict),
     notes: [...outlookOf(state, verdict), ...healthNotes(state, machine), ...advice.notes],
-    remedies: advice.remedies.length > 0 ? advice.remedies : remediesFor(verdict),
+    remedies: [...advice.remedies, ...(advice.remedies.length > 0 && !verdict.due ? [] : remediesFor(verdict))],
   });
 }

@@ -3,6 +3,7 @@ import type { PlannedNode } from "../../schemas/launch.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { describeRejection } from "../../schemas/reasons/rejection-wording.ts";
 import { describeVerdict } from "../../schemas/reasons/wording.ts";
+import type { Repack } from "../../schemas/repack.ts";
 import { formatTimeNear } from "../../schemas/values/time.ts";
 import type { Verdict } from "../../schemas/verdicts.ts";
 import type { Judged } from "../decide.ts";
@@ -13,6 +14,7 @@ import { summarizeEvent } from "../summaries.ts";
 import { explanation, judgementOf, type Explanation } from "./explanation.ts";
 import { accountOf } from "./launch.ts";
 import { remediesFor } from "./remedies.ts";
+import { PlanFinder, proposedPlan } from "./repack.ts";
 import { Trail } from "./trail.ts";
 
 function poolsIn({ reason }: Verdict): Explanation["nodePools"] {
@@ -53,6 +55,8 @@ export async function explainPod(moment: Moment, judged: Judged, name: string): 
   const { state } = moment;
   const subject = { kind: "Pod", name } as const;
   const isFor = ({ pods }: PlannedNode) => pods.includes(name);
+  const isMoved = ({ moves }: Repack) => moves.some(({ pod }) => pod === name);
+  const plans = new PlanFinder(isMoved);
   const trail = new Trail();
   let launch: PlannedNode | undefined;
   let gone = "It is gone.";
@@ -65,15 +69,17 @@ export async function explainPod(moment: Moment, judged: Judged, name: string): 
       }
       if (record.type === "Decision" && !record.data.advice)
         launch = plannedIn(record.data.commands).find(isFor) ?? launch;
+      plans.add(record);
       trail.follow(record, {
         command: (command) => namesInCommand(command).includes(name),
         subject: (each) => each.kind === "Pod" && each.name === name,
       });
     }
   }
-  const proposed = plannedIn(judged.commands).find(isFor);
+  const proposed = plannedIn(judged.commands.filter(({ type }) => type === "Provision")).find(isFor);
   launch = proposed ?? launch;
-  const common = { ...subject, history: trail.steps, launches: launch ? [accountOf(launch)] : [] };
+  const plan = proposedPlan(judged.commands, isMoved) ?? plans.account;
+  const common = { ...subject, plan, history: trail.steps, launches: launch ? [accountOf(launch)] : [] };
   const verdict = judged.verdictOn(subject);
   if (verdict) {
     const judgement = {

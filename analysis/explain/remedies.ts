@@ -1,12 +1,14 @@
 import type { Machine } from "../../projections/machines.ts";
 import { isManaging, type State } from "../../projections/state.ts";
+import type { Hold } from "../../schemas/reasons/holds.ts";
 import { settingOf } from "../../schemas/settings.ts";
 import { hasTaint } from "../../schemas/values/taints.ts";
 import { listed } from "../../schemas/values/text.ts";
 import { formatDuration } from "../../schemas/values/time.ts";
-import type { Verdict } from "../../schemas/verdicts.ts";
-import { ANNOTATION, IDLE_TAINT } from "../../schemas/well-known.ts";
+import type { Reason, Verdict } from "../../schemas/verdicts.ts";
+import { ANNOTATION, DISRUPTED_TAINT, IDLE_TAINT } from "../../schemas/well-known.ts";
 import type { OwnerMoves } from "./moves.ts";
+import { dueRemedy, findingRemedies } from "./repack-remedies.ts";
 
 const resetsClock = (whose: string): string =>
   `Annotate ${whose} with ${ANNOTATION.resetsClock}: "false". Such pods hold a node while they run, but do not move its clock.`;
@@ -24,7 +26,8 @@ export function clockAdvice(state: State, machine: Machine, { reason }: Verdict,
   const { pool } = machine;
   const advice = { notes: [] as string[], remedies: [] as string[] };
   if (!pool || !["ConsolidateAfter", "Policy", "NotEvaluated"].includes(reason.kind)) return advice;
-  const emptyAfter = settingOf(state.facts.settings, pool, "emptyAfter");
+  const isOccupied = reason.kind === "ConsolidateAfter" && reason.occupied;
+  const emptyAfter = isOccupied ? undefined : settingOf(state.facts.settings, pool, "emptyAfter");
   const [afterMs, setting] = [
     emptyAfter ?? pool.consolidateAfter,
     emptyAfter === undefined ? "consolidateAfter" : ANNOTATION.emptyAfter,
@@ -39,6 +42,11 @@ export function clockAdvice(state: State, machine: Machine, { reason }: Verdict,
     );
     advice.remedies.push(resetsClock(whose));
   }
+  if (isOccupied) {
+    advice.remedies.push(`Lower consolidateAfter in NodePool ${pool.name}.`);
+    if (advice.notes.length === 0) advice.remedies.push(resetsClock("pods that come and go often"));
+    return advice;
+  }
   if (advice.notes.length === 0 && reason.kind !== "ConsolidateAfter") return advice;
   if (reason.kind === "ConsolidateAfter" && reason.setting === ANNOTATION.unusedAfter) {
     advice.remedies.push(`Lower ${ANNOTATION.unusedAfter} on NodePool ${pool.name}.`);
@@ -52,14 +60,38 @@ export function clockAdvice(state: State, machine: Machine, { reason }: Verdict,
 }
 
 /** What would change a verdict, its clock aside. */
-export function remediesFor({ reason: own, progress }: Verdict): string[] {
-  const reason = progress?.hold ?? own;
+export function remediesFor({ reason, progress, due }: Verdict): string[] {
+  return [...remediesOf(progress?.hold ?? reason), ...(due ? [dueRemedy(due)] : [])];
+}
+
+function remediesOf(reason: Reason | Hold): string[] {
   switch (reason.kind) {
+    case "NoCheaperOption":
+    case "PodsDoNotFit":
+      return findingRemedies(reason);
+    case "PodStays":
+      return [`Narrow the tolerations of ${reason.pod}, so that it does not tolerate ${DISRUPTED_TAINT.key}.`];
+    case "AwaitingReplacement":
+      return reason.claims
+        .slice(0, 1)
+        .map((claim) => `Nothing but its replacements coming up. If that takes long, explain ${claim} says why.`);
+    case "Queued":
+      return [
+        `The nodes ahead of it have to go first. Wider budgets in NodePool ${reason.pool}, or looser PDBs, let more go at once.`,
+      ];
+    case "BackOff":
+      return [
+        "Time alone ends the rest. To see why the plans fell short, read the log's EndPlan commands, and explain them.",
+      ];
     case "Budget":
       return [
         `Raise spec.disruption.budgets[${reason.index}].nodes of NodePool ${reason.pool}, or narrow its reasons or schedule.`,
       ];
     case "PodDisruptionBudget":
+      if (reason.pdbs.length === 1 && reason.blocks && reason.blocks.sinceMs === undefined)
+        return [
+          `Add replicas under ${listed(reason.pdbs)}, or loosen its minAvailable or maxUnavailable: as it is, it allows no eviction even with every pod ready.`,
+        ];
       return reason.pdbs.length > 1
         ? [`Narrow the selectors of ${listed(reason.pdbs)}, so that only one of them covers ${reason.pod}.`]
         : [`Make more of the pods under ${listed(reason.pdbs)} ready, or loosen its minAvailable or maxUnavailable.`];
@@ -72,7 +104,7 @@ export function remediesFor({ reason: own, progress }: Verdict): string[] {
         ? ["Once its pods have left it is empty, and its clock starts."]
         : [`Set ${reason.setting} to a duration in NodePool ${reason.pool}.`];
     case "NotEvaluated":
-      return ["Once its pods have left it is empty, and its clock starts."];
+      return ["Kerf's search goes on from pass to pass, until it has examined every node."];
     case "Paused":
       return [
         `Take ${reason.concern} out of ${ANNOTATION.pause} on NodePool ${reason.pool}, or out of poolDefaults in the config.`,

@@ -61,7 +61,8 @@ test("gives no cost while a node has no price, and says since when a node is not
     named(items, KEPT).status.conditions[0].status = "Unknown";
   });
   const plan = await json("plan", dump);
-  expect(plan.costPerHour).toEqual({ before: null, after: 0.414 });
+  expect(verdicts(plan)[KEPT]).toBe("remove Unhealthy");
+  expect(plan.costPerHour).toEqual({ before: null, after: 0.288 });
   expect(plan.nodes[3].unhealthySince).toBe("2027-01-04T06:01:00Z");
   expect((await kerf(["plan", dump])).stdout).toContain("No price is known for zz9.large");
 });

@@ -10,12 +10,13 @@ export const EXAMPLE = "examples/idle-cluster.yaml";
 export const [BUSY, DUE, IDLE, KEPT] = [11, 12, 13, 14].map((host) => `ip-10-0-1-${host}.ec2.internal`);
 
 /** Runs a command line in this process. */
-export async function kerf(args, { env = {}, isTTY = false } = {}) {
+export async function kerf(args, { env = {}, isTTY = false, onOutput = undefined } = {}) {
   const result = { status: 0, stdout: "", stderr: "" };
   const sink = (name) =>
     new Writable({
       write(chunk, _encoding, done) {
         result[name] += chunk;
+        onOutput?.(`${chunk}`);
         done();
       },
     });

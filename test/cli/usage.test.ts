@@ -18,6 +18,10 @@ test.each([
   [["import", EXAMPLE], "required option '--log"],
   [["log", EXAMPLE], "kerf import"],
   [["replay", "nowhere"], "There is no log at nowhere"],
+  [["simulate", "spik"], "Built in are: burst,"],
+  [["simulate", "nowhere.yaml"], "nowhere.yaml: no such file"],
+  [["simulate", "idle", "--seed", "1.5"], "must be a whole number"],
+  [["demo", "--listen", "8080"], "is not HOST:PORT"],
   [["run", "--mode", "act"], "Allowed choices are observe, manage"],
 ])("kerf %j exits 2 with the cause", async (args, cause) => {
   const { status, stdout, stderr } = await kerf(args);
@@ -26,11 +30,14 @@ test.each([
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
-test.each(["run", "plan", "explain", "import", "log", "replay", "catalog"])("%s has examples", async (command) => {
-  const { status, stdout } = await kerf([command, "--help"]);
-  expect(status).toBe(0);
-  expect(stdout).toContain(`Examples:\n  kerf ${command}`);
-});
+test.each(["run", "plan", "explain", "import", "log", "replay", "catalog", "simulate", "demo"])(
+  "%s has examples",
+  async (command) => {
+    const { status, stdout } = await kerf([command, "--help"]);
+    expect(status).toBe(0);
+    expect(stdout).toContain(`Examples:\n  kerf ${command}`);
+  },
+);
 
 test("prints the package's version", async () => {
   const { version } = JSON.parse(readFileSync("package.json", "utf8"));

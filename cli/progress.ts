@@ -1,0 +1,16 @@
+import { formatDollars } from "../analysis/money.ts";
+import { counted } from "../schemas/values/text.ts";
+import { formatDuration, SECOND } from "../schemas/values/time.ts";
+import type { Progress } from "../simulator/simulate.ts";
+import type { Terminal } from "./terminal.ts";
+
+const BAR_COLUMNS = 20;
+
+/** Draws a simulation's progress. `terminal.status("")` takes it away. */
+export const progressBar =
+  (terminal: Terminal) =>
+  ({ seconds, totalSeconds, nodes, costPerHour, unboundPods }: Progress): void => {
+    const bar = "#".repeat(Math.round((BAR_COLUMNS * seconds) / totalSeconds)).padEnd(BAR_COLUMNS, "-");
+    const fleet = `${counted(nodes, "node")}, ${formatDollars(costPerHour)} an hour, ${unboundPods} pending`;
+    terminal.status(`[${bar}] ${formatDuration(seconds * SECOND)}: ${fleet}`);
+  };

@@ -1,0 +1,99 @@
+import { readFileSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Checker } from "../../simulator/invariants/checker.ts";
+import { EXAMPLE, exampleWith, importedHistory, json, kerf, saved, scratch } from "./support.ts";
+
+vi.setConfig({ testTimeout: 180_000 });
+
+const records = async (log) => (await kerf(["log", log, "-o", "json"])).stdout;
+
+test("lists the built-in scenarios, each with a description", async () => {
+  const { scenarios } = await json("simulate");
+  expect(scenarios.map(({ name }) => name)).toEqual(expect.arrayContaining(["chaos", "demo", "idle", "spike"]));
+  expect(scenarios.filter(({ description }) => !description)).toEqual([]);
+});
+
+test("one seed gives one log, across crashes, and it replays and is never written over", async () => {
+  const scenario = saved(
+    readFileSync("examples/scenarios/idle.yaml", "utf8").replace("spec:\n", "spec:\n  faults: [crash]\n"),
+  );
+  const [first, second] = [scratch("log"), scratch("log")];
+  await json("simulate", scenario, "--seed", "3", "--log", first);
+  const { stdout, stderr } = await kerf(["simulate", scenario, "--seed", "3", "--log", second]);
+  expect([stdout, stderr]).toEqual([
+    expect.stringMatching(/Fault: kerf-1 crashed[^]*Pending time[^]*No invariant/),
+    "",
+  ]);
+  const lines = await records(first);
+  expect(lines).toContain('"epoch":2');
+  expect(await records(second)).toBe(lines);
+  expect((await kerf(["replay", first])).status).toBe(0);
+  expect(await kerf(["simulate", "idle", "--log", first])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("already holds records"),
+  });
+  expect(await records(first)).toBe(lines);
+});
+
+test("a broken invariant exits 1, with the whole command that repeats it", async () => {
+  const spy = vi.spyOn(Checker.prototype, "stored").mockImplementation(function () {
+    this.failed("on purpose");
+  });
+  onTestFinished(() => spy.mockRestore());
+  const { status, stdout } = await kerf(["simulate", "idle", "--seed", "9", "--prices", "examples/prices.json"]);
+  expect(status).toBe(1);
+  expect(stdout).toContain("To repeat it: kerf simulate idle --seed 9 --prices examples/prices.json");
+});
+
+test("settles a dump at the given prices, even one without its EC2NodeClass", async () => {
+  const dump = exampleWith((items) => items.filter(({ kind }) => kind !== "EC2NodeClass"));
+  const prices = saved({ "m6i.xlarge": 2, "m6i.large": 1, "r6i.large": 1.5 });
+  const { costPerHour, commands, settled } = await json("plan", dump, "--settle", "--prices", prices);
+  expect(costPerHour).toEqual({ before: 6.5, after: 3.5 });
+  expect(commands).toEqual((await json("plan", EXAMPLE)).commands);
+  expect(settled).toMatchObject({ reached: true, terminations: 2, evictions: 0, nodes: { length: 2 } });
+  // The second node's clock runs out 440 seconds after the dump.
+  expect(settled.seconds).toBeGreaterThanOrEqual(440);
+  const config = saved({ poolDefaults: { emptyAfter: "1m" } });
+  expect((await json("plan", dump, "--settle", "--config", config)).settled.seconds).toBeLessThan(440);
+});
+
+test("refuses to settle a log", async () => {
+  expect(await kerf(["plan", await importedHistory(), "--settle"])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("--settle needs a dump"),
+  });
+});
+
+test("the demo tells its story, and each command that it suggests works", async () => {
+  const log = scratch("log");
+  const { status, stdout } = await kerf(["demo", "--log", log, "--speed", "1000000"]);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(
+    /Empty since default\/batch[^]*Empty since default\/report[^]*launches[^]*Plans to[^]*That saves/,
+  );
+  const commands = Array.from(stdout.matchAll(/^ {2}kerf (.+?) +#/gm), ([, words]) => words.split(" "));
+  expect(commands.map(([verb]) => verb)).toEqual(["explain", "explain", "log", "replay"]);
+  for (const command of commands) expect((await kerf(command)).status).toBe(0);
+
+  const { plan, history } = await json(...commands[1]);
+  expect(plan).toMatchObject({ status: "done", realisedSavingPerHour: plan.predictedSavingPerHour });
+  expect(history.at(-1).summary).toMatch(/EndPlan|TerminateInstance/);
+  for (const name of [plan.remove[0], plan.moves[0].pod, ...plan.launch.map(({ nodeClaim }) => nodeClaim)])
+    expect((await json("explain", name, log)).plan).toEqual(plan);
+});
+
+test("the demo serves its probes, and an interrupt leaves a log that replays", async () => {
+  const log = scratch("log");
+  const before = process.listeners("SIGINT");
+  let text = "";
+  const running = kerf(["demo", "--log", log, "--speed", "1"], { onOutput: (chunk) => (text += chunk) });
+  const [url] = await vi.waitUntil(() => text.includes("Kerf starts") && /http:\/\/127\.0\.0\.1:\d+/.exec(text), {
+    timeout: 120_000,
+  });
+  for (const path of ["/healthz", "/readyz"]) expect((await fetch(url + path)).status).toBe(200);
+  expect(await (await fetch(`${url}/metrics`)).text()).toContain("kerf_cost_dollars_per_hour{");
+  process.listeners("SIGINT").find((listener) => !before.includes(listener))("SIGINT");
+  expect(await running).toMatchObject({ status: 0, stdout: expect.stringContaining("Stopped early") });
+  expect((await kerf(["replay", log])).status).toBe(0);
+});
