@@ -87,9 +87,10 @@ export class KerfProcess {
       const append = sent();
       return (records: LogRecord[]) => witness.stored(records, append);
     };
-    // The controller takes whatever is thrown while it writes, its own bugs included, for a failure of the log.
+    // The controller starts over after a fault of its own, or a record that the log refuses, and only logs it.
     const error: Logger["error"] = (fields) => {
-      const { dependency, cause }: { dependency?: string; cause?: string } = fields;
+      const { dependency, cause, err }: { dependency?: string; cause?: string; err?: unknown } = fields;
+      if (err !== undefined) witness.failed(messageOf(err));
       if (dependency === "log" && cause !== DISK_FULL && !life.isDead) witness.failed(cause ?? "");
     };
     const quiet = () => undefined;
