@@ -54,5 +54,5 @@ test("after a spot warning through SQS, the pods run on another offering within 
   expect(records).toContainEqual(expect.objectContaining({ type: "WatchSynced", data: { source: "InstanceStatus" } }));
   const { Attributes } = await sqs.send(new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ["All"] }));
   expect(Attributes).toMatchObject({ ApproximateNumberOfMessages: "0", ApproximateNumberOfMessagesNotVisible: "0" });
-  expect((await kerf(["explain", doomed.id, "--log", log])).stdout).toContain("EC2 reclaims its spot instance");
+  expect((await kerf(["explain", doomed.id, log])).stdout).toContain("EC2 reclaims its spot instance");
 });

@@ -37,6 +37,7 @@ async function fleet(size, capacityType = "on-demand") {
   return {
     world,
     weather,
+    deployment,
     first,
     run,
     lost: () => first.filter(({ id }) => world.instance(id)?.state !== "running").length,
@@ -102,6 +103,24 @@ test.each([1, 2])("a pool of %i, all dead, is repaired", async (size) => {
   for (const { nodeName } of first) world.killKubelet(nodeName);
   await run(13 * MINUTE);
   expect([lost(), serving()]).toEqual([size, size]);
+});
+
+test("a Kerf that stands down beside Karpenter leaves the queue alone until it acts again", async () => {
+  const { world, first, run, deployment } = await fleet(2, "spot");
+  const metadata = { name: "karpenter", namespace: "default", labels: { "app.kubernetes.io/name": "karpenter" } };
+  world.apply({
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata,
+    spec: { nodeName: first[1].nodeName, containers: [{ name: "main" }] },
+  });
+  await run(5 * SECOND);
+  world.reclaimSpot(first[0].id);
+  await run(40 * SECOND);
+  expect(deployment.state.interruptions.size).toBe(0);
+  world.delete({ kind: "Pod", ...metadata });
+  await run(MINUTE);
+  expect(deployment.state.interruptions.get(first[0].id).cause).toBe("SpotWarning");
 });
 
 test("a failed status check replaces the node", async () => {
