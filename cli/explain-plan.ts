@@ -17,7 +17,9 @@ const STATUS_WORDS = {
 };
 
 const LOSSES = {
-  SavesLess: "It saves less",
+  SavesLess: "It saves no more",
+  EvictsMore: "It evicts more pods",
+  NeedsMoreRoom: "It needs more room",
   PodsDoNotFit: "Some pod would not fit",
   Price: "It is no cheaper",
   MinSaving: "It saves less than kerf.dev/min-saving",
