@@ -7,6 +7,7 @@ import { BudgetGate } from "./budgets.ts";
 import { decideDriftStamps } from "./drift/index.ts";
 import { decideEmptiness } from "./emptiness.ts";
 import { decideInterruptions } from "./interruption.ts";
+import { adviseOnLaunches } from "./launches/deadlines.ts";
 import { decideLaunches } from "./launches/index.ts";
 import { decideNodeClasses } from "./node-classes.ts";
 import { decideOrphans } from "./orphans.ts";
@@ -79,6 +80,7 @@ function decideConcerns(pass: Pass): void {
   decideRepairs(pass);
   decideRemovals(pass);
   decideOrphans(pass);
+  if (!isManaging(pass.state)) adviseOnLaunches(pass);
   const standings = poolStandings(pass);
   decideProvisioning(pass, standings);
   const gate = new BudgetGate(pass);

@@ -3,6 +3,8 @@ import type { NodePool } from "../schemas/objects/node-pool.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import type { MutableState } from "./state.ts";
 
+export const FAILURES_TO_TRIP = 2;
+
 export function countFailure(state: MutableState, pool: string | undefined, claim: string): void {
   if (pool === undefined || !state.pools.has(pool)) return;
   const { failures = 0, trips = 0, lastAtMs = -Infinity } = state.breakers.get(pool) ?? {};
@@ -11,7 +13,7 @@ export function countFailure(state: MutableState, pool: string | undefined, clai
   state.breakers.set(pool, {
     pool,
     failures: failures + 1,
-    trips: trips + Number(isNewTrip),
+    trips: failures < FAILURES_TO_TRIP ? 1 : trips + Number(isNewTrip),
     lastAtMs: state.nowMs,
     lastClaim: claim,
   });

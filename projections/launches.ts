@@ -12,8 +12,16 @@ const AVOID_SOLD_OUT_MS = 3 * MINUTE;
 
 type Transition = CommandOf<"Provision" | "AdoptClaim" | "FixAttempt" | "NoteDemand" | "CancelLaunch" | "EndLaunch">;
 
+/** EC2 accepts a launch whose volume or key is unusable, and ends the instance a moment later. */
+function diedBooting({ claims, removals }: MutableState, { claim, instance }: Launch): boolean {
+  const reason = removals.get(instance?.id ?? "")?.reason;
+  if (claims.get(claim)?.nodeName !== undefined) return false;
+  return reason?.kind === "Orphaned" || (reason?.kind === "Interrupted" && reason.cause === "StateChange");
+}
+
 function endLaunch(state: MutableState, { claim, initialized }: CommandOf<"EndLaunch">): void {
   const launch = state.launches.get(claim);
+  if (launch && diedBooting(state, launch)) countFailure(state, launch.pool, claim);
   state.launches.delete(claim);
   if (!initialized || !launch) return;
   state.breakers.delete(launch.pool ?? "");
@@ -72,10 +80,9 @@ function attemptAfter(
   atMs: number,
 ) {
   if (result === "unknown") return { ...attempt, unsure: true };
-  // Without a report EC2 refused this send, which says nothing of an earlier one.
-  return launch
-    ? { ...attempt, unsure: false, failure: launch.instance ? undefined : { code, message, atMs } }
-    : attempt;
+  // Only an instance or a shortage is EC2's answer to the token. Any other refusal says nothing of an earlier send.
+  if (!launch || (attempt.unsure && !launch.instance && launch.soldOut.length === 0)) return attempt;
+  return { ...attempt, unsure: false, failure: launch.instance ? undefined : { code, message, atMs } };
 }
 
 function noteSoldOut(state: MutableState, soldOut: LaunchReport["soldOut"]): void {

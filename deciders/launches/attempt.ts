@@ -1,9 +1,9 @@
 import type { State } from "../../projections/state.ts";
-import { LAUNCH_ATTEMPT_ANNOTATION } from "../../schemas/commands/cloud.ts";
+import { LAUNCH_ATTEMPT_ANNOTATION, type LaunchInstance } from "../../schemas/commands/cloud.ts";
 import { refOf } from "../../schemas/commands/common.ts";
 import { actionKey, type Action } from "../../schemas/commands/index.ts";
 import type { Launch } from "../../schemas/launch.ts";
-import { typeNamed } from "../../schemas/objects/catalog.ts";
+import { offeringKey, typeNamed, type Offering } from "../../schemas/objects/catalog.ts";
 import { providerIdOf } from "../../schemas/objects/instance.ts";
 import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
@@ -59,24 +59,48 @@ export function recordOf(
   };
 }
 
-/** Writes the next attempt to the log. It is sent only once it is there, and numbered on the claim. */
+/** The offerings that a request lets EC2 choose from. */
+export function choicesIn({ fleet: { templates, capacityType } }: LaunchInstance): Offering[] {
+  return templates.flatMap(({ choices }) =>
+    choices.flatMap(({ instanceType, zones }) => zones.map((zone) => ({ instanceType, zone, capacityType }))),
+  );
+}
+
+/**
+ * On-demand prices tie across zones, and EC2 may break every tie the same way. So the first request names only the
+ * planned zone, and there only what no other zone undercuts. Spot needs its breadth.
+ */
+function firstChoices({ plan }: Launch, offers: readonly Offer[]): readonly Offer[] {
+  if (plan?.offer.capacityType !== "on-demand") return offers;
+  const { zone } = plan.offer;
+  const elsewhereMicros = offers.find((offer) => offer.zone !== zone)?.priceMicros ?? Infinity;
+  const planned = offers.filter((offer) => offer.zone === zone && offer.priceMicros <= elsewhereMicros);
+  return planned.length > 0 ? planned : offers;
+}
+
+/** Unless the failure ruled out something that was asked for, trying at once would only fail the same way. */
+function mayTryAgain(pass: Pass, { request, failure }: NonNullable<Launch["attempt"]>): boolean {
+  if (!failure || choicesIn(request).some((choice) => pass.state.soldOut.has(offeringKey(choice)))) return true;
+  return pass.reached(failure.atMs + Math.min(SECOND * 2 ** request.attempt, LONGEST_PAUSE_MS));
+}
+
+/** Writes the next attempt to the log, to be sent only once it is there. The offers come cheapest first. */
 export function fixAttempt(pass: Pass, launch: Launch, claim: NodeClaim, offers: readonly Offer[]): void {
   const { state } = pass;
   const { attempt: last } = launch;
-  // Unless the failure ruled out something that was asked for, trying at once would only fail the same way.
-  const pauseMs =
-    last && offers.length >= choicesIn(last) ? Math.min(SECOND * 2 ** last.request.attempt, LONGEST_PAUSE_MS) : 0;
-  if (last?.failure && !pass.reached(last.failure.atMs + pauseMs)) return;
+  if (last && !mayTryAgain(pass, last)) return;
   const nodeClass = state.classes.get(claim.nodeClassRef.name);
   const resolution = resolutionOf(state, claim.nodeClassRef.name);
   const { catalog } = state.facts;
   if (!nodeClass || !resolution || !catalog) return;
-  const options = offers.flatMap(({ instanceType, zone, capacityType, labels }) => {
-    const [image, type] = [imageFor(resolution, labels), typeNamed(catalog, instanceType)];
-    return image && type
-      ? [{ instanceType, zone, capacityType, imageId: image.id, maxPods: maxPodsOf(nodeClass, type) }]
-      : [];
-  });
+  const options = (last ? offers : firstChoices(launch, offers)).flatMap(
+    ({ instanceType, zone, capacityType, labels }) => {
+      const [image, type] = [imageFor(resolution, labels), typeNamed(catalog, instanceType)];
+      return image && type
+        ? [{ instanceType, zone, capacityType, imageId: image.id, maxPods: maxPodsOf(nodeClass, type) }]
+        : [];
+    },
+  );
   if (options.length === 0) return;
   const attempt = last ? last.request.attempt + 1 : Math.max(numberOn(claim), 1);
   const { templates, launch: request } = launchRequestOf({
@@ -95,10 +119,6 @@ export function fixAttempt(pass: Pass, launch: Launch, claim: NodeClaim, offers:
     annotations: classStampOf(nodeClass, resolution, catalog),
     unsure: isOutstanding(state, launch, claim),
   });
-}
-
-function choicesIn({ request }: NonNullable<Launch["attempt"]>): number {
-  return request.fleet.templates.flatMap(({ choices }) => choices.flatMap(({ zones }) => zones)).length;
 }
 
 /** What has to happen next for a fixed attempt. An attempt that got no answer is sent again unchanged. */

@@ -9,9 +9,19 @@ import { wait } from "../../schemas/verdicts.ts";
 import { RESERVED_TAINT } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
 import { reasonToLeaveAlone } from "../view.ts";
-import { joinNode, reasonToGiveUp } from "./joining.ts";
+import { reasonToGiveUp } from "./deadlines.ts";
+import { joinNode } from "./joining.ts";
 import { createClaim, launchClaim } from "./launching.ts";
 import { noteDemand } from "./surplus.ts";
+
+/** A few minutes' worth, after which the tag is not worth the calls. */
+const TAGGING_TRIES = 10;
+
+/** A launch does not wait for its `Name` tag, so one that failed is asked for again from here. */
+function retryTagging(pass: Pass): void {
+  for (const { action, failures } of pass.state.attempts.values())
+    if (action.type === "TagInstance" && failures > 0 && failures < TAGGING_TRIES) pass.want(action);
+}
 
 function continueLaunch(pass: Pass, machine: Machine, launch: Launch, claim: NodeClaim): void {
   const { subject, node, instanceId } = machine;
@@ -19,11 +29,12 @@ function continueLaunch(pass: Pass, machine: Machine, launch: Launch, claim: Nod
   if (instanceId === undefined)
     return pass.judge(subject, wait({ kind: "NotInitialized", waitingFor: launchClaim(pass, launch, claim) }));
 
-  const reason = reasonToLeaveAlone(pass.state, machine) ? undefined : reasonToGiveUp(pass, machine, launch, claim);
+  const reason = reasonToGiveUp(pass, machine, launch, claim);
   if (reason) return pass.remove(machine, reason);
   const waitingFor = joinNode(pass, node, claim);
   if (waitingFor !== undefined) return pass.judge(subject, wait({ kind: "NotInitialized", waitingFor }));
-  if (node && launch.attempt) pass.want({ type: "TagInstance", instanceId, tags: { Name: node.name } });
+  if (node && (launch.instance ?? machine.instance?.owned))
+    pass.want({ type: "TagInstance", instanceId, tags: { Name: node.name } });
   pass.commands.push({ type: "EndLaunch", claim: claim.name, initialized: true });
 }
 
@@ -54,4 +65,5 @@ export function decideLaunches(pass: Pass): void {
     } else if (launch) continueLaunch(pass, machine, launch, claim);
     else adopt(pass, machine, claim);
   }
+  retryTagging(pass);
 }

@@ -1,23 +1,14 @@
-import type { Machine } from "../../projections/machines.ts";
 import { refOf } from "../../schemas/commands/common.ts";
 import type { Action } from "../../schemas/commands/index.ts";
-import type { Launch } from "../../schemas/launch.ts";
 import { isTrue } from "../../schemas/objects/common.ts";
 import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import type { Node } from "../../schemas/objects/node.ts";
-import type { RemovalReason } from "../../schemas/reasons/removal.ts";
 import { hasTaint } from "../../schemas/values/taints.ts";
-import { MINUTE } from "../../schemas/values/time.ts";
 import { LABEL, RESERVED_TAINT } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
-import { machineProtection, occupantsOf } from "../pods.ts";
 import { awaiting } from "./launching.ts";
 import { lackOf } from "./startup.ts";
 import { openingOf, shouldReserve } from "./steering.ts";
-import { isSurplus, SURPLUS_AFTER_MS } from "./surplus.ts";
-
-const REGISTER_DEADLINE_MS = 15 * MINUTE;
-const INITIALIZE_DEADLINE_MS = 30 * MINUTE;
 
 function reportStages(claim: NodeClaim, node: Node, stages: readonly string[]): Action[] {
   const conditions = stages
@@ -57,31 +48,4 @@ export function joinNode(pass: Pass, node: Node | undefined, claim: NodeClaim): 
   const actions: Action[] =
     node.labels[LABEL.initialized] === "true" ? rest : [{ type: "InitializeNode", node: refOf(node) }];
   return actions.length > 0 ? awaiting(pass, "its initialization", actions) : undefined;
-}
-
-/** Why a node that is still starting should go instead. One that already runs a workload never does. */
-export function reasonToGiveUp(
-  pass: Pass,
-  machine: Machine,
-  launch: Launch,
-  claim: NodeClaim,
-): RemovalReason | undefined {
-  const { node } = machine;
-  if (occupantsOf(pass, machine).length > 0 || machineProtection(pass, machine)) return undefined;
-  if (node && lackOf(node, claim) === undefined) return undefined;
-  if (isSurplus(pass, launch) && launch.unwantedSinceMs !== undefined) {
-    return {
-      kind: "Unused",
-      sinceMs: launch.unwantedSinceMs,
-      source: "launch",
-      afterMs: SURPLUS_AFTER_MS,
-      setting: "kerf.dev/unused-after",
-    };
-  }
-  const [stage, afterMs, fromMs] = node
-    ? (["Initialized", INITIALIZE_DEADLINE_MS, node.createdAtMs] as const)
-    : (["Registered", REGISTER_DEADLINE_MS, claim.conditions.Launched?.sinceMs] as const);
-  return pass.reached(Math.max(fromMs ?? 0, launch.startedAtMs) + afterMs)
-    ? { kind: "NeverReady", stage, afterMs }
-    : undefined;
 }

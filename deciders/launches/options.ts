@@ -11,11 +11,14 @@ import { LABEL } from "../../schemas/well-known.ts";
 import { offerFor, offersOf } from "../offers/index.ts";
 
 const MOST_TYPES = 60;
+/** A claim that has one of these labels already cannot become anything else. */
+const BINDING_LABELS = [LABEL.instanceType, LABEL.zone, LABEL.capacityType];
 
 /** For a claim that this log did not plan: the cheapest offers that meet its own spec, spot before on-demand. */
 function offersForClaim(offers: readonly Offer[], { requirements, labels, requests }: NodeClaim): Offer[] {
   const fitting = offers.filter(
     (offer) =>
+      BINDING_LABELS.every((key) => (labels[key] ?? offer.labels[key]) === offer.labels[key]) &&
       matches(requirements, { ...labels, ...offer.labels }) &&
       Object.entries(requests).every(([name, amount]) => amount <= amountOf(offer.allocatable, name)),
   );

@@ -18,6 +18,7 @@ export function isSurplus(pass: Pass, { claim, pool: poolName, unwantedSinceMs }
   const { state } = pass;
   const pool = state.pools.get(poolName ?? "");
   if (!pool || unwantedSinceMs === undefined || !pass.hasPlannedAll || pass.expectedPods.has(claim)) return false;
-  const keepsUnused = [pool.consolidateAfter, settingOf(state.facts.settings, pool, "unusedAfter")].includes("Never");
+  const settings = (["unusedAfter", "emptyAfter"] as const).map((name) => settingOf(state.facts.settings, pool, name));
+  const keepsUnused = [pool.consolidateAfter, ...settings].includes("Never");
   return !keepsUnused && !pauseOf(state, pool, "emptiness") && pass.reached(unwantedSinceMs + SURPLUS_AFTER_MS);
 }

@@ -1,3 +1,4 @@
+import { FAILURES_TO_TRIP } from "../../projections/breakers.ts";
 import { rejectedKey } from "../../projections/state.ts";
 import type { Breaker } from "../../schemas/launch.ts";
 import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
@@ -9,8 +10,6 @@ import { offersOf } from "../offers/index.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolOffers } from "../scheduling/plan-types.ts";
 import { headroomOf } from "./usage.ts";
-
-const FAILURES_TO_TRIP = 2;
 
 export const isTripped = (breaker: Breaker | undefined): breaker is Breaker =>
   (breaker?.failures ?? 0) >= FAILURES_TO_TRIP;
@@ -26,7 +25,7 @@ function breakerObstacle(pass: Pass, pool: NodePool): PoolObstacle | undefined {
       kind: "LaunchBreaker",
       detail: `${cause}, so it rests until ${formatTime(wholeSeconds(untilMs))} or its next edit`,
     };
-  return pass.state.launches.in(pool.name).length > 0
+  return pass.state.launches.in(pool.name).some(({ plan, startedAtMs }) => plan && startedAtMs >= untilMs)
     ? { kind: "LaunchBreaker", detail: `${cause}, so it tries one at a time` }
     : undefined;
 }

@@ -3,7 +3,8 @@ import type { Launch } from "../../schemas/launch.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isReady, type Node } from "../../schemas/objects/node.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
-import { LABEL } from "../../schemas/well-known.ts";
+import { amountOf } from "../../schemas/values/resources.ts";
+import { isStuck } from "../launches/deadlines.ts";
 import { expectedOffer } from "../launches/options.ts";
 import { isPassing } from "../launches/startup.ts";
 import type { Pass } from "../pass.ts";
@@ -30,6 +31,8 @@ function supplyOfNode(pass: Pass, machine: Machine, node: Node, demand: Demand):
   if (!claim || openSinceMs !== undefined)
     return { host: isReady(node) ? host : { ...host, closed: true }, claim: claim?.name, openSinceMs };
 
+  if (isStuck(pass, machine)) return { host: { ...host, closed: true } };
+
   // A device plugin or a CSI driver reports only once it runs.
   const offer = pool && expectedOffer(state, pool, state.launches.get(claim.name), claim);
   const reported = Object.fromEntries(Object.entries(node.allocatable).filter(([, amount]) => amount > 0));
@@ -49,10 +52,14 @@ function supplyOfLaunch(
   launch: Launch | undefined,
 ): Supply[] {
   const [claim, pool] = [state.claims.get(name), state.pools.get(poolName ?? "")];
-  const offer = pool && !launch?.cancelled ? expectedOffer(state, pool, launch, claim) : undefined;
-  if (!pool || !offer) return [];
-  const labels = { ...launch?.plan?.labels, ...claim?.labels, [LABEL.zone]: offer.zone };
-  return [{ host: hostOfOffer(name, offer, (claim ?? pool.template).taints, labels), claim: name }];
+  if (launch?.cancelled) return [];
+  const offer = pool && expectedOffer(state, pool, launch, claim);
+  // Whoever launched it has said how large it is, which holds for a type that the catalogue lacks too.
+  const stated = !launch?.instance && claim && amountOf(claim.allocatable, "cpu") > 0 ? claim.allocatable : undefined;
+  if (!offer && !stated) return [];
+  const body = { labels: {}, attachLimits: {}, ...offer, allocatable: { ...offer?.allocatable, ...stated } };
+  const labels = { ...launch?.plan?.labels, ...claim?.labels };
+  return [{ host: hostOfOffer(name, body, (claim ?? pool?.template)?.taints ?? [], labels), claim: name }];
 }
 
 /** Pods that a plan or a nomination has already sent somewhere keep their place, so that no packing is reshuffled. */
@@ -78,7 +85,9 @@ export function supplyOf(pass: Pass, demand: Demand): Supply[] {
   const supplies = pass.machines.flatMap((machine) => {
     const { node, claim, subject, poolName } = machine;
     if (node) return [supplyOfNode(pass, machine, node, demand)];
-    if (!claim || claim.nodeName !== undefined || isDeleting(machine) || pass.verdictOn(subject)) return [];
+    if (!claim || claim.nodeName !== undefined || isDeleting(machine) || isStuck(pass, machine)) return [];
+    // A launch that ends in this pass is replaced in the next, once its pool's breaker has heard of it.
+    if (pass.verdictOn(subject) && !launches.has(claim.name)) return [];
     return supplyOfLaunch(pass, claim.name, poolName, launches.get(claim.name));
   });
   const unclaimed = launches.values().filter(({ claim, claimSeen }) => !claimSeen && !claims.has(claim));

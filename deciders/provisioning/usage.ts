@@ -1,23 +1,53 @@
-import { isTerminated } from "../../projections/machines.ts";
+import { offeringOf } from "../../projections/cost.ts";
+import { isTerminated, type Machine } from "../../projections/machines.ts";
+import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Offer } from "../../schemas/offer.ts";
 import { addResources, amountOf, maxResources, type Resources } from "../../schemas/values/resources.ts";
-import { optionsOf } from "../launches/options.ts";
+import { choicesIn, instanceOf } from "../launches/attempt.ts";
+import { expectedOffer } from "../launches/options.ts";
+import { offerFor } from "../offers/index.ts";
 import type { Pass } from "../pass.ts";
+import { takenBy } from "../scheduling/planner/limits.ts";
 
-/** The capacity that counts against a pool's limits, with `nodes`. A launch counts as the largest that it may become. */
-export function usageOf({ state, machines, commands }: Pass, pool: NodePool): Resources {
+/** Where no status says how large a machine is, its instance type does. */
+function capacityOf({ state }: Pass, pool: NodePool, machine: Machine): Resources {
+  const { node, claim } = machine;
+  const reported = { ...claim?.capacity, ...node?.capacity };
+  if (amountOf(reported, "cpu") > 0) return reported;
+  const offering = offeringOf(machine);
+  return { ...node?.allocatable, ...(offering && offerFor(state, pool, offering)?.capacity), ...reported };
+}
+
+/** The most that a claim without an instance has been allowed to become. Undefined until it has been. */
+function promisedTo({ state, commands }: Pass, pool: NodePool, { name }: NodeClaim): Resources | undefined {
+  const launch = state.launches.get(name);
+  if (launch?.plan) return launch.plan.capacity;
+  const justFixed = commands.filter((command) => command.type === "FixAttempt").find(({ claim }) => claim === name);
+  const request = (justFixed ?? launch?.attempt)?.request;
+  return (
+    request &&
+    choicesIn(request)
+      .map((choice) => offerFor(state, pool, choice)?.capacity ?? {})
+      .reduce(maxResources, {})
+  );
+}
+
+/**
+ * The capacity that counts against a pool's limits, with `nodes`. A launch counts as the largest that it may become.
+ * While one claim is being admitted, neither it nor the others that await admission count.
+ */
+export function usageOf(pass: Pass, pool: NodePool, admitting?: string): Resources {
+  const { state, machines, commands } = pass;
   const capacities = machines.flatMap((machine) => {
     const { node, claim, poolName, instanceId } = machine;
     if (poolName !== pool.name || !(node ?? claim) || isTerminated(machine)) return [];
-    if (instanceId !== undefined) return [{ ...claim?.capacity, ...node?.capacity }];
-    const launch = state.launches.get(claim?.name ?? "");
-    if (launch?.cancelled) return [];
-    return [
-      launch?.plan?.capacity ??
-        optionsOf(state, pool, launch, claim)
-          .map(({ capacity }) => capacity)
-          .reduce(maxResources, {}),
-    ];
+    if (!claim || instanceId !== undefined) return [capacityOf(pass, pool, machine)];
+    const launch = state.launches.get(claim.name);
+    if (claim.name === admitting || (launch?.cancelled && !instanceOf(state, launch))) return [];
+    const promised = promisedTo(pass, pool, claim);
+    if (promised) return [promised];
+    return admitting === undefined ? [expectedOffer(state, pool, launch, claim)?.capacity ?? {}] : [];
   });
   const unclaimed = state.launches
     .in(pool.name)
@@ -33,4 +63,14 @@ export function headroomOf(pass: Pass, pool: NodePool): Resources {
   const limits = Object.entries(pool.limits);
   const usage = limits.length > 0 ? usageOf(pass, pool) : {};
   return Object.fromEntries(limits.map(([name, limit]) => [name, Math.max(limit - amountOf(usage, name), 0)]));
+}
+
+/** Those of the offers that this claim could become without taking its pool past a limit. */
+export function withinLimits(pass: Pass, pool: NodePool, claim: string, offers: readonly Offer[]): readonly Offer[] {
+  const limits = Object.entries(pool.limits);
+  if (limits.length === 0 || offers.length === 0) return offers;
+  const usage = usageOf(pass, pool, claim);
+  return offers.filter(({ capacity }) =>
+    limits.every(([name, limit]) => takenBy(capacity, name) <= Math.max(limit - amountOf(usage, name), 0)),
+  );
 }

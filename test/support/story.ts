@@ -10,6 +10,7 @@ import { WATCHED_KINDS } from "../../schemas/observations.ts";
 import { Event } from "../../schemas/records.ts";
 import { TAG } from "../../schemas/well-known.ts";
 import { MemoryEc2, MemoryKube, refTo } from "./clients.ts";
+import { MemoryLaunch } from "./launch-client.ts";
 import { CLUSTER, merge, NINE } from "./manifests.ts";
 
 export * from "./manifests.ts";
@@ -42,8 +43,16 @@ export class Story {
   clock = { nowMs: () => this.nowMs, monotonicMs: () => this.nowMs, sleep: async () => undefined };
   kube = new MemoryKube(this.clock);
   ec2 = new MemoryEc2();
-  /** What actuators get. Add `launch` and `discovery` where a story needs them. */
-  clients = { kube: this.kube, ec2: this.ec2, clock: this.clock, cluster: { name: CLUSTER } };
+  launch = new MemoryLaunch(this.ec2, this.clock);
+  /** What actuators get. */
+  clients = {
+    kube: this.kube,
+    ec2: this.ec2,
+    launch: this.launch,
+    discovery: this.launch,
+    clock: this.clock,
+    cluster: { name: CLUSTER },
+  };
   #mirrors = new Map();
 
   /** A writer starts at nine o'clock, and lists `given`: manifests, instances and events, nested freely. */

@@ -1,0 +1,76 @@
+import { isDeleting, type Machine } from "../../projections/machines.ts";
+import { refOf } from "../../schemas/commands/common.ts";
+import type { Launch } from "../../schemas/launch.ts";
+import { isTrue } from "../../schemas/objects/common.ts";
+import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
+import type { Node } from "../../schemas/objects/node.ts";
+import type { RemovalReason } from "../../schemas/reasons/removal.ts";
+import { MINUTE } from "../../schemas/values/time.ts";
+import type { Pass } from "../pass.ts";
+import { machineProtection, occupantsOf } from "../pods.ts";
+import { reasonToLeaveAlone } from "../view.ts";
+import { lackOf } from "./startup.ts";
+import { isSurplus, SURPLUS_AFTER_MS } from "./surplus.ts";
+
+const REGISTER_DEADLINE_MS = 15 * MINUTE;
+const INITIALIZE_DEADLINE_MS = 30 * MINUTE;
+
+/** A node cannot start until Kerf has registered it, so the time for which Kerf was away does not count. */
+function initializingSinceMs(pass: Pass, node: Node, claim: NodeClaim): number | undefined {
+  if (isTrue(claim.conditions, "Registered")) return claim.conditions.Registered?.sinceMs ?? 0;
+  const refs = { node: refOf(node), claim: refOf(claim) };
+  const failure = pass.failureOf({ type: "RegisterNode", ...refs, taints: [], reserve: false });
+  return failure?.kind === "CallFailed" && failure.code !== "Restarted" ? (node.createdAtMs ?? 0) : undefined;
+}
+
+/** The deadline that a launched claim has missed. A Node that Kerf found half started gets the whole time again. */
+function missedDeadline(pass: Pass, node: Node | undefined, claim: NodeClaim): RemovalReason | undefined {
+  const startedAtMs = pass.state.launches.get(claim.name)?.startedAtMs;
+  if (!node) {
+    const sinceMs = claim.conditions.Launched?.sinceMs ?? claim.createdAtMs ?? startedAtMs;
+    const isLate = sinceMs !== undefined && pass.reached(sinceMs + REGISTER_DEADLINE_MS);
+    return isLate ? { kind: "NeverReady", stage: "Registered", afterMs: REGISTER_DEADLINE_MS } : undefined;
+  }
+  const sinceMs = initializingSinceMs(pass, node, claim);
+  if (sinceMs === undefined || startedAtMs === undefined || lackOf(node, claim) === undefined) return undefined;
+  const isLate = pass.reached(Math.max(sinceMs, startedAtMs) + INITIALIZE_DEADLINE_MS);
+  return isLate ? { kind: "NeverReady", stage: "Initialized", afterMs: INITIALIZE_DEADLINE_MS } : undefined;
+}
+
+const mustStay = (pass: Pass, machine: Machine): boolean =>
+  reasonToLeaveAlone(pass.state, machine) !== undefined ||
+  occupantsOf(pass, machine).length > 0 ||
+  machineProtection(pass, machine) !== undefined;
+
+/** Overdue, and not to be removed for it. No pod may wait for such a node any longer. */
+export function isStuck(pass: Pass, machine: Machine): boolean {
+  const { node, claim, instanceId } = machine;
+  return !!claim && instanceId !== undefined && !!missedDeadline(pass, node, claim) && mustStay(pass, machine);
+}
+
+/** Why a node that is still starting should go instead. One that already runs a workload never does. */
+export function reasonToGiveUp(
+  pass: Pass,
+  machine: Machine,
+  launch: Launch,
+  claim: NodeClaim,
+): RemovalReason | undefined {
+  const { node } = machine;
+  if (mustStay(pass, machine) || (node && lackOf(node, claim) === undefined)) return undefined;
+  const { unwantedSinceMs: sinceMs } = launch;
+  return sinceMs !== undefined && isSurplus(pass, launch)
+    ? { kind: "Unused", sinceMs, source: "launch", afterMs: SURPLUS_AFTER_MS, setting: "kerf.dev/unused-after" }
+    : missedDeadline(pass, node, claim);
+}
+
+/** Advice opens no launch, but still names the claims whose Node is overdue, so that no pod counts on them. */
+export function adviseOnLaunches(pass: Pass): void {
+  for (const machine of pass.machines) {
+    const { node, claim, instanceId, subject } = machine;
+    if (node || !claim || instanceId === undefined || isDeleting(machine) || pass.verdictOn(subject)) continue;
+    // The Node of a claim that has had one may only have been left out of a dump.
+    if (claim.nodeName !== undefined || isTrue(claim.conditions, "Registered") || mustStay(pass, machine)) continue;
+    const reason = missedDeadline(pass, undefined, claim);
+    if (reason) pass.remove(machine, reason);
+  }
+}

@@ -1,0 +1,142 @@
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { CLUSTER, shapeOf } from "./support/catalog.ts";
+import { startCluster } from "./support/cluster.ts";
+import { deployment, nodePool, nodeRef, pod } from "./support/manifests.ts";
+import { eventually } from "./support/processes.ts";
+import { commandsIn, recordsOf, runKerf, taintsOf } from "./support/running.ts";
+
+const POOL = "karpenter.sh/nodepool";
+const CLAIM = "karpenter.sh/nodeclaim";
+
+let cluster;
+beforeAll(async () => void (cluster = await startCluster()));
+afterAll(() => cluster?.stop());
+
+/** Each test has a pool of its own, which gives up no node. */
+const poolOf = (name, ...types) =>
+  nodePool(name, {
+    disruption: { consolidateAfter: "Never" },
+    template: {
+      requirements: [
+        { key: "karpenter.sh/capacity-type", operator: "In", values: ["on-demand"] },
+        { key: "node.kubernetes.io/instance-type", operator: "In", values: types },
+      ],
+    },
+  });
+const into = (pool, cpu) => ({ cpu, nodeSelector: { [POOL]: pool } });
+const log = () => join(cluster.dir, "log");
+const instancesOf = (pool) => [...cluster.cloud.instances.values()].filter(({ tags }) => tags[POOL] === pool);
+const truths = ({ status }) =>
+  (status?.conditions ?? []).flatMap(({ type, status }) => (status === "True" ? type : []));
+
+async function claimsOf(pool) {
+  const claims = await cluster.admin.list("karpenter.sh/v1", "NodeClaim");
+  return claims.filter(({ metadata }) => metadata.labels[POOL] === pool);
+}
+
+async function untilRunning(app, count) {
+  await eventually(`${count} pods of ${app} run`, async () => {
+    const pods = (await cluster.admin.list("v1", "Pod")).filter(({ metadata }) => metadata.labels.app === app);
+    return pods.filter(({ status }) => status.phase === "Running").length === count;
+  });
+  await eventually("Their claims are ready", async () =>
+    (await claimsOf(app)).every((claim) => truths(claim).includes("Ready")),
+  );
+}
+
+test("pending pods get nodes across the zones, and the claims and the pool say so", async () => {
+  const { admin, cloud } = cluster;
+  const pool = await admin.create(poolOf("web", "c6i.xlarge"));
+  await admin.create(pod("giant", into("web", "100")));
+  await admin.create(deployment("web", 6, into("web", "1500m")));
+  await runKerf(cluster, "manage", log());
+  await untilRunning("web", 6);
+
+  const instances = instancesOf("web");
+  expect(instances.map(({ subnet }) => subnet.zone).sort()).toEqual(["us-east-1a", "us-east-1b", "us-east-1c"]);
+  const claims = await claimsOf("web");
+  expect(claims).toHaveLength(3);
+  for (const claim of claims) {
+    const { type, subnet, providerID, nodeName, imageId, tags } = instances.find(
+      ({ tags }) => tags[CLAIM] === claim.metadata.name,
+    );
+    const labels = {
+      [POOL]: "web",
+      "node.kubernetes.io/instance-type": type,
+      "topology.kubernetes.io/zone": subnet.zone,
+    };
+    expect(tags).toMatchObject({ "eks:eks-cluster-name": CLUSTER, [`kubernetes.io/cluster/${CLUSTER}`]: "owned" });
+    expect(truths(claim)).toEqual(expect.arrayContaining(["Launched", "Registered", "Initialized", "Ready"]));
+    expect(claim).toMatchObject({
+      metadata: { labels, ownerReferences: [{ uid: pool.metadata.uid }] },
+      status: { providerID, nodeName, imageID: imageId, capacity: { cpu: `${shapeOf(type).cpus}` } },
+    });
+    expect((await admin.get(nodeRef(nodeName))).metadata).toMatchObject({
+      labels: { ...labels, "karpenter.sh/registered": "true", "karpenter.sh/initialized": "true" },
+      finalizers: ["karpenter.sh/termination"],
+      ownerReferences: [{ uid: claim.metadata.uid }],
+    });
+    expect(await taintsOf(cluster, nodeName)).toEqual([]);
+  }
+
+  await eventually("The instances are named", () => cloud.callsTo("CreateTags").length >= 3);
+  await eventually("The pool counts its nodes", async () => (await admin.get(pool)).status?.nodes === 3);
+  const counted = await admin.get(pool);
+  expect(counted.status.resources).toMatchObject({ cpu: "12", nodes: "3" });
+  expect(truths(counted)).toEqual(expect.arrayContaining(["Ready", "NodeClassReady", "NodeRegistrationHealthy"]));
+  await eventually("The pod that nothing holds is told why", async () =>
+    (await admin.list("v1", "Event")).some(
+      ({ involvedObject, source, message }) =>
+        involvedObject.name === "giant" && source.component === "kerf" && message.includes("cpu"),
+    ),
+  );
+});
+
+test("a type that is sold out in every zone falls through to the next", async () => {
+  const { admin, cloud } = cluster;
+  cloud.hasCapacity = ({ type }) => type !== "c6i.large";
+  await admin.create(poolOf("scarce", "c6i.large", "r6i.large"));
+  await admin.create(deployment("scarce", 1, into("scarce", "1")));
+  await runKerf(cluster, "manage", log());
+  await untilRunning("scarce", 1);
+
+  expect(instancesOf("scarce").map(({ type }) => type)).toEqual(["r6i.large"]);
+  await eventually("The claim that got nothing is gone", async () => (await claimsOf("scarce")).length === 1);
+  const planned = commandsIn(await recordsOf(log()), "Provision").flatMap(({ launch }) => launch);
+  expect(planned.filter(({ pool }) => pool === "scarce").map(({ offer }) => offer.instanceType)).toEqual([
+    "c6i.large",
+    "r6i.large",
+  ]);
+});
+
+test("killed while CreateFleet is under way, Kerf sends it again unchanged and the claim gets one instance", async () => {
+  const { admin, cloud } = cluster;
+  const held = [];
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  onTestFinished(release);
+  cloud.beforeCall = async ({ action, input }) => {
+    if (action !== "CreateFleet") return;
+    held.push(input);
+    await released;
+  };
+  await admin.create(poolOf("crash", "m6i.large"));
+  await admin.create(deployment("crash", 1, into("crash", "1")));
+  const first = await runKerf(cluster, "manage", log());
+  await eventually("Kerf calls CreateFleet", () => held.length > 0);
+  await first.stop("SIGKILL");
+
+  const sent = held.length;
+  await runKerf(cluster, "manage", log());
+  await eventually("The next Kerf calls it too", () => held.length > sent);
+  release();
+  await untilRunning("crash", 1);
+
+  expect(held.at(-1)).toEqual(held[0]);
+  const claims = await claimsOf("crash");
+  expect(claims).toHaveLength(1);
+  expect(instancesOf("crash")).toMatchObject([
+    { providerID: claims[0].status.providerID, state: "running", tags: { [CLAIM]: claims[0].metadata.name } },
+  ]);
+});
