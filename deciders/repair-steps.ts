@@ -86,7 +86,9 @@ export function decideDrainStarts(pass: Pass): void {
     const { removal, subject } = machine;
     const hold = removal && pass.verdictOn(subject)?.progress?.hold;
     if (!removal || hold?.kind !== "AwaitingRoom") continue;
-    const lacksRoom = servingPods(machine).some((pod) => !isTerminating(pod) && pass.withoutRoom.has(keyOf(pod)));
+    const lacksRoom = servingPods(machine).some(
+      (pod) => !isTerminating(pod) && (!pass.hasPlannedAll || pass.withoutRoom.has(keyOf(pod))),
+    );
     if (!lacksRoom || pass.reached(hold.untilMs))
       pass.commands.push({ type: "BeginDrain", instanceId: removal.instanceId });
   }

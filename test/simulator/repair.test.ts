@@ -120,7 +120,7 @@ test("a Kerf that stands down beside Karpenter leaves the queue alone until it a
   expect(deployment.state.interruptions.size).toBe(0);
   world.delete({ kind: "Pod", ...metadata });
   await run(MINUTE);
-  expect(deployment.state.interruptions.get(first[0].id).cause).toBe("SpotWarning");
+  expect(deployment.state.interruptions.get(first[0].id).offering).toMatchObject({ zone: first[0].zone });
 });
 
 test("a failed status check replaces the node", async () => {
