@@ -8,6 +8,7 @@ const GPU = "AcceleratedHardwareReady";
 const OUT_OF_SERVICE = "node.kubernetes.io/out-of-service";
 const PROTECTED = { "karpenter.sh/do-not-disrupt": "true" };
 const MOUNTS = { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }] };
+const NOTHING_TO_BUY = event("WatchLost", { source: "Catalog", cause: "denied" });
 const DUE = NINE + 10 * MINUTE;
 
 /** Everything that could shield the node `a`. */
@@ -107,7 +108,12 @@ test("the volumes of an instance that somebody else terminated are released too"
 
 describe("a sick node whose kubelet lives", () => {
   const sick = () =>
-    report(new Story([pool(), machine("a"), pod("web", { on: "a" }), pdb("web", 0)]), "a", GPU, "False");
+    report(
+      new Story([pool(), machine("a"), pod("web", { on: "a" }), pdb("web", 0), NOTHING_TO_BUY]),
+      "a",
+      GPU,
+      "False",
+    );
 
   test("keeps its pods until there is room, then loses them whatever the PDB says", async () => {
     const story = await sick().run(13 * MINUTE);
