@@ -39,7 +39,8 @@ function withEstimatedStatus(state: State, pdb: Pdb): Pdb {
       observedGeneration: generation,
       expectedPods: pods,
       currentHealthy: pods,
-      desiredHealthy,
+      // So that a pod which says nothing of its readiness does not pass for one that may go for being unready.
+      desiredHealthy: 0,
       disruptionsAllowed,
     },
   };
@@ -67,7 +68,7 @@ export class Allowances {
   /** Whether no amount of waiting would let the pod be evicted. */
   neverAllows(pod: Pod): boolean {
     const pdbs = this.#covering(pod);
-    return pdbs.length > 1 || pdbs.some((pdb) => allowsNone(pdb) && !isFree(pod, pdb));
+    return pdbs.length > 1 || pdbs.some((pdb) => allowsNone(this.state, pdb) && !isFree(pod, pdb));
   }
 
   /** A PDB blocks, and does not merely delay, if it can never allow the eviction or has allowed none for a long time. */
@@ -111,8 +112,11 @@ export class Allowances {
   }
 }
 
-function allowsNone({ maxUnavailable, minAvailable, status }: Pdb): boolean {
-  const expected = Math.max(status?.expectedPods ?? 1, 1);
+function allowsNone(state: State, pdb: Pdb): boolean {
+  const { maxUnavailable, minAvailable, status, generation = 0 } = pdb;
+  if (status && status.disruptionsAllowed > 0 && status.observedGeneration >= generation) return false;
+  const counted = status?.expectedPods ?? 0;
+  const expected = counted > 0 ? counted : Math.max(podsUnder(state, pdb).length, 1);
   return maxUnavailable
     ? countOf(maxUnavailable, expected) === 0
     : minAvailable !== undefined && countOf(minAvailable, expected) >= expected;

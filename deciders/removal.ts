@@ -47,10 +47,11 @@ export function verdictOfRemoval(pass: Pass, removal: Removal, { step, hold }: P
 }
 
 /** What now speaks against a removal that nobody asked Kerf for. */
-function objectionTo(pass: Pass, machine: Machine, { reason }: Removal): Verdict | undefined {
+function objectionTo(pass: Pass, machine: Machine, { reason, step, stepAtMs }: Removal): Verdict | undefined {
   if (isDeleting(machine) || isTerminated(machine) || reason.kind === "Deleted") return undefined;
   if (isRepack(reason)) {
-    const stranded = isForced(reason) ? undefined : pass.traffic.strandedOn(machine);
+    const isOverdue = step === "drain" && pass.reached(stepAtMs + STEP_DEADLINE_MS.drain);
+    const stranded = isForced(reason) ? undefined : pass.traffic.strandedOn(machine, { isOverdue });
     const unfit = stranded && wait({ kind: "PodsDoNotFit", pod: keyOf(stranded.pod), rejection: stranded.rejection });
     return machine.node && (blockerOf(pass, machine, reason) ?? unfit);
   }

@@ -56,9 +56,14 @@ export function foldSearch(state: MutableState, { findings, found, ...note }: Se
 /** Keeps since when a PDB has allowed no eviction. Its own condition only seeds that. */
 export function notePdb(state: MutableState, pdb: Pdb): void {
   const key = keyOf(pdb);
-  if (!pdb.status || pdb.status.disruptionsAllowed > 0) return state.pdbZeros.delete(key);
+  const { status, generation = 0 } = pdb;
+  // The Eviction API refuses while a status is missing or stale. In a dump, one that is missing is estimated.
+  const allowsSome = status
+    ? status.disruptionsAllowed > 0 && status.observedGeneration >= generation
+    : state.facts.writer?.origin === "import";
+  if (allowsSome) return state.pdbZeros.delete(key);
   if (!state.pdbZeros.has(key))
-    state.pdbZeros.set(key, { sinceMs: Math.min(pdb.status.noneSinceMs ?? state.nowMs, state.nowMs) });
+    state.pdbZeros.set(key, { sinceMs: Math.min(status?.noneSinceMs ?? state.nowMs, state.nowMs) });
 }
 
 /** Adds up the time that an expired node has waited for a budget, which does not count towards forcing it. */

@@ -1,13 +1,15 @@
-import { priceOf } from "../../projections/cost.ts";
+import { offeringOf, priceOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
+import { isManaging } from "../../projections/state.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
-import { searchKey, type Search } from "../../schemas/repack.ts";
+import { searchKey, type Repack, type Search } from "../../schemas/repack.ts";
 import { DAY, MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
 import type { BudgetGate } from "../budgets.ts";
 import type { Pass } from "../pass.ts";
 import { samplePods } from "../pods.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
+import { delayOf } from "../repack/blockers.ts";
 import { Proposer } from "../repack/proposal.ts";
 import { roomOf } from "../repack/room.ts";
 import {
@@ -31,6 +33,8 @@ const LONGEST_GAP_MS = 5 * MINUTE;
 const NOTABLE_WASTE = 0.05;
 /** Nodes that come up for consolidation this close together are planned together, so that no pod moves twice. */
 const GATHER_MS = 30 * SECOND;
+
+const UNDERUTILIZED = { kind: "Underutilized" } as const;
 
 const sum = (machines: readonly Machine[], amountOf: (machine: Machine) => number): number =>
   machines.reduce((total, machine) => total + amountOf(machine), 0);
@@ -71,7 +75,7 @@ function searchPool(
   standings: readonly PoolStanding[],
   pool: NodePool,
   all: readonly Machine[],
-  roundSeq: number,
+  { roundSeq, advice }: { roundSeq: number; advice?: Repack },
 ): void {
   const { state } = pass;
   const room = roomOf(pass);
@@ -84,11 +88,12 @@ function searchPool(
     .map((machine) => ({ machine, ...wasteOf(state, machine) }))
     .sort((a, b) => b.share - a.share);
   const isDone = ({ machine }: { machine: Machine }) => (state.examined.get(machine.subject.name)?.seq ?? 0) > roundSeq;
-  const proposer = new Proposer(pass, room, standings);
+  const widensSpot = all.some((machine) => offeringOf(machine)?.capacityType === "spot");
+  const proposer = new Proposer(pass, room, standings, { widensSpot });
   const size = planSizeOf(gate.allowance(pool, "Underutilized"), pass.machines.length);
   const left = ranked.filter((entry) => !isDone(entry)).map(({ machine }) => machine);
   const findings = [];
-  let found = false;
+  let found = advice !== undefined && startPlan(pass, gate, pool, advice);
   do {
     const { best, alternatives, findings: ofWindow } = searchWindow(pass, pool, proposer, left.splice(0, size));
     if (best && !found) {
@@ -102,19 +107,19 @@ function searchPool(
     }
     for (const [machine, finding] of ofWindow) {
       findings.push({ node: machine.subject.name, finding });
-      pass.judge(
-        machine.subject,
-        finding ? keep(finding) : (gate.hold(pool, "Underutilized") ?? wait({ kind: "Queued", pool: pool.name })),
-      );
+      const free = () => delayOf(pass, machine, UNDERUTILIZED) ?? gate.hold(pool, "Underutilized");
+      pass.judge(machine.subject, finding ? keep(finding) : (free() ?? wait({ kind: "Queued", pool: pool.name })));
     }
   } while (left.length > 0 && pass.isExhaustive);
   pass.stepsLeft -= proposer.stepsUsed;
+  if (left.length > 0) pass.reached(state.nowMs + 1);
   const wasteMicros = ranked.reduce((total, { micros }) => total + micros, 0);
   pass.searches.push({
     pool: pool.name,
     concern: "consolidation",
     roundSeq,
-    complete: found || left.length === 0,
+    // A plan changes the cluster, so the round ends with it. Advice changes nothing, and stands while the round goes on.
+    complete: (found && isManaging(state)) || left.length === 0,
     wasteMicros,
     findings,
     found,
@@ -133,21 +138,24 @@ function consolidatePool(
   const resting = isBusy(pass, pool) ? wait({ kind: "Queued", pool: pool.name }) : backOffOf(pass, pool, DAY);
   const held = gate.hold(pool, "Underutilized");
   // A node that could go, and that only a budget or a PDB held, is worth another look as soon as it may be free.
-  const isOwed =
-    !held && candidates.some((machine) => examinationOf(pass, machine) && !examinationOf(pass, machine)?.finding);
+  const isFree = (machine: Machine) => {
+    const examined = examinationOf(pass, machine);
+    return examined && !examined.finding && !delayOf(pass, machine, UNDERUTILIZED);
+  };
+  const isOwed = !held && candidates.some(isFree);
   const advice = standingAdvice(pass, candidates, ({ kind }) => kind === "Underutilized");
   const isDue =
     !last || isRoundDue(pass, last, candidates) || (isOwed && !advice && pass.reached(last.atMs + SHORTEST_GAP_MS));
   // While drains use up the budget the cluster is changing too fast for a search to be worth its time.
   const isMoving = held?.reason.kind === "Budget" && held.reason.disrupting > 0;
 
-  if (pass.isExhaustive && !resting) searchPool(pass, gate, standings, pool, candidates, state.seq);
+  if (pass.isExhaustive && !resting) searchPool(pass, gate, standings, pool, candidates, { roundSeq: state.seq });
   else if (isStillLearning(pass, pool)) return judgeUnsearched(pass, candidates, undefined);
   else if (resting || isMoving) return judgeUnsearched(pass, candidates, resting ?? held);
   else if (last && !last.complete && pass.hasSteps())
-    searchPool(pass, gate, standings, pool, candidates, last.roundSeq);
+    searchPool(pass, gate, standings, pool, candidates, { roundSeq: last.roundSeq, advice });
   else if (isDue && !isGathering(pass, pool, candidates) && pass.hasSteps())
-    searchPool(pass, gate, standings, pool, candidates, state.seq);
+    searchPool(pass, gate, standings, pool, candidates, { roundSeq: state.seq });
   else if (advice) startPlan(pass, gate, pool, advice);
   judgeUnsearched(pass, candidates, undefined, held ?? wait({ kind: "Queued", pool: pool.name }));
 }
@@ -162,7 +170,8 @@ function judgeUnsearched(
   for (const machine of candidates) {
     if (pass.verdictOn(machine.subject)) continue;
     const examined = examinationOf(pass, machine);
-    const verdict = examined?.finding ? keep(examined.finding) : examined ? free : unexamined;
+    const otherwise = examined ? (delayOf(pass, machine, UNDERUTILIZED) ?? free) : unexamined;
+    const verdict = examined?.finding ? keep(examined.finding) : otherwise;
     pass.judge(machine.subject, verdict ?? notEvaluated(pass, machine));
   }
 }

@@ -19,7 +19,7 @@ const scoreOf = ({ savingMicros, pods }: Proposal): number =>
 export interface Searched {
   best?: Proposal;
   alternatives: Repack["alternatives"];
-  /** Why each node cannot go alone. Undefined where it can. */
+  /** Why each node cannot go alone. Undefined where it can, or is part of the best plan. */
   findings: Map<Machine, Finding | undefined>;
 }
 
@@ -69,6 +69,8 @@ export function searchWindow(pass: Pass, pool: NodePool, proposer: Proposer, win
       lost.set(proposal, result.finding.kind === "NoCheaperOption" ? result.finding.cause : result.finding.kind);
     else if (!best || scoreOf(result) > scoreOf(best)) best = result;
   }
+  // Nodes that can go only together are owed another look too, should a budget or a PDB hold them now.
+  for (const machine of best?.machines ?? []) findings.set(machine, undefined);
   const others = proposals
     .filter(({ machines }) => idOf(machines) !== idOf(best?.machines ?? []))
     .slice(0, ALTERNATIVES_KEPT);

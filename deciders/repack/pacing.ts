@@ -3,15 +3,17 @@ import { podRefOf } from "../../schemas/commands/common.ts";
 import { actionKey } from "../../schemas/commands/index.ts";
 import { isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
-import { SECOND } from "../../schemas/values/time.ts";
+import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
 import type { Host } from "../scheduling/host.ts";
 import { Placement } from "../scheduling/placement.ts";
-import { hostsOf, unboundMoves } from "./room.ts";
+import { hostsOf, movableOn, unboundMoves } from "./room.ts";
 import { workloadOf } from "./scoring.ts";
 
 /** By then an evicted pod's controller has made the next one, and Kerf has seen it. */
 const REPLACED_WITHIN_MS = SECOND;
+/** A pod that has been on its way for this long is not coming, and must not hold up the others. */
+const ARRIVES_WITHIN_MS = MINUTE;
 /** With this many places a pod is safe from any wave of evictions. */
 const PLENTY = 1000;
 
@@ -19,12 +21,12 @@ const dependsOnPeers = ({ shape }: Pod): boolean =>
   shape.spread?.some(({ required }) => required) === true ||
   [...(shape.podAffinity ?? []), ...(shape.podAntiAffinity ?? [])].some(({ weight }) => weight === undefined);
 
+const needsOf = ({ shape }: Pod): [string, number][] =>
+  Object.entries(shape.requests).filter(([, amount]) => amount > 0);
+
 /** How many of one pod's places another can take at worst. */
 const placesTaken = (by: Pod, of: Pod): number =>
-  Math.max(
-    1,
-    ...Object.entries(of.shape.requests).map(([name, amount]) => Math.ceil(amountOf(by.shape.requests, name) / amount)),
-  );
+  Math.max(1, ...needsOf(of).map(([name, amount]) => Math.ceil(amountOf(by.shape.requests, name) / amount)));
 
 /**
  * Lets a plan evict a pod only if it, and every pod already on its way, has a place whatever order the scheduler takes
@@ -48,6 +50,11 @@ export class Pacing {
     return true;
   }
 
+  /** A pod of the node that has no place as things stand, though it may have once others have moved. */
+  placelessOn(machine: Machine): Pod | undefined {
+    return movableOn(machine).find((pod) => !isTerminating(pod) && this.#placesFor(pod, machine) === 0);
+  }
+
   #placesFor(pod: Pod, machine: Machine | undefined): number {
     const { placement, hosts, open } = this.#look();
     const from = machine && hosts.get(machine);
@@ -57,7 +64,7 @@ export class Pacing {
       if (places >= PLENTY) break;
       if (placement.fit(pod, host)) continue;
       const usage = placement.usageOf(host);
-      const copies = Object.entries(pod.shape.requests).map(
+      const copies = needsOf(pod).map(
         ([name, amount]) => (amountOf(host.allocatable, name) - (usage.get(name) ?? 0)) / amount,
       );
       places += pod.shape.hostPorts ? 1 : Math.floor(Math.min(...copies));
@@ -67,7 +74,9 @@ export class Pacing {
   }
 
   #isOnItsWay(pod: Pod, node: string): boolean {
-    if (isTerminating(pod) && pod.owner?.kind === "StatefulSet") return true;
+    const { deletedAtMs } = pod.status;
+    if (deletedAtMs !== undefined && pod.owner?.kind === "StatefulSet")
+      return !this.pass.reached(deletedAtMs + ARRIVES_WITHIN_MS);
     const attempt = this.pass.state.attempts.get(actionKey({ type: "EvictPod", pod: podRefOf(pod), node }));
     if (!attempt || !isWorkload(pod) || attempt.outcome?.result === "failed") return false;
     return !attempt.outcome || !this.pass.reached(attempt.outcome.atMs + REPLACED_WITHIN_MS);
@@ -85,7 +94,9 @@ export class Pacing {
       flying: [] as { pod: Pod; spare: number }[],
     };
     this.#view = view;
-    const unbound = unboundMoves(pass).filter(({ pod }) => !pod.status.unschedulable);
+    const unbound = unboundMoves(pass).filter(
+      ({ pod }) => !pod.status.unschedulable && !pass.reached((pod.createdAtMs ?? 0) + ARRIVES_WITHIN_MS),
+    );
     const evicted = pass.machines.flatMap((machine) =>
       machine.removal
         ? machine.pods.filter((pod) => this.#isOnItsWay(pod, machine.subject.name)).map((pod) => ({ pod, machine }))

@@ -119,10 +119,12 @@ function continuePlan(
     waiting.forEach(({ machine, target }, index) =>
       pass.judge(machine.subject, withDue(holds[index] as Verdict, target.reason)),
     );
-  if (draining.length > 0 || holds.length < waiting.length) return;
+  if (holds.length < waiting.length) return;
+  const hasStalled = () => pass.reached(plan.movedAtMs + STALLED_MS);
+  // A plan that is called off waits for its drains, but not for ever: it holds up its other nodes, and its pool.
+  if (draining.length > 0 && !(because && waiting.length > 0 && hasStalled())) return;
 
-  const isStuck =
-    holds.every(({ reason }) => reason.kind === "PodsDoNotFit") || pass.reached(plan.movedAtMs + STALLED_MS);
+  const isStuck = holds.every(({ reason }) => reason.kind === "PodsDoNotFit") || hasStalled();
   if (because || isStuck) end(pass, plan, replacements, because ?? holds[0]?.reason);
 }
 

@@ -88,8 +88,9 @@ export class Proposer {
     private readonly pass: Pass,
     private readonly room: Room,
     private readonly standings: readonly PoolStanding[],
+    { widensSpot = false } = {},
   ) {
-    this.#pools = standings.flatMap(({ offering }) => offering?.() ?? []);
+    this.#pools = standings.flatMap(({ offering }) => (offering ? [{ ...offering(), widensSpot }] : []));
   }
 
   /** The cheapest launches that would hold the pods if they could be put anywhere at will. */
@@ -120,7 +121,9 @@ export class Proposer {
    */
   rehearse(proposal: Proposal, options: { keepSpread: boolean }): Proposal | Refusal {
     let best = this.#rehearseApart(proposal, options);
-    const families = mainFamiliesOf(proposal.launches);
+    // Spot needs its breadth of types more than it needs a uniform fleet.
+    const hasSpot = proposal.launches.some(({ offer }) => offer.capacityType === "spot");
+    const families = hasSpot ? [] : mainFamiliesOf(proposal.launches);
     for (const family of families.length > 1 ? families : []) {
       const uniform =
         !isRefusal(best) && best.savingMicros === proposal.savingMicros

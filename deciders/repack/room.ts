@@ -4,6 +4,7 @@ import { isReady } from "../../schemas/objects/node.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
+import type { Verdict } from "../../schemas/verdicts.ts";
 import type { Pass } from "../pass.ts";
 import { hostOfNode, type Host } from "../scheduling/host.ts";
 import { Landing, type Move } from "./landing.ts";
@@ -34,7 +35,11 @@ function takesPods(pass: Pass, machine: Machine): boolean {
   if (!node || !isReady(node) || removal || isDeleting(machine) || pass.leaving.has(machine)) return false;
   if (claim && initializedAtMs(pass.state, machine) === undefined) return false;
   const verdict = pass.verdictOn(subject);
-  if (!verdict) return true;
+  return !verdict || isStaying(pass, verdict);
+}
+
+/** Whether a node with this verdict will be there for long enough to move pods onto. */
+export function isStaying(pass: Pass, verdict: Verdict): boolean {
   const { reason, untilMs = 0 } = verdict;
   if (
     verdict.verdict === "remove" ||

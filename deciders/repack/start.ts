@@ -107,10 +107,8 @@ export function standingAdvice(
 }
 
 /** Whether the pool has a plan that has yet to start some of its removals. Once all have started, the next may begin. */
-export function isBusy({ state, commands }: Pass, { name }: NodePool): boolean {
-  const isStarting = commands.some((command) => command.type === "Repack" && command.pool === name);
-  return isStarting || state.plans.in(name).some(({ remove, started }) => started.length < remove.length);
-}
+export const isBusy = ({ leaving }: Pass, { name }: NodePool): boolean =>
+  [...leaving].some(({ poolName }) => poolName === name);
 
 /** After plans that did not come out as predicted a pool rests, four times as long each time. */
 export function backOffOf(pass: Pass, { name }: NodePool, longestMs: number): Verdict | undefined {

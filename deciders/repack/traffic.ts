@@ -17,9 +17,13 @@ export class Traffic {
 
   constructor(private readonly pass: Pass) {}
 
-  /** For a node that is being drained: a pod of its that no longer fits anywhere. */
-  strandedOn(machine: Machine): Stranded | undefined {
-    return this.#play().stranded.get(machine);
+  /**
+   * For a node that is being drained: a pod of its that no longer fits anywhere. Once the drain is overdue, that includes
+   * one that would fit only after another has moved, as the order of a drain may never let that one go first.
+   */
+  strandedOn(machine: Machine, { isOverdue }: { isOverdue: boolean }): Stranded | undefined {
+    const pod = isOverdue ? this.pass.pacing.placelessOn(machine) : undefined;
+    return this.#play().stranded.get(machine) ?? (pod && { pod });
   }
 
   /** Takes room for the pods of one more node, or names one that there is none for. */

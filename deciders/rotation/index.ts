@@ -1,16 +1,16 @@
 import type { Machine } from "../../projections/machines.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Rotation } from "../../schemas/reasons/repack.ts";
-import { searchKey } from "../../schemas/repack.ts";
+import { searchKey, type Search } from "../../schemas/repack.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
-import { keep, wait } from "../../schemas/verdicts.ts";
+import { keep, subjectKey, wait } from "../../schemas/verdicts.ts";
 import type { BudgetGate } from "../budgets.ts";
 import { judgeEmptiness } from "../emptiness.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
-import { blockerOf, isForced } from "../repack/blockers.ts";
+import { blockerOf, delayOf, isForced } from "../repack/blockers.ts";
 import { isRefusal, narrow, Proposer } from "../repack/proposal.ts";
-import { roomOf } from "../repack/room.ts";
+import { isStaying, roomOf } from "../repack/room.ts";
 import {
   backOffOf,
   isBusy,
@@ -30,7 +30,7 @@ const RETRY_MS = MINUTE;
 type Due = Map<Machine, Rotation>;
 
 /** The nodes that must be replaced and that nothing shields. The others get their verdict here. */
-function dueMachines(pass: Pass): Due {
+function dueMachines(pass: Pass, gate: BudgetGate): Due {
   const due: Due = new Map();
   for (const machine of pass.machines) {
     if (pass.verdictOn(machine.subject) || machine.instanceId === undefined || reasonToLeaveAlone(pass.state, machine))
@@ -39,12 +39,15 @@ function dueMachines(pass: Pass): Due {
     const [first] = reasons;
     if (!first) continue;
     const otherwise = judgeEmptiness(pass, machine);
-    if (otherwise.verdict === "remove") continue;
+    // An empty node simply goes, unless the budget for that is closed and this one is not.
+    const { pool } = machine;
+    if (otherwise.verdict === "remove" && (!pool || !gate.hold(pool, "Empty") || gate.hold(pool, "Drifted"))) continue;
     const reason = reasons.find((each) => !blockerOf(pass, machine, each));
     const blocker = blockerOf(pass, machine, first);
     // A pause stops one concern, and the others may still have a use for the node.
     const isLeftToOthers =
-      blocker?.reason.kind === "Paused" && ["NotEvaluated", "ConsolidateAfter"].includes(otherwise.reason.kind);
+      otherwise.verdict === "remove" ||
+      (blocker?.reason.kind === "Paused" && ["NotEvaluated", "ConsolidateAfter"].includes(otherwise.reason.kind));
     if (reason) due.set(machine, reason);
     else if (blocker && !isLeftToOthers) pass.judge(machine.subject, withDue(blocker, first));
   }
@@ -60,14 +63,18 @@ function search(
   due: Due,
 ): void {
   const { examined, seq } = pass.state;
-  // Those never tried come first, so that a few stuck nodes cannot starve the rest. Then the oldest.
-  const triedAt = ({ subject }: Machine) =>
-    examined.get(subject.name)?.concern === "rotation" ? (examined.get(subject.name)?.seq ?? 0) : 0;
+  // Those found stuck come last, so that they cannot starve the rest. Otherwise the oldest goes first.
+  const triedAt = ({ subject }: Machine) => {
+    const tried = examined.get(subject.name);
+    return tried?.concern === "rotation" && tried.finding ? tried.seq : 0;
+  };
   const ordered = own.toSorted(
     (a, b) => triedAt(a) - triedAt(b) || (a.claim?.createdAtMs ?? 0) - (b.claim?.createdAtMs ?? 0),
   );
   const window = ordered.slice(0, planSizeOf(gate.allowance(pool, "Drifted"), pass.machines.length));
-  const proposer = new Proposer(pass, roomOf(pass, new Set(due.keys())), standings);
+  // Emptiness has yet to give its verdicts, and would take such a node from under the plan.
+  const idle = pass.machines.filter((machine) => !isStaying(pass, judgeEmptiness(pass, machine)));
+  const proposer = new Proposer(pass, roomOf(pass, new Set([...due.keys(), ...idle])), standings);
   const attempt = (machines: readonly Machine[]) => {
     const proposal = proposer.propose(machines);
     return isRefusal(proposal) ? proposal : proposer.rehearse(proposal, { keepSpread: false });
@@ -112,7 +119,7 @@ function search(
 }
 
 function rotatePool(pass: Pass, gate: BudgetGate, standings: readonly PoolStanding[], pool: NodePool, due: Due): void {
-  const { searches, examined } = pass.state;
+  const { searches, examined, facts, verdicts } = pass.state;
   const own = [...due.keys()].filter((machine) => machine.pool === pool);
   if (own.length === 0) return;
   const queued = wait({ kind: "Queued", pool: pool.name });
@@ -120,22 +127,31 @@ function rotatePool(pass: Pass, gate: BudgetGate, standings: readonly PoolStandi
     gate.hold(pool, "Drifted") ??
     (isBusy(pass, pool) || isStillLearning(pass, pool) ? queued : backOffOf(pass, pool, 15 * MINUTE));
   const last = searches.get(searchKey({ pool: pool.name, concern: "rotation" }));
-  const isSearchDue = pass.isExhaustive || !last || pass.reached(last.atMs + RETRY_MS);
   const advice = standingAdvice(pass, own, ({ kind }) => kind !== "Underutilized");
+  const hasNews = ({ roundSeq, atMs }: Search) =>
+    facts.changedSeq > roundSeq ||
+    own.some(({ subject }) => (verdicts.get(subjectKey(subject))?.atMs ?? Infinity) > atMs);
+  const isSearchDue = pass.isExhaustive || !last || ((!advice || hasNews(last)) && pass.reached(last.atMs + RETRY_MS));
   if (!held && isSearchDue && pass.hasSteps()) search(pass, gate, standings, pool, own, due);
-  else if (!held && advice) startPlan(pass, gate, pool, advice);
+  else if (!held && advice) {
+    const remove = advice.remove.map((target) => {
+      const machine = own.find(({ subject }) => subject.name === target.node);
+      return { ...target, reason: (machine && due.get(machine)) ?? target.reason };
+    });
+    startPlan(pass, gate, pool, { ...advice, remove });
+  }
 
   for (const machine of own) {
     const { concern, finding } = examined.get(machine.subject.name) ?? {};
-    pass.judge(
-      machine.subject,
-      withDue(concern === "rotation" && finding ? keep(finding) : (held ?? queued), due.get(machine) as Rotation),
-    );
+    const reason = due.get(machine) as Rotation;
+    const verdict =
+      concern === "rotation" && finding ? keep(finding) : (held ?? delayOf(pass, machine, reason) ?? queued);
+    pass.judge(machine.subject, withDue(verdict, reason));
   }
 }
 
 /** Replaces expired and drifted nodes: together, repacked, and replacement first. Each pool has its own plan and budget. */
 export function decideRotation(pass: Pass, gate: BudgetGate, standings: readonly PoolStanding[]): void {
-  const due = dueMachines(pass);
+  const due = dueMachines(pass, gate);
   if (due.size > 0) for (const pool of pass.state.pools.values()) rotatePool(pass, gate, standings, pool, due);
 }

@@ -18,6 +18,8 @@ export interface PoolOffers {
   /** What its limits still allow, by capacity, with `nodes`. An absent key is unlimited. */
   headroom: Resources;
   preferences: "steer" | "respect";
+  /** A spot launch takes its fewest types whatever they cost, because the caller has a price bound of its own. */
+  widensSpot?: boolean;
 }
 
 export interface PlanRequest {

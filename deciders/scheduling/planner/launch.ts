@@ -41,10 +41,11 @@ function alternativesOf(draft: Draft, launchesLeft: number): Offer[] {
     if (option.exotic && !chosen.exotic) continue;
     const { offer } = option;
     const wantsMore = capacityType === "spot" && types.size < FEWEST_SPOT_TYPES;
-    if (offer.priceMicros > priceMicros * (wantsMore ? SPOT_PRICE_CEILING_FACTOR : priceFactor)) break;
+    const isBounded = !(wantsMore && supply.widensSpot);
+    if (isBounded && offer.priceMicros > priceMicros * (wantsMore ? SPOT_PRICE_CEILING_FACTOR : priceFactor)) break;
     if (offer.priceMicros > lastCallMicros) break;
     if (offer.capacityType !== capacityType) {
-      if (capacityType === "spot" && offer.priceMicros > priceMicros && serves(option)) break;
+      if (isBounded && capacityType === "spot" && offer.priceMicros > priceMicros && serves(option)) break;
       continue;
     }
     if ((types.size >= MOST_TYPES && !types.has(offer.instanceType)) || !serves(option)) continue;
