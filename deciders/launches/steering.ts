@@ -3,9 +3,10 @@ import type { Action } from "../../schemas/commands/index.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import { isReady, type Node } from "../../schemas/objects/node.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
 import { tolerates } from "../../schemas/values/taints.ts";
 import { SECOND } from "../../schemas/values/time.ts";
-import { RESERVED_TAINT } from "../../schemas/well-known.ts";
+import { LABEL, RESERVED_TAINT } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
 import { lackOf, NOT_READY_TAINT } from "./startup.ts";
 
@@ -18,6 +19,7 @@ import { lackOf, NOT_READY_TAINT } from "./startup.ts";
 /** What a node still lacks by then may be waiting for a pod that the reservation keeps off it. */
 const RESERVED_WHILE_READY_MS = 10 * SECOND;
 const RESERVED_AT_MOST_MS = 60 * SECOND;
+const RESERVED_FOR_WAVE_MS = 15 * SECOND;
 
 /** Only where pods compete for new nodes, and no DaemonSet that starts a node would be kept off. */
 export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): boolean {
@@ -29,6 +31,21 @@ export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): 
   });
 }
 
+const mustSpread = ({ shape }: Pod): boolean =>
+  shape.spread?.some(({ required, topologyKey }) => required && topologyKey !== LABEL.hostname) ?? false;
+
+/** A pod whose node opens ahead of those in other zones is refused for its skew, and loses its place to another. */
+function isAheadOfWave({ state, expectedPods }: Pass, claim: NodeClaim): boolean {
+  const id = state.launches.get(claim.name)?.id;
+  const wave = state.launches.values().filter((launch) => launch.id === id && !launch.cancelled);
+  const isAnyBehind = wave.some((launch) => {
+    const other = state.claims.get(launch.claim);
+    const node = state.nodes.get(other?.nodeName ?? "");
+    return launch.claim !== claim.name && (!other || !node || lackOf(node, other) !== undefined);
+  });
+  return isAnyBehind && wave.some((launch) => expectedPods.get(launch.claim)?.some(mustSpread));
+}
+
 /** The action that opens a reserved node, once it is time. */
 export function openingOf(pass: Pass, node: Node, claim: NodeClaim): Action | undefined {
   const readyAtMs = isReady(node) ? node.conditions.Ready?.sinceMs : undefined;
@@ -37,6 +54,8 @@ export function openingOf(pass: Pass, node: Node, claim: NodeClaim): Action | un
     (node.createdAtMs ?? 0) + RESERVED_AT_MOST_MS,
   );
   if (lackOf(node, claim) !== undefined && !pass.reached(latestMs)) return undefined;
+  const waveDueMs = Math.min((readyAtMs ?? 0) + RESERVED_FOR_WAVE_MS, (node.createdAtMs ?? 0) + RESERVED_AT_MOST_MS);
+  if (isAheadOfWave(pass, claim) && !pass.reached(waveDueMs)) return undefined;
   const pods = (pass.expectedPods.get(claim.name) ?? []).map(keyOf).filter((key) => pass.state.waiting.has(key));
   return { type: "OpenNode", node: refOf(node), pods };
 }

@@ -79,6 +79,18 @@ describe("steering", () => {
     expect(planned(story)).toHaveLength(2);
   });
 
+  test("nodes for a spread over zones open together, but do not wait long for a straggler", async () => {
+    const rule = { maxSkew: 1, topologyKey: "topology.kubernetes.io/zone", whenUnsatisfiable: "DoNotSchedule" };
+    const topologySpreadConstraints = [{ ...rule, labelSelector: { matchLabels: { app: "web" } } }];
+    const story = await shop(buyer({ types: LARGE }), pending(3, { topologySpreadConstraints })).run(5 * SECOND);
+    await boot(story, "new1").run(10 * SECOND);
+    expect(story.taints("new1")).toEqual([RESERVED]);
+    await boot(story, "new2").run(6 * SECOND);
+    expect([story.taints("new1"), story.taints("new2")]).toEqual([[], [RESERVED]]);
+    await boot(story, "new3").run(2 * SECOND);
+    expect([story.taints("new2"), story.taints("new3")]).toEqual([[], []]);
+  });
+
   test("no node is reserved against a DaemonSet that starts it", async () => {
     const tolerations = [{ key: "node.kubernetes.io/not-ready", operator: "Exists" }];
     const agent = manifest("apps/v1", "DaemonSet", "cni", {
