@@ -3,10 +3,9 @@ import type { Action } from "../../schemas/commands/index.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import { isReady, type Node } from "../../schemas/objects/node.ts";
-import type { Pod } from "../../schemas/objects/pod.ts";
 import { tolerates } from "../../schemas/values/taints.ts";
 import { SECOND } from "../../schemas/values/time.ts";
-import { LABEL, RESERVED_TAINT } from "../../schemas/well-known.ts";
+import { RESERVED_TAINT } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
 import { lackOf, NOT_READY_TAINT } from "./startup.ts";
 
@@ -31,19 +30,15 @@ export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): 
   });
 }
 
-const mustSpread = ({ shape }: Pod): boolean =>
-  shape.spread?.some(({ required, topologyKey }) => required && topologyKey !== LABEL.hostname) ?? false;
-
-/** A pod whose node opens ahead of those in other zones is refused for its skew, and loses its place to another. */
-function isAheadOfWave({ state, expectedPods }: Pass, claim: NodeClaim): boolean {
+/** Pods meant for nodes that are still closed crowd onto one that opens ahead of them, which upsets a tight packing. */
+function isAheadOfWave({ state }: Pass, claim: NodeClaim): boolean {
   const id = state.launches.get(claim.name)?.id;
   const wave = state.launches.values().filter((launch) => launch.id === id && !launch.cancelled);
-  const isAnyBehind = wave.some((launch) => {
+  return wave.some((launch) => {
     const other = state.claims.get(launch.claim);
     const node = state.nodes.get(other?.nodeName ?? "");
     return launch.claim !== claim.name && (!other || !node || lackOf(node, other) !== undefined);
   });
-  return isAnyBehind && wave.some((launch) => expectedPods.get(launch.claim)?.some(mustSpread));
 }
 
 /** The action that opens a reserved node, once it is time. */

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { boot, buyer, pending, planned, podVerdict, removals, running, shop, ZONES } from "../support/launching.ts";
-import { machine, manifest, NINE, pod } from "../support/story.ts";
+import { condition, machine, manifest, NINE, pod } from "../support/story.ts";
 
 const LARGE = ["m6i.large"];
 const RESERVED = "kerf.dev/reserved";
@@ -72,17 +72,17 @@ describe("steering", () => {
     const story = await shop(buyer({ types: LARGE }), pending(2)).run(5 * SECOND);
     await boot(story, "new1", { ready: false }).run(5 * SECOND);
     expect(story.taints("new1")).toEqual([RESERVED]);
-    await story.patch("Node", "new1", { status: { conditions: [{ type: "Ready", status: "True" }] } }).run(5 * SECOND);
+    await story
+      .patch("Node", "new1", { status: { conditions: [condition("Ready", "True", story.nowMs)] } })
+      .run(20 * SECOND);
     expect(story.taints("new1")).toEqual([]);
     expect(story.kube.all("Pod").map(({ status }) => status.nominatedNodeName)).toEqual(["new1", undefined]);
     await story.run(MINUTE);
     expect(planned(story)).toHaveLength(2);
   });
 
-  test("nodes for a spread over zones open together, but do not wait long for a straggler", async () => {
-    const rule = { maxSkew: 1, topologyKey: "topology.kubernetes.io/zone", whenUnsatisfiable: "DoNotSchedule" };
-    const topologySpreadConstraints = [{ ...rule, labelSelector: { matchLabels: { app: "web" } } }];
-    const story = await shop(buyer({ types: LARGE }), pending(3, { topologySpreadConstraints })).run(5 * SECOND);
+  test("nodes bought together open together, but do not wait long for a straggler", async () => {
+    const story = await shop(buyer({ types: LARGE }), pending(3)).run(5 * SECOND);
     await boot(story, "new1").run(10 * SECOND);
     expect(story.taints("new1")).toEqual([RESERVED]);
     await boot(story, "new2").run(6 * SECOND);
