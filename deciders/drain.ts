@@ -68,6 +68,7 @@ const isPaced = (machine: Machine): boolean =>
 
 function evict(pass: Pass, machine: Machine, pod: Pod, node: string): Hold | undefined {
   const hold = podProtection(pass, pod) ?? pass.allowances.hold(pod);
+  if (hold && isPaced(machine)) pass.pacing.reserve(pod, machine);
   if (hold) return hold;
   if (isPaced(machine) && !pass.pacing.admit(pod, machine)) return undefined;
   const eviction: Action = {

@@ -47,6 +47,8 @@ export function decideOrphans(pass: Pass): void {
       pass.judge(subject, { verdict: "remove", reason: { kind: "Orphaned", missing: "NodeClaim" } });
     else if (missing === "NodeClaim" && (isAwaited(state, machine) || !pass.reached(oldAtMs)))
       pass.judge(subject, wait({ kind: "Unclaimed" }));
+    else if (missing === "Node" && !pass.reached((claim?.conditions.Registered?.sinceMs ?? 0) + YOUNG_MS))
+      pass.judge(subject, wait({ kind: "NotInitialized", waitingFor: "its Node to be seen" }));
     else if (paused) pass.judge(subject, paused);
     else running.push({ machine, missing });
   }

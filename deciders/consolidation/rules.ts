@@ -5,6 +5,7 @@ import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Finding } from "../../schemas/reasons/repack.ts";
 import { settingOf } from "../../schemas/settings.ts";
 import { own } from "../../schemas/values/scalars.ts";
+import { MINUTE } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
 import { priceOfLaunches, type Proposal, type Refusal } from "../repack/proposal.ts";
 import { movableOn } from "../repack/room.ts";
@@ -14,11 +15,28 @@ import type { Launch } from "../scheduling/plan-types.ts";
 /** With fewer types to choose from, the cheapest spot pool is also the likeliest to be interrupted. */
 const SPOT_TO_SPOT_TYPES = 15;
 
+/** Of two plans, the one with an eviction more must save this much more an hour: about 35 cents a month. */
+const MICROS_PER_EVICTION = 500;
+/** Just after a plan, moving pods again must pay eight times as much, and must pay. */
+const JUST_MOVED_FACTOR = 8;
+const JUST_MOVED_MS = 30 * MINUTE;
+
 type Cause = Extract<Finding, { kind: "NoCheaperOption" }>["cause"];
 
 /** What it costs to evict a pod, as Karpenter reckons it: 1, moved by its deletion cost and priority. */
 export const evictionCostOf = ({ deletionCost = 0, shape }: Pod): number =>
   Math.min(Math.max(1 + deletionCost / 2 ** 27 + shape.priority / 2 ** 25, 0), 10);
+
+export function hasJustMoved(pass: Pass, { name }: NodePool): boolean {
+  const endedAtMs = pass.state.setbacks.get(name)?.atMs;
+  return pass.state.plans.in(name).length > 0 || (endedAtMs !== undefined && !pass.reached(endedAtMs + JUST_MOVED_MS));
+}
+
+/** What a proposal's evictions count against its saving. */
+export function chargeFor(pass: Pass, pool: NodePool, { pods }: Proposal): number {
+  const each = MICROS_PER_EVICTION * (hasJustMoved(pass, pool) ? JUST_MOVED_FACTOR : 1);
+  return each * pods.reduce((sum, pod) => sum + evictionCostOf(pod), 0);
+}
 
 const disruptionCostOf = (machines: readonly Machine[]): number =>
   machines.flatMap(movableOn).reduce((sum, pod) => sum + evictionCostOf(pod), machines.length);
@@ -60,6 +78,7 @@ export function vet(pass: Pass, pool: NodePool, proposal: Proposal): Proposal | 
     1,
   );
   if (proposal.launches.length > 0 && savingMicros < leastMicros) return refuse("MinSaving");
+  if (hasJustMoved(pass, pool) && savingMicros <= chargeFor(pass, pool, proposal)) return refuse("JustMoved");
   if (pool.consolidationPolicy === "Balanced" && !isBalanced(pass, pool, proposal)) return refuse("Balanced");
 
   const markUp = (removedMicros - leastMicros) / replacement.priceMicros;

@@ -4,17 +4,12 @@ import type { Finding } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
 import type { Pass } from "../pass.ts";
 import { isRefusal, narrow, type Proposal, type Proposer, type Refusal } from "../repack/proposal.ts";
-import { evictionCostOf, vet } from "./rules.ts";
+import { chargeFor, vet } from "./rules.ts";
 import { subsetsOf } from "./subsets.ts";
 
-/** Of two plans, the one with an eviction more must save this much more an hour: about 35 cents a month. */
-const MICROS_PER_EVICTION = 500;
 const ALTERNATIVES_KEPT = 3;
 /** Rehearsals go on for this long even when the pass's steps are spent, or a large pool would never get a plan. */
 const REHEARSALS_AT_LEAST = 3;
-
-const scoreOf = ({ savingMicros, pods }: Proposal): number =>
-  savingMicros - MICROS_PER_EVICTION * pods.reduce((sum, pod) => sum + evictionCostOf(pod), 0);
 
 export interface Searched {
   best?: Proposal;
@@ -25,6 +20,7 @@ export interface Searched {
 
 /** Finds the set of these nodes whose going saves most for the pods that it disturbs. */
 export function searchWindow(pass: Pass, pool: NodePool, proposer: Proposer, window: readonly Machine[]): Searched {
+  const scoreOf = (proposal: Proposal) => proposal.savingMicros - chargeFor(pass, pool, proposal);
   const hasSteps = () => proposer.stepsUsed < pass.stepsLeft;
   const vetted = (result: Proposal | Refusal) => (isRefusal(result) ? result : vet(pass, pool, result));
   const rehearsed = (proposal: Proposal) => vetted(proposer.rehearse(proposal, { keepSpread: true }));
@@ -71,9 +67,14 @@ export function searchWindow(pass: Pass, pool: NodePool, proposer: Proposer, win
   }
   // Nodes that can go only together are owed another look too, should a budget or a PDB hold them now.
   for (const machine of best?.machines ?? []) findings.set(machine, undefined);
-  const others = proposals
-    .filter(({ machines }) => idOf(machines) !== idOf(best?.machines ?? []))
-    .slice(0, ALTERNATIVES_KEPT);
+  const figuresOf = ({ machines, savingMicros, pods }: Proposal) => `${machines.length} ${savingMicros} ${pods.length}`;
+  const others = [
+    ...new Map(
+      proposals
+        .filter(({ machines }) => idOf(machines) !== idOf(best?.machines ?? []))
+        .map((other) => [figuresOf(other), other]),
+    ).values(),
+  ].slice(0, ALTERNATIVES_KEPT);
   const alternatives = others.map((proposal) => {
     const { machines, launches, savingMicros, pods } = proposal;
     const otherwise =

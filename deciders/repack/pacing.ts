@@ -16,6 +16,7 @@ const REPLACED_WITHIN_MS = SECOND;
 const ARRIVES_WITHIN_MS = MINUTE;
 /** With this many places a pod is safe from any wave of evictions. */
 const PLENTY = 1000;
+const SCARCE = 8;
 
 const dependsOnPeers = ({ shape }: Pod): boolean =>
   shape.spread?.some(({ required }) => required) === true ||
@@ -48,6 +49,11 @@ export class Pacing {
     for (const other of flying) other.spare -= placesTaken(pod, other.pod);
     flying.push({ pod, spare });
     return true;
+  }
+
+  /** Keeps the last few places of a pod that has to wait, which smaller pods would otherwise take. */
+  reserve(pod: Pod, machine: Machine): void {
+    if (isWorkload(pod) && !dependsOnPeers(pod) && this.#placesFor(pod, machine) <= SCARCE) this.admit(pod, machine);
   }
 
   /** A pod of the node that has no place as things stand, though it may have once others have moved. */

@@ -19,7 +19,7 @@ const STEPS_PER_PLAN = 200_000;
 const STEPS_PER_POD = 20_000;
 const STEPS_PER_HOST = 100;
 /** How often room may be added for pods that the scheduler's spreading would strand. */
-const TOP_UPS = 3;
+const TOP_UPS = 8;
 const REFITS = 2;
 
 const pinnedShapes = new WeakMap<PodShape, Map<string, PodShape>>();

@@ -6,6 +6,7 @@ import { taintRejection } from "./constraints/taints.ts";
 import type { Host } from "./host.ts";
 import { memo } from "./memo.ts";
 
+const due = new WeakMap<readonly Pod[], WeakMap<Host, readonly Pod[]>>();
 const standIns = new WeakMap<readonly DaemonSet[], readonly Pod[]>();
 
 /** For each DaemonSet, a pod of its name that stands for the one it will make on any node. */
@@ -21,7 +22,14 @@ export function daemonPodsOf(state: State): readonly Pod[] {
 }
 
 /** The DaemonSet pods that belong on this host and have not landed. */
-export function daemonsDue(state: State, host: Host): Pod[] {
+export const daemonsDue = (state: State, host: Host): readonly Pod[] =>
+  memo(
+    memo(due, daemonPodsOf(state), () => new WeakMap()),
+    host,
+    () => findDue(state, host),
+  );
+
+function findDue(state: State, host: Host): Pod[] {
   const landed = host.pods.filter(isDaemon);
   return daemonPodsOf(state).filter(
     ({ namespace, name, shape }) =>

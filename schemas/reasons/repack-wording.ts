@@ -29,6 +29,7 @@ function describeNoCheaper({
     MinValues: `${costs}; ${option} is cheaper, but too few choices are to meet the pool's minValues.`,
     Spread: `${costs}, but without it the workload of ${pod}, which asks to be spread, would be all in one place.`,
     Undone: `${costs}; moving its pods to ${option} was tried, and the scheduler did not follow.`,
+    JustMoved: `${costs}; moving its pods to ${option} would save too little to do so soon after the pool's last plan.`,
     NoPrice: "Its price is not known, so nothing can be shown to be cheaper.",
   }[cause];
 }

@@ -28,7 +28,17 @@ const FINDINGS = [
   /** `rejection` is the most telling one, of the node's own pool where that can launch. */
   reason("PodsDoNotFit", { pod: z.string(), rejection: Rejection.optional(), obstacle: z.string().optional() }),
   reason("NoCheaperOption", {
-    cause: z.enum(["Price", "MinSaving", "Balanced", "SpotDiversity", "MinValues", "Spread", "Undone", "NoPrice"]),
+    cause: z.enum([
+      "Price",
+      "MinSaving",
+      "Balanced",
+      "SpotDiversity",
+      "MinValues",
+      "Spread",
+      "Undone",
+      "JustMoved",
+      "NoPrice",
+    ]),
     priceMicros: PriceMicros,
     /** What would have replaced it. */
     replacement: z.object({ instanceTypes: z.array(z.string()), priceMicros: PriceMicros }).optional(),
