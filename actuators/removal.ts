@@ -1,3 +1,4 @@
+import { crdBeingDeleted } from "../clients/crds.ts";
 import { listAll, type KubeClient } from "../clients/kube.ts";
 import type { ObjectRef } from "../schemas/commands/common.ts";
 import type { CommandOf } from "../schemas/commands/index.ts";
@@ -13,7 +14,13 @@ import { modify, readLive, unlessGone } from "./objects.ts";
 /** The value that Karpenter gives the label, by which either can tell it from a user's. */
 const EXCLUDED_BY = "karpenter";
 
-export function markNode({ node, mark, sweep }: CommandOf<"MarkNode">, { kube }: ActuatorClients): Promise<Result> {
+export async function markNode(
+  { node, mark, sweep }: CommandOf<"MarkNode">,
+  { kube }: ActuatorClients,
+): Promise<Result> {
+  // Every drain starts here, and the poll of the CRDs may be seconds old.
+  const crd = mark === "disrupted" ? await crdBeingDeleted(kube) : undefined;
+  if (crd !== undefined) return refused("CrdDeleting", `the CRD ${crd} is being deleted`);
   return modify(kube, { kind: "Node", ...node }, ({ metadata, spec }) => {
     const disrupted = mark === "disrupted";
     const ownsDisruption = disrupted || sweep || ANNOTATION.tainted in metadata.annotations;

@@ -35,7 +35,7 @@ export const launchView = ({ pool, offer, claim, pods }: PlannedNode) => ({
 export const plannedIn = (commands: readonly Command[]): PlannedNode[] =>
   commands.flatMap((command) => (command.type === "Provision" || command.type === "Repack" ? command.launch : []));
 
-interface PlanCommand {
+export interface PlanCommand {
   reason: string;
   /** Node names. A machine without a Node is only in `removeNodeClaims` and `removeInstances`. */
   remove: string[];

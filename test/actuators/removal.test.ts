@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { carryOut } from "../../actuators/carry-out.ts";
 import { CallError } from "../../clients/call-error.ts";
+import { manifest } from "../support/manifests.ts";
 import { finishedAt, machine, NINE, pod, Story } from "../support/story.ts";
 
 const NODE = { name: "a", uid: "Node-a" };
@@ -138,4 +139,14 @@ test.each([
   const before = [...story.kube.objects.values()];
   expect(await carryOut(action, story.clients)).toEqual({ result: "done", code: "Gone" });
   expect([...story.kube.objects.values()]).toEqual(before);
+});
+
+test("no drain starts while the NodeClaim CRD is being deleted, but a taint can still come off", async () => {
+  const metadata = { deletionTimestamp: "2027-01-04T09:00:00Z" };
+  const crd = manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "nodeclaims.karpenter.sh", { metadata });
+  const story = new Story([machine("a"), crd]);
+  const mark = (wanted) => carryOut({ type: "MarkNode", node: NODE, mark: wanted, sweep: true }, story.clients);
+  expect(await mark("disrupted")).toMatchObject({ result: "failed", code: "CrdDeleting" });
+  expect(story.taints("a")).toEqual([]);
+  expect(await mark("none")).toEqual({ result: "done" });
 });
