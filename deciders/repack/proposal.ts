@@ -144,7 +144,7 @@ export class Proposer {
     const [still] = second.collapsed;
     if (!isRefusal(second.result) && !still) return second.result;
     if (!keepSpread) return first.result;
-    const pod = (still ?? (first.collapsed[0] as Spread)).pod;
+    const { pod } = (still ?? first.collapsed[0]) as Spread;
     return {
       finding: { kind: "NoCheaperOption", cause: "Spread", priceMicros: proposal.removedMicros, pod: keyOf(pod) },
       pods: [pod],

@@ -1,4 +1,4 @@
-import { priceOf } from "../../projections/cost.ts";
+import { offeringOf, priceOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { isManaging } from "../../projections/state.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
@@ -7,6 +7,7 @@ import { sampleOf } from "../../schemas/reasons/holds.ts";
 import type { RepackReason } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
 import { digestOf } from "../../schemas/values/canonical.ts";
+import { addResources } from "../../schemas/values/resources.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { wait, type Verdict } from "../../schemas/verdicts.ts";
 import type { BudgetGate } from "../budgets.ts";
@@ -18,11 +19,15 @@ import type { Proposal } from "./proposal.ts";
 
 const FIRST_REST_MS = 30 * SECOND;
 
-export const digestOfProposal = ({ machines, launches }: Proposal): string =>
-  digestOf([
-    machines.map(({ instanceId }) => instanceId ?? "").sort(),
+/** A plan that launches and stops short can leave new nodes just like the old, so it is known by types and load. */
+export function digestOfProposal({ machines, launches, pods }: Proposal): string {
+  if (launches.length === 0) return digestOf(machines.map(({ instanceId }) => instanceId ?? "").sort());
+  return digestOf([
+    machines.map((machine) => offeringOf(machine)?.instanceType ?? "").sort(),
     launches.map(({ offer }) => offer.instanceType).sort(),
+    pods.map(({ shape }) => shape.requests).reduce(addResources, {}),
   ]);
+}
 
 /** How many nodes a plan takes on at most: about twenty waves of the budget, and what one pass can work out. */
 export const planSizeOf = (allowed: number, hosts: number): number =>

@@ -51,6 +51,13 @@ describe("a plan", () => {
     expect(story.issued("Repack")).toHaveLength(1);
   });
 
+  test("knows a swap again on other nodes of the same types, but not under another load", () => {
+    const digest = (name, cpu) =>
+      storyOf([repacking(), running(name, "2xlarge", [cpu])], { mode: "observe" }).tick().commands[0].digest;
+    expect(digest("a", "1")).toBe(digest("b", "1"));
+    expect(digest("a", "1")).not.toBe(digest("a", "1500m"));
+  });
+
   test.each([
     ["a pause", (story) => story.put(repacking({ annotations: { "kerf.dev/pause": "consolidation" } })), "Paused"],
     ["a protected pod", (story) => story.put(pod("late", { on: "a", annotations: PROTECTED })), "DoNotDisrupt"],
