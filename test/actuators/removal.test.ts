@@ -142,7 +142,10 @@ test.each([
 });
 
 test("no drain starts while the NodeClaim CRD is being deleted, but a taint can still come off", async () => {
-  const metadata = { deletionTimestamp: "2027-01-04T09:00:00Z" };
+  const metadata = {
+    deletionTimestamp: "2027-01-04T09:00:00Z",
+    finalizers: ["customresourcecleanup.apiextensions.k8s.io"],
+  };
   const crd = manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", "nodeclaims.karpenter.sh", { metadata });
   const story = new Story([machine("a"), crd]);
   const mark = (wanted) => carryOut({ type: "MarkNode", node: NODE, mark: wanted, sweep: true }, story.clients);

@@ -37,7 +37,7 @@ test("busy nodes count towards a percentage, and other pools' nodes do not", () 
 
 test("nodes that are not Ready, or that a user deleted, use the budget up", async () => {
   const story = new Story([
-    pool({ budgets: [{ nodes: "3" }] }),
+    pool({ budgets: [{ nodes: "3" }] }, { metadata: { annotations: { "kerf.dev/repair": "off" } } }),
     empties(3),
     busy("sick", { ready: false }),
     empty("doomed"),

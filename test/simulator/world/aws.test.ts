@@ -34,7 +34,9 @@ node-taints = { agent = [":NoExecute"], team = ["red:NoSchedule"] }
 async function withTemplate(userData = al2023(), settings = {}) {
   const staged = stage({ settings });
   const { launch, discovery } = staged.aws;
-  await staged.done(launch.createLaunchTemplate({ name: "nodes", userData, blockDevices: [], tags: {} }));
+  await staged.done(
+    launch.createLaunchTemplate({ name: "nodes", userData, securityGroupIds: [], blockDevices: [], tags: {} }),
+  );
   const subnets = await staged.done(discovery.subnets({ tags: { any: "thing" } }));
   const choices = ["m6i.xlarge", "m6a.xlarge"].map((instanceType) => ({
     instanceType,
