@@ -7,7 +7,15 @@ import * as cloud from "./cloud/index.ts";
 import { markDrift, stampClaim } from "./drift.ts";
 import { deleteObject, setFinalizer } from "./objects.ts";
 import { deletePod, evictPod, markNode, terminateInstance } from "./removal.ts";
-import { createClaim, initializeNode, numberAttempt, openNode, recordLaunch, registerNode } from "./launch.ts";
+import {
+  createClaim,
+  initializeNode,
+  nominatePods,
+  numberAttempt,
+  openNode,
+  recordLaunch,
+  registerNode,
+} from "./launch.ts";
 import { forceOutPod, forceTermination, markOutOfService, showHealth, showRebalanceAdvice } from "./repair.ts";
 import { reportClaim, reportPool, showVerdict } from "./reporting.ts";
 
@@ -55,6 +63,8 @@ function actuate(action: Action, clients: ActuatorClients): Promise<Result> {
       return recordLaunch(action, clients);
     case "RegisterNode":
       return registerNode(action, clients);
+    case "NominatePods":
+      return nominatePods(action, clients);
     case "OpenNode":
       return openNode(action, clients);
     case "InitializeNode":

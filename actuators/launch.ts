@@ -136,7 +136,10 @@ export async function registerNode(
   });
 }
 
-export async function openNode({ node, pods }: CommandOf<"OpenNode">, { kube }: ActuatorClients): Promise<Result> {
+export async function nominatePods(
+  { node, pods }: CommandOf<"NominatePods" | "OpenNode">,
+  { kube }: ActuatorClients,
+): Promise<Result> {
   const nominate = (key: string) =>
     // A nomination is only a hint: a pod that is gone or bound by now must not keep the node closed.
     kube
@@ -147,7 +150,12 @@ export async function openNode({ node, pods }: CommandOf<"OpenNode">, { kube }: 
   for (let start = 0; start < pods.length; start += NOMINATIONS_AT_ONCE) {
     await Promise.all(pods.slice(start, start + NOMINATIONS_AT_ONCE).map(nominate));
   }
-  return modify(kube, { kind: "Node", ...node }, ({ spec }) => ({
+  return DONE;
+}
+
+export async function openNode(command: CommandOf<"OpenNode">, clients: ActuatorClients): Promise<Result> {
+  await nominatePods(command, clients);
+  return modify(clients.kube, { kind: "Node", ...command.node }, ({ spec }) => ({
     spec: { taints: spec.taints.filter(({ key }) => key !== RESERVED_TAINT.key) },
   }));
 }

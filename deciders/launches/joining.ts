@@ -8,7 +8,7 @@ import { LABEL, RESERVED_TAINT } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
 import { awaiting } from "./launching.ts";
 import { lackOf } from "./startup.ts";
-import { openingOf, shouldReserve } from "./steering.ts";
+import { steeringOf, shouldReserve } from "./steering.ts";
 
 function reportStages(claim: NodeClaim, node: Node, stages: readonly string[]): Action[] {
   const conditions = stages
@@ -38,8 +38,8 @@ export function joinNode(pass: Pass, node: Node | undefined, claim: NodeClaim): 
   const registered = reportStages(claim, node, ["Launched", "Registered"]);
   const lack = node.labels[LABEL.initialized] === "true" ? undefined : lackOf(node, claim);
   if (hasTaint(node.taints, RESERVED_TAINT)) {
-    const opening = openingOf(pass, node, claim);
-    return awaiting(pass, lack ?? "its initialization", opening ? [opening, ...registered] : registered);
+    const steering = steeringOf(pass, node, claim);
+    return awaiting(pass, lack ?? "its initialization", steering ? [steering, ...registered] : registered);
   }
   if (lack !== undefined) return awaiting(pass, lack, registered);
 

@@ -12,7 +12,7 @@ import { lackOf, NOT_READY_TAINT } from "./startup.ts";
 /**
  * Left alone, kube-scheduler fills the first node to come up with whichever pods are first in its queue, and the rest no
  * longer fit the nodes bought for them. So a new node is kept closed until it is ready, and its pods are nominated for it
- * just before it opens.
+ * meanwhile.
  */
 
 /** What a node still lacks by then may be waiting for a pod that the reservation keeps off it. */
@@ -41,16 +41,19 @@ function isAheadOfWave({ state }: Pass, claim: NodeClaim): boolean {
   });
 }
 
-/** The action that opens a reserved node, once it is time. */
-export function openingOf(pass: Pass, node: Node, claim: NodeClaim): Action | undefined {
+/** What a reserved node needs next: its pods nominated while it waits, and to be opened once it is time. */
+export function steeringOf(pass: Pass, node: Node, claim: NodeClaim): Action | undefined {
   const readyAtMs = isReady(node) ? node.conditions.Ready?.sinceMs : undefined;
-  const latestMs = Math.min(
-    (readyAtMs ?? Infinity) + RESERVED_WHILE_READY_MS,
-    (node.createdAtMs ?? 0) + RESERVED_AT_MOST_MS,
+  const dueAfter = (ms: number) =>
+    Math.min((readyAtMs ?? Infinity) + ms, (node.createdAtMs ?? 0) + RESERVED_AT_MOST_MS);
+  const isWaiting =
+    (lackOf(node, claim) !== undefined && !pass.reached(dueAfter(RESERVED_WHILE_READY_MS))) ||
+    (isAheadOfWave(pass, claim) && !pass.reached(dueAfter(RESERVED_FOR_WAVE_MS)));
+  const unnominated = (pass.expectedPods.get(claim.name) ?? []).filter(
+    ({ status }) => status.nominatedNodeName !== node.name,
   );
-  if (lackOf(node, claim) !== undefined && !pass.reached(latestMs)) return undefined;
-  const waveDueMs = Math.min((readyAtMs ?? 0) + RESERVED_FOR_WAVE_MS, (node.createdAtMs ?? 0) + RESERVED_AT_MOST_MS);
-  if (isAheadOfWave(pass, claim) && !pass.reached(waveDueMs)) return undefined;
-  const pods = (pass.expectedPods.get(claim.name) ?? []).map(keyOf).filter((key) => pass.state.waiting.has(key));
-  return { type: "OpenNode", node: refOf(node), pods };
+  const pods = unnominated.map(keyOf).filter((key) => pass.state.waiting.has(key));
+  if (!isWaiting) return { type: "OpenNode", node: refOf(node), pods };
+  // Early, because a scheduler that sees a node open before it sees the nominations gives their room away.
+  return pods.length > 0 ? { type: "NominatePods", node: refOf(node), pods } : undefined;
 }

@@ -36,6 +36,7 @@ function targetOf(action: Action): string {
   switch (action.type) {
     case "MarkNode":
     case "RegisterNode":
+    case "NominatePods":
     case "OpenNode":
     case "InitializeNode":
     case "MarkOutOfService":

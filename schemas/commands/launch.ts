@@ -40,7 +40,9 @@ export const LAUNCH_ACTIONS = [
   }),
   /** Gives a Node its claim's labels, annotations and taints, an owner and a finalizer. `reserve` keeps pods off it for now. */
   command("RegisterNode", { node: ObjectRef, claim: ObjectRef, taints: z.array(Taint), reserve: z.boolean() }),
-  /** Nominates these pods for the Node, so that the scheduler keeps its room for them, and then lets pods on. */
+  /** Has the scheduler try this Node first for these pods, and keep its room for them. */
+  command("NominatePods", { node: ObjectRef, pods: z.array(z.string()) }),
+  /** Nominates the pods that are not nominated yet, and then lets pods on. */
   command("OpenNode", { node: ObjectRef, pods: z.array(z.string()) }),
   command("InitializeNode", { node: ObjectRef }),
   command("ReportPool", {
