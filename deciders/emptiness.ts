@@ -2,7 +2,8 @@ import { initializedAtMs, type Machine } from "../projections/machines.ts";
 import type { State } from "../projections/state.ts";
 import type { PodClock } from "../schemas/clock.ts";
 import type { Concern, NodePool } from "../schemas/objects/node-pool.ts";
-import type { Pod } from "../schemas/objects/pod.ts";
+import { isReady } from "../schemas/objects/node.ts";
+import { isFinished, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import type { QuietTime } from "../schemas/reasons/removal.ts";
 import { settingOf } from "../schemas/settings.ts";
 import type { DurationOrNever } from "../schemas/values/scalars.ts";
@@ -13,9 +14,9 @@ import type { Pass } from "./pass.ts";
 import { machineProtection, occupantsOf, samplePods } from "./pods.ts";
 import { reasonToLeaveAlone } from "./view.ts";
 
-export function pauseOf(state: State, pool: NodePool, concern: Concern): Verdict | undefined {
+export function pauseOf(state: State, pool: NodePool | undefined, concern: Concern): Verdict | undefined {
   const isPaused = settingOf(state.facts.settings, pool, "pause").includes(concern);
-  return isPaused ? keep({ kind: "Paused", pool: pool.name, concern }) : undefined;
+  return isPaused ? keep({ kind: "Paused", pool: pool?.name ?? "", concern }) : undefined;
 }
 
 /** How long an empty node of this pool stays, and the setting that says so. */
@@ -60,7 +61,10 @@ export function judgeEmptiness(pass: Pass, machine: Machine): Verdict {
   const initializedMs = initializedAtMs(state, machine);
   if (!pool || !node || initializedMs === undefined) return wait({ kind: "NotInitialized" });
 
-  const occupants = occupantsOf(pass, machine);
+  // Pods that hang on a silent kubelet may still run, however long ago they were deleted.
+  const occupants = isReady(node)
+    ? occupantsOf(pass, machine)
+    : machine.pods.filter((pod) => isWorkload(pod) && !isFinished(pod));
   const protection = machineProtection(pass, machine);
   if (protection) return protection.untilMs === undefined ? keep(protection) : wait(protection, protection.untilMs);
   if (occupants.length > 0) return judgeOccupied(state, pool, occupants);

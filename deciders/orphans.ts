@@ -1,5 +1,5 @@
 import type { Machine } from "../projections/machines.ts";
-import type { State } from "../projections/state.ts";
+import { rejectedKey, type State } from "../projections/state.ts";
 import { isTrue } from "../schemas/objects/common.ts";
 import type { RemovalReason } from "../schemas/reasons/removal.ts";
 import { MINUTE } from "../schemas/values/time.ts";
@@ -39,7 +39,8 @@ export function decideOrphans(pass: Pass): void {
     const unreadable =
       unreadablePart(state, machine) ??
       (missing === "NodeClaim" && unreadableClaim ? invalid(unreadableClaim) : undefined);
-    const paused = pool && pauseOf(state, pool, "provisioning");
+    const badPool = state.rejected.get(rejectedKey("NodePool", machine.poolName ?? ""));
+    const paused = badPool ? keep(invalid(badPool)) : pauseOf(state, pool, "provisioning");
     const oldAtMs = (instance?.launchedAtMs ?? 0) + YOUNG_MS;
     if (unreadable) pass.judge(subject, keep(unreadable));
     else if (missing === "instance" && (node ?? claim)) pass.remove(machine, { kind: "Orphaned", missing });

@@ -29,10 +29,15 @@ export interface Position {
 }
 
 /** Whether the instance surely runs no more. Neither `shutting-down` nor absence from a list shows that. */
-function isOff(pass: Pass, { instance, node, claim }: Machine, { terminate, notFound }: Removal): boolean {
-  if (instance?.state === "terminated") return true;
+function isOff(pass: Pass, machine: Machine, { terminate, notFound }: Removal): boolean {
+  const { instance, node, claim } = machine;
+  if (instance?.state === "terminated" || (instance?.state === "shutting-down" && notFound >= NOT_FOUND_REPEATS))
+    return true;
   if (notFound < NOT_FOUND_REPEATS || !terminate || terminate.result === "unknown") return false;
   if (terminate.result === "accepted") return true;
+  // An EC2 that knows none of this cluster's instances may be another account's, which is no ground to force a volume off.
+  const hasVolumes = pass.state.attachments.in(node?.name).length > 0;
+  if (hasVolumes && !pass.state.instances.values().some(({ owned }) => owned)) return false;
   // EC2 forgets an instance an hour after its end. But a Node that is Ready shows that EC2 was asked in the wrong place.
   return !(node && isReady(node)) && pass.reached((claim?.createdAtMs ?? node?.createdAtMs ?? 0) + EC2_LAG_MS);
 }

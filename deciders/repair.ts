@@ -1,6 +1,5 @@
 import { isDeleting, type Machine } from "../projections/machines.ts";
 import { failuresOf, illnessesOf } from "../projections/repair.ts";
-import { isFinished, isWorkload } from "../schemas/objects/pod.ts";
 import type { BreakerCount, Sickness } from "../schemas/reasons/repair.ts";
 import { HEALED_AFTER_MS, isStatusCheck } from "../schemas/repair.ts";
 import { HOUR } from "../schemas/values/time.ts";
@@ -11,7 +10,8 @@ import type { Pass } from "./pass.ts";
 import { RepairBreaker } from "./repair-breaker.ts";
 import { dueAtMs, hasStarted, isRepairOn, sicknessOf } from "./repair-clock.ts";
 import { isTerminationSent } from "./repair-steps.ts";
-import { reasonToLeaveAlone } from "./view.ts";
+import { ANNOTATION } from "../schemas/well-known.ts";
+import { invalid, reasonToLeaveAlone } from "./view.ts";
 
 /** What now speaks against a repair that is under way. */
 export function objectionToRepair(pass: Pass, machine: Machine, opened: Sickness | undefined): Verdict | undefined {
@@ -54,10 +54,7 @@ function isRepairable(pass: Pass, machine: Machine): boolean {
   return leftAlone.cause === "PoolMissing" || (leftAlone.cause === "NoClaim" && removal !== undefined);
 }
 
-/** Pods that hang on a silent kubelet may still run, so here they count however long ago they were deleted. */
-const goesAsEmpty = (pass: Pass, machine: Machine): boolean =>
-  machine.pods.every((pod) => !isWorkload(pod) || isFinished(pod)) &&
-  judgeEmptiness(pass, machine).verdict === "remove";
+const goesAsEmpty = (pass: Pass, machine: Machine): boolean => judgeEmptiness(pass, machine).verdict === "remove";
 
 function heldBy(pass: Pass, count: BreakerCount): Verdict {
   const reason = { kind: "RepairBreaker", ...count } as const;
@@ -82,6 +79,11 @@ export function decideRepairs(pass: Pass): void {
     if (!node || pass.verdictOn(subject)) continue;
     if (removal?.reason.kind === "Unhealthy") {
       handBack(pass, machine, removal.reason.sickness);
+      continue;
+    }
+    if (node.repair === "unreadable") {
+      const problem = { field: `metadata.annotations["${ANNOTATION.repair}"]`, message: "must be on, off or now" };
+      hold(pass, machine, keep(invalid({ kind: "Node", key: node.name, problem })));
       continue;
     }
     const sickness = sicknessOf(state, machine);

@@ -1,14 +1,17 @@
 import { sourcesOf } from "../projections/fold.ts";
 import type { Machine } from "../projections/machines.ts";
 import { isManaging, rejectedKey, type State } from "../projections/state.ts";
+import { keyOf } from "../schemas/objects/common.ts";
+import { isReady } from "../schemas/objects/node.ts";
 import { isEc2Class } from "../schemas/objects/node-pool.ts";
 import type { Rejected } from "../schemas/observations.ts";
 import type { Hold } from "../schemas/reasons/holds.ts";
-import { formatDuration, SECOND } from "../schemas/values/time.ts";
+import { formatDuration, MINUTE, SECOND } from "../schemas/values/time.ts";
 import { KARPENTER_LEASE, LABEL } from "../schemas/well-known.ts";
 
 export type HoldOf<Kind extends Hold["kind"]> = Extract<Hold, { kind: Kind }>;
 
+const LISTED_WITHIN_MS = 3 * MINUTE;
 export const FURTHEST_BEHIND_MS = 10 * SECOND;
 
 /** Why the state may not show the cluster as it is. */
@@ -26,7 +29,14 @@ export function liveKarpenter(state: State): HoldOf<"KarpenterRunning"> | undefi
   const [namespace] = state.facts.karpenterLeases;
   if (namespace !== undefined)
     return { kind: "KarpenterRunning", evidence: "Lease", name: `${namespace}/${KARPENTER_LEASE}` };
-  const [pod] = state.karpenterPods.values();
+  // In the pods' own order, which a keyframe keeps.
+  const pod =
+    state.karpenterPods.size > 0
+      ? state.pods
+          .values()
+          .map(keyOf)
+          .find((key) => state.karpenterPods.has(key))
+      : undefined;
   return pod === undefined ? undefined : { kind: "KarpenterRunning", evidence: "Pod", name: pod };
 }
 
@@ -38,7 +48,18 @@ export const invalid = ({ kind, key, problem }: Rejected): HoldOf<"Invalid"> => 
 });
 
 /** An object that bears on this machine and could not be read. It might be a pod that runs there. */
-export function unreadablePart({ rejected }: State, { node, claim }: Machine): HoldOf<"Invalid"> | undefined {
+export function unreadablePart(
+  { rejected, nodes }: State,
+  { node, claim, instanceId }: Machine,
+): HoldOf<"Invalid"> | undefined {
+  const twin = nodes.in(instanceId).find((other) => other !== node);
+  if (node && twin) {
+    return invalid({
+      kind: "Node",
+      key: node.name,
+      problem: { field: "spec.providerID", message: `Node ${twin.name} has the same one` },
+    });
+  }
   if (rejected.size === 0) return undefined;
   const nodeName = node?.name ?? claim?.nodeName;
   const found =
@@ -65,6 +86,12 @@ export function foreignness({ claim, node, pool, instance, removal }: Machine): 
   return undefined;
 }
 
+/** It runs, yet EC2 does not list it under this cluster's tags. Kerf could drain it, but never terminate it. */
+function isUnlisted(state: State, { node, claim, instanceId }: Machine): boolean {
+  const isOldEnough = (claim?.createdAtMs ?? 0) + LISTED_WITHIN_MS <= state.nowMs;
+  return isManaging(state) && instanceId !== undefined && node !== undefined && isReady(node) && isOldEnough;
+}
+
 /** Why Kerf removes this machine only when a user asks it to. */
 export function reasonToLeaveAlone(state: State, machine: Machine): HoldOf<"Invalid" | "NotManaged"> | undefined {
   const { claim, pool, poolName, instance } = machine;
@@ -74,5 +101,6 @@ export function reasonToLeaveAlone(state: State, machine: Machine): HoldOf<"Inva
   if (badPool) return invalid(badPool);
   if (!claim) return { kind: "NotManaged", cause: "NoClaim" };
   if (!pool) return { kind: "NotManaged", cause: "PoolMissing", name: poolName };
-  return instance && !instance.owned ? { kind: "NotManaged", cause: "ForeignInstance", name: instance.id } : undefined;
+  const isForeign = instance ? !instance.owned : isUnlisted(state, machine);
+  return isForeign ? { kind: "NotManaged", cause: "ForeignInstance", name: machine.instanceId } : undefined;
 }

@@ -7,7 +7,8 @@ export function awaitedInstances({ removals, nodes, instances }: State): string[
   const terminating = removals
     .values()
     .filter(
-      ({ step, terminate, reason }) => step !== "release" && (terminate !== undefined || reason.kind === "Interrupted"),
+      ({ step, terminate, reason }) =>
+        step !== "release" && (step === "shutdown" || terminate !== undefined || reason.kind === "Interrupted"),
     );
   const doubtful = nodes
     .values()

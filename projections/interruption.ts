@@ -12,6 +12,7 @@ const AVOID_MS = 3 * MINUTE;
 /** For an offering that is reclaimed again within the hour. */
 const AVOID_AGAIN_MS = 30 * MINUTE;
 /** A queue tells of a whole account, and a message may come before the instance is seen. */
+const OUTLIVED_MS = 5 * MINUTE;
 const STRANGER_KEPT_MS = 5 * MINUTE;
 
 const rankOf = (cause: InterruptionCause): number => InterruptionCause.options.indexOf(cause);
@@ -62,8 +63,11 @@ export function noteQueueMessage(state: MutableState, { cause, instanceIds, sent
   }
 }
 
-export function forgetInterruptions({ interruptions, instances, claims, nowMs }: MutableState): void {
-  interruptions.deleteWhere(({ instanceId, atMs, offering }) => {
+export function forgetInterruptions({ interruptions, instances, claims, removals, nowMs }: MutableState): void {
+  interruptions.deleteWhere(({ instanceId, atMs, endsAtMs = Infinity, offering }) => {
+    // One that was held back, and that the instance has outlived, must not strike when a pause is lifted.
+    if (endsAtMs + OUTLIVED_MS <= nowMs && !removals.has(instanceId) && instances.get(instanceId)?.state === "running")
+      return true;
     const isKnown = instances.has(instanceId) || claims.in(instanceId).length > 0;
     return !isKnown && atMs + (offering ? HOUR : STRANGER_KEPT_MS) <= nowMs;
   });

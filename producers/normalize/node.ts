@@ -5,6 +5,7 @@ import { annotationOf, conditionsOf, identityOf, lifetimeOf, present, read, tain
 
 export function normalizeNode(raw: unknown): Node {
   const { metadata, spec, status } = read(KubeNode, raw);
+  const repair = NodeRepair.safeParse(raw);
   return present({
     ...identityOf(metadata),
     ...lifetimeOf(metadata),
@@ -13,7 +14,7 @@ export function normalizeNode(raw: unknown): Node {
     taints: taintsOf(spec?.taints),
     cordoned: spec?.unschedulable ?? false,
     doNotDisrupt: annotationOf(metadata, ANNOTATION.doNotDisrupt) === "true",
-    repair: read(NodeRepair, raw).metadata.annotations?.[ANNOTATION.repair],
+    repair: repair.success ? repair.data.metadata.annotations?.[ANNOTATION.repair] : "unreadable",
     taintedByKerf: annotationOf(metadata, ANNOTATION.tainted) !== undefined,
     capacity: status?.capacity ?? {},
     allocatable: status?.allocatable ?? status?.capacity ?? {},

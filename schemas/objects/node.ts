@@ -13,8 +13,8 @@ export const Node = z.object({
   /** `spec.unschedulable`. */
   cordoned: z.boolean(),
   doNotDisrupt: z.boolean(),
-  /** `kerf.dev/repair`. */
-  repair: z.enum(["on", "off", "now"]).optional(),
+  /** `kerf.dev/repair`. A typo there must not blind Kerf to the rest of the Node. */
+  repair: z.enum(["on", "off", "now", "unreadable"]).optional(),
   /** Whether it has the annotation that says its disrupted taint is Kerf's. */
   taintedByKerf: z.boolean(),
   capacity: Resources,

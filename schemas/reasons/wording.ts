@@ -136,7 +136,7 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
     case "Nominated":
       return `${named(reason.pods)} should land on it.`;
     case "Paused":
-      return `kerf.dev/pause stops ${reason.concern} in NodePool ${reason.pool}.`;
+      return `kerf.dev/pause stops ${reason.concern} ${reason.pool ? `in NodePool ${reason.pool}` : "by default"}.`;
     case "StaleView":
       return `Kerf disrupts nothing while its view ${reason.source ? `of ${reason.source} ` : ""}is stale: ${reason.cause}.`;
     case "Invalid":
