@@ -12,6 +12,7 @@ import { reasonToLeaveAlone } from "../view.ts";
 import { reasonToGiveUp } from "./deadlines.ts";
 import { joinNode } from "./joining.ts";
 import { createClaim, launchClaim } from "./launching.ts";
+import { keepNominated } from "./steering.ts";
 import { noteDemand } from "./surplus.ts";
 
 /** A few minutes' worth, after which the tag is not worth the calls. */
@@ -59,6 +60,7 @@ export function decideLaunches(pass: Pass): void {
   for (const machine of pass.machines) {
     const { claim } = machine;
     if (!claim) continue;
+    keepNominated(pass, machine);
     const launch = launches.get(claim.name);
     if (pass.verdictOn(machine.subject)) {
       if (launch) pass.commands.push({ type: "EndLaunch", claim: claim.name, initialized: false });

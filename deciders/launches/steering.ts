@@ -1,9 +1,10 @@
+import type { Machine } from "../../projections/machines.ts";
 import { refOf } from "../../schemas/commands/common.ts";
 import type { Action } from "../../schemas/commands/index.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import { isReady, type Node } from "../../schemas/objects/node.ts";
-import { tolerates } from "../../schemas/values/taints.ts";
+import { hasTaint, tolerates } from "../../schemas/values/taints.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { RESERVED_TAINT } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
@@ -18,7 +19,8 @@ import { lackOf, NOT_READY_TAINT } from "./startup.ts";
 /** What a node still lacks by then may be waiting for a pod that the reservation keeps off it. */
 const RESERVED_WHILE_READY_MS = 10 * SECOND;
 const RESERVED_AT_MOST_MS = 60 * SECOND;
-const RESERVED_FOR_WAVE_MS = 15 * SECOND;
+const RESERVED_FOR_WAVE_MS = 20 * SECOND;
+const STEERED_FOR_MS = 90 * SECOND;
 
 /** Only where pods compete for new nodes, and no DaemonSet that starts a node would be kept off. */
 export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): boolean {
@@ -41,6 +43,23 @@ function isAheadOfWave({ state }: Pass, claim: NodeClaim): boolean {
   });
 }
 
+function unnominatedFor({ expectedPods, state }: Pass, node: Node, claim: NodeClaim): string[] {
+  const pods = (expectedPods.get(claim.name) ?? []).filter(({ status }) => status.nominatedNodeName !== node.name);
+  return pods.map(keyOf).filter((key) => state.waiting.has(key));
+}
+
+/**
+ * The scheduler drops the nomination of a pod that it tried a moment before its node opened, and tries it again only
+ * after the others. Until then its place must be kept.
+ */
+export function keepNominated(pass: Pass, { node, claim }: Machine): void {
+  if (!node || !claim || !pass.expectedPods.has(claim.name) || hasTaint(node.taints, RESERVED_TAINT)) return;
+  const isNew = isReady(node) && (node.createdAtMs ?? 0) + STEERED_FOR_MS > pass.state.nowMs;
+  const pods = isNew ? unnominatedFor(pass, node, claim) : [];
+  const isContested = pass.state.waiting.size > (pass.expectedPods.get(claim.name)?.length ?? 0);
+  if (pods.length > 0 && isContested) pass.want({ type: "NominatePods", node: refOf(node), pods });
+}
+
 /** What a reserved node needs next: its pods nominated while it waits, and to be opened once it is time. */
 export function steeringOf(pass: Pass, node: Node, claim: NodeClaim): Action | undefined {
   const readyAtMs = isReady(node) ? node.conditions.Ready?.sinceMs : undefined;
@@ -49,10 +68,7 @@ export function steeringOf(pass: Pass, node: Node, claim: NodeClaim): Action | u
   const isWaiting =
     (lackOf(node, claim) !== undefined && !pass.reached(dueAfter(RESERVED_WHILE_READY_MS))) ||
     (isAheadOfWave(pass, claim) && !pass.reached(dueAfter(RESERVED_FOR_WAVE_MS)));
-  const unnominated = (pass.expectedPods.get(claim.name) ?? []).filter(
-    ({ status }) => status.nominatedNodeName !== node.name,
-  );
-  const pods = unnominated.map(keyOf).filter((key) => pass.state.waiting.has(key));
+  const pods = unnominatedFor(pass, node, claim);
   if (!isWaiting) return { type: "OpenNode", node: refOf(node), pods };
   // Early, because a scheduler that sees a node open before it sees the nominations gives their room away.
   return pods.length > 0 ? { type: "NominatePods", node: refOf(node), pods } : undefined;
