@@ -12,6 +12,7 @@ import { foreignness } from "./view.ts";
 
 /** Reports come behind commands, and a few at a time. */
 const REPORTS_PER_PASS = 20;
+const RUSH_PODS = 100;
 /** A verdict that keeps changing is shown this often at most, and a clock that keeps moving is stamped so. */
 const COALESCE_MS = 15 * SECOND;
 
@@ -77,15 +78,21 @@ function verdictReport(pass: Pass, { subject, verdict }: Judgement, machine: Mac
 
 /** Tells the cluster what Kerf thinks, through Events and NodeClaim conditions. */
 export function decideReports(pass: Pass): void {
+  // While a crowd of pods is about to land, the API server's time is better spent on binding them.
+  const isRush =
+    [...pass.expectedPods.values()].flat().filter((pod) => pod.status.nominatedNodeName !== undefined).length >
+    RUSH_PODS;
   const machines = new Map(pass.machines.map((machine) => [machine.subject, machine]));
   const reports = [
     ...pass.machines.map((machine) => healthReport(pass, machine)),
-    ...pass.machines.map((machine) => claimReport(pass, machine)),
+    ...pass.machines.map((machine) => (isRush && !machine.removal ? undefined : claimReport(pass, machine))),
     ...pass.state.pools
       .values()
       .map((pool) => poolReport(pass, pool))
       .filter((report) => report && !isRecent(pass, report)),
-    ...pass.verdicts.map((judgement) => verdictReport(pass, judgement, machines.get(judgement.subject))),
+    ...pass.verdicts
+      .filter(({ verdict }) => !isRush || isAlert(verdict))
+      .map((judgement) => verdictReport(pass, judgement, machines.get(judgement.subject))),
   ];
   let issued = 0;
   for (const report of reports) if (report && issued < REPORTS_PER_PASS && pass.want(report)) issued++;
