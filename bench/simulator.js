@@ -1,0 +1,18 @@
+// Times a simulated day of a 100-node cluster with steady churn. Run it after npm run build.
+import { loadScenario, simulate } from "../dist/simulator/simulate.js";
+
+const scenario = await loadScenario("churn");
+let records = 0;
+const [startedAtMs, cpuBefore] = [performance.now(), process.cpuUsage()];
+const summary = await simulate({ scenario, seed: 1, onRecord: () => records++ });
+const { user, system } = process.cpuUsage(cpuBefore);
+const { seconds, nodes, launches, evictions, podsKilled, violation } = summary;
+
+console.log(
+  `${Math.round(seconds / 3600)} simulated hours in ${Math.round((performance.now() - startedAtMs) / 1000)} s`,
+);
+console.table({ cpuSeconds: Math.round((user + system) / 1e6), records, nodes, launches, evictions, podsKilled });
+if (violation) {
+  console.error(`${violation.rule}: ${violation.message}\n  ${violation.command}`);
+  process.exitCode = 1;
+}
