@@ -62,13 +62,17 @@ export class Watching {
     this.life.unlessDead(async () => {
       const feed = this.#feeds.get(kind);
       if (!feed) return this.life.hear(this.kube.watch(kind, version, onEvent, signal));
+      // At the moment of the abort: the watch may end only after its late events, when the next list is already done.
+      const lose = () => (feed.isLost = true);
+      signal.addEventListener("abort", lose);
       try {
         if (this.weather.unwatchable.includes(kind)) throw new CallError("unknown", "ECONNREFUSED", "No connection");
         await this.life.hear(this.#follow(feed, onEvent, (send) => this.kube.watch(kind, version, send, signal)));
-        feed.isLost ||= signal.aborted;
       } catch (error) {
-        feed.isLost = true;
+        if (!signal.aborted) lose();
         throw error;
+      } finally {
+        signal.removeEventListener("abort", lose);
       }
     });
 
