@@ -10,7 +10,7 @@ import type { Pass } from "../pass.ts";
 import { samplePods } from "../pods.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import { delayOf } from "../repack/blockers.ts";
-import { Proposer } from "../repack/proposal.ts";
+import { Proposer } from "../repack/proposer.ts";
 import { roomOf } from "../repack/room.ts";
 import {
   backOffOf,

@@ -3,7 +3,8 @@ import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Finding } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
 import type { Pass } from "../pass.ts";
-import { isRefusal, narrow, type Proposal, type Proposer, type Refusal } from "../repack/proposal.ts";
+import { isRefusal, narrow, type Proposal, type Refusal } from "../repack/proposal.ts";
+import type { Proposer } from "../repack/proposer.ts";
 import { chargeFor, vet } from "./rules.ts";
 import { subsetsOf } from "./subsets.ts";
 

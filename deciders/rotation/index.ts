@@ -9,7 +9,8 @@ import { judgeEmptiness } from "../emptiness.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import { blockerOf, delayOf, isForced } from "../repack/blockers.ts";
-import { isRefusal, narrow, Proposer } from "../repack/proposal.ts";
+import { isRefusal, narrow } from "../repack/proposal.ts";
+import { Proposer } from "../repack/proposer.ts";
 import { isStaying, roomOf } from "../repack/room.ts";
 import {
   backOffOf,
