@@ -9,6 +9,7 @@ import { builtInCatalog } from "./built-in.ts";
 import { fetchCatalog } from "./fetch.ts";
 
 const REFRESH_MS = 12 * HOUR;
+const AFTER_RESTART_MS = 30 * SECOND;
 const SPOT_REFRESH_MS = HOUR;
 /** Of the first retry while a catalogue is at hand. Each further one waits twice as long, up to an hour. */
 const RETRY_MS = 30 * SECOND;
@@ -53,6 +54,8 @@ export async function pollCatalog(
     return gaps.length === 0;
   }
 
+  // A catalogue is megabytes of XML. After a restart, what was in the middle of being done comes first.
+  if (known && !known.estimated) await clock.sleep(AFTER_RESTART_MS, signal);
   while (!signal.aborted) {
     let whole = false;
     try {
