@@ -7,7 +7,6 @@ import { DAY } from "../../schemas/values/time.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
 import type { BudgetGate } from "../budgets.ts";
 import type { Pass } from "../pass.ts";
-import { samplePods } from "../pods.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import { delayOf } from "../repack/blockers.ts";
 import { Proposer } from "../repack/proposer.ts";
@@ -40,10 +39,6 @@ function searchPool(
 ): void {
   const { state } = pass;
   const room = roomOf(pass);
-  for (const machine of all) {
-    const pods = room.receiving.get(machine);
-    if (pods) pass.judge(machine.subject, wait({ kind: "Nominated", pods: samplePods(pods) }));
-  }
   const ranked = all
     .filter((machine) => !room.receiving.has(machine))
     .map((machine) => ({ machine, ...wasteOf(state, machine) }))
@@ -74,7 +69,7 @@ function searchPool(
   } while (left.length > 0 && pass.isExhaustive);
   pass.stepsLeft -= proposer.stepsUsed;
   if (left.length > 0) pass.reached(state.nowMs + 1);
-  const wasteMicros = ranked.reduce((total, { micros }) => total + micros, 0);
+  const wasteMicros = all.reduce((total, machine) => total + wasteOf(state, machine).micros, 0);
   pass.searches.push({
     pool: pool.name,
     concern: "consolidation",
