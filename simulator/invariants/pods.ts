@@ -19,7 +19,9 @@ function isPastDeadline({ world, removals, logAtMs }: Evidence, nodeName: string
   if (!read.ok) return false;
   const { drainDeadlineMs, terminationGracePeriodMs = Infinity, deletedAtMs = Infinity } = read.entity;
   const nodeDeletedAtMs = timeOf(world.cluster.nodes.get(nodeName)?.metadata.deletionTimestamp);
-  const fromMs = Math.min(deletedAtMs, nodeDeletedAtMs, removals.get(instance?.id ?? "") ?? Infinity);
+  const { createdAtMs = Infinity, expireAfter } = read.entity;
+  const expiredAtMs = expireAfter === "Never" ? Infinity : createdAtMs + expireAfter;
+  const fromMs = Math.min(deletedAtMs, nodeDeletedAtMs, expiredAtMs, removals.get(instance?.id ?? "") ?? Infinity);
   return Math.max(world.time.nowMs, logAtMs) + withinMs >= (drainDeadlineMs ?? fromMs + terminationGracePeriodMs);
 }
 

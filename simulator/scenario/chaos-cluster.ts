@@ -81,6 +81,8 @@ export function pool(random: Random, name: string): object {
         ],
         taints: name === "batch" ? [BATCH_TAINT] : [],
         startupTaints: random.chance(0.3) ? [{ key: "example.com/agent-not-ready", effect: "NoExecute" }] : [],
+        // The nodes that a run starts with are an hour old, so these expire in the thick of it.
+        ...(random.chance(0.4) && { expireAfter: `${random.between(62, 72)}m` }),
         ...(random.chance(0.4) && { terminationGracePeriod: random.pick(["2m", "5m"]) }),
       },
     },

@@ -40,6 +40,7 @@ function incident(random: Random, second: number): object[] {
     ],
     [{ at, impair: { for: `${random.between(30, 600)}s` } }],
     edit({ disruption: { budgets: budgets(random) } }),
+    edit({ template: { metadata: { labels: { "example.com/revision": `${second}` } } } }),
     edit({ limits: { cpu: random.between(8, 64) } }),
     [
       { at, sellOut: offerings },
