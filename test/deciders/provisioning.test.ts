@@ -83,7 +83,7 @@ describe("steering", () => {
 
   test("nodes bought together open together, but do not wait long for a straggler", async () => {
     const story = await shop(buyer({ types: LARGE }), pending(3)).run(5 * SECOND);
-    await boot(story, "new1").run(10 * SECOND);
+    await boot(story, "new1").run(15 * SECOND);
     expect(story.taints("new1")).toEqual([RESERVED]);
     await boot(story, "new2").run(6 * SECOND);
     expect([story.taints("new1"), story.taints("new2")]).toEqual([[], [RESERVED]]);
