@@ -1,6 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 
 export const TIME = "RFC 3339 with a zone, or relative such as -2h, +10m or -1d";
+export const AT = "the time to ask about, by default the newest in the source";
+export const SOURCES = "a log, an exported file, or dump files and folders (- is standard input)";
+export const LOG = "a log's folder, kafka://host:port[,host:port], or an exported file";
 
 /** A check whose findings have been printed. */
 export class CheckFailed extends Error {}

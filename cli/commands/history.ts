@@ -1,0 +1,72 @@
+import type { Command } from "commander";
+import type { LogFlags, ReadFlags } from "../flags.ts";
+import { AT, CheckFailed, define, LOG, printing, readingDumps, readingLogs, SOURCES, TIME } from "../options.ts";
+import type { Terminal } from "../terminal.ts";
+
+export function defineHistory(program: Command, terminal: Terminal): void {
+  const explain = define(
+    program,
+    "explain",
+    "Say why something is where it is, and what would change that",
+    "ip-10-0-1-13.ec2.internal examples/idle-cluster.yaml",
+    "default/train-0 kafka://localhost:9092 --at -1h",
+    "1042.0 kerf-log",
+  );
+  readingDumps(readingLogs(explain), AT)
+    .argument("<name>", "a node, NodeClaim, instance ID, pod, NodePool or command ID, even one long gone")
+    .argument("<source...>", SOURCES)
+    .action(async (name: string, sources: string[], flags: ReadFlags) =>
+      (await import("../explain.ts")).explain(terminal, name, sources, flags),
+    );
+
+  const importing = define(
+    program,
+    "import",
+    "Append to a log what has changed in a dump",
+    "monday.json --log history",
+    "- --log history --at 2027-01-05T09:00:00Z",
+  );
+  readingDumps(printing(importing), "when the dump was taken, by default its newest timestamp")
+    .argument("<dump...>", "files and folders that together make one dump (- is standard input)")
+    .requiredOption("--log <log>", "a folder, or kafka://host:port[,host:port]")
+    .option("--cluster <name>", "the cluster's name (default: the log's, else CLUSTER_NAME, else default)")
+    .action(async (paths: string[], flags: ReadFlags & { log: string }) =>
+      (await import("../import.ts")).importDumps(terminal, paths, flags),
+    );
+
+  readingLogs(
+    define(
+      program,
+      "log",
+      "Print a log's records",
+      "kerf-log --since -1h --type Decision,Outcome",
+      "kerf-log --node ip-10-0-1-13.ec2.internal",
+      "kafka://localhost:9092 --follow -o json",
+    ),
+  )
+    .argument("<source>", LOG)
+    .option("-f, --follow", "wait for more records")
+    .option("--since <time>", `from this time: ${TIME}`)
+    .option("--until <time>", "up to this time")
+    .option("--node <name>", "only about this node, its claim, instance, pods, commands and outcomes")
+    .option("--type <type>", "only of these types; repeat it, or use commas", (text, earlier: string[] | undefined) => [
+      ...(earlier ?? []),
+      ...text.split(","),
+    ])
+    .action(async (source: string, flags: LogFlags) => (await import("../log.ts")).log(terminal, source, flags));
+
+  readingLogs(
+    define(
+      program,
+      "replay",
+      "Check a log's hash chain, and make every decision again",
+      "kerf-log",
+      "kafka://localhost:9092 --cluster prod --diff",
+    ),
+  )
+    .argument("<source>", LOG)
+    .option("--diff", "list every difference, and not only the first")
+    .action(async (source: string, flags: ReadFlags & { diff?: boolean }) => {
+      if (!(await (await import("../replay.ts")).replay(terminal, source, flags))) throw new CheckFailed();
+    });
+}
