@@ -1,0 +1,121 @@
+import { z } from "zod";
+import { Amounts, LIMITS, PerHour, Time, TimeParameter, VerdictKind } from "./common.ts";
+
+export const AtQuery = z.object({ at: TimeParameter.optional() });
+
+/** Kept small, since a cluster may have thousands. `/explain` has the rest. */
+export const NodeTile = z.object({
+  name: z.string().describe("The Node's, else its NodeClaim's, else its instance's"),
+  phase: z.enum(["launching", "ready", "sick", "leaving"]),
+  instanceType: z.string().optional(),
+  spot: z.literal(true).optional(),
+  pricePerHour: PerHour.optional(),
+  cpu: z.int().describe("Requests, in percent of allocatable"),
+  memory: z.int().describe("Requests, in percent of allocatable"),
+  pods: z.int().describe("Workload pods, without those of DaemonSets"),
+  verdict: VerdictKind,
+  reason: z.string(),
+  until: Time.optional(),
+});
+export type NodeTile = z.infer<typeof NodeTile>;
+
+export const PoolView = z.object({
+  name: z.string().describe("Empty for the nodes that are in no NodePool"),
+  nodes: z.int(),
+  costPerHour: PerHour,
+  problem: z.string().optional().describe("What holds the whole pool"),
+  zones: z.array(z.object({ name: z.string(), nodes: z.array(NodeTile) })),
+});
+export type PoolView = z.infer<typeof PoolView>;
+
+export const BlockerView = z.object({
+  reason: z.string(),
+  name: z.string().describe("The PDB, pod, budget or setting that blocks"),
+  message: z.string(),
+  remedy: z.string().optional(),
+  wastePerHour: PerHour.describe("What would be saved without it"),
+  nodeCount: z.int(),
+  nodes: z.array(z.string()).describe("The first few"),
+});
+export type BlockerView = z.infer<typeof BlockerView>;
+
+export const PendingPodView = z.object({
+  name: z.string(),
+  since: Time.optional(),
+  reason: z.string(),
+  message: z.string(),
+  stuck: z.boolean().describe("No node is on its way for it"),
+});
+export type PendingPodView = z.infer<typeof PendingPodView>;
+
+export const RunningView = z.object({
+  commandId: z.string(),
+  reason: z.string(),
+  since: Time,
+  step: z.string(),
+  nodes: z.array(z.string()),
+});
+export type RunningView = z.infer<typeof RunningView>;
+
+/** What a log covers: the ends of a time slider. Both are one time for a dump. */
+export const Span = z.object({ first: Time, last: Time, lastSeq: z.int() });
+export type Span = z.infer<typeof Span>;
+
+export const ClusterView = z.object({
+  cluster: z.string(),
+  at: Time,
+  seq: z.int(),
+  span: Span,
+  recorded: z.boolean().describe("False for a dump, which has no history and no records"),
+  mode: z.enum(["observe", "manage"]).optional(),
+  lost: z.array(z.object({ source: z.string(), since: Time, cause: z.string() })).describe("Watches that are down"),
+  costPerHour: PerHour.describe("Of the nodes whose price is known"),
+  pricesEstimated: z.boolean(),
+  unpricedNodes: z.int(),
+  wastePerHour: PerHour,
+  nodeCount: z.int(),
+  podCount: z.int(),
+  allocatable: Amounts,
+  requested: Amounts,
+  pools: z.array(PoolView),
+  blockers: z.array(BlockerView).describe("Dearest first"),
+  pendingPodCount: z.int(),
+  pendingPods: z.array(PendingPodView).describe("Up to 200, the stuck ones first"),
+  running: z.array(RunningView).describe("Disruptions under way"),
+});
+export type ClusterView = z.infer<typeof ClusterView>;
+
+export const SeriesQuery = z.object({
+  since: TimeParameter.optional(),
+  until: TimeParameter.optional(),
+  points: z.coerce.number().int().min(2).max(LIMITS.seriesPoints).optional().describe("At most this many"),
+});
+
+export const SeriesPoint = z.object({
+  at: Time,
+  costPerHour: PerHour,
+  nodes: z.int(),
+  pendingPods: z.int(),
+  allocatable: Amounts,
+  requested: Amounts,
+});
+export type SeriesPoint = z.infer<typeof SeriesPoint>;
+
+export const DisruptionMark = z.object({
+  at: Time,
+  commandId: z.string(),
+  reason: z.string(),
+  nodes: z.int(),
+  launches: z.int(),
+  savingPerHour: PerHour.optional(),
+  advice: z.boolean().describe("Nothing was carried out"),
+  summary: z.string(),
+});
+export type DisruptionMark = z.infer<typeof DisruptionMark>;
+
+export const Series = z.object({
+  span: Span,
+  points: z.array(SeriesPoint).describe("Oldest first. Each holds until the next"),
+  disruptions: z.array(DisruptionMark).describe("Oldest first; the newest 500"),
+});
+export type Series = z.infer<typeof Series>;

@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { RecordDetail, RecordPage, RecordParameters, RecordsQuery, Verification } from "./audit.ts";
+import { AtQuery, ClusterView, Series, SeriesQuery } from "./cluster.ts";
+import { ClusterParameters, Session } from "./common.ts";
+import { DecisionParameters, DecisionView, ExplainQuery, Story } from "./explanations.ts";
+import { PoolSettings, WhatIfRequest, WhatIfView } from "./what-if.ts";
+
+export interface Route {
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  /** With `:name` for each of `params`. */
+  path: string;
+  summary: string;
+  access: "open" | "read" | "write";
+  params?: z.ZodObject;
+  query?: z.ZodObject;
+  body?: z.ZodType;
+  response: z.ZodType;
+}
+
+const ofCluster = { method: "GET", access: "read", params: ClusterParameters } as const;
+
+/** Those that are answered from a cluster's own log. */
+export const CLUSTER_ROUTES = {
+  cluster: {
+    ...ofCluster,
+    path: "/api/clusters/:cluster",
+    summary: "A cluster now or at any time: its nodes, their verdicts, blockers and pending pods",
+    query: AtQuery,
+    response: ClusterView,
+  },
+  series: {
+    ...ofCluster,
+    path: "/api/clusters/:cluster/series",
+    summary: "Cost, capacity and requests over time, and the disruptions",
+    query: SeriesQuery,
+    response: Series,
+  },
+  explain: {
+    ...ofCluster,
+    path: "/api/clusters/:cluster/explain",
+    summary: "Why a node, pod or pool is where it is, and its life so far",
+    query: ExplainQuery,
+    response: Story,
+  },
+  decision: {
+    ...ofCluster,
+    path: "/api/clusters/:cluster/decisions/:command",
+    summary: "A command that removes or launches nodes, and what came of it",
+    params: DecisionParameters,
+    query: AtQuery,
+    response: DecisionView,
+  },
+  settings: {
+    ...ofCluster,
+    path: "/api/clusters/:cluster/settings",
+    summary: "The settings of each NodePool that a what-if most often changes",
+    query: AtQuery,
+    response: PoolSettings,
+  },
+  whatIf: {
+    ...ofCluster,
+    method: "POST",
+    path: "/api/clusters/:cluster/what-if",
+    summary: "The recorded workload under other settings, beside the baseline. It changes nothing",
+    body: WhatIfRequest,
+    response: WhatIfView,
+  },
+  records: {
+    ...ofCluster,
+    path: "/api/clusters/:cluster/records",
+    summary: "Searches the audit trail",
+    query: RecordsQuery,
+    response: RecordPage,
+  },
+  record: {
+    ...ofCluster,
+    path: "/api/clusters/:cluster/records/:seq",
+    summary: "One record, whole",
+    params: RecordParameters,
+    response: RecordDetail,
+  },
+  verify: {
+    ...ofCluster,
+    path: "/api/clusters/:cluster/verify",
+    summary: "Checks the hash chain of every record kept",
+    response: Verification,
+  },
+} as const satisfies Record<string, Route>;
+
+export const ROUTES = {
+  session: {
+    method: "GET",
+    path: "/api/session",
+    summary: "What the caller may do",
+    access: "open",
+    response: Session,
+  },
+  ...CLUSTER_ROUTES,
+} as const satisfies Record<string, Route>;
+
+export type RouteName = keyof typeof ROUTES;
+export type ClusterRouteName = keyof typeof CLUSTER_ROUTES;
+
+type Part<R, Key extends string> = R extends Record<Key, infer Schema> ? z.output<Schema> : unknown;
+
+/** A route's path parameters, query and body. */
+export interface RequestOf<Name extends RouteName> {
+  params: Part<(typeof ROUTES)[Name], "params">;
+  query: Part<(typeof ROUTES)[Name], "query">;
+  body: Part<(typeof ROUTES)[Name], "body">;
+}
+export type ResponseOf<Name extends RouteName> = z.output<(typeof ROUTES)[Name]["response"]>;
+
+type Values = Readonly<Record<string, string | number | undefined>>;
+
+/** The path and query of a request. */
+export function urlOf(name: RouteName, params: Values = {}, query: Values = {}): string {
+  const path = ROUTES[name].path.replace(/:(\w+)/g, (_, key: string) => encodeURIComponent(params[key] ?? ""));
+  const pairs = Object.entries(query).flatMap(([key, value]) =>
+    value === undefined || value === "" ? [] : `${key}=${encodeURIComponent(value)}`,
+  );
+  return pairs.length > 0 ? `${path}?${pairs.join("&")}` : path;
+}
