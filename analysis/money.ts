@@ -1,6 +1,7 @@
 import { toDollars } from "../schemas/values/scalars.ts";
+import { HOURS_A_MONTH } from "../schemas/waste.ts";
 
-export const HOURS_A_MONTH = 730;
+export { HOURS_A_MONTH };
 
 export const optionalDollars = (micros: number | undefined): number | undefined =>
   micros === undefined ? undefined : toDollars(micros);

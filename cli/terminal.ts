@@ -9,7 +9,7 @@ export interface Streams {
   env: NodeJS.ProcessEnv;
 }
 
-export type Style = "bold" | "dim" | "red" | "green" | "yellow";
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 /** Text that has not been made printable yet. */
 export type Span = string | { text: string; style: Style };
 export type Line = Span | readonly Span[];
@@ -17,15 +17,29 @@ export type Line = Span | readonly Span[];
 export const styled = (style: Style, text: string): Span => ({ text, style });
 const textOf = (span: Span): string => printable(typeof span === "string" ? span : span.text);
 
-/** Aligns cells in columns. The last of each row runs on. */
-export function table(rows: readonly (readonly Span[])[], indent = ""): Line[] {
+/** Aligns cells in columns, those numbered in `figures` to the right. The last of each row runs on. */
+export function table(rows: readonly (readonly Span[])[], indent = "", figures: readonly number[] = []): Line[] {
   const widths: number[] = [];
   for (const row of rows) row.forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, textOf(cell).length)));
   return rows.map((row) => {
     const last = row.findLastIndex((cell) => textOf(cell) !== "");
-    const gap = (cell: Span, at: number) => " ".repeat((widths[at] ?? 0) - textOf(cell).length + 2);
-    return [indent, ...row.slice(0, last + 1).flatMap((cell, at) => (at < last ? [cell, gap(cell, at)] : [cell]))];
+    const cells = row.slice(0, last + 1).flatMap((cell, at) => {
+      const spare = " ".repeat((widths[at] ?? 0) - textOf(cell).length);
+      const [before, after] = figures.includes(at) ? [spare, ""] : ["", spare];
+      return [before, cell, at < last ? `${after}  ` : ""];
+    });
+    return [indent, ...cells];
   });
+}
+
+const TEXT_COLUMNS = 110;
+
+/** Breaks prose at spaces. The first line starts with `lead`, and the others hang below its end. */
+export function wrapped(lead: Span, text: string): Line[] {
+  const indent = " ".repeat(textOf(lead).length);
+  const width = TEXT_COLUMNS - indent.length;
+  const lines = text.match(new RegExp(`\\S(?:.{0,${width - 1}}(?= |$)|\\S*)`, "gs")) ?? [];
+  return lines.map((line, at) => [at === 0 ? lead : indent, line]);
 }
 
 /** For a command that is printed to be pasted. */

@@ -1,0 +1,61 @@
+import { isFinished, isWorkload, type Pod } from "../schemas/objects/pod.ts";
+import { amountOf, type Resources } from "../schemas/values/resources.ts";
+import { toDollars } from "../schemas/values/scalars.ts";
+import { formatTime } from "../schemas/values/time.ts";
+import type { Usage } from "../schemas/waste.ts";
+import { priceOf } from "./cost.ts";
+import { machinesOf, type Machine } from "./machines.ts";
+import type { State } from "./state.ts";
+
+interface Requested {
+  byWorkloads: Resources;
+  /** By DaemonSet and static pods. */
+  byNode: Resources;
+}
+
+const requested = new WeakMap<readonly Pod[], Requested>();
+
+/** Summed again only when the node's pods have changed. */
+function requestedOn({ pods }: Machine): Requested {
+  let sums = requested.get(pods);
+  if (sums) return sums;
+  requested.set(pods, (sums = { byWorkloads: {}, byNode: {} }));
+  for (const pod of pods) {
+    if (isFinished(pod)) continue;
+    const sum = isWorkload(pod) ? sums.byWorkloads : sums.byNode;
+    for (const [name, amount] of Object.entries(pod.shape.requests)) sum[name] = amountOf(sum, name) + amount;
+  }
+  return sums;
+}
+
+/** From 0 to 1: how much of the room for workloads is free, by the resource that is fullest. */
+export function idleShareOf(machine: Machine): number {
+  const { byWorkloads, byNode } = requestedOn(machine);
+  const allocatable = machine.node?.allocatable ?? {};
+  const shares = Object.entries(byWorkloads).map(
+    ([name, amount]) => amount / Math.max(amountOf(allocatable, name) - amountOf(byNode, name), amount, 1),
+  );
+  return 1 - Math.max(0, ...shares);
+}
+
+/** Whether there is a machine to pay for. */
+export const isBilled = ({ node, instanceId, instance }: Machine): boolean =>
+  (node !== undefined || instanceId !== undefined) && instance?.state !== "terminated";
+
+/** Capacity against requests. Machines without a known price cost nothing here. */
+export function usageOf(state: State): Usage {
+  const machines = machinesOf(state).filter(isBilled);
+  const total = (of: (machine: Machine) => number) => machines.reduce((sum, machine) => sum + of(machine), 0);
+  const capacity = (name: string) => total(({ node }) => amountOf(node?.allocatable ?? {}, name));
+  const requests = (name: string) =>
+    total((machine) => amountOf(requestedOn(machine).byWorkloads, name) + amountOf(requestedOn(machine).byNode, name));
+  return {
+    at: formatTime(state.nowMs),
+    nodes: machines.length,
+    costPerHour: toDollars(total((machine) => priceOf(state, machine) ?? 0)),
+    cpuCapacityCores: capacity("cpu") / 1000,
+    cpuRequestedCores: requests("cpu") / 1000,
+    memoryCapacityBytes: capacity("memory"),
+    memoryRequestedBytes: requests("memory"),
+  };
+}

@@ -1,0 +1,109 @@
+import { isFinished, isWorkload, type Pod } from "../schemas/objects/pod.ts";
+import { keyOf } from "../schemas/objects/common.ts";
+import { settingOf } from "../schemas/settings.ts";
+import { subjectKey, type Verdict } from "../schemas/verdicts.ts";
+import { rateOf, type BlockerCost, type BlockerKind } from "../schemas/waste.ts";
+import { ANNOTATION } from "../schemas/well-known.ts";
+import { priceOf } from "./cost.ts";
+import { machinesOf, type Machine } from "./machines.ts";
+import { movesByOwner, ownerOf, type OwnerMoves } from "./moves.ts";
+import type { State } from "./state.ts";
+import { idleShareOf, isBilled } from "./usage.ts";
+
+export type Culprit = Pick<BlockerCost, "kind" | "name">;
+export const culpritKey = ({ kind, name }: Culprit): string => `${kind} ${name}`;
+
+/** The workload that a pod belongs to, such as `Deployment shop/cart`, since that is what a person edits. */
+export function workloadOf(pod: Pod): string {
+  const { owner, namespace, labels } = pod;
+  if (!owner) return `Pod ${keyOf(pod)}`;
+  const suffix = `-${labels["pod-template-hash"] ?? ""}`;
+  if (owner.kind === "ReplicaSet" && suffix !== "-" && owner.name.endsWith(suffix))
+    return `Deployment ${namespace}/${owner.name.slice(0, -suffix.length)}`;
+  return ownerOf({ pod: keyOf(pod), owner });
+}
+
+/** A workload whose pods keep landing on this node, each sooner after the last than `afterMs`. */
+export function resetterOf(state: State, { subject }: Machine, afterMs: number): OwnerMoves | undefined {
+  return movesByOwner(state.clocks.get(subject.name)?.moves ?? []).findLast(
+    ({ everyMs, lastAtMs }) => everyMs !== undefined && everyMs < afterMs && state.nowMs - lastAtMs <= afterMs,
+  );
+}
+
+/** The resetter of a node that runs nothing else, and so would be empty and gone without it. */
+export function soleResetterOf(state: State, machine: Machine): OwnerMoves | undefined {
+  const { pool, pods } = machine;
+  const after = pool && (settingOf(state.facts.settings, pool, "emptyAfter") ?? pool.consolidateAfter);
+  const resetter = typeof after === "number" ? resetterOf(state, machine, after) : undefined;
+  if (!resetter) return undefined;
+  const isOther = (pod: Pod) => ownerOf({ pod: keyOf(pod), owner: pod.owner }) !== resetter.owner;
+  return pods.some((pod) => isWorkload(pod) && !isFinished(pod) && isOther(pod)) ? undefined : resetter;
+}
+
+/** What a verdict puts a node's idle capacity down to. Undefined where the node is needed, or not yet judged. */
+export function culpritOf(state: State, machine: Machine, { verdict, reason, progress }: Verdict): Culprit | undefined {
+  const pool = `NodePool ${machine.poolName ?? "(none)"}`;
+  const of = (kind: BlockerKind, name = pool): Culprit => ({ kind, name });
+  const resetting = (resetter: OwnerMoves | undefined) => resetter && of("ClockResets", resetter.owner);
+  const ofPod = (key: string) => {
+    const pod = state.pods.get(key);
+    return pod ? workloadOf(pod) : `Pod ${key}`;
+  };
+  const hold = progress?.hold;
+  const cause = hold?.kind === "PodDisruptionBudget" || hold?.kind === "DoNotDisrupt" ? hold : reason;
+  switch (cause.kind) {
+    case "Empty":
+    case "Unused":
+    case "Underutilized":
+    case "Unhealthy":
+      return of(cause.kind);
+    case "RepairAfter":
+    case "RepairBreaker":
+      return of("Unhealthy");
+    case "ConsolidateAfter":
+      if (cause.setting === ANNOTATION.unusedAfter) return of("Unused");
+      return resetting(resetterOf(state, machine, cause.afterMs)) ?? of(cause.kind, `${pool} ${cause.setting}`);
+    case "Policy":
+      return resetting(soleResetterOf(state, machine)) ?? of(cause.kind, `${pool} ${cause.setting}`);
+    case "Budget":
+      return of(cause.kind, `${pool} budgets[${cause.index}]`);
+    case "PodDisruptionBudget":
+      return of(cause.kind, `PodDisruptionBudget ${cause.pdbs.join(", ")}`);
+    case "DoNotDisrupt":
+      return of(cause.kind, cause.pod === undefined ? `Nodes of ${pool}` : ofPod(cause.pod));
+    case "PodStays":
+      return of(cause.kind, ofPod(cause.pod));
+    case "Paused":
+      return of(cause.kind, `${pool} ${ANNOTATION.pause}`);
+    case "Invalid":
+      return of(cause.kind, `${cause.object} ${cause.key}`);
+    case "Queued":
+    case "BackOff":
+    case "AwaitingReplacement":
+      return of("Underutilized");
+    default:
+      return verdict === "remove" ? of("Leaving") : undefined;
+  }
+}
+
+/**
+ * What the idle part of each held node costs, by the blocker in its recorded verdict, largest first. It searches for
+ * nothing, so it is cheap enough to run every few seconds, and it counts room that no repack could recover.
+ */
+export function wasteByBlocker(state: State): BlockerCost[] {
+  const sums = new Map<string, Culprit & { nodeCount: number; micros: number }>();
+  for (const machine of machinesOf(state)) {
+    const verdict = state.verdicts.get(subjectKey(machine.subject))?.verdict;
+    const culprit = verdict && isBilled(machine) ? culpritOf(state, machine, verdict) : undefined;
+    if (!culprit) continue;
+    const share = culprit.kind === "Unhealthy" ? 1 : idleShareOf(machine);
+    const sum = sums.get(culpritKey(culprit)) ?? { ...culprit, nodeCount: 0, micros: 0 };
+    sum.nodeCount++;
+    sum.micros += Math.round((priceOf(state, machine) ?? 0) * share);
+    sums.set(culpritKey(culprit), sum);
+  }
+  return [...sums.values()]
+    .filter(({ micros }) => micros > 0)
+    .sort((a, b) => b.micros - a.micros)
+    .map(({ micros, ...sum }) => ({ ...sum, ...rateOf(micros) }));
+}
