@@ -70,9 +70,15 @@ function kubeClient(http: KubeHttp, { callMs, listMs, watchMs, silenceMs }: type
       return { items: items ?? [], resourceVersion, continueToken: metadata.continue || undefined };
     },
 
-    watch(kind, resourceVersion, onEvent, signal) {
+    watch(kind, resourceVersion, onEvent, signal, fieldSelector) {
       const timeoutSeconds = Math.ceil(watchMs / SECOND);
-      const options = query({ watch: "true", allowWatchBookmarks: "true", resourceVersion, timeoutSeconds });
+      const options = query({
+        watch: "true",
+        allowWatchBookmarks: "true",
+        resourceVersion,
+        timeoutSeconds,
+        fieldSelector,
+      });
       return http.lines(collectionPath(kind) + options, silenceMs, signal, (line) => {
         const { type, object } = WatchLine.parse(JSON.parse(line));
         if (type === "ERROR") throw statusError(object);

@@ -34,6 +34,7 @@ export interface KubeClient {
     resourceVersion: string,
     onEvent: (event: WatchEvent) => void,
     signal: AbortSignal,
+    fieldSelector?: string,
   ): Promise<void>;
   /** Undefined if there is no such object. */
   get(ref: Ref): Promise<unknown>;
