@@ -119,6 +119,8 @@ function remediesOf(reason: Reason | Hold): string[] {
       ];
     case "Invalid":
       return [`Correct ${reason.problem.field} in ${reason.object} ${reason.key}.`];
+    case "Lifeboat":
+      return ["Restore Kerf's access to Kafka; /readyz says why it fails. Kerf then returns by itself."];
     case "StaleView":
       return [`Restore Kerf's access to ${reason.source ?? "its log"}; /readyz says what it cannot reach.`];
     case "KarpenterRunning":

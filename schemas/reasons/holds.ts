@@ -55,6 +55,8 @@ export const HOLD_REASONS = [
   reason("Paused", { pool, concern: Concern }),
   /** `source` is absent where the log itself is behind. */
   reason("StaleView", { source: Source.optional(), cause: z.string() }),
+  /** Kafka is away, and Kerf writes to the lifeboat's log. */
+  reason("Lifeboat", {}),
   reason("Invalid", { object: WatchedKind, key: z.string(), problem: Problem }),
   /** So many instances look orphaned that something else must be wrong. */
   reason("OrphanBreaker", { orphans: z.int(), instances: z.int() }),

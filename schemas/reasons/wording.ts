@@ -137,6 +137,8 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
       return `${named(reason.pods)} should land on it.`;
     case "Paused":
       return `kerf.dev/pause stops ${reason.concern} ${reason.pool ? `in NodePool ${reason.pool}` : "by default"}.`;
+    case "Lifeboat":
+      return "Kafka is away, so Kerf only provisions, repairs and handles interruptions.";
     case "StaleView":
       return `Kerf disrupts nothing while its view ${reason.source ? `of ${reason.source} ` : ""}is stale: ${reason.cause}.`;
     case "Invalid":

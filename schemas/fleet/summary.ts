@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { Writer } from "../records.ts";
+import { Labels, PriceMicros, TimeMs } from "../values/scalars.ts";
+import { SECOND } from "../values/time.ts";
+import { Report } from "./report.ts";
+
+export const SUMMARY_VERSION = 1;
+export const SUMMARY_EVERY_MS = 5 * SECOND;
+export const SILENT_AFTER_MS = 30 * SECOND;
+export const LARGEST_SUMMARY_BYTES = 512 * 1024;
+
+const Count = z.int().nonnegative();
+const Use = z.object({ requested: z.number().nonnegative(), allocatable: z.number().nonnegative() });
+
+export const Figures = z.object({
+  nodes: Count,
+  pods: Count,
+  pendingPods: Count,
+  sickNodes: Count,
+  /** Removals under way, for any reason. */
+  disruptions: Count,
+  launches: Count,
+  /** Verdicts that somebody should look at. */
+  alerts: Count,
+  costMicros: PriceMicros,
+  wasteMicros: PriceMicros,
+  pricesEstimated: z.boolean(),
+  cpuMillis: Use,
+  memoryBytes: Use,
+  /** The commonest reasons for which nodes stay, the dearest first. */
+  blockers: z.array(z.object({ reason: z.string(), nodes: Count, costMicros: PriceMicros })),
+  /** What keeps Kerf from acting, in words. */
+  problems: z.array(z.string()),
+});
+export type Figures = z.infer<typeof Figures>;
+
+/** What every writer publishes every few seconds. */
+export const Summary = z.object({
+  v: z.literal(SUMMARY_VERSION),
+  name: z.string().min(1).max(253),
+  labels: Labels,
+  writer: Writer,
+  /** When it was made, by the writer's clock. */
+  atMs: TimeMs.min(0).max(8e15),
+  head: z.object({ seq: z.int(), hash: z.string() }),
+  figures: Figures,
+  report: Report.optional(),
+});
+export type Summary = z.infer<typeof Summary>;
