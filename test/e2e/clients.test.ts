@@ -116,11 +116,13 @@ describe("watches", () => {
 });
 
 describe("the Kubernetes client", () => {
+  const claimSpec = nodePool().spec.template.spec;
+
   test("lists in pages of 500", async () => {
     const names = Array.from({ length: 501 }, (_, index) => `claim-${index}`);
     await Promise.all(
       names.map((name) =>
-        cluster.admin.create({ apiVersion: "karpenter.sh/v1", kind: "NodeClaim", metadata: { name } }),
+        cluster.admin.create({ apiVersion: "karpenter.sh/v1", kind: "NodeClaim", metadata: { name }, spec: claimSpec }),
       ),
     );
     expect((await kube.list("NodeClaim")).items).toHaveLength(500);
@@ -129,12 +131,13 @@ describe("the Kubernetes client", () => {
 
   test("stores plain JSON under the field manager kerf", async () => {
     const ref = { kind: "NodePool", name: "plain" } as const;
-    const spec = { at: "2027-01-04T09:00:00.123456Z", note: "é漢🙂" };
+    const annotations = { at: "2027-01-04T09:00:00.123456Z", note: "é漢🙂" };
+    const spec = { template: { metadata: { annotations }, spec: claimSpec } };
     await kube.create(ref, { metadata: { labels: { a: "b" } }, spec });
     await kube.patch(ref, { status: { nodes: 1 } }, "status");
     const metadata = { labels: { a: "b" }, managedFields: [{ manager: "kerf" }, { manager: "kerf" }] };
     expect(await kube.get(ref)).toMatchObject({ metadata, spec, status: { nodes: 1 } });
-    await expect(kube.create(ref, {})).rejects.toMatchObject({ failure: "refused", code: "AlreadyExists" });
+    await expect(kube.create(ref, { spec })).rejects.toMatchObject({ failure: "refused", code: "AlreadyExists" });
   });
 
   test.each([
@@ -142,7 +145,7 @@ describe("the Kubernetes client", () => {
     { kind: "Node", name: "guarded" },
     { kind: "NodeClaim", name: "guarded" },
   ] as const)("leaves a $kind with another UID alone", async (ref) => {
-    const created = await kube.create(ref, ref.kind === "Pod" ? pod(ref.name) : {});
+    const created = await kube.create(ref, { Pod: pod(ref.name), Node: {}, NodeClaim: { spec: claimSpec } }[ref.kind]);
     const conflict = { failure: "refused", code: "Conflict" };
     const metadata = { uid: "another", labels: { a: "b" } };
     await expect(kube.delete(ref, { uid: "another" })).rejects.toMatchObject(conflict);

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { isWrite, requestsBy } from "./support/audit.ts";
 import { startCluster } from "./support/cluster.ts";
 import { startKafka } from "./support/kafka.ts";
 import { kerf } from "./support/kerf.ts";
@@ -90,8 +91,13 @@ test("an observer advises, and writes nothing to the cluster or to AWS", async (
   });
   expect(await observer.stop()).toBe(0);
 
-  expect(commandsIn(records, "Disrupt")).toMatchObject([{ remove: [{ node: name }] }]);
+  // All advice is logged again when any of it changes.
+  for (const advice of commandsIn(records, "Disrupt")) expect(advice).toMatchObject({ remove: [{ node: name }] });
   expect(await snapshot()).toEqual(before);
+  const requests = requestsBy(cluster.dir, "observe");
+  expect(requests).toContainEqual(expect.objectContaining({ verb: "list", resource: "pods", status: 200 }));
+  expect(requests.filter(isWrite)).toEqual([]);
+  expect(requestsBy(cluster.dir, "manage").filter(isWrite)).not.toEqual([]);
   expect(await taintsOf(cluster, name)).not.toContain("karpenter.sh/disrupted");
   const actions = cloud.calls.slice(earlierCalls).map(({ action }) => action);
   expect(actions).toContain("DescribeInstances");

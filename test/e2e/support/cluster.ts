@@ -13,12 +13,12 @@ import type { Process } from "./processes.ts";
 
 /** Where nothing listens. */
 const NO_AWS = "http://127.0.0.1:9";
-const ALL_PARTS = { aws: true, controllerManager: true, scheduler: true, kubelets: true };
+const ALL_PARTS = { aws: true, controllerManager: true, scheduler: true, kubelets: true, crds: true };
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
 /**
- * Starts a real control plane with the three CRDs and the EC2NodeClass `default`, a cloud, and stand-in kubelets; or
+ * Starts a real control plane with the chart's CRDs and roles and the EC2NodeClass `default`, a cloud, and stand-in kubelets; or
  * only some `parts` of that. Logs go to `dir`, which is kept, or else to a temporary folder that `stop` removes.
  */
 export async function startCluster(dir?: string, parts: Partial<typeof ALL_PARTS> = {}) {
@@ -30,14 +30,14 @@ export async function startCluster(dir?: string, parts: Partial<typeof ALL_PARTS
   const faults: unknown[] = [];
   const onFault = (error: unknown) => void faults.push(error);
 
-  const [{ admin, kubeconfig, restartApiServer }, moto] = await Promise.all([
+  const [{ admin, kubeconfig, restartApiServer, breaches }, moto] = await Promise.all([
     startControlPlane(home, wanted, processes),
     wanted.aws ? startMoto(home, processes) : undefined,
   ]).catch(async (error) => {
     await stopProcesses();
     throw error;
   });
-  await admin.create(nodeClass());
+  if (wanted.crds) await admin.create(nodeClass());
   const cloud = moto && (await new Cloud(moto, admin, onFault).start());
   const kubelets = new Kubelets(admin, cloud?.instances ?? new Map(), onFault);
   if (wanted.kubelets) void kubelets.run();
@@ -58,7 +58,7 @@ export async function startCluster(dir?: string, parts: Partial<typeof ALL_PARTS
     get cloud() {
       return startedCloud();
     },
-    /** For a Kerf process. */
+    /** For a Kerf process. `kerf run` is given the chart's identity for its mode in place of this admin's. */
     env: {
       KUBECONFIG: kubeconfig,
       CLUSTER_NAME: CLUSTER,
@@ -71,7 +71,10 @@ export async function startCluster(dir?: string, parts: Partial<typeof ALL_PARTS
     },
     addNode: (pool: Manifest, type = "m6i.large") =>
       addKarpenterNode({ admin, cloud: startedCloud(), kubelets }, pool, type),
-    /** Fails if a stand-in has failed, since the tests then ran against something other than they meant. */
+    /**
+     * Fails if a stand-in has failed, since the tests then ran against something other than they meant; and if the
+     * chart's roles refused a Kerf anything, or an observer tried to write.
+     */
     async stop(): Promise<void> {
       const failed = [...faults];
       kubelets.stop();
@@ -79,6 +82,8 @@ export async function startCluster(dir?: string, parts: Partial<typeof ALL_PARTS
       await stopProcesses();
       admin.disconnect();
       if (failed.length > 0) throw new AggregateError(failed, `A stand-in failed; the logs are in ${home}`);
+      const refused = breaches();
+      if (refused.length > 0) throw new Error(`Kerf went beyond its role in charts/kerf:\n${refused.join("\n")}`);
       if (!dir) rmSync(home, { recursive: true, force: true });
     },
   };

@@ -2,8 +2,9 @@ import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Admin } from "./admin.ts";
+import { auditFlags, breachesIn } from "./audit.ts";
 import { SERVICE_CIDR } from "./catalog.ts";
-import { CRDS } from "./manifests.ts";
+import { CRDS, grantChartRoles, MODES, tokenOf, userOf } from "./chart.ts";
 import { eventually, freePort, startProcess, type Process } from "./processes.ts";
 import { tool } from "./tools.ts";
 
@@ -25,7 +26,7 @@ export function writeKubeconfig(path: string, admin: Admin, other: { server?: st
 /** Starts etcd, kube-apiserver and, if asked, its two companions. Every process is added to `running`. */
 export async function startControlPlane(
   dir: string,
-  parts: { controllerManager: boolean; scheduler: boolean },
+  parts: { controllerManager: boolean; scheduler: boolean; crds?: boolean },
   running: Process[],
 ) {
   const start = (name: string, flags: Record<string, string | number | boolean>) => {
@@ -37,11 +38,12 @@ export async function startControlPlane(
   const [etcdUrl, peerUrl] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
   const port = await freePort();
   const server = `https://127.0.0.1:${port}`;
-  const token = randomBytes(16).toString("hex");
+  const token = `admin-${randomBytes(16).toString("hex")}`;
   const [keyFile, tokenFile] = [join(dir, "service-account.key"), join(dir, "tokens.csv")];
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   writeFileSync(keyFile, privateKey.export({ type: "sec1", format: "pem" }));
-  writeFileSync(tokenFile, `${token},admin,admin,system:masters\n`);
+  const users = MODES.map((mode) => `${tokenOf(token, mode)},${userOf(mode)},${mode}\n`);
+  writeFileSync(tokenFile, [`${token},admin,admin,system:masters\n`, ...users].join(""));
 
   start("etcd", {
     "data-dir": join(dir, "etcd"),
@@ -63,6 +65,7 @@ export async function startControlPlane(
       "endpoint-reconciler-type": "none",
       "token-auth-file": tokenFile,
       "authorization-mode": "RBAC",
+      ...auditFlags(dir),
       "service-account-key-file": keyFile,
       "service-account-signing-key-file": keyFile,
       "service-account-issuer": server,
@@ -81,21 +84,26 @@ export async function startControlPlane(
 
   const admin = await startApiServer();
   const kubeconfig = writeKubeconfig(join(dir, "kubeconfig"), admin);
-  for (const crd of CRDS) await admin.create(crd);
-  for (const { spec } of CRDS)
+  await grantChartRoles(admin);
+  const crds = parts.crds === false ? [] : CRDS;
+  for (const crd of crds) await admin.create(crd);
+  for (const { spec } of crds)
     await eventually("The CRD is served", () => admin.list(`${spec.group}/v1`, spec.names.kind));
 
   const client = { kubeconfig, "leader-elect": false, "secure-port": 0, "kube-api-qps": 200, "kube-api-burst": 200 };
   if (parts.controllerManager) start("kube-controller-manager", client);
   if (parts.scheduler) start("kube-scheduler", client);
 
+  const restarts: { fromMs: number; untilMs: number }[] = [];
   /** Kills the API server, runs `whileDown`, and resolves once it is ready again. */
   async function restartApiServer(whileDown?: () => unknown): Promise<void> {
     await apiServer.stop();
     admin.disconnect();
     await whileDown?.();
+    const fromMs = Date.now();
     (await startApiServer()).disconnect();
+    restarts.push({ fromMs, untilMs: Date.now() });
   }
 
-  return { admin, kubeconfig, restartApiServer };
+  return { admin, kubeconfig, restartApiServer, breaches: () => breachesIn(dir, restarts) };
 }

@@ -1,20 +1,31 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { parse } from "yaml";
+import { kubeconfigFor } from "./chart.ts";
 import type { Cluster } from "./cluster.ts";
 import { eventually, freePort, startProcess } from "./processes.ts";
 
 const MAIN = fileURLToPath(new URL("../../../dist/cli/main.js", import.meta.url));
+
+/** A controller never runs as the admin, but as the chart would run it in its mode. */
+function underChart([command, ...args]: string[], env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  if (command !== "run" || !env.KUBECONFIG || !existsSync(env.KUBECONFIG)) return env;
+  const flag = (name: string) => (args.includes(name) ? args[args.lastIndexOf(name) + 1] : undefined);
+  const config = flag("--config");
+  const mode = flag("--mode") ?? (config && parse(readFileSync(config, "utf8"))?.mode);
+  return { ...env, KUBECONFIG: kubeconfigFor(mode === "manage" ? mode : "observe", env.KUBECONFIG) };
+}
 
 /** Starts the built `kerf run` against the cluster, and resolves once it listens. It ends with the cluster at the latest. */
 export async function startKerf(cluster: Cluster, args: string[], env: NodeJS.ProcessEnv = {}) {
   const address = `127.0.0.1:${await freePort()}`;
   const name = `kerf-${cluster.processes.length}`;
   const argv = [process.execPath, MAIN, "run", ...args, "--listen", address];
-  const started = startProcess(cluster.dir, name, argv, { ...cluster.env, ...env });
+  const started = startProcess(cluster.dir, name, argv, underChart(["run", ...args], { ...cluster.env, ...env }));
   cluster.processes.push(started);
   const url = `http://${address}`;
   const output = () => readFileSync(join(cluster.dir, `${name}.log`), "utf8");
@@ -27,7 +38,7 @@ export async function startKerf(cluster: Cluster, args: string[], env: NodeJS.Pr
 /** Runs a command of the built Kerf to its end. It must not block, as the stand-ins run in this process. */
 export async function kerf(args: string[], env: NodeJS.ProcessEnv = {}) {
   const child = spawn(process.execPath, [MAIN, ...args], {
-    env: { ...process.env, ...env },
+    env: { ...process.env, ...underChart(args, env) },
     stdio: ["ignore", "pipe", "pipe"],
     timeout: 120_000,
     killSignal: "SIGKILL",

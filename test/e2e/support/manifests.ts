@@ -18,24 +18,6 @@ export const condition = (type: string, status: string, reason = type) => ({
   lastTransitionTime: timestamp(),
 });
 
-/** It validates nothing, so tests can store malformed objects too. */
-function crd(group: string, kind: string, plural: string) {
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  const versions = [{ name: "v1", served: true, storage: true, schema, subresources: { status: {} } }];
-  return {
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${group}` },
-    spec: { group, scope: "Cluster", names: { kind, plural }, versions },
-  };
-}
-
-export const CRDS = [
-  crd("karpenter.sh", "NodePool", "nodepools"),
-  crd("karpenter.sh", "NodeClaim", "nodeclaims"),
-  crd("karpenter.k8s.aws", "EC2NodeClass", "ec2nodeclasses"),
-];
-
 export const nodeRef = (name: string) => ({ apiVersion: "v1", kind: "Node", metadata: { name } });
 export const claimRef = (name: string) => ({ apiVersion: "karpenter.sh/v1", kind: "NodeClaim", metadata: { name } });
 export const namespace = (name: string) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } });

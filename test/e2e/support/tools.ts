@@ -12,6 +12,7 @@ const PACKAGES = [
   "flask=3.1.3",
   "flask-cors=6.0.2",
 ];
+export const HELM = ["kubernetes-helm=4.2.0"];
 /** Named for its contents, so that another version is installed afresh. */
 const prefixOf = (packages: string[]) =>
   join(TOOLS_DIR, `conda-${createHash("sha256").update(packages.join()).digest("hex").slice(0, 8)}`);
@@ -30,9 +31,10 @@ export function install(packages: string[]): string {
   return join(prefix, "bin");
 }
 
-export const tool = (name: string) => join(prefixOf(PACKAGES), "bin", name);
+export const tool = (name: string, packages = PACKAGES) => join(prefixOf(packages), "bin", name);
 
-/** Vitest's global setup: installs the control plane and moto. */
+/** Vitest's global setup: installs the control plane, moto and Helm. */
 export function setup(): void {
   install(PACKAGES);
+  install(HELM);
 }

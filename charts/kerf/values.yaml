@@ -1,0 +1,8 @@
+clusterName: ""
+mode: observe
+installCRDs: true
+config: {}
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
