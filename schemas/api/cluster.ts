@@ -30,10 +30,10 @@ export type PoolView = z.infer<typeof PoolView>;
 
 export const BlockerView = z.object({
   reason: z.string(),
-  name: z.string().describe("The PDB, pod, budget or setting that blocks"),
+  name: z.string().describe("The PDB, workload, budget or setting that blocks"),
   message: z.string(),
   remedy: z.string().optional(),
-  wastePerHour: PerHour.describe("What would be saved without it"),
+  wastePerHour: PerHour.describe("What the idle part of its nodes costs: an upper estimate"),
   nodeCount: z.int(),
   nodes: z.array(z.string()).describe("The first few"),
 });
@@ -86,7 +86,7 @@ export const ClusterView = z.object({
 export type ClusterView = z.infer<typeof ClusterView>;
 
 export const SeriesQuery = z.object({
-  since: TimeParameter.optional(),
+  since: TimeParameter.optional().describe("By default a day before `until`"),
   until: TimeParameter.optional(),
   points: z.coerce.number().int().min(2).max(LIMITS.seriesPoints).optional().describe("At most this many"),
 });
@@ -115,6 +115,7 @@ export type DisruptionMark = z.infer<typeof DisruptionMark>;
 
 export const Series = z.object({
   span: Span,
+  partial: z.boolean().describe("Its older part is still being read: ask again"),
   points: z.array(SeriesPoint).describe("Oldest first. Each holds until the next"),
   disruptions: z.array(DisruptionMark).describe("Oldest first; the newest 500"),
 });

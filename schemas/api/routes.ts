@@ -1,9 +1,10 @@
 import { z } from "zod";
+import { WhatIf, WhatIfRequest } from "../what-if.ts";
 import { RecordDetail, RecordPage, RecordParameters, RecordsQuery, Verification } from "./audit.ts";
 import { AtQuery, ClusterView, Series, SeriesQuery } from "./cluster.ts";
 import { ClusterParameters, Session } from "./common.ts";
 import { DecisionParameters, DecisionView, ExplainQuery, Story } from "./explanations.ts";
-import { PoolSettings, WhatIfRequest, WhatIfView } from "./what-if.ts";
+import { PoolSettings } from "./settings.ts";
 
 export interface Route {
   method: "GET" | "POST" | "PUT" | "DELETE";
@@ -63,7 +64,7 @@ export const CLUSTER_ROUTES = {
     path: "/api/clusters/:cluster/what-if",
     summary: "The recorded workload under other settings, beside the baseline. It changes nothing",
     body: WhatIfRequest,
-    response: WhatIfView,
+    response: WhatIf,
   },
   records: {
     ...ofCluster,

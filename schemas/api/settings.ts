@@ -1,0 +1,16 @@
+import { z } from "zod";
+
+/** One field of a form. */
+export const PoolSetting = z.object({
+  key: z.string().describe("For `set`"),
+  label: z.string(),
+  value: z.string().describe("What it is now"),
+  choices: z.array(z.string()).optional(),
+  hint: z.string(),
+});
+export type PoolSetting = z.infer<typeof PoolSetting>;
+
+export const PoolSettings = z.object({
+  pools: z.array(z.object({ name: z.string(), settings: z.array(PoolSetting) })),
+});
+export type PoolSettings = z.infer<typeof PoolSettings>;
