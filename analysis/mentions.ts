@@ -72,6 +72,8 @@ export function namesInEvent({ type, data }: Event): Names {
     case "InstanceStatusObserved":
     case "InstanceUnlisted":
       return [data.id];
+    case "KarpenterEventObserved":
+      return ["Node", "NodeClaim", "Pod"].includes(data.subject.kind) ? [data.subject.name] : [];
     case "QueueMessageReceived":
       return data.instanceIds;
     default:

@@ -8,7 +8,7 @@ import type { Event } from "../schemas/records.ts";
 import { formatTaint } from "../schemas/values/taints.ts";
 import { toDollars } from "../schemas/values/scalars.ts";
 import { counted, listed } from "../schemas/values/text.ts";
-import { formatDuration } from "../schemas/values/time.ts";
+import { formatDuration, formatTime } from "../schemas/values/time.ts";
 import type { Verdict } from "../schemas/verdicts.ts";
 import { LABEL } from "../schemas/well-known.ts";
 import { formatDollars, formatSaving } from "./money.ts";
@@ -167,6 +167,8 @@ export function summarizeEvent({ type, data }: Event): string {
     case "QueueMessageReceived":
       if (data.unusable) return `${data.unusable.because} (${data.unusable.detail}): ${data.unusable.excerpt}`;
       return parts(data.detailType, few(data.instanceIds), !data.cause && "calls for nothing");
+    case "KarpenterEventObserved":
+      return `${data.subject.kind} ${data.subject.name}: ${data.reason}: ${data.message}`;
     case "KarpenterLeasesObserved":
       return data.liveIn.length > 0 ? `Karpenter holds its Lease in ${few(data.liveIn)}` : "Karpenter holds no Lease";
     case "CatalogObserved":
@@ -183,7 +185,12 @@ export function summarizeEvent({ type, data }: Event): string {
     case "WatchLost":
       return `${data.source}: ${data.cause}`;
     case "WriterStarted":
-      return parts(`Kerf ${data.version}`, data.mode, data.origin);
+      return parts(
+        `Kerf ${data.version}`,
+        data.mode,
+        data.origin,
+        data.lifeboat && `lifeboat for ${data.lifeboat.standsInFor}`,
+      );
     case "SettingsChanged":
       return JSON.stringify(data);
     case "Tick":
@@ -192,8 +199,11 @@ export function summarizeEvent({ type, data }: Event): string {
       return summarizeDecision(data);
     case "Outcome":
       return `[${data.id}] ${data.action}: ${summarizeResult(data)}`;
+    case "GapRecorded":
+      return `no log since ${formatTime(data.sinceMs)}; the lifeboat's is at ${data.location} on ${data.host}`;
     case "KeyframeStarted":
       return `as of record ${data.asOfSeq}`;
+    case "StateCarried":
     case "KeyframeChunk":
       return `${data.table}, ${counted(data.rows.length, "row")}`;
     case "KeyframeEnded":

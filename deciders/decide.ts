@@ -9,6 +9,7 @@ import { decideEmptiness } from "./emptiness.ts";
 import { decideInterruptions } from "./interruption.ts";
 import { adviseOnLaunches } from "./launches/deadlines.ts";
 import { decideLaunches } from "./launches/index.ts";
+import { callOffInLifeboat, holdInLifeboat } from "./lifeboat.ts";
 import { decideNodeClasses } from "./node-classes.ts";
 import { decideOrphans } from "./orphans.ts";
 import { decideProvisioning } from "./provisioning/index.ts";
@@ -78,6 +79,7 @@ function holdAll(pass: Pass, stale: HoldOf<"StaleView">): void {
 function decideConcerns(pass: Pass): void {
   decideInterruptions(pass);
   decideRepairs(pass);
+  callOffInLifeboat(pass);
   decideRemovals(pass);
   decideOrphans(pass);
   if (!isManaging(pass.state)) adviseOnLaunches(pass);
@@ -87,9 +89,11 @@ function decideConcerns(pass: Pass): void {
   decidePlans(pass, gate);
   decideDrainStarts(pass);
   if (isManaging(pass.state)) decideLaunches(pass);
-  decideRotation(pass, gate, standings);
-  decideEmptiness(pass, gate);
-  decideConsolidation(pass, gate, standings);
+  if (!holdInLifeboat(pass)) {
+    decideRotation(pass, gate, standings);
+    decideEmptiness(pass, gate);
+    decideConsolidation(pass, gate, standings);
+  }
   if (!isManaging(pass.state)) return;
   decideMarks(pass);
   decideNodeClasses(pass);

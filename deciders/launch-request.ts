@@ -60,9 +60,13 @@ function templateOf({ cluster, nodeClass, resolution, claim }: LaunchWish, optio
     ...(option.maxPods !== undefined && nodeClass.family !== "Custom" && { maxPods: option.maxPods }),
     tags: { ...classTags(cluster, nodeClass), [TAG.nodePool]: own(claim.labels, LABEL.nodePool) ?? "" },
   };
-  const name = TEMPLATE_PREFIX + digestOf([TEMPLATE_FORMAT, resolution.clusterDigest, contents]);
-  return { type: "CreateLaunchTemplate", name, ...contents };
+  return { type: "CreateLaunchTemplate", name: templateNameOf(resolution.clusterDigest, contents), ...contents };
 }
+
+export const templateNameOf = (
+  clusterDigest: string | undefined,
+  contents: Omit<CreateLaunchTemplate, "type" | "name">,
+): string => TEMPLATE_PREFIX + digestOf([TEMPLATE_FORMAT, clusterDigest, contents]);
 
 /** The templates that a launch needs, and the launch. The class must be ready, and some option in one of its zones. */
 export function launchRequestOf(wish: LaunchWish): { templates: CreateLaunchTemplate[]; launch: LaunchInstance } {

@@ -115,6 +115,12 @@ export function observe(state: MutableState, { type, data }: Observation): void 
     case "QueueMessageReceived":
       return noteQueueMessage(state, data);
 
+    case "KarpenterEventObserved":
+      state.facts.karpenterHeardUntilMs = Math.max(
+        state.facts.karpenterHeardUntilMs ?? 0,
+        Math.min(data.saidAtMs, state.nowMs),
+      );
+      return;
     case "KarpenterLeasesObserved":
       state.facts.karpenterLeases = data.liveIn;
       return;

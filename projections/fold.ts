@@ -4,6 +4,7 @@ import { observe } from "./cluster.ts";
 import { abandonAttempts, foldDecision, foldOutcome, forgetOldAttempts } from "./decisions.ts";
 import { forgetInterruptions } from "./interruption.ts";
 import { forgetSoldOut } from "./launches.ts";
+import { foldCarried, foldGap } from "./lifeboat.ts";
 import { doubtStatusChecks, forgetHealed } from "./repair.ts";
 import type { MutableState } from "./state.ts";
 
@@ -74,6 +75,10 @@ export function fold(state: MutableState, record: Foldable): void {
       return foldDecision(state, record.data);
     case "Outcome":
       return foldOutcome(state, record.data);
+    case "GapRecorded":
+      return foldGap(state);
+    case "StateCarried":
+      return foldCarried(state, record.data);
     case "KeyframeStarted":
     case "KeyframeChunk":
     case "KeyframeEnded":

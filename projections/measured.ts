@@ -17,7 +17,7 @@ const BUILT_IN = new Set(["cpu", "memory", "pods", "ephemeral-storage"]);
 
 const digests = new WeakMap<NodeClass, string>();
 
-function settingsOf(nodeClass: NodeClass | undefined): string | undefined {
+export function settingsOf(nodeClass: NodeClass | undefined): string | undefined {
   if (!nodeClass) return undefined;
   const { family, kubelet, blockDeviceMappings, instanceStorePolicy, userDataHash } = nodeClass;
   const digest =

@@ -91,6 +91,8 @@ export const ClusterFacts = z.object({
   prices: z.record(z.string(), PriceMicros).optional(),
   /** Namespaces in which Karpenter holds its Lease. */
   karpenterLeases: z.array(z.string()),
+  /** When Karpenter said the newest of its Events that the log holds. */
+  karpenterHeardUntilMs: TimeMs.optional(),
   /** The commands of the last decision, where that was advice. */
   advice: z.array(Command),
 });

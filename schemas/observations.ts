@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { InstanceStatus, QueueMessage } from "./interruption.ts";
+import { KarpenterEvent } from "./karpenter-event.ts";
 import { Catalog } from "./objects/catalog.ts";
 import { ClassResolution } from "./objects/class-resolution.ts";
 import { Condition, Problem } from "./objects/common.ts";
@@ -44,6 +45,7 @@ export const Source = z.enum([
   "ClassResolution",
   "InterruptionQueue",
   "InstanceStatus",
+  "KarpenterEvents",
 ]);
 export type Source = z.infer<typeof Source>;
 
@@ -113,6 +115,7 @@ export const OBSERVATIONS = [
 
   /** The namespaces in which Karpenter's Lease is held and fresh. */
   event("KarpenterLeasesObserved", z.object({ liveIn: z.array(z.string()) })),
+  event("KarpenterEventObserved", KarpenterEvent),
   event("CatalogObserved", Catalog),
   event("ClassResolved", ClassResolution),
   /** The names of all this cluster's launch templates that Kerf made. */

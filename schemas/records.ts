@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Decision, Outcome } from "./decisions.ts";
+import { Carried, Gap, Lifeboat } from "./lifeboat.ts";
 import { event, OBSERVATIONS } from "./observations.ts";
 import { Settings } from "./settings.ts";
 import { DurationMs, TimeMs } from "./values/scalars.ts";
@@ -16,6 +17,7 @@ export const Writer = z.object({
   version: z.string(),
   /** The UID of `kube-system`, which tells apart two clusters of one name. */
   clusterUid: z.string().optional(),
+  lifeboat: Lifeboat.optional(),
 });
 export type Writer = z.infer<typeof Writer>;
 
@@ -28,6 +30,8 @@ export const Event = z.discriminatedUnion("type", [
   /** Directly follows its tick. A pass that has nothing new to say writes none. */
   event("Decision", Decision),
   event("Outcome", Outcome),
+  event("GapRecorded", Gap),
+  event("StateCarried", Carried),
   // A keyframe is the state as of the record before it. Its records are contiguous; one that never ends is ignored.
   event("KeyframeStarted", z.object({ asOfSeq: z.int() })),
   event("KeyframeChunk", z.object({ table: z.string(), rows: z.array(z.unknown()) })),
