@@ -18,3 +18,9 @@ export const formatRate = (dollars: number): string =>
 /** A replacement for drift or expiry may cost more than what it replaces. */
 export const formatSaving = (dollars: number): string =>
   dollars === 0 ? "costs the same" : dollars > 0 ? `saves ${formatRate(dollars)}` : `adds ${formatRate(-dollars)}`;
+
+/** Whole dollars with thousands marked, and cents only below ten. */
+export const formatMonthly = (dollars: number): string =>
+  Math.abs(dollars) < 10
+    ? formatDollars(Math.round(dollars * 100) / 100)
+    : `${dollars < 0 ? "-" : ""}$${Math.round(Math.abs(dollars)).toLocaleString("en-US")}`;

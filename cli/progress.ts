@@ -6,11 +6,14 @@ import type { Terminal } from "./terminal.ts";
 
 const BAR_COLUMNS = 20;
 
+/** `share` is from 0 to 1. */
+export const shareBar = (share: number): string =>
+  `[${"#".repeat(Math.round(BAR_COLUMNS * share)).padEnd(BAR_COLUMNS, "-")}]`;
+
 /** Draws a simulation's progress. `terminal.status("")` takes it away. */
 export const progressBar =
   (terminal: Terminal) =>
   ({ seconds, totalSeconds, nodes, costPerHour, unboundPods }: Progress): void => {
-    const bar = "#".repeat(Math.round((BAR_COLUMNS * seconds) / totalSeconds)).padEnd(BAR_COLUMNS, "-");
     const fleet = `${counted(nodes, "node")}, ${formatDollars(costPerHour)} an hour, ${unboundPods} pending`;
-    terminal.status(`[${bar}] ${formatDuration(seconds * SECOND)}: ${fleet}`);
+    terminal.status(`${shareBar(seconds / totalSeconds)} ${formatDuration(seconds * SECOND)}: ${fleet}`);
   };

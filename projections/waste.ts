@@ -1,6 +1,7 @@
 import { isFinished, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { settingOf } from "../schemas/settings.ts";
+import { MINUTE } from "../schemas/values/time.ts";
 import { subjectKey, type Verdict } from "../schemas/verdicts.ts";
 import { rateOf, type BlockerCost, type BlockerKind } from "../schemas/waste.ts";
 import { ANNOTATION } from "../schemas/well-known.ts";
@@ -9,6 +10,9 @@ import { machinesOf, type Machine } from "./machines.ts";
 import { movesByOwner, ownerOf, type OwnerMoves } from "./moves.ts";
 import type { State } from "./state.ts";
 import { idleShareOf, isBilled } from "./usage.ts";
+
+/** A clock with less than this to run is not what keeps a node. */
+const ALMOST_UP_MS = MINUTE;
 
 export type Culprit = Pick<BlockerCost, "kind" | "name">;
 export const culpritKey = ({ kind, name }: Culprit): string => `${kind} ${name}`;
@@ -41,7 +45,8 @@ export function soleResetterOf(state: State, machine: Machine): OwnerMoves | und
 }
 
 /** What a verdict puts a node's idle capacity down to. Undefined where the node is needed, or not yet judged. */
-export function culpritOf(state: State, machine: Machine, { verdict, reason, progress }: Verdict): Culprit | undefined {
+export function culpritOf(state: State, machine: Machine, given: Verdict): Culprit | undefined {
+  const { verdict, reason, progress, untilMs, due } = given;
   const pool = `NodePool ${machine.poolName ?? "(none)"}`;
   const of = (kind: BlockerKind, name = pool): Culprit => ({ kind, name });
   const resetting = (resetter: OwnerMoves | undefined) => resetter && of("ClockResets", resetter.owner);
@@ -49,6 +54,7 @@ export function culpritOf(state: State, machine: Machine, { verdict, reason, pro
     const pod = state.pods.get(key);
     return pod ? workloadOf(pod) : `Pod ${key}`;
   };
+  const inItsTurn = of(due ? "Leaving" : "Underutilized");
   const hold = progress?.hold;
   const cause = hold?.kind === "PodDisruptionBudget" || hold?.kind === "DoNotDisrupt" ? hold : reason;
   switch (cause.kind) {
@@ -60,15 +66,22 @@ export function culpritOf(state: State, machine: Machine, { verdict, reason, pro
     case "RepairAfter":
     case "RepairBreaker":
       return of("Unhealthy");
-    case "ConsolidateAfter":
+    case "ConsolidateAfter": {
       if (cause.setting === ANNOTATION.unusedAfter) return of("Unused");
-      return resetting(resetterOf(state, machine, cause.afterMs)) ?? of(cause.kind, `${pool} ${cause.setting}`);
+      const isAlmostUp = cause.sinceMs + cause.afterMs <= state.nowMs + ALMOST_UP_MS;
+      const clock = isAlmostUp
+        ? of(cause.occupied ? "Underutilized" : "Empty")
+        : of(cause.kind, `${pool} ${cause.setting}`);
+      return resetting(resetterOf(state, machine, cause.afterMs)) ?? clock;
+    }
     case "Policy":
       return resetting(soleResetterOf(state, machine)) ?? of(cause.kind, `${pool} ${cause.setting}`);
+    // A budget that running drains use up, and a PDB at a passing zero, only set the pace.
     case "Budget":
+      if (verdict === "wait" && untilMs === undefined) return cause.reason === "Empty" ? of("Empty") : inItsTurn;
       return of(cause.kind, `${pool} budgets[${cause.index}]`);
     case "PodDisruptionBudget":
-      return of(cause.kind, `PodDisruptionBudget ${cause.pdbs.join(", ")}`);
+      return verdict === "wait" ? inItsTurn : of(cause.kind, `PodDisruptionBudget ${cause.pdbs.join(", ")}`);
     case "DoNotDisrupt":
       return of(cause.kind, cause.pod === undefined ? `Nodes of ${pool}` : ofPod(cause.pod));
     case "PodStays":
@@ -80,7 +93,7 @@ export function culpritOf(state: State, machine: Machine, { verdict, reason, pro
     case "Queued":
     case "BackOff":
     case "AwaitingReplacement":
-      return of("Underutilized");
+      return inItsTurn;
     default:
       return verdict === "remove" ? of("Leaving") : undefined;
   }

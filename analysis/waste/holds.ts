@@ -1,0 +1,104 @@
+import type { BudgetGate } from "../../deciders/budgets.ts";
+import { consolidationWait } from "../../deciders/consolidation/candidates.ts";
+import { podsToEvict } from "../../deciders/drain.ts";
+import { pauseOf } from "../../deciders/emptiness.ts";
+import type { Pass } from "../../deciders/pass.ts";
+import { occupantsOf, podProtection, samplePods } from "../../deciders/pods.ts";
+import { blockerOf } from "../../deciders/repack/blockers.ts";
+import { foreignness, reasonToLeaveAlone } from "../../deciders/view.ts";
+import { initializedAtMs, type Machine } from "../../projections/machines.ts";
+import { culpritKey, culpritOf, type Culprit } from "../../projections/waste.ts";
+import { isReady } from "../../schemas/objects/node.ts";
+import { isTerminating } from "../../schemas/objects/pod.ts";
+import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
+import type { BlockerKind } from "../../schemas/waste.ts";
+
+/** The order in which a trial lifts them: what needs no change first, and what protects a pod last. */
+const RANKS: Record<BlockerKind, number> = {
+  Empty: 0,
+  Unused: 0,
+  Unhealthy: 0,
+  Underutilized: 0,
+  Leaving: 0,
+  ConsolidateAfter: 1,
+  ClockResets: 2,
+  Budget: 3,
+  Policy: 4,
+  Paused: 4,
+  PodStays: 5,
+  DoNotDisrupt: 5,
+  PodDisruptionBudget: 5,
+  Invalid: 6,
+};
+
+export interface Hold {
+  culprit: Culprit;
+  verdict: Verdict;
+}
+
+/** A machine, and what its waste is put down to. */
+export interface Suspect {
+  machine: Machine;
+  /** The last to be lifted of all that hold it, without which lifting the others frees nothing. */
+  hold: Hold;
+  others: Hold[];
+  rank: number;
+  /** All of its price is waste, with no pod to find room for. */
+  isWhole: boolean;
+}
+
+/** A verdict names one blocker. These are all that keep a node's pods from being repacked. */
+function holdsOnPods(pass: Pass, gate: BudgetGate, machine: Machine): Verdict[] {
+  const { pool } = machine;
+  if (!pool) return [];
+  const pods = samplePods(occupantsOf(pass, machine));
+  const policy = (setting: "consolidationPolicy" | "consolidateAfter") =>
+    keep({ kind: "Policy", pool: pool.name, setting, pods });
+  const protections = machine.pods.flatMap((pod) => podProtection(pass, pod) ?? []);
+  const pdbs = podsToEvict(pass, machine)
+    .filter((pod) => !isTerminating(pod))
+    .flatMap((pod) => pass.allowances.block(pod, (atMs) => pass.reached(atMs)) ?? []);
+  const isRepacked = pool.consolidationPolicy !== "WhenEmpty";
+  return [
+    blockerOf(pass, machine, { kind: "Underutilized" }),
+    ...protections.map((hold) => (hold.untilMs === undefined ? keep(hold) : wait(hold, hold.untilMs))),
+    ...pdbs.map((hold) => keep(hold)),
+    isRepacked ? consolidationWait(pass, machine) : policy("consolidationPolicy"),
+    pool.consolidateAfter === "Never" ? policy("consolidateAfter") : undefined,
+    pauseOf(pass.state, pool, "consolidation"),
+    gate.hold(pool, "Underutilized"),
+  ].filter((verdict) => verdict !== undefined);
+}
+
+export const isUnmanaged = ({ state }: Pass, machine: Machine): boolean =>
+  (foreignness(machine) ?? (machine.node && reasonToLeaveAlone(state, machine)))?.kind === "NotManaged";
+
+/** Undefined for a machine that is starting, is empty and awaited by pods, or is not Kerf's to touch. */
+export function suspectOf(pass: Pass, gate: BudgetGate, machine: Machine, verdict: Verdict): Suspect | undefined {
+  const { state } = pass;
+  const holdOf = (each: Verdict): Hold[] => {
+    const culprit = culpritOf(state, machine, each);
+    return culprit ? [{ culprit, verdict: each }] : [];
+  };
+  const [first] = holdOf(verdict);
+
+  // What could not be read may be a pod that runs there, so nothing can be said of the room that it has.
+  if (verdict.reason.kind === "Invalid" && verdict.reason.object !== "NodePool") return undefined;
+  if (first?.culprit.kind === "Unhealthy" || occupantsOf(pass, machine).length === 0)
+    return first && { machine, hold: first, others: [], rank: RANKS[first.culprit.kind], isWhole: true };
+
+  const isUp = machine.node && isReady(machine.node) && initializedAtMs(state, machine) !== undefined;
+  if (!isUp || !machine.pool || isUnmanaged(pass, machine)) return undefined;
+  // A node that must go anyway is held by what protects its pods, and by nothing that only stops a repack.
+  const isGoing = first?.culprit.kind === "Leaving" || verdict.due !== undefined;
+  const found = holdsOnPods(pass, gate, machine)
+    .flatMap(holdOf)
+    .filter(({ culprit }) => RANKS[culprit.kind] >= (isGoing ? RANKS.PodStays : 1));
+  const holds = [...(first ? [first] : []), ...found]
+    .filter((hold, at, all) => all.findIndex(({ culprit }) => culpritKey(culprit) === culpritKey(hold.culprit)) === at)
+    .sort((a, b) => RANKS[b.culprit.kind] - RANKS[a.culprit.kind]);
+  const free: Hold = { culprit: { kind: "Underutilized", name: `NodePool ${machine.pool.name}` }, verdict };
+  const [hold = free, ...others] = holds;
+  const lasting = others.filter(({ culprit }) => RANKS[culprit.kind] > 0);
+  return { machine, hold, others: lasting, rank: RANKS[hold.culprit.kind], isWhole: false };
+}

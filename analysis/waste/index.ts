@@ -1,0 +1,121 @@
+import { BudgetGate } from "../../deciders/budgets.ts";
+import { decide } from "../../deciders/decide.ts";
+import { Pass } from "../../deciders/pass.ts";
+import { liveKarpenter, staleness } from "../../deciders/view.ts";
+import { offeringOf, priceOf, pricesAreEstimated } from "../../projections/cost.ts";
+import type { Machine } from "../../projections/machines.ts";
+import { emptyState, type State } from "../../projections/state.ts";
+import { isBilled, usageOf } from "../../projections/usage.ts";
+import { culpritKey } from "../../projections/waste.ts";
+import { toDollars, toMicros } from "../../schemas/values/scalars.ts";
+import { counted } from "../../schemas/values/text.ts";
+import { formatTime } from "../../schemas/values/time.ts";
+import { subjectKey } from "../../schemas/verdicts.ts";
+import { rateOf, type Blocker, type Waste } from "../../schemas/waste.ts";
+import { formatMonthly } from "../money.ts";
+import type { Moment } from "../source.ts";
+import { few } from "../summaries.ts";
+import { optionalTime, resolveWhen, type When } from "../time.ts";
+import { isUnmanaged, suspectOf, type Suspect } from "./holds.ts";
+import { karpenterNote } from "./karpenter.ts";
+import { usageSeries } from "./series.ts";
+import { trialRepack, type Repacked, type TrialOptions } from "./trial.ts";
+import { explanationOf, titleOf, type Group } from "./wording.ts";
+
+export interface WasteOptions extends TrialOptions {
+  /** Where the series begins. By default where the log does. */
+  since?: When;
+}
+
+/** Waste is a matter of the cluster, so what only makes Kerf itself hold still is put aside. */
+function asLastSeen(state: State): State {
+  const { lost, setbacks, karpenterPods } = emptyState();
+  return { ...state, lost, setbacks, karpenterPods, facts: { ...state.facts, behindMs: 0, karpenterLeases: [] } };
+}
+
+const sum = (amounts: readonly number[]): number => amounts.reduce((a, b) => a + b, 0);
+
+function blockerOf(state: State, group: Group, microsOf: (suspect: Suspect) => number, { plans }: Repacked): Blocker {
+  const { culprit } = group[0].hold;
+  const ends = group.map(({ hold }) => hold.verdict.untilMs ?? Infinity);
+  const endsAtMs = culprit.kind === "ClockResets" ? Infinity : ends.reduce((a, b) => Math.max(a, b));
+  return {
+    ...culprit,
+    nodeCount: group.length,
+    ...rateOf(sum(group.map(microsOf))),
+    title: titleOf(culprit),
+    ...explanationOf(state, group),
+    karpenter: karpenterNote(state, group, [...new Set(group.flatMap((each) => plans.get(each) ?? []))]),
+    basis: group.every(({ isWhole }) => isWhole) ? "price" : "repack",
+    until: optionalTime(Number.isFinite(endsAtMs) ? endsAtMs : undefined),
+    alsoHeldBy: [...new Set(group.flatMap(({ others }) => others.map((other) => titleOf(other.culprit))))],
+    nodes: group.map((each) => ({
+      name: each.machine.subject.name,
+      instanceType: offeringOf(each.machine)?.instanceType,
+      perHour: toDollars(microsOf(each)),
+    })),
+  };
+}
+
+function notesOn(given: State, pass: Pass, suspects: readonly Suspect[], { untried, plans }: Repacked): string[] {
+  const { state } = pass;
+  const billed = pass.machines.filter(isBilled);
+  const some = (machines: readonly Machine[]) =>
+    `${counted(machines.length, "node")} (${formatMonthly(rateOf(sum(machines.map((each) => priceOf(state, each) ?? 0))).perMonth)} a month)`;
+  const unpriced = billed.filter((machine) => priceOf(state, machine) === undefined);
+  const types = [...new Set(unpriced.map((machine) => offeringOf(machine)?.instanceType ?? machine.subject.name))];
+  const unmanaged = billed.filter((machine) => isUnmanaged(pass, machine));
+  const stale = staleness(given);
+  const unread = state.rejected.values().map(({ kind, key }) => `${kind} ${key}`);
+  const harmless = suspects.filter((each) => !each.isWhole && each.rank > 0 && !plans.has(each) && !untried.has(each));
+  return [
+    harmless.length > 0 &&
+      `The trial found no cheaper home for the pods of ${some(harmless.map(({ machine }) => machine))}, so what holds those costs nothing today.`,
+    unpriced.length > 0 && `No price is known for ${few(types)}, which leaves out ${counted(unpriced.length, "node")}.`,
+    unmanaged.length > 0 && `Not examined, since Kerf would not manage them: ${some(unmanaged)}.`,
+    unread.length > 0 && `The nodes that depend on ${few(unread)}, which cannot be read, may waste more.`,
+    untried.size > 0 &&
+      `The trial ran out of steps before ${some([...untried].map(({ machine }) => machine))}, so there may be more.`,
+    stale && `The view was stale then (${stale.cause}). The figures are for the cluster as last seen.`,
+    liveKarpenter(given) && "Karpenter is running, so Kerf stands down and changes none of this.",
+  ].filter((note) => typeof note === "string");
+}
+
+/** What the cluster would no longer cost with each blocker lifted, as `kerf waste -o json` prints it. */
+export async function wasteOf(moment: Moment, options: WasteOptions = {}): Promise<Waste> {
+  const state = asLastSeen(moment.state);
+  const verdicts = new Map(decide(state).verdicts.map(({ subject, verdict }) => [subjectKey(subject), verdict]));
+  // A pass that has judged nothing and knows of no plan, in which any node may go and any may take pods.
+  const pass = new Pass({ ...state, plans: emptyState().plans });
+  const gate = new BudgetGate(pass);
+  const suspects = pass.machines.flatMap((machine) => {
+    const verdict = verdicts.get(subjectKey(machine.subject));
+    const isPriced = isBilled(machine) && priceOf(state, machine) !== undefined;
+    return (verdict && isPriced ? suspectOf(pass, gate, machine, verdict) : undefined) ?? [];
+  });
+  const repacked = await trialRepack(pass, suspects, options);
+  const microsOf = (each: Suspect) =>
+    (each.isWhole ? priceOf(state, each.machine) : repacked.savedMicros.get(each)) ?? 0;
+
+  const groups = new Map<string, [Suspect, ...Suspect[]]>();
+  for (const suspect of suspects.filter((each) => microsOf(each) > 0).sort((a, b) => microsOf(b) - microsOf(a))) {
+    const key = culpritKey(suspect.hold.culprit);
+    const group = groups.get(key);
+    if (group) group.push(suspect);
+    else groups.set(key, [suspect]);
+  }
+  const usage = usageOf(state);
+  const sinceMs = options.since && resolveWhen(options.since, state.nowMs);
+  return {
+    at: formatTime(state.nowMs),
+    cost: rateOf(toMicros(usage.costPerHour)),
+    waste: rateOf(sum(suspects.map(microsOf))),
+    pricesEstimated: pricesAreEstimated(state),
+    blockers: Array.from(groups.values(), (group) => blockerOf(state, group, microsOf, repacked)).sort(
+      (a, b) => b.perHour - a.perHour,
+    ),
+    notes: notesOn(moment.state, pass, suspects, repacked),
+    usage,
+    series: await usageSeries(moment, sinceMs, options.signal),
+  };
+}

@@ -1,0 +1,166 @@
+import { setImmediate } from "node:timers/promises";
+import { vet } from "../../deciders/consolidation/rules.ts";
+import { searchWindow } from "../../deciders/consolidation/search.ts";
+import { wasteOf } from "../../deciders/consolidation/waste.ts";
+import type { Pass } from "../../deciders/pass.ts";
+import { poolStandings } from "../../deciders/provisioning/pools.ts";
+import { isRefusal, narrow, type Proposal } from "../../deciders/repack/proposal.ts";
+import { Proposer } from "../../deciders/repack/proposer.ts";
+import { roomOf, type Room } from "../../deciders/repack/room.ts";
+import { hostOfOffer } from "../../deciders/scheduling/host.ts";
+import { offeringOf } from "../../projections/cost.ts";
+import type { Machine } from "../../projections/machines.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Suspect } from "./holds.ts";
+
+const WINDOW_NODES = 100;
+/** Kerf's search tries each node alone, at the cost of a look at every other. Past this, windows are tried whole. */
+const FULL_SEARCH_NODES = 300;
+const PLANS_PER_WINDOW = 4;
+/** Worth about a minute. */
+const MOST_STEPS = 4_000_000_000;
+
+export interface TrialOptions {
+  signal?: AbortSignal;
+  /** Told the share of the work that is done, from 0 to 1. */
+  onProgress?: (share: number) => void;
+}
+
+export interface Repacked {
+  /** What the trial saved, by the node that it is put down to. */
+  savedMicros: Map<Suspect, number>;
+  /** The plan that took each node. */
+  plans: Map<Suspect, Proposal>;
+  /** Nodes that the steps ran out before. */
+  untried: Set<Suspect>;
+}
+
+/** Whole amounts in proportion to the weights, which add up to `total` exactly. */
+function apportion(total: number, weights: readonly number[]): number[] {
+  const sum = weights.reduce((a, b) => a + b, 0);
+  let [weighed, given] = [0, 0];
+  return weights.map((weight) => {
+    const share = Math.round((total * (weighed += weight)) / sum) - given;
+    given += share;
+    return share;
+  });
+}
+
+/** Repacks a cluster on paper, plan after plan, each starting from what the last one left. */
+class Trial {
+  stepsUsed = 0;
+  readonly #room: Room;
+  readonly #standings;
+  /** A node that has taken pods is another `Machine` from then on. */
+  readonly #current = new Map<string, Machine>();
+  #launched = 0;
+
+  constructor(
+    private readonly pass: Pass,
+    shut: ReadonlySet<Machine>,
+  ) {
+    this.#room = roomOf(pass, shut);
+    this.#standings = poolStandings(pass);
+    for (const machine of this.#room.hosts.keys()) this.#current.set(machine.subject.name, machine);
+  }
+
+  /** Pending pods are about to land there. */
+  isAwaited({ machine }: Suspect): boolean {
+    return this.#room.receiving.has(machine);
+  }
+
+  /** Carries out the best plan for these nodes, if there is one. */
+  repack(pool: NodePool, suspects: readonly Suspect[]): { plan: Proposal; gone: Suspect[] } | undefined {
+    const { pass } = this;
+    const byMachine = new Map(
+      suspects.map((each) => [this.#current.get(each.machine.subject.name) ?? each.machine, each]),
+    );
+    const window = [...byMachine.keys()];
+    const widensSpot = window.some((machine) => offeringOf(machine)?.capacityType === "spot");
+    const proposer = new Proposer(pass, this.#room, this.#standings, { widensSpot });
+    const whole = (machines: readonly Machine[]) => {
+      const proposed = proposer.propose(machines);
+      const hoped = isRefusal(proposed) ? proposed : vet(pass, pool, proposed);
+      const rehearsed = isRefusal(hoped) ? hoped : proposer.rehearse(hoped, { keepSpread: true });
+      return isRefusal(rehearsed) ? rehearsed : vet(pass, pool, rehearsed);
+    };
+    const isSmall = pass.machines.length <= FULL_SEARCH_NODES;
+    const plan = isSmall ? searchWindow(pass, pool, proposer, window).best : narrow(window, whole);
+    this.stepsUsed += proposer.stepsUsed;
+    if (!plan) return undefined;
+    this.#carryOut(plan);
+    return { plan, gone: plan.machines.flatMap((machine) => byMachine.get(machine) ?? []) };
+  }
+
+  #carryOut({ machines, launches, pods, destinations }: Proposal): void {
+    const { hosts } = this.#room;
+    for (const machine of machines) hosts.delete(machine);
+    const fresh = launches.map(({ pool, offer, labels }) => {
+      const name = `new/${++this.#launched}`;
+      const host = { ...hostOfOffer(name, offer, pool.template.taints, labels), name };
+      const machine: Machine = { subject: { kind: "Node", name }, labels: host.labels, pods: [] };
+      hosts.set(machine, host);
+      this.#current.set(name, machine);
+      return name;
+    });
+    for (const pod of pods) {
+      const to = destinations?.get(pod);
+      const before = this.#current.get((typeof to === "number" ? fresh[to] : to) ?? "");
+      const host = before && hosts.get(before);
+      if (!before || !host) continue;
+      const after = { ...before, pods: [...before.pods, pod] };
+      hosts.delete(before);
+      hosts.set(after, { ...host, pods: [...host.pods, pod] });
+      this.#current.set(after.subject.name, after);
+    }
+  }
+}
+
+/**
+ * Lifts the blockers rank by rank, and repacks what each rank frees, along with the nodes that earlier ranks left. A
+ * plan's saving goes to its nodes of the highest rank, by what each costs beyond its pods' needs.
+ */
+export async function trialRepack(pass: Pass, suspects: readonly Suspect[], options: TrialOptions): Promise<Repacked> {
+  const isShut = ({ isWhole, hold }: Suspect) => isWhole || hold.culprit.kind === "Leaving";
+  const trial = new Trial(pass, new Set(suspects.filter(isShut).map(({ machine }) => machine)));
+  const excess = new Map(suspects.map((each) => [each, wasteOf(pass.state, each.machine)]));
+  const left = new Set(
+    suspects
+      .filter((each) => !each.isWhole && !trial.isAwaited(each))
+      .sort((a, b) => (excess.get(b)?.share ?? 0) - (excess.get(a)?.share ?? 0)),
+  );
+  const result: Repacked = { savedMicros: new Map(), plans: new Map(), untried: new Set(left) };
+  const total = left.size;
+
+  function repackWindow(pool: NodePool, window: readonly Suspect[], rank: number): void {
+    for (let plans = 0; plans < PLANS_PER_WINDOW && trial.stepsUsed < MOST_STEPS; plans++) {
+      const nodes = window.filter((each) => left.has(each));
+      for (const each of nodes) result.untried.delete(each);
+      const found = nodes.some((each) => each.rank === rank) ? trial.repack(pool, nodes) : undefined;
+      if (!found) return;
+      const highest = Math.max(...found.gone.map((each) => each.rank));
+      const freed = found.gone.filter((each) => each.rank === highest);
+      const weights = freed.map((each) => (excess.get(each)?.micros ?? 0) + 1);
+      const shares = apportion(found.plan.savingMicros, weights);
+      freed.forEach((each, at) => result.savedMicros.set(each, shares[at] ?? 0));
+      for (const each of found.gone) {
+        left.delete(each);
+        result.plans.set(each, found.plan);
+      }
+    }
+  }
+
+  for (const rank of [...new Set(suspects.map((each) => each.rank))].sort((a, b) => a - b)) {
+    for (const pool of pass.state.pools.values()) {
+      const own = [...left].filter(({ machine }) => machine.pool === pool);
+      const queue = [...own.filter((each) => each.rank === rank), ...own.filter((each) => each.rank < rank)];
+      while (queue[0]?.rank === rank) {
+        repackWindow(pool, queue.splice(0, WINDOW_NODES), rank);
+        options.onProgress?.(1 - result.untried.size / total);
+        await setImmediate();
+        options.signal?.throwIfAborted();
+      }
+    }
+  }
+  return result;
+}
