@@ -2,6 +2,7 @@ import { hash as digest } from "node:crypto";
 import { z } from "zod";
 import { InputError, messageOf } from "../schemas/errors.ts";
 import { Envelope, Event, EVENT_TYPES, FORMAT_VERSION, type LogRecord } from "../schemas/records.ts";
+import { compiled } from "../schemas/values/compiled.ts";
 
 /** A line that is no record. The reader adds where it lies. */
 export class BadLine extends Error {}
@@ -12,19 +13,14 @@ export class NewerFormat extends InputError {}
 const hashField = (hash: string) => `,"hash":"${hash}"}`;
 const HASH_FIELD_BYTES = hashField("0".repeat(64)).length;
 
-const FastEnvelope = z.compile(Envelope);
-const fastEvents = new Map<string, z.ZodType>();
+const SCHEMA_OF = new Map<string, z.ZodType>(Event.options.map((option) => [option.shape.type.value, option]));
 
-/** Compiles each type's schema when it is first met, so that short commands pay only for what they read. */
-function eventError(event: Event): z.ZodError | undefined {
-  const { type } = event;
-  let schema = fastEvents.get(type);
-  if (!schema) {
-    const option = Event.options.find(({ shape }) => shape.type.value === type);
-    if (option) fastEvents.set(type, (schema = z.compile(option)));
-  }
-  return (schema ?? Event).safeParse(event).error;
+/** Asks first without building zod's copy of the value, which takes most of the time. */
+function errorOf(schema: z.ZodType, value: unknown): z.ZodError | undefined {
+  return z.validate(compiled(schema), value) ? undefined : schema.safeParse(value).error;
 }
+
+const eventError = (event: Event) => errorOf(SCHEMA_OF.get(event.type) ?? Event, event);
 
 function describe(error: z.ZodError): string {
   return error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`)[0] ?? "invalid";
@@ -36,7 +32,7 @@ export function encode(event: Event, envelope: Omit<Envelope, "v" | "hash">): { 
   const record = { v: FORMAT_VERSION, cluster, seq, atMs, epoch, type: event.type, data: event.data, prev };
   const body = JSON.stringify(record).slice(0, -1);
   const sealed = Object.assign(record, { hash: digest("sha256", body) });
-  const error = FastEnvelope.safeParse(sealed).error ?? eventError(event);
+  const error = errorOf(Envelope, sealed) ?? eventError(event);
   if (error) throw new Error(`Refused to log an invalid ${event.type} record: ${describe(error)}`);
   return { record: sealed as LogRecord, bytes: Buffer.from(body + hashField(sealed.hash)) };
 }
@@ -73,13 +69,12 @@ export function decode(bytes: Buffer): LogRecord {
     refuseNewerFormat(bytes);
     throw new BadLine(peek(bytes) ? "the record does not match its hash" : "the line is not a record");
   }
-  const stored = parse(bytes);
-  const envelope = FastEnvelope.safeParse(stored);
-  if (envelope.data?.v !== FORMAT_VERSION) {
+  const record = parse(bytes) as LogRecord;
+  const envelopeError = errorOf(Envelope, record);
+  if (envelopeError || record.v !== FORMAT_VERSION) {
     refuseNewerFormat(bytes);
-    throw new BadLine(envelope.error ? describe(envelope.error) : `there is no format version ${envelope.data.v}`);
+    throw new BadLine(envelopeError ? describe(envelopeError) : `there is no format version ${record.v}`);
   }
-  const record = stored as LogRecord;
   const error = eventError(record);
   if (!error) return record;
   const type = peek(bytes)?.type;

@@ -1,30 +1,19 @@
 /** The events that take an entity from what the log holds to what has been seen. */
-import { isMapping } from "../schemas/kube/fields.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import type { Node } from "../schemas/objects/node.ts";
 import { isFinished, isTerminating, type Pod } from "../schemas/objects/pod.ts";
 import type { Entities, Observation, WatchedKind } from "../schemas/observations.ts";
+import { sameValue } from "../schemas/values/canonical.ts";
 import { own } from "../schemas/values/scalars.ts";
-
-/** Equality of JSON values, whatever the order of their keys. Shared parts cost nothing to compare. */
-export function sameJson(a: unknown, b: unknown): boolean {
-  if (a === b) return true;
-  if (Array.isArray(a))
-    return Array.isArray(b) && a.length === b.length && a.every((item, index) => sameJson(item, b[index]));
-  if (!isMapping(a) || !isMapping(b)) return false;
-  for (const key in a) if (!sameJson(a[key], own(b, key))) return false;
-  for (const key in b) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false;
-  return true;
-}
 
 function diffNode(before: Node | undefined, after: Node): Observation[] {
   if (!before) return [{ type: "NodeAdded", data: after }];
   const { conditions, ...rest } = after;
   const events: Observation[] = [];
-  if (!sameJson(before, { ...rest, conditions: before.conditions })) events.push({ type: "NodeChanged", data: rest });
+  if (!sameValue(before, { ...rest, conditions: before.conditions })) events.push({ type: "NodeChanged", data: rest });
   for (const type of Object.keys({ ...before.conditions, ...conditions }).sort()) {
     const condition = own(conditions, type);
-    if (!sameJson(own(before.conditions, type), condition))
+    if (!sameValue(own(before.conditions, type), condition))
       events.push({ type: "NodeConditionChanged", data: { node: after.name, type, ...(condition && { condition }) } });
   }
   return events;
@@ -42,8 +31,8 @@ function diffPod(before: Pod | undefined, after: Pod): Observation[] {
   const events: Observation[] = [];
   // It keeps the old status, so that a step taken at the same time still gets its own event.
   const edited = { ...after, status: before.status };
-  if (!sameJson(before, edited)) events.push({ type: "PodChanged", data: edited });
-  if (!sameJson(before.status, after.status))
+  if (!sameValue(before, edited)) events.push({ type: "PodChanged", data: edited });
+  if (!sameValue(before.status, after.status))
     events.push({ type: furthestStep(before, after), data: { key: keyOf(after), status: after.status } });
   return events;
 }
@@ -51,7 +40,7 @@ function diffPod(before: Pod | undefined, after: Pod): Observation[] {
 type Diff<K extends WatchedKind> = (before: Entities[K] | undefined, after: Entities[K]) => Observation[];
 
 function whole<Type extends string>(type: Type) {
-  return <T>(before: T | undefined, data: T) => (sameJson(before, data) ? [] : [{ type, data }]);
+  return <T>(before: T | undefined, data: T) => (sameValue(before, data) ? [] : [{ type, data }]);
 }
 
 export const DIFFS: { [K in WatchedKind]: Diff<K> } = {

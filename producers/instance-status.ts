@@ -2,7 +2,7 @@ import { unlessAborted } from "../clients/abort.ts";
 import type { InstanceStatusClient } from "../clients/instance-status.ts";
 import type { InstanceStatus } from "../schemas/interruption.ts";
 import { MINUTE } from "../schemas/values/time.ts";
-import { sameJson } from "./diff.ts";
+import { sameValue } from "../schemas/values/canonical.ts";
 import { SourceHealth } from "./poll.ts";
 import type { ProducerContext } from "./producer.ts";
 
@@ -27,7 +27,7 @@ export async function pollInstanceStatus(
     try {
       const troubled = (await unlessAborted(client.troubled(), signal)).filter(({ id }) => isOurs(id));
       const current = new Map(troubled.map((status) => [status.id, status]));
-      const changed = troubled.filter((status) => !sameJson(recorded.get(status.id), status));
+      const changed = troubled.filter((status) => !sameValue(recorded.get(status.id), status));
       const mended = [...recorded.keys()]
         .filter((id) => !current.has(id))
         .map((id) => ({ id, impaired: [], events: [] }));

@@ -1,6 +1,7 @@
 import { keyOf } from "../schemas/objects/common.ts";
 import type { Entities, Observation, Rejected, WatchedKind } from "../schemas/observations.ts";
-import { DIFFS, removal, sameJson } from "./diff.ts";
+import { sameValue } from "../schemas/values/canonical.ts";
+import { DIFFS, removal } from "./diff.ts";
 import { normalize } from "./normalize/index.ts";
 import { rawKeyOf, textAt } from "./normalize/raw.ts";
 
@@ -54,7 +55,7 @@ export class Mirror<K extends WatchedKind> {
   #reject(rejected: Rejected, uid: string | undefined): Observation[] {
     const { key } = rejected;
     const events = this.#isAnother(key, uid) ? this.#forget(key) : [];
-    if (!sameJson(this.#rejections.get(key)?.rejected, rejected))
+    if (!sameValue(this.#rejections.get(key)?.rejected, rejected))
       events.push({ type: "ObjectRejected", data: rejected });
     this.#rejections.set(key, { rejected, uid });
     return events;

@@ -1,11 +1,7 @@
 import { keyOf } from "../schemas/objects/common.ts";
-import { isFinished, type Pod, type PodShape } from "../schemas/objects/pod.ts";
-import type { Labels } from "../schemas/values/scalars.ts";
-import { Sharer } from "./sharing.ts";
+import { isFinished, type Pod } from "../schemas/objects/pod.ts";
+import { withSharedParts } from "../schemas/objects/shared-pod.ts";
 import type { MutableState } from "./state.ts";
-
-const shapes = new Sharer<PodShape>();
-const labelSets = new Sharer<Labels>();
 
 /** A pod that is bound counts before it runs: it is about to take Karpenter's Lease. */
 function isLiveKarpenter(pod: Pod): boolean {
@@ -14,8 +10,7 @@ function isLiveKarpenter(pod: Pod): boolean {
 
 export function putPod(state: MutableState, pod: Pod): void {
   const key = keyOf(pod);
-  const [shape, labels] = [shapes.share(pod.shape), labelSets.share(pod.labels)];
-  state.pods.set(key, shape === pod.shape && labels === pod.labels ? pod : { ...pod, shape, labels });
+  state.pods.set(key, withSharedParts(pod));
   if (isLiveKarpenter(pod)) state.karpenterPods.set(key, key);
   else state.karpenterPods.delete(key);
 }

@@ -1,5 +1,7 @@
 export interface ReadonlyTable<T> {
   readonly size: number;
+  /** Rises with every change. It is not part of a keyframe, so it may key a cache but never sway a decision. */
+  readonly version: number;
   get(key: string): T | undefined;
   has(key: string): boolean;
   /** In the order first seen. The array is the same one until the table changes, so it can key a cache. */
@@ -10,15 +12,19 @@ export interface ReadonlyTable<T> {
 
 interface Row<T> {
   value: T;
-  ordinal: number;
+  /** Its place in the order of first sight. */
+  slot: number;
+  group: Group<T> | undefined;
 }
 
 interface Group<T> {
+  name: string;
   rows: Set<Row<T>>;
-  sorted?: readonly T[];
+  sorted: readonly T[] | undefined;
 }
 
 const NONE: readonly never[] = [];
+const GONE = Symbol("gone");
 
 /**
  * Immutable values by key, with one index. Every order is that of first sight, whatever order rows joined a group in,
@@ -28,8 +34,10 @@ export class Table<T> implements ReadonlyTable<T> {
   readonly #rows = new Map<string, Row<T>>();
   readonly #groups = new Map<string, Group<T>>();
   readonly #groupOf: (value: T) => string | undefined;
-  #values?: readonly T[];
-  #nextOrdinal = 0;
+  /** The values by slot, so that listing them is a copy of one array and visits no row. */
+  #slots: (T | typeof GONE)[] = [];
+  #values: readonly T[] | undefined;
+  #version = 0;
 
   constructor(groupOf: (value: T) => string | undefined = () => undefined) {
     this.#groupOf = groupOf;
@@ -37,6 +45,10 @@ export class Table<T> implements ReadonlyTable<T> {
 
   get size(): number {
     return this.#rows.size;
+  }
+
+  get version(): number {
+    return this.#version;
   }
 
   get(key: string): T | undefined {
@@ -48,26 +60,26 @@ export class Table<T> implements ReadonlyTable<T> {
   }
 
   values(): readonly T[] {
-    return (this.#values ??= Array.from(this.#rows.values(), (row) => row.value));
+    return (this.#values ??= this.#present());
   }
 
   entries(): [string, T][] {
-    return Array.from(this.#rows, ([key, row]) => [key, row.value]);
+    const entries: [string, T][] = [];
+    this.#rows.forEach(({ value }, key) => entries.push([key, value]));
+    return entries;
   }
 
   in(name: string | undefined): readonly T[] {
     const group = name === undefined ? undefined : this.#groups.get(name);
     if (!group) return NONE;
-    return (group.sorted ??= [...group.rows].sort((a, b) => a.ordinal - b.ordinal).map((row) => row.value));
+    return (group.sorted ??= [...group.rows].sort((a, b) => a.slot - b.slot).map((row) => row.value));
   }
 
   set(key: string, value: T): void {
     let row = this.#rows.get(key);
-    if (row) this.#leaveGroup(row);
-    else this.#rows.set(key, (row = { value, ordinal: this.#nextOrdinal++ }));
-    row.value = value;
-    this.#joinGroup(row);
-    this.#values = undefined;
+    if (!row) this.#rows.set(key, (row = { value, slot: this.#slots.length, group: undefined }));
+    this.#slots[row.slot] = row.value = value;
+    this.#move(row, this.#groupOf(value));
   }
 
   /** Changes a row that exists; a late word about one that is gone cannot revive it. */
@@ -79,28 +91,47 @@ export class Table<T> implements ReadonlyTable<T> {
   delete(key: string): void {
     const row = this.#rows.get(key);
     if (!row) return;
-    this.#leaveGroup(row);
     this.#rows.delete(key);
-    this.#values = undefined;
+    this.#slots[row.slot] = GONE;
+    this.#move(row, undefined);
+    if (this.#slots.length > 2 * this.#rows.size) this.#closeGaps();
   }
 
+  /** Ticks call it on tables that seldom lose a row, so the keys are looked at only once one must go. */
   deleteWhere(test: (value: T) => boolean): void {
+    if (!this.#slots.some((value) => value !== GONE && test(value))) return;
     for (const [key, row] of this.#rows) if (test(row.value)) this.delete(key);
   }
 
-  #joinGroup(row: Row<T>): void {
-    const name = this.#groupOf(row.value);
-    if (name === undefined) return;
-    const rows = this.#groups.get(name)?.rows ?? new Set();
-    this.#groups.set(name, { rows: rows.add(row) });
+  #present(): T[] {
+    const values = this.#slots.slice();
+    if (values.length > this.#rows.size) {
+      let length = 0;
+      for (const value of values) if (value !== GONE) values[length++] = value;
+      values.length = length;
+    }
+    return values as T[];
   }
 
-  #leaveGroup(row: Row<T>): void {
-    const name = this.#groupOf(row.value);
-    const group = name === undefined ? undefined : this.#groups.get(name);
-    if (name === undefined || !group) return;
-    group.rows.delete(row);
-    group.sorted = undefined;
-    if (group.rows.size === 0) this.#groups.delete(name);
+  #closeGaps(): void {
+    this.#slots = [];
+    for (const row of this.#rows.values()) row.slot = this.#slots.push(row.value) - 1;
+  }
+
+  /** Notes that a row has changed, and now belongs in the group of that name. */
+  #move(row: Row<T>, name: string | undefined): void {
+    this.#values = undefined;
+    this.#version++;
+    const left = row.group;
+    if (left) left.sorted = undefined;
+    if (left?.name === name) return;
+    left?.rows.delete(row);
+    if (left?.rows.size === 0) this.#groups.delete(left.name);
+    row.group = undefined;
+    if (name === undefined) return;
+    row.group = this.#groups.get(name);
+    if (!row.group) this.#groups.set(name, (row.group = { name, rows: new Set(), sorted: undefined }));
+    row.group.rows.add(row);
+    row.group.sorted = undefined;
   }
 }

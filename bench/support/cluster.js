@@ -1,6 +1,7 @@
 // Seeded clusters of any size: four pools, four DaemonSets, services with spread constraints, anti-affinity, volumes
 // and PDBs, on nodes that are about 70% full. A size is `{ nodes, seed }`, and has 30 pods for each node.
 import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { decide } from "../../dist/deciders/decide.js";
 import { decisionOf } from "../../dist/deciders/decision.js";
@@ -47,14 +48,21 @@ export function dumpFileOf(size, { indent = 0 } = {}) {
 
 /** What the watches and the list of instances record of the cluster. */
 export function observationsOf(size) {
-  const file = cachedFile(`${nameOf(size)}.v8`, (path) => {
-    const mirrors = new Map(WATCHED_KINDS.map((kind) => [kind, new Mirror(kind, [], [])]));
-    const events = layoutOf(size, catalog).nodes.map((node) => ({ type: "InstanceObserved", data: instanceOf(node) }));
-    for (const object of objectsOf(size)) events.push(...mirrors.get(object.kind).upsert(object));
-    const rejected = events.find(({ type }) => type === "ObjectRejected");
-    if (rejected) throw new Error(`The generator made a bad object: ${JSON.stringify(rejected.data)}`);
-    writeFileSync(path, serialize(events));
-  });
+  const file = cachedFile(
+    `${nameOf(size)}.v8`,
+    (path) => {
+      const mirrors = new Map(WATCHED_KINDS.map((kind) => [kind, new Mirror(kind, [], [])]));
+      const events = layoutOf(size, catalog).nodes.map((node) => ({
+        type: "InstanceObserved",
+        data: instanceOf(node),
+      }));
+      for (const object of objectsOf(size)) events.push(...mirrors.get(object.kind).upsert(object));
+      const rejected = events.find(({ type }) => type === "ObjectRejected");
+      if (rejected) throw new Error(`The generator made a bad object: ${JSON.stringify(rejected.data)}`);
+      writeFileSync(path, serialize(events));
+    },
+    [join(import.meta.dirname, "../../schemas/objects")],
+  );
   return deserialize(readFileSync(file));
 }
 

@@ -2,19 +2,23 @@ import type { z } from "zod";
 import { textOf, type KubeConditions, type KubeTaint } from "../../schemas/kube/fields.ts";
 import type { EditedMetadata, Metadata } from "../../schemas/kube/metadata.ts";
 import type { Conditions } from "../../schemas/objects/common.ts";
+import { compiled } from "../../schemas/values/compiled.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import type { Taint } from "../../schemas/values/taints.ts";
 import { TERMINATION_FINALIZER } from "../../schemas/well-known.ts";
 
 /** Throws a ZodError, which `normalize` turns into a rejection. */
-export const read = <T>(schema: z.ZodType<T>, raw: unknown): T => schema.parse(raw, { reportInput: true });
+export const read = <T>(schema: z.ZodType<T>, raw: unknown): T => compiled(schema).parse(raw, { reportInput: true });
 
 type Present<T> = { [K in keyof T]: null extends T[K] ? NonNullable<T[K]> | undefined : T[K] };
 
 /** Without the keys that are null or undefined, so that it is the same after a trip through JSON. */
 export function present<const T extends object>(fields: T): { -readonly [K in keyof T]: Present<T>[K] } {
   const result: Partial<T> = {};
-  for (const key in fields) if (fields[key] !== undefined && fields[key] !== null) result[key] = fields[key];
+  for (const key in fields) {
+    const value = fields[key];
+    if (value !== undefined && value !== null) result[key] = value;
+  }
   return result as Present<T>;
 }
 

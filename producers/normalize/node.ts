@@ -1,11 +1,12 @@
 import { KubeNode, NodeRepair } from "../../schemas/kube/node.ts";
 import type { Node } from "../../schemas/objects/node.ts";
+import { compiled } from "../../schemas/values/compiled.ts";
 import { ANNOTATION } from "../../schemas/well-known.ts";
 import { annotationOf, conditionsOf, identityOf, lifetimeOf, present, read, taintsOf } from "./common.ts";
 
 export function normalizeNode(raw: unknown): Node {
   const { metadata, spec, status } = read(KubeNode, raw);
-  const repair = NodeRepair.safeParse(raw);
+  const repair = compiled(NodeRepair).safeParse(raw);
   return present({
     ...identityOf(metadata),
     ...lifetimeOf(metadata),

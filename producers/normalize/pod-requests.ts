@@ -1,11 +1,11 @@
 import type { KubeContainer, KubePod, KubePodSpec } from "../../schemas/kube/pod.ts";
-import { addResources, maxResources, type Resources } from "../../schemas/values/resources.ts";
-import { sortedRecord } from "./common.ts";
+import { addResources, amountOf, maxResources, type Resources } from "../../schemas/values/resources.ts";
+import { sortedKeysOf } from "../../schemas/values/scalars.ts";
 
 export const isSidecar = (container: KubeContainer): boolean => container.restartPolicy === "Always";
 
 /** The API server takes a limit with no request as the request. */
-const declared = ({ resources }: KubeContainer): Resources => ({ ...resources?.limits, ...resources?.requests });
+const declared = ({ resources }: KubeContainer): Resources => Object.assign({}, resources?.limits, resources?.requests);
 
 /** During a resize a container holds the most of what it had and what it asks, unless it can never get that. */
 function held(container: KubeContainer, status: KubePod["status"]): Resources {
@@ -39,6 +39,9 @@ export function effectiveRequests(spec: KubePodSpec, status: KubePod["status"]):
       requests[name] = name.startsWith("hugepages-") ? limit : (requests[name] ?? limit);
   for (const [name, request] of Object.entries(spec.resources?.requests ?? {}))
     if (name.startsWith("hugepages-") || name === "cpu" || name === "memory") requests[name] = request;
-  const total = { ...addResources(requests, spec.overhead ?? {}), pods: 1 };
-  return sortedRecord(Object.entries(total).filter(([, amount]) => amount > 0));
+  const total = spec.overhead ? addResources(requests, spec.overhead) : requests;
+  total.pods = 1;
+  const positive: Resources = {};
+  for (const name of sortedKeysOf(total)) if (amountOf(total, name) > 0) positive[name] = amountOf(total, name);
+  return positive;
 }

@@ -1,17 +1,12 @@
 import { KubePod } from "../../schemas/kube/pod.ts";
 import { isFinished, protectionOf, type Pod, type PodShape, type PodStatus } from "../../schemas/objects/pod.ts";
-import type { Labels } from "../../schemas/values/scalars.ts";
+import { withSharedParts } from "../../schemas/objects/shared-pod.ts";
 import { ANNOTATION } from "../../schemas/well-known.ts";
 import { annotationOf, namespacedIdentityOf, nonEmpty, present, read } from "./common.ts";
-import { interner } from "./interner.ts";
 import { shapeOf } from "./pod-shape.ts";
 
 const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
 const DELETION_COST_ANNOTATION = "controller.kubernetes.io/pod-deletion-cost";
-const CACHED_CHARACTERS = 8_000_000;
-
-const sharedShape = interner<PodShape>(CACHED_CHARACTERS);
-const sharedLabels = interner<Labels>(CACHED_CHARACTERS);
 
 function ownerOf({ metadata, spec }: KubePod): Pod["owner"] {
   if (annotationOf(metadata, MIRROR_ANNOTATION) !== undefined) return { kind: "Node", name: spec.nodeName ?? "" };
@@ -65,24 +60,26 @@ export function normalizePod(raw: unknown): Pod {
   const pod = read(KubePod, raw);
   const { metadata, spec, status } = pod;
   const owner = ownerOf(pod);
-  const labels = sharedLabels(metadata.labels ?? {});
+  const labels = metadata.labels ?? {};
   const shape = shapeOf(spec, labels, status);
   const volumeClaims = spec.volumes?.flatMap((volume) =>
     volume.ephemeral ? `${metadata.name}-${volume.name}` : (volume.persistentVolumeClaim?.claimName ?? []),
   );
   const { namespace, name, uid } = namespacedIdentityOf(metadata);
-  return present({
-    namespace,
-    name,
-    uid,
-    createdAtMs: metadata.creationTimestamp,
-    owner,
-    labels,
-    shape: sharedShape(owner?.kind === "DaemonSet" ? unpinned(shape) : shape),
-    volumeClaims: nonEmpty(volumeClaims),
-    doNotDisrupt: protectionOf(annotationOf(metadata, ANNOTATION.doNotDisrupt)),
-    resetsClock: annotationOf(metadata, ANNOTATION.resetsClock) === "false" ? false : undefined,
-    deletionCost: deletionCostOf(annotationOf(metadata, DELETION_COST_ANNOTATION)),
-    status: statusOf(pod),
-  });
+  return withSharedParts(
+    present({
+      namespace,
+      name,
+      uid,
+      createdAtMs: metadata.creationTimestamp,
+      owner,
+      labels,
+      shape: owner?.kind === "DaemonSet" ? unpinned(shape) : shape,
+      volumeClaims: nonEmpty(volumeClaims),
+      doNotDisrupt: protectionOf(annotationOf(metadata, ANNOTATION.doNotDisrupt)),
+      resetsClock: annotationOf(metadata, ANNOTATION.resetsClock) === "false" ? false : undefined,
+      deletionCost: deletionCostOf(annotationOf(metadata, DELETION_COST_ANNOTATION)),
+      status: statusOf(pod),
+    }),
+  );
 }

@@ -1,8 +1,10 @@
 /** Field types that Kubernetes objects share. In every schema of this folder, null is as good as absent. */
 import { z } from "zod";
+import { ConditionStatus } from "../objects/common.ts";
 import { showValue } from "../problem.ts";
+import { remembering } from "../values/remembering.ts";
 import { parseQuantity, type Resources } from "../values/resources.ts";
-import type { CountOrPercent, Labels } from "../values/scalars.ts";
+import { sortedKeysOf, type CountOrPercent, type Labels } from "../values/scalars.ts";
 import { TaintEffect } from "../values/taints.ts";
 
 export const isMapping = (value: unknown): value is Record<string, unknown> =>
@@ -37,7 +39,7 @@ function sortedMapping<T>(expected: string, parse: (value: unknown, key: string)
   return z.unknown().transform((mapping, context): Record<string, T> => {
     if (!isMapping(mapping)) return refuse(context, mustBe("a mapping", mapping));
     const result: Record<string, T> = {};
-    for (const key of Object.keys(mapping).sort()) {
+    for (const key of sortedKeysOf(mapping)) {
       const value = parse(mapping[key], key);
       if (value === undefined) return refuse(context, mustBe(expected, mapping[key]), [key]);
       if (key !== "__proto__") result[key] = value;
@@ -59,12 +61,15 @@ export const resources: z.ZodType<Resources> = sortedMapping("a quantity such as
     : undefined,
 );
 
-/** RFC 3339, as milliseconds. */
-export function timeOf(value: unknown): number | undefined {
-  const ms = typeof value === "string" && RFC_3339.test(value) ? Date.parse(value) : NaN;
-  return Number.isNaN(ms) ? undefined : ms;
-}
 const RFC_3339 = z.regexes.datetime({ offset: true, precision: null });
+const parseTime = remembering((text) => {
+  const ms = RFC_3339.test(text) ? Date.parse(text) : NaN;
+  return Number.isNaN(ms) ? undefined : ms;
+});
+
+/** RFC 3339, as milliseconds. */
+export const timeOf = (value: unknown): number | undefined =>
+  typeof value === "string" ? parseTime(value) : undefined;
 
 export const time = z
   .unknown()
@@ -84,8 +89,9 @@ export const KubeTaint = z.object({ key: name, value: text.nullish(), effect: Ta
 export type KubeTaint = z.infer<typeof KubeTaint>;
 
 /** An unquoted `True` is a boolean in YAML. */
-const conditionStatus = parsedText("True, False or Unknown", (value) =>
-  (["True", "False", "Unknown"] as const).find((status) => status.toLowerCase() === value.toLowerCase()),
+const conditionStatus = parsedText(
+  "True, False or Unknown",
+  remembering((value) => ConditionStatus.options.find((status) => status.toLowerCase() === value.toLowerCase())),
 );
 
 export const KubeConditions = listOf(

@@ -20,6 +20,12 @@ export function own<T>(record: Readonly<Record<string, T>>, key: string): T | un
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
+/** The API server sends keys in order, and seeing that they are is much quicker than sorting them. */
+export function sortedKeysOf(record: object): string[] {
+  const keys = Object.keys(record);
+  return keys.every((key, index) => index === 0 || (keys[index - 1] ?? key) < key) ? keys : keys.sort();
+}
+
 /** A count, or a percentage of some total. */
 export const CountOrPercent = z.union([
   z.object({ count: z.int().nonnegative() }),

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { interner } from "../../producers/normalize/interner.ts";
 import { normalize } from "../../producers/normalize/index.ts";
 import { entityOf, NINE, NINE_MS, rawPod } from "./manifests.ts";
 
@@ -100,14 +99,6 @@ test("a DaemonSet's pods share one shape and one label set; other pods keep thei
   expect(a.labels).toBe(b.labels);
   expect(a.shape.nodeAffinity).toBeUndefined();
   expect(pinned("Job", "a").shape.nodeAffinity[0].fields[0].values).toEqual(["a"]);
-});
-
-test("the cache of shared values is bounded", () => {
-  const share = interner(10);
-  const first = share([1]);
-  expect(share([1])).toBe(first);
-  share([123456789]);
-  expect(share([1])).not.toBe(first);
 });
 
 test.each([

@@ -3,15 +3,14 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from "no
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
+const FOLDER = join(tmpdir(), "kerf-bench");
+
 const textIn = (folder) => readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
 
-/** A change to the generator, or to what Kerf keeps of an object, starts a new cache. */
-const SOURCES = [import.meta.dirname, join(import.meta.dirname, "../../../schemas/objects")];
-const FOLDER = join(tmpdir(), "kerf-bench", hash("sha256", SOURCES.flatMap(textIn).join("")).slice(0, 12));
-
-/** The path of a file in the temp folder, which `write` makes the first time. */
-export function cachedFile(name, write) {
-  const path = join(FOLDER, name);
+/** The path of a file in the temp folder, which `write` makes anew when the generator or one of `sources` has changed. */
+export function cachedFile(name, write, sources = []) {
+  const version = hash("sha256", [import.meta.dirname, ...sources].flatMap(textIn).join("")).slice(0, 12);
+  const path = join(FOLDER, `${version}-${name}`);
   if (existsSync(path)) return path;
   mkdirSync(FOLDER, { recursive: true });
   const unfinished = `${path}.${process.pid}`;

@@ -1,0 +1,16 @@
+import type { Labels } from "../values/scalars.ts";
+import { Sharer } from "../values/sharing.ts";
+import type { Pod, PodShape } from "./pod.ts";
+
+const REMEMBERED_CHARACTERS = 16_000_000;
+
+const shapes = new Sharer<PodShape>(REMEMBERED_CHARACTERS);
+const labelSets = new Sharer<Labels>(REMEMBERED_CHARACTERS);
+
+/** The pod, with the one shape and set of labels that its replicas have too. */
+export function withSharedParts(pod: Pod): Pod {
+  const family = pod.owner?.name;
+  const shape = shapes.share(pod.shape, family);
+  const labels = labelSets.share(pod.labels, family);
+  return shape === pod.shape && labels === pod.labels ? pod : { ...pod, shape, labels };
+}

@@ -1,0 +1,14 @@
+import { z } from "zod";
+
+/** Compiling a schema costs about as much as this many parses save, so a short command never pays for it. */
+const USES_BEFORE_COMPILING = 300;
+
+const known = new WeakMap<z.ZodType, { uses: number; fastest: z.ZodType }>();
+
+/** The schema itself or, once it is in steady use, a compiled one that gives the same values and errors. */
+export function compiled<T extends z.ZodType>(schema: T): T {
+  let entry = known.get(schema);
+  if (!entry) known.set(schema, (entry = { uses: 0, fastest: schema }));
+  if (entry.uses++ === USES_BEFORE_COMPILING) entry.fastest = z.compile(schema);
+  return entry.fastest as T;
+}
