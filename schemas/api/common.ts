@@ -47,6 +47,7 @@ export const LIMITS = {
   whatIfs: 2,
   whatIfSeconds: 120,
   openLogs: 4,
+  threadMebibytes: 2048,
   waitingRequests: 64,
   requestSeconds: 60,
   records: 500,
@@ -67,3 +68,5 @@ export type Session = z.infer<typeof Session>;
 
 /** A write without a token carries this header, which a page of another origin cannot send. */
 export const SAME_ORIGIN_HEADER = "x-kerf-request";
+/** Without a token, the name that the caller gives for the fleet log, percent-encoded. */
+export const USER_HEADER = "x-kerf-user";

@@ -1,22 +1,12 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { WhatIf, WhatIfRequest } from "../what-if.ts";
 import { RecordDetail, RecordPage, RecordParameters, RecordsQuery, Verification } from "./audit.ts";
 import { AtQuery, ClusterView, Series, SeriesQuery } from "./cluster.ts";
 import { ClusterParameters, Session } from "./common.ts";
 import { DecisionParameters, DecisionView, ExplainQuery, Story } from "./explanations.ts";
+import { FLEET_ROUTES, STREAM_ROUTE } from "./fleet.ts";
+import type { Route } from "./route.ts";
 import { PoolSettings } from "./settings.ts";
-
-export interface Route {
-  method: "GET" | "POST" | "PUT" | "DELETE";
-  /** With `:name` for each of `params`. */
-  path: string;
-  summary: string;
-  access: "open" | "read" | "write";
-  params?: z.ZodObject;
-  query?: z.ZodObject;
-  body?: z.ZodType;
-  response: z.ZodType;
-}
 
 const ofCluster = { method: "GET", access: "read", params: ClusterParameters } as const;
 
@@ -96,10 +86,13 @@ export const ROUTES = {
     access: "open",
     response: Session,
   },
+  stream: STREAM_ROUTE,
+  ...FLEET_ROUTES,
   ...CLUSTER_ROUTES,
 } as const satisfies Record<string, Route>;
 
 export type RouteName = keyof typeof ROUTES;
+export type FleetRouteName = keyof typeof FLEET_ROUTES;
 export type ClusterRouteName = keyof typeof CLUSTER_ROUTES;
 
 type Part<R, Key extends string> = R extends Record<Key, infer Schema> ? z.output<Schema> : unknown;
