@@ -4,8 +4,8 @@ import assert from "node:assert/strict";
 import { builtInCatalog } from "../dist/producers/catalog/index.js";
 import { parseQuantity } from "../dist/schemas/values/resources.js";
 import { simulate, stage } from "../dist/simulator/simulate.js";
-import { cheapestFleet } from "./optimum.js";
-import { DAEMON, FAMILIES, scenarioOf, SIZES, smallCluster } from "./small-clusters.js";
+import { cheapestFleet } from "./support/optimum.js";
+import { DAEMON, FAMILIES, scenarioOf, SIZES, smallCluster } from "./support/small-clusters.js";
 
 const TARGET_PERCENT = 3;
 const [count = 100, firstSeed = 1] = process.argv.slice(2).map(Number);

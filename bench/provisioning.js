@@ -6,8 +6,8 @@ import { builtInCatalog } from "../dist/producers/catalog/index.js";
 import { Mirror } from "../dist/producers/mirror.js";
 import { fold } from "../dist/projections/fold.js";
 import { emptyState } from "../dist/projections/state.js";
-import { assignmentBound, patternBound } from "./bounds.js";
-import { manyShapes, scaleOut } from "./workloads.js";
+import { assignmentBound, patternBound } from "./support/bounds.js";
+import { manyShapes, scaleOut } from "./support/workloads.js";
 
 const RESOURCES = ["cpu", "memory", "pods"];
 const ON_DEMAND = { key: "karpenter.sh/capacity-type", operator: "In", values: ["on-demand"] };

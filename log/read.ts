@@ -11,7 +11,7 @@ interface Start {
   neededSeq?: number | undefined;
 }
 
-async function startOf(view: View, from: ReadOptions["from"]): Promise<Start> {
+export async function startOf(view: View, from: ReadOptions["from"]): Promise<Start> {
   const oldest = { place: view.first, isWanted: () => true };
   if (!from) return oldest;
   if ("afterSeq" in from) {

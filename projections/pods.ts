@@ -4,7 +4,7 @@ import { withSharedParts } from "../schemas/objects/shared-pod.ts";
 import type { MutableState } from "./state.ts";
 
 /** A pod that is bound counts before it runs: it is about to take Karpenter's Lease. */
-function isLiveKarpenter(pod: Pod): boolean {
+export function isLiveKarpenter(pod: Pod): boolean {
   return pod.labels["app.kubernetes.io/name"] === "karpenter" && pod.status.nodeName !== undefined && !isFinished(pod);
 }
 

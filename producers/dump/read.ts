@@ -1,8 +1,10 @@
 import { InputError } from "../../schemas/errors.ts";
+import type { KarpenterEvent } from "../../schemas/karpenter-event.ts";
 import { WATCHED_KINDS, type Entities, type WatchedKind } from "../../schemas/observations.ts";
 import { showValue } from "../../schemas/problem.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { normalize } from "../normalize/index.ts";
+import { karpenterEventOf } from "../normalize/karpenter-event.ts";
 import { textAt } from "../normalize/raw.ts";
 import { filesAt, readText, type DumpFile } from "./files.ts";
 import { newestEventMs } from "./newest.ts";
@@ -13,12 +15,19 @@ export type Warn = (message: string) => void;
 export interface Dump {
   /** Each kind's in the order of their keys, however the files were arranged. */
   entities: { [K in WatchedKind]: Entities[K][] };
+  karpenterEvents: KarpenterEvent[];
   /** The kinds that it holds an object or a typed list of. */
   kinds: ReadonlySet<WatchedKind>;
   /** Whether it shows a cluster's nodes, even if there are none, as opposed to a few manifests. */
   isCluster: boolean;
   /** The newest time in it at which something has happened. */
   newestAtMs: number | undefined;
+}
+
+interface ReadOptions {
+  warn: Warn;
+  /** Gets every Kubernetes object whole, of the kinds that Kerf does not read too. */
+  onObject?: (raw: unknown) => void;
 }
 
 const IF_MISSING = [
@@ -35,6 +44,7 @@ interface Held<K extends WatchedKind> {
 
 class Collector {
   readonly #tables: { [K in WatchedKind]?: Map<string, Held<K>> } = {};
+  readonly #karpenterEvents: KarpenterEvent[] = [];
   #newestAtMs = -Infinity;
   #hasClusterPool = false;
 
@@ -59,6 +69,13 @@ class Collector {
     if (kind === "NodePool" && (listed || result.entity.uid)) this.#hasClusterPool = true;
   }
 
+  addEvent(raw: unknown): void {
+    const event = karpenterEventOf(raw);
+    if (!event) return;
+    this.#karpenterEvents.push(event);
+    this.#newestAtMs = Math.max(this.#newestAtMs, event.saidAtMs);
+  }
+
   finish(): Dump {
     const kinds = new Set(WATCHED_KINDS.filter((kind) => this.#tables[kind]));
     const sorted = (kind: WatchedKind) =>
@@ -67,6 +84,7 @@ class Collector {
     const poolsHaveNodes = entities.NodePool.some(({ status }) => status.nodes || amountOf(status.resources, "cpu"));
     return {
       entities,
+      karpenterEvents: this.#karpenterEvents,
       kinds,
       isCluster: kinds.has("Node") || (this.#hasClusterPool && !poolsHaveNodes),
       newestAtMs: Number.isFinite(this.#newestAtMs) ? this.#newestAtMs : undefined,
@@ -75,7 +93,7 @@ class Collector {
 }
 
 /** Whether the file held anything of Kubernetes. */
-async function collect(file: DumpFile, collector: Collector): Promise<boolean> {
+async function collect(file: DumpFile, collector: Collector, onObject: ReadOptions["onObject"]): Promise<boolean> {
   const text = await readText(file);
   let found = 0;
   const strays: unknown[] = [];
@@ -85,6 +103,8 @@ async function collect(file: DumpFile, collector: Collector): Promise<boolean> {
         object(kind, raw, listed) {
           found++;
           if (kind) collector.add(kind, raw, listed);
+          else if (textAt(raw, "kind") === "Event") collector.addEvent(raw);
+          onObject?.(raw);
         },
         list(kind) {
           found++;
@@ -102,12 +122,12 @@ async function collect(file: DumpFile, collector: Collector): Promise<boolean> {
 }
 
 /** Reads files, folders and `-` as one dump. Anything that would leave it incomplete is an InputError. */
-export async function readDumps(paths: readonly string[], { warn }: { warn: Warn }): Promise<Dump> {
+export async function readDumps(paths: readonly string[], { warn, onObject }: ReadOptions): Promise<Dump> {
   const collector = new Collector();
   for (const path of paths) {
     const files = await filesAt(path);
     const skipped: string[] = [];
-    for (const file of files) if (!(await collect(file, collector))) skipped.push(file.name);
+    for (const file of files) if (!(await collect(file, collector, onObject))) skipped.push(file.name);
     if (skipped.length === files.length)
       throw new InputError(`${path === "-" ? "standard input" : path}: holds no Kubernetes objects`);
     for (const name of skipped) warn(`${name}: skipped, as it holds no Kubernetes objects`);

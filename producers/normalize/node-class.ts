@@ -5,7 +5,16 @@ import { EditedMetadata } from "../../schemas/kube/metadata.ts";
 import { readClassSpec } from "../../schemas/kube/node-class.ts";
 import { CLASS_FINALIZER, type NodeClass } from "../../schemas/objects/node-class.ts";
 import { Operator } from "../../schemas/values/requirements.ts";
-import { conditionsOf, identityOf, lifetimeOf, present, provenanceOf, read, sortedRecord } from "./common.ts";
+import {
+  annotationOf,
+  conditionsOf,
+  identityOf,
+  lifetimeOf,
+  present,
+  provenanceOf,
+  read,
+  sortedRecord,
+} from "./common.ts";
 
 const LONGEST_MESSAGE = 2048;
 
@@ -64,6 +73,8 @@ export function normalizeNodeClass(raw: unknown): NodeClass {
     ...lifetimeOf(metadata, CLASS_FINALIZER),
     ...provenanceOf(metadata),
     ...present({ karpenterHash: karpenterHashIn(metadata.annotations, CLASS_HASH) }),
+    // `kerf dump` leaves the user data out, and puts its hash here.
+    ...present({ userDataHash: annotationOf(metadata, "kerf.dev/user-data-hash") }),
     ...readClassSpec(spec),
     status: statusOf(status),
   };

@@ -28,10 +28,13 @@ const mustBe = (expected: string, value: unknown): string =>
 
 /** Text that `parse` turns into a value, or into undefined if it is not what was `expected`. */
 export function parsedText<T>(expected: string, parse: (text: string) => T | undefined) {
-  return z.unknown().transform((value, context): T => {
-    const text = textOf(value);
-    return (text === undefined ? undefined : parse(text)) ?? refuse(context, mustBe(expected, value));
-  });
+  return z
+    .unknown()
+    .meta({ type: ["string", "integer", "boolean"], description: expected })
+    .transform((value, context): T => {
+      const text = textOf(value);
+      return (text === undefined ? undefined : parse(text)) ?? refuse(context, mustBe(expected, value));
+    });
 }
 
 /** A mapping of the user's keys, sorted. `__proto__` is no legal key in Kubernetes, and is left out. */

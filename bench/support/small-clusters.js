@@ -1,5 +1,5 @@
-import { Random } from "../dist/simulator/random.js";
-import { parseScenario } from "../dist/simulator/scenario/parse.js";
+import { Random } from "../../dist/simulator/random.js";
+import { parseScenario } from "../../dist/simulator/scenario/parse.js";
 
 const MI = 2 ** 20;
 export const FAMILIES = ["c6a", "m6a", "r6a", "c6i", "m6i", "r6i"];

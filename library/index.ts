@@ -1,0 +1,24 @@
+/** What `import … from "kerf"` gives. Every name here is kept in later releases. */
+export { Command } from "../schemas/commands/index.ts";
+export { Config } from "../schemas/config.ts";
+export { Decision, Outcome } from "../schemas/decisions.ts";
+export { InputError } from "../schemas/errors.ts";
+export { NodeClaim } from "../schemas/objects/node-claim.ts";
+export { NodePool } from "../schemas/objects/node-pool.ts";
+export { Node } from "../schemas/objects/node.ts";
+export { Pod } from "../schemas/objects/pod.ts";
+export { describeVerdict } from "../schemas/reasons/wording.ts";
+export { Envelope, Event, EVENT_TYPES, FORMAT_VERSION, type EventOf, type LogRecord } from "../schemas/records.ts";
+export { ScenarioDocument } from "../schemas/scenario.ts";
+export { Subject, Verdict } from "../schemas/verdicts.ts";
+export { VERSION } from "../schemas/version.ts";
+
+export { LogDamaged, type ReadOptions } from "../log/log.ts";
+export { openReader, parseRecord, type LogReader, type ReaderOptions } from "./readers.ts";
+
+export { priceOf } from "../projections/cost.ts";
+export { machinesOf, type Machine } from "../projections/machines.ts";
+export { Folder } from "../projections/reader.ts";
+export type { State } from "../projections/state.ts";
+
+export { decide, type Decided } from "../deciders/decide.ts";

@@ -1,0 +1,32 @@
+// Runs the benchmarks in bench/, each in a process of its own: all of them, or those named.
+import { spawnSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+
+const FOLDER = join(import.meta.dirname, "../bench");
+// No benchmark may reach AWS or its metadata service, whatever the machine's own settings are.
+const env = {
+  ...process.env,
+  AWS_EC2_METADATA_DISABLED: "true",
+  AWS_REGION: "us-east-1",
+  AWS_ACCESS_KEY_ID: "test",
+  AWS_SECRET_ACCESS_KEY: "test",
+  AWS_ENDPOINT_URL: "http://127.0.0.1:9",
+};
+
+const known = readdirSync(FOLDER).flatMap((file) => (file.endsWith(".js") ? basename(file, ".js") : []));
+const named = process.argv.slice(2);
+const unknown = named.filter((name) => !known.includes(name));
+if (unknown.length > 0) {
+  console.error(`There is no benchmark named ${unknown.join(" or ")}. There are: ${known.join(", ")}.`);
+  process.exit(2);
+}
+
+const failed = (named.length > 0 ? named : known).filter((name) => {
+  console.log(`\n==> ${name}`);
+  return spawnSync(process.execPath, [join(FOLDER, `${name}.js`)], { stdio: "inherit", env }).status !== 0;
+});
+if (failed.length > 0) {
+  console.error(`\nFailed, or missed a target: ${failed.join(", ")}`);
+  process.exitCode = 1;
+}

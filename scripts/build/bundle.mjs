@@ -1,0 +1,66 @@
+import { build } from "esbuild";
+import { chmod, readdir, readFile, writeFile } from "node:fs/promises";
+import { join, relative, sep } from "node:path";
+import { FOR_NODE } from "./modules.mjs";
+
+/** These load their own files by path, or are patched through `require`, so they stay in node_modules. */
+const UNBUNDLED = ["kafkajs", "fastify", "fastify-*", "@fastify/*"];
+
+/** Every module keeps the URL of its own file in dist/, so it finds its neighbours whether it is bundled or not. */
+const keepingModuleUrls = (root) => ({
+  name: "module-urls",
+  setup({ onLoad }) {
+    onLoad({ filter: /\.ts$/ }, async ({ path }) => {
+      const compiled = `../${relative(root, path).replaceAll(sep, "/").replace(/\.ts$/, ".js")}`;
+      const url = `new URL(${JSON.stringify(compiled)}, import.meta.url).href`;
+      return { contents: (await readFile(path, "utf8")).replaceAll("import.meta.url", url), loader: "ts" };
+    });
+  },
+});
+
+/** zod's translations are half its size, and every command would load them. */
+const englishOnly = {
+  name: "english-only",
+  setup({ onLoad }) {
+    onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: 'export { default as en } from "./en.js";' }));
+  },
+};
+
+async function licenceOf(folder) {
+  const { name, version, license } = JSON.parse(await readFile(join(folder, "package.json"), "utf8"));
+  const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|notice)(\.|-|$)/i.test(file));
+  const texts = await Promise.all(files.map((file) => readFile(join(folder, file), "utf8")));
+  return [`===== ${name} ${version} (${license}) =====`, ...texts].join("\n\n");
+}
+
+/**
+ * Replaces dist/cli/main.js with a bundle, which starts much sooner than hundreds of modules do. Each command's code
+ * is a chunk of its own. Nothing is minified, so stack traces keep their names.
+ */
+export async function bundleCli(root) {
+  const { metafile } = await build({
+    ...FOR_NODE,
+    absWorkingDir: root,
+    entryPoints: { "cli/main": "cli/main.ts" },
+    outdir: "dist",
+    chunkNames: "bundle/[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    // Of the AWS SDK's ES modules, only the calls that Kerf makes are kept.
+    mainFields: ["module", "main"],
+    external: UNBUNDLED,
+    // For the CommonJS packages in it.
+    banner: {
+      js: 'import { createRequire as $require } from "node:module"; const require = $require(import.meta.url);',
+    },
+    plugins: [keepingModuleUrls(root), englishOnly],
+    metafile: true,
+  });
+  await chmod(join(root, "dist/cli/main.js"), 0o755);
+
+  const packages = Object.keys(metafile.inputs).flatMap(
+    (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
+  );
+  const licences = await Promise.all([...new Set(packages)].sort().map((folder) => licenceOf(join(root, folder))));
+  await writeFile(join(root, "dist/bundle/LICENSES.txt"), licences.join("\n\n"));
+}
