@@ -13,6 +13,7 @@ import { callOffInLifeboat, holdInLifeboat } from "./lifeboat.ts";
 import { decideNodeClasses } from "./node-classes.ts";
 import { decideOrphans } from "./orphans.ts";
 import { decideProvisioning } from "./provisioning/index.ts";
+import { unlessAtRest } from "./rest.ts";
 import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
 import { clearMarks, decideMarks } from "./marks.ts";
 import { Pass, type Judgement } from "./pass.ts";
@@ -24,12 +25,12 @@ import { decideRotation } from "./rotation/index.ts";
 import { decideDrainStarts } from "./repair-steps.ts";
 import { decideRepairs } from "./repair.ts";
 import { decideReports } from "./reporting.ts";
-import { foreignness, invalid, liveKarpenter, staleness, type HoldOf } from "./view.ts";
+import { foreignness, invalid, listedByMs, liveKarpenter, staleness, type HoldOf } from "./view.ts";
 
 export interface Decided {
   commands: Command[];
   /** All of them, changed or not. */
-  verdicts: Judgement[];
+  verdicts: readonly Judgement[];
   searches: SearchNote[];
   /** When to decide again if nothing is observed meanwhile. */
   wakeAtMs: number;
@@ -49,6 +50,7 @@ function judgeOutsiders(pass: Pass): void {
     else if (replicas !== undefined) pass.judge(subject, keep({ kind: "NotManaged", cause: "StaticPool", name }));
   }
   for (const machine of pass.machines) {
+    if (machine.node && !machine.instance) pass.reached(listedByMs(machine));
     const foreign = foreignness(machine);
     if (foreign) pass.judge(machine.subject, keep(foreign));
   }
@@ -101,8 +103,7 @@ function decideConcerns(pass: Pass): void {
   decideReports(pass);
 }
 
-/** What to do, and why everything is as it is. The same state always gives the same answer. */
-export function decide(state: State, { steps = DEFAULT_PLAN_STEPS } = {}): Decided {
+function makePass(state: State, steps: number): Decided {
   const pass = new Pass(state, steps);
   const karpenter = liveKarpenter(state);
   const stale = staleness(state);
@@ -112,3 +113,7 @@ export function decide(state: State, { steps = DEFAULT_PLAN_STEPS } = {}): Decid
   else decideConcerns(pass);
   return { commands: pass.commands, verdicts: pass.verdicts, searches: pass.searches, wakeAtMs: pass.wakeAtMs };
 }
+
+/** What to do, and why everything is as it is. The same state always gives the same answer. */
+export const decide = (state: State, { steps = DEFAULT_PLAN_STEPS } = {}): Decided =>
+  unlessAtRest(state, steps, () => makePass(state, steps));

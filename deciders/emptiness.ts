@@ -12,6 +12,7 @@ import type { BudgetGate } from "./budgets.ts";
 import { podsToEvict } from "./drain.ts";
 import type { Pass } from "./pass.ts";
 import { machineProtection, occupantsOf, samplePods } from "./pods.ts";
+import { remembered } from "./remembered.ts";
 import { reasonToLeaveAlone } from "./view.ts";
 
 export function pauseOf(state: State, pool: NodePool | undefined, concern: Concern): Verdict | undefined {
@@ -53,9 +54,9 @@ function judgeOccupied(state: State, pool: NodePool, occupants: readonly Pod[]):
 }
 
 /** Whether a machine is due to go for being empty, budgets aside. A removal under way asks again on every pass. */
-export function judgeEmptiness(pass: Pass, machine: Machine): Verdict {
+export const judgeEmptiness = remembered((pass, machine): Verdict => {
   const { state } = pass;
-  const { pool, node } = machine;
+  const { pool, node, clock } = machine;
   const leftAlone = reasonToLeaveAlone(state, machine);
   if (leftAlone) return keep(leftAlone);
   const initializedMs = initializedAtMs(state, machine);
@@ -69,7 +70,6 @@ export function judgeEmptiness(pass: Pass, machine: Machine): Verdict {
   if (protection) return protection.untilMs === undefined ? keep(protection) : wait(protection, protection.untilMs);
   if (occupants.length > 0) return judgeOccupied(state, pool, occupants);
 
-  const clock = state.clocks.get(node.name);
   const { after, setting } = allowanceOf(state, pool, clock?.used ?? false);
   if (after === "Never") return keep({ kind: "Policy", pool: pool.name, setting, pods: samplePods([]) });
   const paused = pauseOf(state, pool, "emptiness");
@@ -79,7 +79,7 @@ export function judgeEmptiness(pass: Pass, machine: Machine): Verdict {
   const dueAtMs = quiet.sinceMs + after;
   if (!pass.reached(dueAtMs)) return wait({ kind: "ConsolidateAfter", ...quiet }, dueAtMs);
   return { verdict: "remove", reason: { kind: setting === "kerf.dev/unused-after" ? "Unused" : "Empty", ...quiet } };
-}
+});
 
 /** Removes the empty machines that are due, and gives a verdict to all others that are not for consolidation to judge. */
 export function decideEmptiness(pass: Pass, gate: BudgetGate): void {

@@ -8,8 +8,9 @@ import type { Hold } from "../schemas/reasons/holds.ts";
 import type { SearchNote } from "../schemas/repack.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import { SECOND } from "../schemas/values/time.ts";
-import { subjectKey, type Subject, type Verdict } from "../schemas/verdicts.ts";
+import type { Subject, Verdict } from "../schemas/verdicts.ts";
 import { Allowances } from "./pdbs.ts";
+import { surroundingsOf } from "./remembered.ts";
 import { Pacing } from "./repack/pacing.ts";
 import { Traffic } from "./repack/traffic.ts";
 import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
@@ -52,7 +53,16 @@ export class Pass {
   stepsLeft: number;
   /** Offline there is no hurry, and every search runs to its end. */
   readonly isExhaustive: boolean;
-  readonly #verdicts = new Map<string, Judgement>();
+  readonly surroundings: object;
+  /** In the order given. */
+  readonly verdicts: Judgement[] = [];
+  readonly #verdicts: Record<Subject["kind"], Map<string, Verdict>> = {
+    Node: new Map(),
+    NodeClaim: new Map(),
+    NodePool: new Map(),
+    Pod: new Map(),
+    Instance: new Map(),
+  };
   readonly #wanted = new Set<string>();
 
   constructor(
@@ -62,7 +72,8 @@ export class Pass {
     this.stepsLeft = steps;
     this.isExhaustive = steps === Infinity;
     this.machines = machinesOf(state);
-    this.allowances = new Allowances(state);
+    this.surroundings = surroundingsOf(state);
+    this.allowances = new Allowances(state, (atMs) => this.reached(atMs));
     const planned = new Set(state.plans.values().flatMap(({ remove }) => remove.map(({ instanceId }) => instanceId)));
     this.leaving = new Set(this.machines.filter(({ instanceId = "", removal }) => !removal && planned.has(instanceId)));
   }
@@ -70,10 +81,6 @@ export class Pass {
   /** Whether there are steps left to begin a search. If not, the next pass is due at once. */
   hasSteps(): boolean {
     return this.stepsLeft > 0 || this.reached(this.state.nowMs + 1);
-  }
-
-  get verdicts(): Judgement[] {
-    return [...this.#verdicts.values()];
   }
 
   /** Whether that moment has come. If not, another pass is due then, so every comparison with the time goes here. */
@@ -84,11 +91,13 @@ export class Pass {
 
   /** The first verdict on a subject stands, so concerns run in order of urgency. */
   judge(subject: Subject, verdict: Verdict): void {
-    if (!this.verdictOn(subject)) this.#verdicts.set(subjectKey(subject), { subject, verdict });
+    if (this.verdictOn(subject)) return;
+    this.#verdicts[subject.kind].set(subject.name, verdict);
+    this.verdicts.push({ subject, verdict });
   }
 
   verdictOn(subject: Subject): Verdict | undefined {
-    return this.#verdicts.get(subjectKey(subject))?.verdict;
+    return this.#verdicts[subject.kind].get(subject.name);
   }
 
   /** Starts a machine's removal. One that somebody else has deleted is no advice of Kerf's. */

@@ -1,28 +1,15 @@
 import type { State } from "../projections/state.ts";
+import { memo } from "../schemas/memo.ts";
 import { keyOf } from "../schemas/objects/common.ts";
-import { isFinished, type Pod } from "../schemas/objects/pod.ts";
-import type { Pdb } from "../schemas/objects/workloads.ts";
-import { matches } from "../schemas/values/requirements.ts";
+import type { Pod } from "../schemas/objects/pod.ts";
+import { allowsSome, type Pdb } from "../schemas/objects/workloads.ts";
 import { sampleOf } from "../schemas/reasons/holds.ts";
-import { countOf, type Labels } from "../schemas/values/scalars.ts";
+import { countOf } from "../schemas/values/scalars.ts";
 import { MINUTE } from "../schemas/values/time.ts";
-import { memo } from "./scheduling/memo.ts";
+import { coverageOf, podsUnder, type Coverage } from "./pdb-coverage.ts";
 import type { HoldOf } from "./view.ts";
 
 const BLOCKS_AFTER_MS = 10 * MINUTE;
-
-const covering = new WeakMap<readonly Pdb[], WeakMap<Labels, readonly Pdb[]>>();
-const covered = new WeakMap<readonly Pod[], WeakMap<Pdb, Pod[]>>();
-
-function podsUnder({ pods }: State, pdb: Pdb): Pod[] {
-  const { namespace, selector } = pdb;
-  const byPdb = memo(covered, pods.values(), () => new WeakMap());
-  return memo(byPdb, pdb, () =>
-    pods
-      .values()
-      .filter((pod) => pod.namespace === namespace && selector && !isFinished(pod) && matches(selector, pod.labels)),
-  );
-}
 
 /** A manifest in a dump has no status. It is given the one that it would have if all its pods were healthy. */
 function withEstimatedStatus(state: State, pdb: Pdb): Pdb {
@@ -54,7 +41,26 @@ export class Allowances {
   readonly #estimated = new Map<Pdb, Pdb>();
   readonly #spent = new Map<Pdb, number>();
 
-  constructor(private readonly state: State) {}
+  readonly #coverage: Coverage;
+  #suspects?: string[];
+
+  constructor(
+    private readonly state: State,
+    private readonly reached: (atMs: number) => boolean,
+  ) {
+    this.#coverage = coverageOf(state);
+  }
+
+  /** False only if `block` would find nothing for any of a node's pods. It spares asking of each. */
+  mayBlockAny(pods: readonly Pod[]): boolean {
+    if (this.state.pdbs.size === 0) return false;
+    const { keys, overlap } = this.#coverage.ofAll(pods);
+    this.#suspects ??= this.state.pdbs
+      .values()
+      .filter((pdb) => this.#mayBlock(pdb))
+      .map(keyOf);
+    return overlap || this.#suspects.some((key) => keys.has(key));
+  }
 
   /** Why the pod cannot be evicted now. */
   hold(pod: Pod): HoldOf<"PodDisruptionBudget"> | undefined {
@@ -72,13 +78,13 @@ export class Allowances {
   }
 
   /** A PDB blocks, and does not merely delay, if it can never allow the eviction or has allowed none for a long time. */
-  block(pod: Pod, reached: (atMs: number) => boolean): HoldOf<"PodDisruptionBudget"> | undefined {
+  block(pod: Pod): HoldOf<"PodDisruptionBudget"> | undefined {
     const pdbs = this.#covering(pod);
     const [pdb] = pdbs;
     if (!pdb || (pdbs.length === 1 && isFree(pod, pdb))) return undefined;
     const isForGood = this.neverAllows(pod);
     const sinceMs = isForGood ? undefined : this.state.pdbZeros.get(keyOf(pdb))?.sinceMs;
-    if (!isForGood && (sinceMs === undefined || !reached(sinceMs + BLOCKS_AFTER_MS))) return undefined;
+    if (!isForGood && (sinceMs === undefined || !this.reached(sinceMs + BLOCKS_AFTER_MS))) return undefined;
     const unready = podsUnder(this.state, pdb).filter(({ status }) => !status.ready);
     return {
       kind: "PodDisruptionBudget",
@@ -94,16 +100,17 @@ export class Allowances {
 
   #covering(pod: Pod): readonly Pdb[] {
     if (pod.status.phase === "Pending") return [];
-    const pdbs = this.state.pdbs.in(pod.namespace);
-    if (pdbs.length === 0) return pdbs;
-    const byLabels = memo(covering, pdbs, () => new WeakMap());
-    const found = memo(byLabels, pod.labels, () =>
-      pdbs.filter(({ selector }) => selector && matches(selector, pod.labels)),
-    );
+    const found = this.#coverage.of(pod).flatMap((key) => this.state.pdbs.get(key) ?? []);
     if (this.state.facts.writer?.origin !== "import") return found;
     return found.map((pdb) =>
       pdb.status ? pdb : memo(this.#estimated, pdb, () => withEstimatedStatus(this.state, pdb)),
     );
+  }
+
+  #mayBlock(pdb: Pdb): boolean {
+    if (allowsSome(pdb)) return false;
+    if (!pdb.status?.expectedPods || allowsNone(this.state, pdb)) return true;
+    return this.reached((this.state.pdbZeros.get(keyOf(pdb))?.sinceMs ?? Infinity) + BLOCKS_AFTER_MS);
   }
 
   #left(pdb: Pdb): number {
@@ -113,8 +120,8 @@ export class Allowances {
 }
 
 function allowsNone(state: State, pdb: Pdb): boolean {
-  const { maxUnavailable, minAvailable, status, generation = 0 } = pdb;
-  if (status && status.disruptionsAllowed > 0 && status.observedGeneration >= generation) return false;
+  const { maxUnavailable, minAvailable, status } = pdb;
+  if (allowsSome(pdb)) return false;
   const counted = status?.expectedPods ?? 0;
   const expected = counted > 0 ? counted : Math.max(podsUnder(state, pdb).length, 1);
   return maxUnavailable

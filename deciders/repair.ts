@@ -86,7 +86,7 @@ export function decideRepairs(pass: Pass): void {
       hold(pass, machine, keep(invalid({ kind: "Node", key: node.name, problem })));
       continue;
     }
-    const sickness = sicknessOf(state, machine);
+    const sickness = state.health.has(node.name) ? sicknessOf(state, machine) : undefined;
     if ((!sickness && node.repair !== "now") || !isRepairable(pass, machine)) continue;
     if (!isRepairOn(state, machine)) {
       const paused = pool && pauseOf(state, pool, "repair");

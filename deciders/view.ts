@@ -48,11 +48,7 @@ export const invalid = ({ kind, key, problem }: Rejected): HoldOf<"Invalid"> => 
 });
 
 /** An object that bears on this machine and could not be read. It might be a pod that runs there. */
-export function unreadablePart(
-  { rejected, nodes }: State,
-  { node, claim, instanceId }: Machine,
-): HoldOf<"Invalid"> | undefined {
-  const twin = nodes.in(instanceId).find((other) => other !== node);
+export function unreadablePart({ rejected }: State, { node, claim, twin }: Machine): HoldOf<"Invalid"> | undefined {
   if (node && twin) {
     return invalid({
       kind: "Node",
@@ -86,9 +82,12 @@ export function foreignness({ claim, node, pool, instance, removal }: Machine): 
   return undefined;
 }
 
+export const listedByMs = ({ claim }: Machine): number => (claim?.createdAtMs ?? 0) + LISTED_WITHIN_MS;
+
 /** It runs, yet EC2 does not list it under this cluster's tags. Kerf could drain it, but never terminate it. */
-function isUnlisted(state: State, { node, claim, instanceId }: Machine): boolean {
-  const isOldEnough = (claim?.createdAtMs ?? 0) + LISTED_WITHIN_MS <= state.nowMs;
+function isUnlisted(state: State, machine: Machine): boolean {
+  const { node, instanceId } = machine;
+  const isOldEnough = listedByMs(machine) <= state.nowMs;
   return isManaging(state) && instanceId !== undefined && node !== undefined && isReady(node) && isOldEnough;
 }
 
@@ -97,7 +96,7 @@ export function reasonToLeaveAlone(state: State, machine: Machine): HoldOf<"Inva
   const { claim, pool, poolName, instance } = machine;
   const unreadable = unreadablePart(state, machine);
   if (unreadable) return unreadable;
-  const badPool = state.rejected.get(rejectedKey("NodePool", poolName ?? ""));
+  const badPool = state.rejected.size > 0 && state.rejected.get(rejectedKey("NodePool", poolName ?? ""));
   if (badPool) return invalid(badPool);
   if (!claim) return { kind: "NotManaged", cause: "NoClaim" };
   if (!pool) return { kind: "NotManaged", cause: "PoolMissing", name: poolName };

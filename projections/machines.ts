@@ -1,3 +1,5 @@
+import type { PodClock } from "../schemas/clock.ts";
+import { once } from "../schemas/memo.ts";
 import { isTrue } from "../schemas/objects/common.ts";
 import { instanceIdOf, type Instance } from "../schemas/objects/instance.ts";
 import type { NodeClaim } from "../schemas/objects/node-claim.ts";
@@ -24,6 +26,9 @@ export interface Machine {
   pool?: NodePool;
   /** Every pod bound to it, finished ones too. */
   pods: readonly Pod[];
+  clock?: PodClock;
+  /** Another Node that has the same provider ID. */
+  twin?: Node;
 }
 
 function join(state: State, subject: Subject, instanceId: string | undefined, node?: Node, claim?: NodeClaim): Machine {
@@ -45,29 +50,58 @@ function join(state: State, subject: Subject, instanceId: string | undefined, no
     poolName,
     pool,
     pods: state.pods.in(node?.name ?? formerName),
+    clock: node && state.clocks.get(node.name),
+    twin: node && twinOf(state, node, instanceId),
   };
+}
+
+const twinOf = ({ nodes }: State, node: Node, instanceId: string | undefined): Node | undefined =>
+  nodes.in(instanceId).find((other) => other !== node);
+
+function isCurrent(state: State, node: Node, machine: Machine): boolean {
+  const { instanceId = "", poolName = "" } = machine;
+  return (
+    machine.pods === state.pods.in(node.name) &&
+    machine.clock === state.clocks.get(node.name) &&
+    machine.claim === state.claims.in(instanceId)[0] &&
+    machine.instance === state.instances.get(instanceId) &&
+    machine.removal === state.removals.get(instanceId) &&
+    machine.pool === state.pools.get(poolName) &&
+    machine.twin === twinOf(state, node, instanceId)
+  );
+}
+
+const lastJoined = new WeakMap<Node, Machine>();
+const instanceIdOfClaim = once(({ providerId }: NodeClaim) => instanceIdOf(providerId));
+
+/** The same object for as long as none of its parts changes, so it can key a cache. */
+function machineOfNode(state: State, node: Node): Machine {
+  const last = lastJoined.get(node);
+  if (last && isCurrent(state, node, last)) return last;
+  const id = instanceIdOf(node.providerId);
+  const machine = join(state, { kind: "Node", name: node.name }, id, node, state.claims.in(id)[0]);
+  lastJoined.set(node, machine);
+  return machine;
 }
 
 /** Nodes, then claims without a Node, then this cluster's instances with neither; each in the order first seen. */
 export function machinesOf(state: State): Machine[] {
-  const machines: Machine[] = [];
-  for (const node of state.nodes.values()) {
-    const id = instanceIdOf(node.providerId);
-    machines.push(join(state, { kind: "Node", name: node.name }, id, node, state.claims.in(id)[0]));
-  }
+  const machines = state.nodes.values().map((node) => machineOfNode(state, node));
   for (const claim of state.claims.values()) {
-    const id = instanceIdOf(claim.providerId);
+    const id = instanceIdOfClaim(claim);
     if (state.nodes.in(id).length === 0)
       machines.push(join(state, { kind: "NodeClaim", name: claim.name }, id, undefined, claim));
   }
-  const running = state.instances.values().filter(({ owned, state }) => owned && state !== "terminated");
-  for (const id of new Set([
-    ...running.map(({ id }) => id),
-    ...state.removals.values().map(({ instanceId }) => instanceId),
-  ])) {
-    if (state.nodes.in(id).length + state.claims.in(id).length === 0)
-      machines.push(join(state, { kind: "Instance", name: id }, id));
-  }
+  const isAlone = (id: string) => state.nodes.in(id).length + state.claims.in(id).length === 0;
+  const running = state.instances
+    .values()
+    .filter(({ id, owned, state }) => owned && state !== "terminated" && isAlone(id));
+  const leaving = state.removals
+    .values()
+    .map(({ instanceId }) => instanceId)
+    .filter(isAlone);
+  for (const id of new Set([...running.map(({ id }) => id), ...leaving]))
+    machines.push(join(state, { kind: "Instance", name: id }, id));
   return machines;
 }
 

@@ -1,5 +1,5 @@
 import { keyOf } from "../schemas/objects/common.ts";
-import type { Pdb } from "../schemas/objects/workloads.ts";
+import { allowsSome, type Pdb } from "../schemas/objects/workloads.ts";
 import { searchKey, type EndPlan, type Repack, type SearchNote } from "../schemas/repack.ts";
 import type { Reason, RecordedVerdict } from "../schemas/verdicts.ts";
 import { foldLaunchTransition } from "./launches.ts";
@@ -56,12 +56,9 @@ export function foldSearch(state: MutableState, { findings, found, ...note }: Se
 /** Keeps since when a PDB has allowed no eviction. Its own condition only seeds that. */
 export function notePdb(state: MutableState, pdb: Pdb): void {
   const key = keyOf(pdb);
-  const { status, generation = 0 } = pdb;
-  // The Eviction API refuses while a status is missing or stale. In a dump, one that is missing is estimated.
-  const allowsSome = status
-    ? status.disruptionsAllowed > 0 && status.observedGeneration >= generation
-    : state.facts.writer?.origin === "import";
-  if (allowsSome) return state.pdbZeros.delete(key);
+  const { status } = pdb;
+  // In a dump, a status that is missing is estimated.
+  if (status ? allowsSome(pdb) : state.facts.writer?.origin === "import") return state.pdbZeros.delete(key);
   if (!state.pdbZeros.has(key))
     state.pdbZeros.set(key, { sinceMs: Math.min(status?.noneSinceMs ?? state.nowMs, state.nowMs) });
 }

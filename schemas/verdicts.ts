@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { once } from "./memo.ts";
 import { Hold, HOLD_REASONS } from "./reasons/holds.ts";
 import { PENDING_REASONS } from "./reasons/pending.ts";
 import { Rotation } from "./reasons/repack.ts";
@@ -15,7 +16,7 @@ export const Subject = z.object({
   name: z.string(),
 });
 export type Subject = z.infer<typeof Subject>;
-export const subjectKey = ({ kind, name }: Subject): string => `${kind}/${name}`;
+export const subjectKey = once(({ kind, name }: Subject): string => `${kind}/${name}`);
 
 /** How far a removal has come. */
 export const Progress = z.object({
@@ -93,10 +94,10 @@ function blockerOf(reason: Reason | Hold): string {
 }
 
 /** Equal for two verdicts that differ only in their figures. A verdict is logged when this changes. */
-export function gistOf({ verdict, reason, progress, due }: Verdict): string {
+export const gistOf = once(({ verdict, reason, progress, due }: Verdict): string => {
   const hold = progress?.hold && [progress.hold.kind, blockerOf(progress.hold)];
   return [verdict, reason.kind, blockerOf(reason), progress?.step, progress?.overdue, hold, due?.kind].join("|");
-}
+});
 
 /** Whether somebody should look: Kerf cannot mend this by itself. */
 export function isAlert({ verdict, reason, progress, due }: Verdict): boolean {

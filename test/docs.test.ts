@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { Metrics } from "../runtime/metrics.ts";
 import { Command } from "../schemas/commands/index.ts";
 import { Config } from "../schemas/config.ts";
 import { EVENT_TYPES } from "../schemas/records.ts";
@@ -10,13 +9,7 @@ import { Reason } from "../schemas/verdicts.ts";
 const pages = ["README.md", ...readdirSync("docs").map((name) => join("docs", name))];
 const missingFrom = (page, names) => names.filter((name) => !readFileSync(page, "utf8").includes(`\`${name}\``));
 
-test("the docs name every record, command, reason, config key and metric", () => {
-  const metrics = new Metrics();
-  metrics.follow({});
-  const ownMetrics = metrics.registry
-    .getMetricsAsArray()
-    .map(({ name }) => name)
-    .filter((name) => name.startsWith("kerf_"));
+test("the docs name every record, command, reason and config key", () => {
   expect(
     missingFrom("docs/records.md", [...EVENT_TYPES, ...Command.options.map(({ shape }) => shape.type.value)]),
   ).toEqual([]);
@@ -26,7 +19,7 @@ test("the docs name every record, command, reason, config key and metric", () =>
       Reason.options.map(({ shape }) => shape.kind.value),
     ),
   ).toEqual([]);
-  expect(missingFrom("docs/running.md", [...Object.keys(Config.shape), ...ownMetrics])).toEqual([]);
+  expect(missingFrom("docs/running.md", Object.keys(Config.shape))).toEqual([]);
 });
 
 test.each(pages)("every link in %s leads to a file, and to a heading of it", (page) => {

@@ -5,22 +5,26 @@ import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
 import { quietSince } from "../emptiness.ts";
 import type { Pass } from "../pass.ts";
 import { occupantsOf, samplePods } from "../pods.ts";
+import { remembered } from "../remembered.ts";
 import { blockerOf } from "../repack/blockers.ts";
 
 /** `consolidateAfter` keeps a node from removal, never from receiving pods. */
-export function consolidationWait(pass: Pass, machine: Machine): Verdict | undefined {
+export const consolidationWait = remembered((pass, machine): Verdict | undefined => {
   const { state } = pass;
   const afterMs = machine.pool?.consolidateAfter;
   if (typeof afterMs !== "number") return undefined;
-  const quiet = quietSince(state.clocks.get(machine.subject.name), initializedAtMs(state, machine) ?? state.nowMs);
+  const quiet = quietSince(machine.clock, initializedAtMs(state, machine) ?? state.nowMs);
   const untilMs = quiet.sinceMs + afterMs;
   return pass.reached(untilMs)
     ? undefined
     : wait({ kind: "ConsolidateAfter", ...quiet, afterMs, setting: "consolidateAfter", occupied: true }, untilMs);
-}
+});
 
-export const notEvaluated = (pass: Pass, machine: Machine): Verdict =>
-  keep({ kind: "NotEvaluated", pods: samplePods(occupantsOf(pass, machine)) });
+export const notEvaluated = remembered((pass, machine): Verdict =>
+  keep({ kind: "NotEvaluated", pods: samplePods(occupantsOf(pass, machine)) }),
+);
+
+const hasPrice = remembered(({ state }, machine) => priceOf(state, machine) !== undefined);
 
 /** Why a node that runs pods is not up for consolidation. */
 export function exclusionOf(pass: Pass, machine: Machine): Verdict | undefined {
@@ -29,8 +33,7 @@ export function exclusionOf(pass: Pass, machine: Machine): Verdict | undefined {
   const held = blockerOf(pass, machine, { kind: "Underutilized" }) ?? consolidationWait(pass, machine);
   if (held) return held;
   if (expected) return wait({ kind: "Nominated", pods: samplePods(expected) });
-  if (priceOf(pass.state, machine) === undefined)
-    return keep({ kind: "NoCheaperOption", cause: "NoPrice", priceMicros: 0 });
+  if (!hasPrice(pass, machine)) return keep({ kind: "NoCheaperOption", cause: "NoPrice", priceMicros: 0 });
   // The pods of a node that is not Ready would never finish leaving. That is a matter for repair.
   return node && isReady(node) && instanceId !== undefined ? undefined : notEvaluated(pass, machine);
 }

@@ -1,6 +1,7 @@
 import { offeringOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { isManaging } from "../../projections/state.ts";
+import { memo, once } from "../../schemas/memo.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { searchKey, type Repack } from "../../schemas/repack.ts";
 import { DAY } from "../../schemas/values/time.ts";
@@ -20,13 +21,14 @@ import {
   standingAdvice,
   startPlan,
 } from "../repack/start.ts";
-import { memo } from "../scheduling/memo.ts";
 import { exclusionOf, notEvaluated } from "./candidates.ts";
 import { examinationOf, isGathering, isRoundDue, SHORTEST_GAP_MS } from "./rounds.ts";
 import { searchWindow } from "./search.ts";
 import { wasteOf } from "./waste.ts";
 
 const UNDERUTILIZED = { kind: "Underutilized" } as const;
+
+const keptFor = once(keep);
 
 /** Searches the next window of a round: the most wasteful nodes that it has not examined yet. */
 function searchPool(
@@ -126,8 +128,8 @@ function judgeUnsearched(
   for (const machine of candidates) {
     if (pass.verdictOn(machine.subject)) continue;
     const examined = examinationOf(pass, machine);
-    const otherwise = examined ? (delayOf(pass, machine, UNDERUTILIZED) ?? free) : unexamined;
-    const verdict = examined?.finding ? keep(examined.finding) : otherwise;
+    const otherwise = () => (examined ? (delayOf(pass, machine, UNDERUTILIZED) ?? free) : unexamined);
+    const verdict = examined?.finding ? keptFor(examined.finding) : otherwise();
     pass.judge(machine.subject, verdict ?? notEvaluated(pass, machine));
   }
 }

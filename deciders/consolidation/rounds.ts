@@ -17,13 +17,12 @@ const GATHER_MS = 30 * SECOND;
 
 const sum = (machines: readonly Machine[], amountOf: (machine: Machine) => number): number =>
   machines.reduce((total, machine) => total + amountOf(machine), 0);
-const clockOf = ({ state }: Pass, { subject }: Machine): number =>
-  state.clocks.get(subject.name)?.lastPodEventAtMs ?? 0;
+const clockOf = ({ clock }: Machine): number => clock?.lastPodEventAtMs ?? 0;
 
 /** What was last found of a node, unless its pods have changed since. */
 export function examinationOf(pass: Pass, machine: Machine) {
   const examined = pass.state.examined.get(machine.subject.name);
-  return examined?.concern === "consolidation" && examined.atMs >= clockOf(pass, machine) ? examined : undefined;
+  return examined?.concern === "consolidation" && examined.atMs >= clockOf(machine) ? examined : undefined;
 }
 
 export function isRoundDue(pass: Pass, last: Search, candidates: readonly Machine[]): boolean {
@@ -48,6 +47,6 @@ export function isGathering(pass: Pass, pool: NodePool, candidates: readonly Mac
     return reason?.kind === "ConsolidateAfter" && reason.occupied === true && untilMs - pass.state.nowMs <= GATHER_MS;
   };
   const afterMs = pool.consolidateAfter === "Never" ? 0 : pool.consolidateAfter;
-  const firstUpAtMs = Math.min(...candidates.map((machine) => clockOf(pass, machine))) + afterMs;
+  const firstUpAtMs = Math.min(...candidates.map(clockOf)) + afterMs;
   return pass.machines.some(isAboutTo) && !pass.reached(firstUpAtMs + 2 * GATHER_MS);
 }

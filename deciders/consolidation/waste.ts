@@ -1,18 +1,21 @@
 import { priceOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import type { State } from "../../projections/state.ts";
-import type { Pod } from "../../schemas/objects/pod.ts";
+import { latest, once } from "../../schemas/memo.ts";
 import type { Offer } from "../../schemas/offer.ts";
 import { addResources, amountOf, type Resources } from "../../schemas/values/resources.ts";
 import { offersOf } from "../offers/index.ts";
 import { movableOn } from "../repack/room.ts";
-import { memo } from "../scheduling/memo.ts";
 
-const yardsticks = new WeakMap<readonly Offer[], Offer[]>();
-const requests = new WeakMap<readonly Pod[], Resources>();
+interface Waste {
+  micros: number;
+  share: number;
+}
+
+const lastWaste = latest<Waste>();
 
 /** Of each kind of machine, by its memory a core and its devices, the offer with the cheapest core. */
-function yardsticksOf(offers: readonly Offer[]): Offer[] {
+const yardsticksOf = once((offers: readonly Offer[]): Offer[] => {
   const cheapest = new Map<string, Offer>();
   const perCore = ({ priceMicros, allocatable }: Offer) => priceMicros / amountOf(allocatable, "cpu");
   for (const offer of offers) {
@@ -22,23 +25,28 @@ function yardsticksOf(offers: readonly Offer[]): Offer[] {
     if (!held || perCore(offer) < perCore(held)) cheapest.set(kind, offer);
   }
   return [...cheapest.values()];
-}
+});
 
 /** What a node costs beyond the share of an ideal machine that its pods need. It ranks nodes, and proves nothing. */
-export function wasteOf(state: State, machine: Machine): { micros: number; share: number } {
-  const price = priceOf(state, machine) ?? 0;
+export function wasteOf(state: State, machine: Machine): Waste {
   const found = machine.pool && offersOf(state, machine.pool);
-  const needed = memo(requests, machine.pods, () =>
-    movableOn(machine)
-      .map(({ shape }) => shape.requests)
-      .reduce(addResources, {}),
+  const offers = found && "offers" in found ? found.offers : undefined;
+  return lastWaste(machine, [offers, state.facts.catalog, state.facts.prices], () =>
+    wasteAgainst(offers, state, machine),
   );
+}
+
+function wasteAgainst(offers: readonly Offer[] | undefined, state: State, machine: Machine): Waste {
+  const price = priceOf(state, machine) ?? 0;
+  const needed = movableOn(machine)
+    .map(({ shape }) => shape.requests)
+    .reduce(addResources, {});
   const shareOf = (allocatable: Resources) =>
     Math.max(
       0,
       ...Object.entries(needed).map(([name, amount]) => (name === "pods" ? 0 : amount / amountOf(allocatable, name))),
     );
-  const ideals = found && "offers" in found ? memo(yardsticks, found.offers, () => yardsticksOf(found.offers)) : [];
+  const ideals = offers ? yardsticksOf(offers) : [];
   const worth = Math.min(
     price,
     price * shareOf(machine.node?.allocatable ?? {}) || 0,

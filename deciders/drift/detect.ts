@@ -1,13 +1,13 @@
-import type { Machine } from "../../projections/machines.ts";
 import { isManaging, type State } from "../../projections/state.ts";
 import { CLASS_STAMP, POOL_STAMP } from "../../schemas/digests.ts";
+import { latest } from "../../schemas/memo.ts";
 import { isTrue } from "../../schemas/objects/common.ts";
 import type { Instance } from "../../schemas/objects/instance.ts";
 import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Drift } from "../../schemas/reasons/drift.ts";
 import { HOUR } from "../../schemas/values/time.ts";
-import type { Pass } from "../pass.ts";
+import { remembered } from "../remembered.ts";
 import { firstChange } from "./fields.ts";
 import { labelsOf, requirementsDrift } from "./requirements.ts";
 import { groupDrift, imageDrift, offeringDrift, selectionOf, subnetDrift } from "./selection.ts";
@@ -54,22 +54,19 @@ function detect(state: State, claim: NodeClaim, pool: NodePool, instance: Instan
   return { cause: claim.conditions[DRIFTED]?.reason ?? DRIFTED, field: "status.conditions[Drifted]", inherited: true };
 }
 
-const lastFound = new WeakMap<NodeClaim, { inputs: readonly unknown[]; drift: Drift | undefined }>();
+const lastFound = latest<Drift | undefined>();
 
 /** How a launched machine differs from what its pool and class would launch now. What is unknown does not differ. */
-export function driftOf(pass: Pass, { claim, pool, instance }: Machine): Drift | undefined {
+export const driftOf = remembered((pass, { claim, pool, instance }): Drift | undefined => {
   if (claim?.providerId === undefined || !pool) return undefined;
   if (!isEc2Class(claim.nodeClassRef) || !isEc2Class(pool.template.nodeClassRef)) return undefined;
   const { state } = pass;
   const nodeClass = state.classes.get(claim.nodeClassRef.name);
   const inputs = [pool, instance, nodeClass, selectionOf(state, nodeClass), state.facts.catalog, isManaging(state)];
-  let last = lastFound.get(claim);
-  if (!last?.inputs.every((input, index) => input === inputs[index]))
-    lastFound.set(claim, (last = { inputs, drift: detect(state, claim, pool, instance) }));
-  const { drift } = last;
+  const drift = lastFound(claim, inputs, () => detect(state, claim, pool, instance));
   const isTooYoung =
     drift?.cause === "InstanceTypeNotFound" &&
     !drift.inherited &&
     !pass.reached((claim.createdAtMs ?? 0) + TYPE_GRACE_MS);
   return isTooYoung ? undefined : drift;
-}
+});

@@ -5,6 +5,7 @@ import { differsFrom, isTrue } from "../../schemas/objects/common.ts";
 import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import { describeDrift } from "../../schemas/reasons/drift.ts";
 import type { Pass } from "../pass.ts";
+import { remembered } from "../remembered.ts";
 import { foreignness, reasonToLeaveAlone } from "../view.ts";
 import { DRIFTED, DRIFTED_BY_KERF, driftOf, isMarkedByKarpenter } from "./detect.ts";
 import { isOffered, selectionOf } from "./selection.ts";
@@ -39,15 +40,20 @@ function markFor(pass: Pass, machine: Machine, claim: NodeClaim): Action | undef
   return { ...mark, conditions: [], clear: [DRIFTED, DRIFTED_BY_KERF] };
 }
 
+const writesFor = remembered((pass, machine): Action[] => {
+  const { claim, removal } = machine;
+  if (claim?.providerId === undefined || isDeleting(machine) || removal?.step === "release") return [];
+  if (foreignness(machine) ?? reasonToLeaveAlone(pass.state, machine)) return [];
+  return [removal ? undefined : stampFor(pass, machine, claim), markFor(pass, machine, claim)].filter(
+    (action) => action !== undefined,
+  );
+});
+
 /** Stamps the claims that lack a stamp, and keeps each claim's `Drifted` condition true to what is found. */
 export function decideDriftStamps(pass: Pass): void {
   let issued = 0;
   for (const machine of pass.machines) {
-    const { claim, removal } = machine;
     if (issued >= WRITES_PER_PASS) return;
-    if (claim?.providerId === undefined || isDeleting(machine) || removal?.step === "release") continue;
-    if (foreignness(machine) ?? reasonToLeaveAlone(pass.state, machine)) continue;
-    for (const action of [removal ? undefined : stampFor(pass, machine, claim), markFor(pass, machine, claim)])
-      if (action && pass.want(action)) issued++;
+    for (const action of writesFor(pass, machine)) if (pass.want(action)) issued++;
   }
 }

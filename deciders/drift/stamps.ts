@@ -1,4 +1,5 @@
 import { CLASS_STAMP, POOL_STAMP, readStamp, writeStamp, type Stamp } from "../../schemas/digests.ts";
+import { once } from "../../schemas/memo.ts";
 import type { Catalog } from "../../schemas/objects/catalog.ts";
 import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import type { NodeClass } from "../../schemas/objects/node-class.ts";
@@ -6,15 +7,6 @@ import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { own, type Labels } from "../../schemas/values/scalars.ts";
 import { classFields, poolFields } from "./fields.ts";
 import { catalogFields, selectionFields, type Selection } from "./selection.ts";
-
-function once<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const results = new WeakMap<Key, Result>();
-  return (key) => {
-    const result = results.get(key) ?? compute(key);
-    results.set(key, result);
-    return result;
-  };
-}
 
 export const stampsOn = once(({ annotations }: NodeClaim) => ({
   ofPool: readStamp(annotations[POOL_STAMP]),

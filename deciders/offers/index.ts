@@ -2,9 +2,11 @@ import { launchPriceOf } from "../../projections/cost.ts";
 import { measuresOf } from "../../projections/measured.ts";
 import type { State } from "../../projections/state.ts";
 import { instanceLabelsOf } from "../../schemas/instance-labels.ts";
+import { latest } from "../../schemas/memo.ts";
 import { offeringKey, typeNamed, type Catalog, type Offering } from "../../schemas/objects/catalog.ts";
 import { whyNotReady } from "../../schemas/objects/class-resolution.ts";
 import type { Problem } from "../../schemas/objects/common.ts";
+import type { NodeClass } from "../../schemas/objects/node-class.ts";
 import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Offer } from "../../schemas/offer.ts";
 import { counted } from "../../schemas/values/text.ts";
@@ -37,9 +39,17 @@ function withoutSoldOut(state: State, offers: readonly Offer[]): PoolOffers {
   return { problem: "SoldOut", detail: `all that the pool allows is sold out (${counted(offers.length, "offering")})` };
 }
 
+/** A change of status makes a whole new pool or class, so their parts are compared by value. */
+function specsOf({ template }: NodePool, nodeClass: NodeClass | undefined, resolution: Market["resolution"]): string {
+  const zones = new Set(resolution.subnets.map(({ zone, zoneId = "" }) => `${zone} ${zoneId}`));
+  const images = resolution.images.map((image) => image.requirements);
+  const { nodeClassRef, labels, requirements } = template;
+  return JSON.stringify([nodeClassRef.name, nodeClass?.digest, labels, requirements, [...zones].sort(), images]);
+}
+
 /** Every node that the pool could launch now. The array is the same one until something that bears on it changes. */
 export function offersOf(state: State, pool: NodePool): PoolOffers {
-  const { nodeClassRef, labels, requirements } = pool.template;
+  const { nodeClassRef } = pool.template;
   const { name, kind, group } = nodeClassRef;
   if (!isEc2Class(nodeClassRef))
     return { problem: "ClassMissing", detail: `${kind}.${group} ${name} is not an EC2NodeClass` };
@@ -53,16 +63,14 @@ export function offersOf(state: State, pool: NodePool): PoolOffers {
   if (!catalog) return { problem: "NoCatalog", detail: "instance types and prices are not known yet" };
 
   const market = marketOf(state, pool, catalog, resolution);
-  // A change of status makes a whole new pool or class, so their parts are compared by value.
-  const zones = new Set(resolution.subnets.map(({ zone, zoneId = "" }) => `${zone} ${zoneId}`));
-  const images = resolution.images.map((image) => image.requirements);
-  const specs = JSON.stringify([name, nodeClass?.digest, labels, requirements, [...zones].sort(), images]);
+  const specs = lastSpecs(pool, [nodeClass, resolution], () => specsOf(pool, nodeClass, resolution));
   const all = builtOffers(state, pool, [catalog, prices, market.measures, specs], () => buildOffers(market));
   return availableOffers(state, pool, [all, state.soldOut.values()], () =>
     typeof all === "string" ? { problem: "NoInstanceType", detail: all } : withoutSoldOut(state, all),
   );
 }
 
+const lastSpecs = latest<string>();
 const builtOffers = remember<Offer[] | string>();
 const availableOffers = remember<PoolOffers>();
 

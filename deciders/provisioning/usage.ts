@@ -1,19 +1,23 @@
 import { offeringOf } from "../../projections/cost.ts";
 import { isTerminated, type Machine } from "../../projections/machines.ts";
+import { once } from "../../schemas/memo.ts";
 import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Offer } from "../../schemas/offer.ts";
-import { addResources, amountOf, maxResources, type Resources } from "../../schemas/values/resources.ts";
+import { amountOf, maxResources, type Resources } from "../../schemas/values/resources.ts";
 import { choicesIn, instanceOf } from "../launches/attempt.ts";
 import { expectedOffer } from "../launches/options.ts";
 import { offerFor } from "../offers/index.ts";
 import type { Pass } from "../pass.ts";
+import { addUsage } from "../scheduling/constraints/resources.ts";
 import { takenBy } from "../scheduling/planner/limits.ts";
+
+const reportedBy = once(({ node, claim }: Machine): Resources => ({ ...claim?.capacity, ...node?.capacity }));
 
 /** Where no status says how large a machine is, its instance type does. */
 function capacityOf({ state }: Pass, pool: NodePool, machine: Machine): Resources {
-  const { node, claim } = machine;
-  const reported = { ...claim?.capacity, ...node?.capacity };
+  const { node } = machine;
+  const reported = reportedBy(machine);
   if (amountOf(reported, "cpu") > 0) return reported;
   const offering = offeringOf(machine);
   return { ...node?.allocatable, ...(offering && offerFor(state, pool, offering)?.capacity), ...reported };
@@ -56,7 +60,9 @@ export function usageOf(pass: Pass, pool: NodePool, admitting?: string): Resourc
     .flatMap((command) => (command.type === "Provision" || command.type === "Repack" ? command.launch : []))
     .flatMap((planned) => (planned.pool === pool.name ? [planned.capacity] : []));
   const all = [...capacities, ...unclaimed, ...justPlanned];
-  return all.reduce(addResources, { nodes: all.length });
+  const total = new Map([["nodes", all.length]]);
+  for (const capacity of all) addUsage(total, capacity, 1);
+  return Object.fromEntries(total);
 }
 
 export function headroomOf(pass: Pass, pool: NodePool): Resources {

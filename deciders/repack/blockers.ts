@@ -8,6 +8,7 @@ import { podsToEvict, ridesOut } from "../drain.ts";
 import { pauseOf } from "../emptiness.ts";
 import type { Pass } from "../pass.ts";
 import { isActive, machineProtection } from "../pods.ts";
+import { remembered } from "../remembered.ts";
 import { reasonToLeaveAlone } from "../view.ts";
 
 export const CONCERN_OF: Record<RepackReason["kind"], Concern> = {
@@ -20,25 +21,37 @@ export const isRepack = (reason: Reason): reason is RepackReason => Object.hasOw
 export const isForced = (reason: Pick<Reason, "kind">): boolean => "forced" in reason && reason.forced === true;
 export const budgetReasonOf = ({ kind }: Pick<RepackReason, "kind">) => (kind === "Underutilized" ? kind : "Drifted");
 
-/** What keeps a node's pods from being moved for this reason, for longer than a drain would wait. */
-export function blockerOf(pass: Pass, machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
-  const { pool, node, claim } = machine;
+/** As in Karpenter, a grace period lets drift start past what protects pods, and bounds how long that then holds. */
+const passesProtection = ({ claim }: Machine, reason: Pick<RepackReason, "kind">): boolean =>
+  isForced(reason) || (reason.kind === "Drifted" && claim?.terminationGracePeriodMs !== undefined);
+
+function shieldOf(pass: Pass, machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
+  const { pool, node } = machine;
   const leftAlone = reasonToLeaveAlone(pass.state, machine);
   if (leftAlone) return keep(leftAlone);
   const paused = pool && pauseOf(pass.state, pool, CONCERN_OF[reason.kind]);
   if (paused || isForced(reason)) return paused;
   if (node?.doNotDisrupt) return keep({ kind: "DoNotDisrupt" });
-  // As in Karpenter, a grace period lets drift start past what protects pods, and bounds how long that then holds.
-  if (reason.kind === "Drifted" && claim?.terminationGracePeriodMs !== undefined) return undefined;
+  if (passesProtection(machine, reason)) return undefined;
 
   const protection = machineProtection(pass, machine);
   if (protection) return protection.untilMs === undefined ? keep(protection) : wait(protection, protection.untilMs);
   const staying = machine.pods.find(
     (pod) => isWorkload(pod) && ridesOut(pod) && isActive(pass, pod) && !isTerminating(pod),
   );
-  if (staying) return keep({ kind: "PodStays", pod: keyOf(staying) });
+  return staying && keep({ kind: "PodStays", pod: keyOf(staying) });
+}
+
+/** Every pass asks this of every node. */
+const shieldFromConsolidation = remembered((pass, machine) => shieldOf(pass, machine, { kind: "Underutilized" }));
+
+/** What keeps a node's pods from being moved for this reason, for longer than a drain would wait. */
+export function blockerOf(pass: Pass, machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
+  const shield =
+    reason.kind === "Underutilized" ? shieldFromConsolidation(pass, machine) : shieldOf(pass, machine, reason);
+  if (shield || passesProtection(machine, reason) || !pass.allowances.mayBlockAny(machine.pods)) return shield;
   for (const pod of podsToEvict(pass, machine)) {
-    const blocked = isTerminating(pod) ? undefined : pass.allowances.block(pod, (atMs) => pass.reached(atMs));
+    const blocked = isTerminating(pod) ? undefined : pass.allowances.block(pod);
     if (blocked) return keep(blocked);
   }
   return undefined;
@@ -46,8 +59,7 @@ export function blockerOf(pass: Pass, machine: Machine, reason: Pick<RepackReaso
 
 /** A PDB that allows no eviction just now, which delays the start of a drain. */
 export function delayOf(pass: Pass, machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
-  if (isForced(reason) || (reason.kind === "Drifted" && machine.claim?.terminationGracePeriodMs !== undefined))
-    return undefined;
+  if (passesProtection(machine, reason)) return undefined;
   const hold = podsToEvict(pass, machine)
     .map((pod) => (isTerminating(pod) ? undefined : pass.allowances.hold(pod)))
     .find(Boolean);

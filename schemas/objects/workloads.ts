@@ -33,3 +33,7 @@ export type DaemonSet = z.infer<typeof DaemonSet>;
 
 export const Namespace = z.object({ name: z.string(), uid: z.string(), labels: Labels });
 export type Namespace = z.infer<typeof Namespace>;
+
+/** The Eviction API refuses while a status is missing or stale. */
+export const allowsSome = ({ status, generation = 0 }: Pdb): boolean =>
+  status !== undefined && status.disruptionsAllowed > 0 && status.observedGeneration >= generation;

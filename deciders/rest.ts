@@ -1,0 +1,34 @@
+/** A pass over a cluster at rest is not made again until the state changes, or a moment comes that it asked about. */
+import type { State } from "../projections/state.ts";
+import { TABLE_NAMES } from "../schemas/keyframe.ts";
+import { areIdentical } from "../schemas/memo.ts";
+import type { Decided } from "./decide.ts";
+import { staleness } from "./view.ts";
+
+const rests = new WeakMap<State["nodes"], { inputs: readonly unknown[]; sinceMs: number; decided: Decided }>();
+
+function inputsOf(state: State, steps: number): unknown[] {
+  const { behindMs, ...facts } = state.facts;
+  return [steps, ...Object.values(facts), ...TABLE_NAMES.map((name) => state[name].version)];
+}
+
+/** Work under way, and the far end of a budget's schedule, are reckoned from the time itself. */
+function isAtRest(state: State, { commands, searches, verdicts }: Decided): boolean {
+  const underWay = [state.removals, state.launches, state.plans, state.waiting].some(({ size }) => size > 0);
+  return (
+    !underWay &&
+    commands.length + searches.length === 0 &&
+    !verdicts.some(({ verdict }) => verdict.reason.kind === "Budget")
+  );
+}
+
+export function unlessAtRest(state: State, steps: number, makePass: () => Decided): Decided {
+  if (staleness(state)) return makePass();
+  const inputs = inputsOf(state, steps);
+  const rest = rests.get(state.nodes);
+  if (rest && rest.sinceMs <= state.nowMs && state.nowMs < rest.decided.wakeAtMs && areIdentical(rest.inputs, inputs))
+    return rest.decided;
+  const decided = makePass();
+  if (isAtRest(state, decided)) rests.set(state.nodes, { inputs, sinceMs: state.nowMs, decided });
+  return decided;
+}
