@@ -5,6 +5,7 @@ import { ExportLog } from "./embedded/export-log.ts";
 import { ifPresent } from "./embedded/files.ts";
 import { FolderLog } from "./embedded/folder-log.ts";
 import { brokersOf, logOfTopic } from "./kafka/address.ts";
+import type { TopicReport } from "./kafka/topic.ts";
 import type { Log } from "./log.ts";
 
 export const DEFAULT_MAX_BYTES = 2 ** 30;
@@ -17,6 +18,8 @@ export interface FindOptions {
   warn: (message: string) => void;
   /** How long one exchange with Kafka may take. */
   timeoutMs?: number | undefined;
+  /** Where the `KERF_KAFKA_` variables are read; by default in the process's environment. */
+  env?: NodeJS.ProcessEnv | undefined;
 }
 
 export interface OpenOptions extends FindOptions {
@@ -67,6 +70,13 @@ export async function openLog(location: string, options: OpenOptions): Promise<L
       );
     return new FolderLog(cluster, location, { maxBytes, warn });
   });
+}
+
+/** A cluster's topic as a writer would find it, or undefined for a folder. Creates nothing and fences nobody. */
+export async function inspectTopic(location: string, options: OpenOptions): Promise<TopicReport | undefined> {
+  const brokers = brokersOf(location);
+  const retentionDays = options.retentionDays ?? DEFAULT_RETENTION_DAYS;
+  return brokers && (await loadKafka()).reportOnTopic(brokers, { ...options, retentionDays });
 }
 
 /** The logs of the wanted cluster, or of the only one. */

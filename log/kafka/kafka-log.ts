@@ -1,56 +1,99 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import kafkajs, { type Producer } from "kafkajs";
+import type { LogRecord } from "../../schemas/records.ts";
+import type { ReadOptions } from "../log.ts";
+import { readView } from "../read.ts";
 import type { View } from "../store.ts";
 import { StoredLog } from "../stored-log.ts";
-import { readTail, type Tail } from "../tail.ts";
+import type { Tail } from "../tail.ts";
 import type { Entry, Sink } from "../writer.ts";
 import { topicOf, urlOf } from "./address.ts";
-import { Connection, type ConnectionOptions } from "./connection.ts";
+import { Bookmark } from "./bookmark.ts";
+import { Brokers, Connection, type ConnectionOptions } from "./connection.ts";
+import type { Link } from "./link.ts";
 import { batchesOf } from "./messages.ts";
 import { Partition } from "./partition.ts";
+import { Producer } from "./producer.ts";
 import { TopicView } from "./topic-view.ts";
-import { ensureTopic } from "./topic.ts";
+import { describeTopic, ensureTopic, type TopicReport } from "./topic.ts";
 
-const ALL_REPLICAS = -1;
 const POLL_MS = 500;
 
 export interface KafkaOptions extends ConnectionOptions {
   cluster: string;
   observer?: boolean | undefined;
   retentionDays: number;
+  warn: (message: string) => void;
 }
 
-export async function listTopics(brokers: readonly string[], options: ConnectionOptions): Promise<string[]> {
-  const connection = new Connection(brokers, options);
-  const admin = connection.client.admin();
-  try {
-    await connection.within("list topics", () => admin.connect());
-    return await connection.persist("list topics", () => admin.listTopics());
-  } finally {
-    connection.close();
-  }
+async function askOnce<T>(brokers: Brokers, what: string, exchange: (link: Link) => Promise<T>): Promise<T> {
+  const connection = new Connection(brokers);
+  return connection.persist(what, exchange).finally(() => connection.close());
 }
 
-/** A log in a topic of one partition. Each reader and writer has its own connection, so none outlives a failure. */
+export async function listTopics(seeds: readonly string[], options: ConnectionOptions): Promise<string[]> {
+  const all = await askOnce(new Brokers(seeds, options), "list topics", async (link) =>
+    (await link.anyBroker()).metadata([]),
+  );
+  return all.topicMetadata.map(({ topic }) => topic);
+}
+
+export async function reportOnTopic(seeds: readonly string[], options: KafkaOptions): Promise<TopicReport> {
+  const topic = topicOf(options.cluster, options.observer);
+  return askOnce(new Brokers(seeds, options), `inspect ${topic}`, (link) =>
+    describeTopic(link, topic, options.retentionDays),
+  );
+}
+
+/** A log in a topic of one partition. Each reader and writer has a connection to itself, and none outlives a failure. */
 export class KafkaLog extends StoredLog {
   readonly #topic: string;
+  readonly #brokers: Brokers;
   /** Of readers, and of a writer that is still opening. */
   readonly #interruptible = new Set<Connection>();
   readonly #warned = new Set<string>();
+  /** Kept for the next reader, since a standby reads every few seconds and a handshake is dear. */
+  #idle: Connection | undefined;
+  /** Absent while a writer has it. */
+  #bookmark: Bookmark | undefined;
 
   constructor(
-    private readonly brokers: readonly string[],
+    seeds: readonly string[],
     private readonly options: KafkaOptions,
   ) {
-    super(options.cluster, urlOf(brokers));
+    super(options.cluster, urlOf(seeds));
     this.#topic = topicOf(options.cluster, options.observer);
+    this.#brokers = new Brokers(seeds, options);
   }
 
   async view(signal?: AbortSignal): Promise<View | undefined> {
-    const partition = new Partition(this.#connect(signal), this.#topic);
-    if (await partition.find(false)) return TopicView.of(partition);
-    partition.connection.close();
+    const connection = this.#idle && !this.#idle.closed.aborted ? this.#idle : this.#connect();
+    this.#idle = undefined;
+    connection.setIdle(false);
+    const close = () => connection.close();
+    signal?.addEventListener("abort", close, { signal: connection.closed });
+    const release = () => {
+      signal?.removeEventListener("abort", close);
+      this.#idle?.close();
+      connection.setIdle(true);
+      this.#idle = connection;
+    };
+    const partition = new Partition(connection, this.#topic);
+    try {
+      if (await partition.exists()) return await TopicView.of(partition, release);
+    } catch (error) {
+      close();
+      throw error;
+    }
+    release();
     return undefined;
+  }
+
+  override read(options: ReadOptions = {}): AsyncIterable<LogRecord[]> {
+    const { from, follow } = options;
+    if (!from || follow) return super.read(options);
+    if ("keyframeAtMs" in from && from.keyframeAtMs === Infinity) return this.#readMarking(options);
+    const isNext = "afterSeq" in from && from.afterSeq === this.#bookmark?.tail.head.seq;
+    return isNext ? this.#readMarking(options, this.#bookmark) : super.read(options);
   }
 
   pause(signal?: AbortSignal): Promise<void> {
@@ -63,71 +106,73 @@ export class KafkaLog extends StoredLog {
   }
 
   protected async takeOver(): Promise<{ tail: Tail; sink: Sink }> {
-    const [setup, writing] = [this.#connect(), this.#connect()];
+    const connection = this.#connect();
     try {
-      const maxBatchBytes = await this.#ensureTopic(setup);
-      const producer = await this.#fence(writing);
-      const partition = new Partition(setup, this.#topic);
-      await partition.find(true);
-      const view = await TopicView.of(partition);
+      const maxBatchBytes = await this.#ensureTopic(connection);
+      const producer = await Producer.fence(connection, this.#topic);
+      const view = await TopicView.of(new Partition(connection, this.#topic));
       if (!view.isSettled)
         throw new Error(`Another producer has a transaction open on ${this.#topic} at ${this.location}`);
-      const tail = await readTail(view, this.cluster);
-      this.#interruptible.delete(writing);
-      const commit = (entries: Entry[]) => this.#commit(writing, producer, entries, maxBatchBytes);
-      return { tail, sink: { commit, close: () => Promise.resolve(writing.close()) } };
+      const bookmark = await this.#takeBookmark(view);
+      this.#interruptible.delete(connection);
+      const commit = (entries: Entry[]) =>
+        producer.commit(
+          batchesOf(
+            entries.map(({ bytes }) => bytes),
+            maxBatchBytes,
+          ),
+        );
+      const close = () => {
+        this.#bookmark = bookmark;
+        return Promise.resolve(connection.close());
+      };
+      return { tail: bookmark.tail, sink: { commit, close } };
     } catch (error) {
-      writing.close();
+      connection.close();
       throw error;
-    } finally {
-      setup.close();
     }
   }
 
-  #connect(signal?: AbortSignal): Connection {
-    const connection = new Connection(this.brokers, this.options);
-    const close = () => connection.close();
+  /** Reads on from a bookmark, or makes a new one. */
+  async *#readMarking(options: ReadOptions, earlier?: Bookmark): AsyncGenerator<LogRecord[]> {
+    options.signal?.throwIfAborted();
+    const view = await this.view(options.signal);
+    if (!view) return;
+    try {
+      const bookmark = earlier ?? new Bookmark();
+      yield* readView((await earlier?.narrow(view)) ?? view, this.cluster, options, bookmark.visit);
+      if (!earlier) this.#bookmark = bookmark;
+    } finally {
+      await view.close?.();
+    }
+  }
+
+  /** Everything from the newest keyframe on has been verified, so nothing is appended to a tail that cannot be read. */
+  async #takeBookmark(view: View): Promise<Bookmark> {
+    const earlier = this.#bookmark;
+    this.#bookmark = undefined;
+    if (earlier && (await earlier.reachEnd(view, this.cluster))) return earlier;
+    const bookmark = new Bookmark();
+    const batches = readView(view, this.cluster, { from: { keyframeAtMs: Infinity } }, bookmark.visit);
+    while (!(await batches.next()).done);
+    return bookmark;
+  }
+
+  #connect(): Connection {
+    const connection = new Connection(this.#brokers);
     this.#interruptible.add(connection);
-    signal?.addEventListener("abort", close);
-    connection.closed.addEventListener("abort", () => {
-      this.#interruptible.delete(connection);
-      signal?.removeEventListener("abort", close);
-    });
+    connection.closed.addEventListener("abort", () => this.#interruptible.delete(connection));
     return connection;
   }
 
   async #ensureTopic(connection: Connection): Promise<number> {
-    const warn = (message: string) => {
-      if (!this.#warned.has(message)) this.options.warn(message);
-      this.#warned.add(message);
-    };
-    const what = `open ${this.#topic}`;
-    const admin = connection.client.admin();
-    await connection.within(what, () => admin.connect());
-    return connection.persist(what, () => ensureTopic(admin, this.#topic, { ...this.options, warn }));
-  }
-
-  async #fence(connection: Connection): Promise<Producer> {
-    const producer = connection.client.producer({
-      transactionalId: this.#topic,
-      maxInFlightRequests: 1,
-      allowAutoTopicCreation: false,
-      createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
-    });
-    const what = `take over ${this.#topic}`;
-    await connection.within(what, () => producer.connect());
-    // kafkajs claims the transactional ID only with its first transaction.
-    await connection.persist(what, async () => (await producer.transaction()).abort());
-    return producer;
-  }
-
-  /** Messages carry the time of sending, not the record's, or retention would drop an import of old dumps at once. */
-  async #commit(connection: Connection, producer: Producer, entries: Entry[], maxBatchBytes: number): Promise<void> {
-    const what = `append to ${this.#topic}`;
-    const lines = entries.map(({ bytes }) => bytes);
-    const transaction = await connection.within(what, () => producer.transaction());
-    for (const messages of batchesOf(lines, maxBatchBytes))
-      await connection.within(what, () => transaction.send({ topic: this.#topic, acks: ALL_REPLICAS, messages }));
-    await connection.within(what, () => transaction.commit());
+    const { warnings, maxBatchBytes } = await connection.persist(`open ${this.#topic}`, (link) =>
+      ensureTopic(link, this.#topic, this.options.retentionDays),
+    );
+    for (const warning of warnings) {
+      if (!this.#warned.has(warning)) this.options.warn(warning);
+      this.#warned.add(warning);
+    }
+    return maxBatchBytes;
   }
 }

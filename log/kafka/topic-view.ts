@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Line, View } from "../store.ts";
-import { EARLIEST, LATEST, READ_COMMITTED, READ_UNCOMMITTED } from "./internals.ts";
+import { EARLIEST, type Fetched, LATEST, READ_COMMITTED, READ_UNCOMMITTED } from "./internals.ts";
 import { committed, Joiner } from "./messages.ts";
 import type { Partition } from "./partition.ts";
 
@@ -12,6 +12,7 @@ const SETTLE_PAUSE_MS = 25;
 /** A topic's committed records as a reader found them. Each offset is one place. */
 export class TopicView implements View {
   readonly stride = 10_000;
+  #last: { from: number; to: number; fetched: Fetched } | undefined;
 
   private constructor(
     private readonly partition: Partition,
@@ -19,15 +20,17 @@ export class TopicView implements View {
     readonly end: number,
     /** False if an open transaction may hide records beyond `end`. */
     readonly isSettled: boolean,
+    private readonly onClose?: () => void,
   ) {}
 
   /** A commit is acknowledged before its marker is written, so this waits a moment for what was sent to be settled. */
-  static async of(partition: Partition): Promise<TopicView> {
+  static async of(partition: Partition, onClose?: () => void): Promise<TopicView> {
     const first = await partition.offset(EARLIEST, READ_COMMITTED);
     const sent = await partition.offset(LATEST, READ_UNCOMMITTED);
     for (let tries = 1; ; tries++) {
       const settled = await partition.offset(LATEST, READ_COMMITTED);
-      if (settled >= sent || tries === SETTLE_TRIES) return new TopicView(partition, first, settled, settled >= sent);
+      if (settled >= sent || tries === SETTLE_TRIES)
+        return new TopicView(partition, first, settled, settled >= sent, onClose);
       await sleep(SETTLE_PAUSE_MS);
     }
   }
@@ -37,7 +40,7 @@ export class TopicView implements View {
     const isWanted = (offset: number) => offset < to || (joiner.isMidRecord && offset < this.end);
     // Seeking wants only the first line, so fetches start small.
     for (let next = from, bytes = FIRST_FETCH_BYTES; isWanted(next); bytes = Math.min(bytes * 8, FETCH_BYTES)) {
-      const fetched = await this.partition.fetch(next, bytes, next >= this.end);
+      const fetched = await this.#fetch(next, bytes);
       const lines: Line[] = [];
       for (const message of committed(fetched)) {
         const offset = Number(message.offset);
@@ -51,7 +54,16 @@ export class TopicView implements View {
   }
 
   close(): Promise<void> {
-    this.partition.connection.close();
+    this.onClose?.();
     return Promise.resolve();
+  }
+
+  /** A broker sends whole batches, so the last steps of a search all ask for the same one. */
+  async #fetch(offset: number, maxBytes: number): Promise<Fetched> {
+    if (this.#last && this.#last.from <= offset && offset <= this.#last.to) return this.#last.fetched;
+    const fetched = await this.partition.fetch(offset, maxBytes, offset >= this.end);
+    const [from, to] = [Number(fetched.messages[0]?.offset), Number(fetched.messages.at(-1)?.offset)];
+    this.#last = { from, to, fetched };
+    return fetched;
   }
 }

@@ -39,23 +39,6 @@ export async function installKafka(): Promise<string> {
   return jars;
 }
 
-const settings = (broker: string, controller: string, data: string) => `process.roles=broker,controller
-node.id=1
-controller.quorum.voters=1@${controller}
-listeners=PLAINTEXT://${broker},CONTROLLER://${controller}
-advertised.listeners=PLAINTEXT://${broker}
-controller.listener.names=CONTROLLER
-log.dirs=${data}
-log.cleaner.dedupe.buffer.size=2097152
-offsets.topic.num.partitions=1
-offsets.topic.replication.factor=1
-transaction.state.log.num.partitions=1
-transaction.state.log.replication.factor=1
-transaction.state.log.min.isr=1
-group.initial.rebalance.delay.ms=0
-broker.heartbeat.interval.ms=500
-`;
-
 export interface KafkaBroker {
   /** `kafka://127.0.0.1:port` */
   url: string;
@@ -67,29 +50,96 @@ export interface KafkaBroker {
   freeze(): () => void;
 }
 
-/** One real broker in KRaft mode, with its data and output in `dir`. */
-export async function startKafka(dir: string): Promise<KafkaBroker> {
+export interface KafkaOptions {
+  /** More listeners, by name. Each gets its port from the caller, and may advertise another. */
+  listeners?: Record<string, { protocol: string; port: number; advertised?: string }>;
+  /** More lines of the broker's settings, and more arguments for formatting its storage. */
+  settings?: Record<string, string>;
+  format?: string[];
+}
+
+interface Member {
+  id: number;
+  address: string;
+  controller: string;
+}
+
+function settingsOf(self: Member, all: Member[], data: string, { listeners = {}, settings }: KafkaOptions): string {
+  const more = Object.entries(listeners);
+  const listed = (first: string, each: (listener: (typeof more)[0][1]) => string) =>
+    [first, ...more.map(([name, listener]) => name + each(listener))].join();
+  const lines = {
+    "process.roles": "broker,controller",
+    "node.id": self.id,
+    "controller.quorum.voters": all.map(({ id, controller }) => `${id}@${controller}`).join(),
+    listeners: listed(
+      `PLAINTEXT://${self.address},CONTROLLER://${self.controller}`,
+      ({ port }) => `://127.0.0.1:${port}`,
+    ),
+    "advertised.listeners": listed(
+      `PLAINTEXT://${self.address}`,
+      ({ port, advertised }) => `://${advertised ?? `127.0.0.1:${port}`}`,
+    ),
+    "listener.security.protocol.map": listed(
+      "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+      ({ protocol }) => `:${protocol}`,
+    ),
+    "controller.listener.names": "CONTROLLER",
+    "log.dirs": data,
+    "log.cleaner.dedupe.buffer.size": 2097152,
+    "offsets.topic.num.partitions": 1,
+    "offsets.topic.replication.factor": all.length,
+    "transaction.state.log.num.partitions": 1,
+    "transaction.state.log.replication.factor": all.length,
+    "transaction.state.log.min.isr": Math.min(2, all.length),
+    "group.initial.rebalance.delay.ms": 0,
+    "broker.heartbeat.interval.ms": 500,
+    // So that a dead broker is replaced, and a restarted one let in, sooner than after the usual 9 s.
+    "broker.session.timeout.ms": 5000,
+    ...settings,
+  };
+  return Object.entries(lines)
+    .map(([name, value]) => `${name}=${value}\n`)
+    .join("");
+}
+
+async function startMember(dir: string, self: Member, all: Member[], clusterId: string, options: KafkaOptions) {
   const java = [...JAVA, "-cp", join(await installKafka(), "*")];
-  const [address, controller] = [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`];
-  const file = resolve(dir, "kafka.properties");
-  await mkdir(dir, { recursive: true });
-  await writeFile(file, settings(address, controller, resolve(dir, "kafka-data")));
-  const clusterId = randomBytes(16).toString("base64url");
-  await run("java", [...java, "kafka.tools.StorageTool", "format", `--cluster-id=${clusterId}`, "-c", file], dir);
+  const name = all.length > 1 ? `kafka-${self.id}` : "kafka";
+  const [file, output] = [resolve(dir, `${name}.properties`), join(dir, `${name}.log`)];
+  await writeFile(file, settingsOf(self, all, resolve(dir, `${name}-data`), options));
+  const format = ["format", `--cluster-id=${clusterId}`, "-c", file, ...(options.format ?? [])];
+  await run("java", [...java, "kafka.tools.StorageTool", ...format], dir);
 
   let broker: Process | undefined;
   const stop = async () => void (await broker?.stop());
   const restart = async () => {
     await stop();
-    const { child } = (broker = startProcess(dir, "kafka", ["java", ...java, "kafka.Kafka", file]));
-    const answers = async () => child.exitCode !== null || listTopics([address], { warn() {}, timeoutMs: 5000 });
-    await eventually(`Kafka answers (see ${join(dir, "kafka.log")})`, answers, 150);
-    if (child.exitCode !== null) throw new Error(`Kafka ended at its start: see ${join(dir, "kafka.log")}`);
+    const { child } = (broker = startProcess(dir, name, ["java", ...java, "kafka.Kafka", file]));
+    const answers = async () => child.exitCode !== null || listTopics([self.address], { timeoutMs: 5000, env: {} });
+    await eventually(`Kafka answers (see ${output})`, answers, 200);
+    if (child.exitCode !== null) throw new Error(`Kafka ended at its start: see ${output}`);
   };
   const freeze = () => {
     broker?.child.kill("SIGSTOP");
     return () => void broker?.child.kill("SIGCONT");
   };
   await restart();
-  return { url: `kafka://${address}`, stop, restart, freeze };
+  return { url: `kafka://${self.address}`, stop, restart, freeze };
 }
+
+/** Real brokers in KRaft mode, each a controller too, with their data and output in `dir`. Their IDs count from 1. */
+export async function startBrokers(dir: string, count: number, options: KafkaOptions = {}): Promise<KafkaBroker[]> {
+  await mkdir(dir, { recursive: true });
+  await installKafka();
+  const all: Member[] = [];
+  for (let id = 1; id <= count; id++)
+    all.push({ id, address: `127.0.0.1:${await freePort()}`, controller: `127.0.0.1:${await freePort()}` });
+  const clusterId = randomBytes(16).toString("base64url");
+  return Promise.all(all.map((member) => startMember(dir, member, all, clusterId, options)));
+}
+
+export const startKafka = async (dir: string, options?: KafkaOptions): Promise<KafkaBroker> =>
+  (await startBrokers(dir, 1, options))[0] as KafkaBroker;
+
+export const urlOfAll = (brokers: KafkaBroker[]) => `kafka://${brokers.map(({ url }) => new URL(url).host).join()}`;
