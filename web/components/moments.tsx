@@ -1,0 +1,52 @@
+import { Link, useLocation } from "react-router";
+import { formatTimeNear } from "../../schemas/values/time.ts";
+import { usePaths } from "../address.ts";
+import { count, shortName, stamp } from "../format.ts";
+import { queryOf } from "../paths.ts";
+
+/** With its date only if that is not the date of `near`. */
+export function When({ at, near = at }: { at: string; near?: string }) {
+  return (
+    <time className="figure" dateTime={at} title={`${stamp(Date.parse(at))} UTC`}>
+      {formatTimeNear(Date.parse(at), Date.parse(near))}
+    </time>
+  );
+}
+
+export function RecordLink({ seq }: { seq: number }) {
+  return (
+    <Link className="figure" to={usePaths().audit({ record: seq })} aria-label={`Record #${seq}`}>
+      #{seq}
+    </Link>
+  );
+}
+
+export function NodeLink({ name }: { name: string }) {
+  return (
+    <Link to={usePaths().node(name)} title={name}>
+      {shortName(name)}
+    </Link>
+  );
+}
+
+export function NodeLinks({ names, total = names.length }: { names: readonly string[]; total?: number }) {
+  const shown = names.slice(0, 3);
+  return (
+    <div className="chips">
+      {shown.map((name) => (
+        <NodeLink key={name} name={name} />
+      ))}
+      {total > shown.length && <span className="muted">and {count(total - shown.length)} more</span>}
+    </div>
+  );
+}
+
+/** Shows this view as it was then. */
+export function RewindLink({ at, near }: { at: string; near: string }) {
+  const { search } = useLocation();
+  return (
+    <Link className="muted" to={{ search: queryOf({ at }, search) }} preventScrollReset>
+      <When at={at} near={near} />
+    </Link>
+  );
+}

@@ -1,0 +1,24 @@
+import type { FleetProblem } from "../../schemas/fleet/status.ts";
+import { Notice } from "./states.tsx";
+
+export const PROBLEM_TITLES: Record<FleetProblem["kind"], string> = {
+  Silent: "Stale",
+  DuplicateName: "Name used twice",
+  Unreadable: "Unreadable log",
+  NewerFormat: "Newer format",
+  ClockSkew: "Clock skew",
+  Cluster: "Needs attention",
+  PermitStuck: "Permit stuck",
+  TakesNoOrders: "Takes no orders",
+  OtherFleet: "In another fleet",
+  Source: "Source failed",
+  FleetLog: "Fleet log failed",
+};
+
+export function Problem({ kind, message }: FleetProblem) {
+  return (
+    <Notice title={`${PROBLEM_TITLES[kind]}.`}>
+      {message} {kind === "Silent" && "Check that Kerf runs in that cluster, and can reach its log."}
+    </Notice>
+  );
+}

@@ -1,0 +1,138 @@
+import { Rewind } from "lucide-react";
+import { Link, useParams } from "react-router";
+import type { DecisionView } from "../../../schemas/api/explanations.ts";
+import { formatTime, SECOND } from "../../../schemas/values/time.ts";
+import { usePaths } from "../../address.ts";
+import { useDecision } from "../../api/queries.ts";
+import { Badge } from "../../components/badge.tsx";
+import { Card, PageHead } from "../../components/card.tsx";
+import { Sentences, Stat, Stats } from "../../components/figures.tsx";
+import { RecordLink, When } from "../../components/moments.tsx";
+import { Loaded } from "../../components/states.tsx";
+import { Table } from "../../components/table.tsx";
+import { count, dollars, monthly, percent, plural, span, stamp, UNKNOWN } from "../../format.ts";
+import { DECISION_STATUSES, lookOfDisruption } from "../../looks.ts";
+import { Moves } from "./moves.tsx";
+import { BeforeAndAfter } from "./nodes.tsx";
+
+function realisedNote({ predictedSavingPerHour: predicted, realisedSavingPerHour: realised, status }: DecisionView) {
+  if (realised !== undefined)
+    return predicted ? `${percent(realised / predicted)} of the prediction` : `${monthly(realised)} a month`;
+  return status === "running" ? "Known once it ends" : status === "advice" ? "Nothing was carried out" : "Not recorded";
+}
+
+function Figures({ decision }: { decision: DecisionView }) {
+  const {
+    predictedSavingPerHour: predicted,
+    realisedSavingPerHour: realised,
+    before,
+    after,
+    moves,
+    at,
+    endedAt,
+  } = decision;
+  const removed = before.filter(({ role }) => role === "removed").length;
+  const launched = after.filter(({ role }) => role === "launched").length;
+  return (
+    <Stats>
+      <Stat
+        label="Predicted saving"
+        value={dollars(predicted)}
+        unit={predicted === undefined ? undefined : "/h"}
+        note={predicted === undefined ? "None was predicted" : `${monthly(predicted)} a month`}
+      />
+      <Stat
+        label="Realised saving"
+        value={dollars(realised)}
+        unit={realised === undefined ? undefined : "/h"}
+        note={realisedNote(decision)}
+      />
+      <Stat
+        label="Nodes"
+        value={`${count(removed)} → ${count(launched)}`}
+        note={`${count(removed)} removed, ${count(launched)} launched`}
+      />
+      <Stat
+        label="Pods to move"
+        value={count(moves.length)}
+        note={`${count(moves.filter(({ landedOn }) => landedOn).length)} seen to land`}
+      />
+      <Stat
+        label="Took"
+        value={endedAt ? span(Date.parse(endedAt) - Date.parse(at)) : UNKNOWN}
+        note={`Decided ${stamp(Date.parse(at))}`}
+      />
+    </Stats>
+  );
+}
+
+function Alternatives({ alternatives }: Pick<DecisionView, "alternatives">) {
+  return (
+    <Card title="What else was considered" flush>
+      <Table
+        label="Alternatives"
+        rows={alternatives.map((alternative, index) => ({ ...alternative, index }))}
+        keyOf={({ index }) => index}
+        columns={[
+          { name: "Plan", cell: ({ nodes, launches }) => `${plural(nodes, "node")} into ${launches} new` },
+          { name: "Evictions", kind: "figure", cell: ({ evictions }) => count(evictions) },
+          { name: "Saves an hour", kind: "figure", cell: ({ savingPerHour }) => dollars(savingPerHour) },
+          { name: "Why it lost", cell: ({ lost }) => lost },
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Told({ decision }: { decision: DecisionView }) {
+  const paths = usePaths();
+  const { commandId, at, reason, status, message, evidence, alternatives, records } = decision;
+  const badges = (
+    <>
+      <Badge {...lookOfDisruption(reason)} />
+      <Badge {...DECISION_STATUSES[status]} />
+    </>
+  );
+  return (
+    <>
+      <PageHead title={`Decision ${commandId}`} badges={badges}>
+        <Link className="button" to={paths.overview({ at: formatTime(Date.parse(at) - SECOND) })}>
+          <Rewind aria-hidden /> See the cluster just before
+        </Link>
+      </PageHead>
+      <Figures decision={decision} />
+      <Card title="Why">
+        <p className="lead">{message}</p>
+        <Sentences title="Evidence" sentences={evidence} />
+      </Card>
+      <BeforeAndAfter decision={decision} />
+      <div className="halves ragged">
+        <div className="stack">
+          <Moves decision={decision} />
+          {alternatives.length > 0 && <Alternatives alternatives={alternatives} />}
+        </div>
+        <Card title="Records behind it" note="Oldest first" flush>
+          <Table
+            label="Records"
+            rows={records}
+            keyOf={({ seq, summary }) => `${seq} ${summary}`}
+            columns={[
+              { name: "Record", width: "1%", cell: ({ seq }) => <RecordLink seq={seq} /> },
+              { name: "Time", width: "1%", cell: (record) => <When at={record.at} near={at} /> },
+              { name: "What happened", kind: "wrap", cell: ({ summary }) => summary },
+            ]}
+          />
+        </Card>
+      </div>
+    </>
+  );
+}
+
+export function Decision() {
+  const { command = "" } = useParams();
+  return (
+    <Loaded query={useDecision(command)} what="the decision">
+      {(decision) => <Told decision={decision} />}
+    </Loaded>
+  );
+}

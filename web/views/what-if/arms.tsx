@@ -1,0 +1,128 @@
+import type { Point, Totals, WhatIf } from "../../../schemas/what-if.ts";
+import { SECOND } from "../../../schemas/values/time.ts";
+import { useParam, useSetParams } from "../../address.ts";
+import { TimeChart } from "../../charts/time-chart.tsx";
+import { Card } from "../../components/card.tsx";
+import { Segments } from "../../components/controls.tsx";
+import { Sentences, Stat, Stats } from "../../components/figures.tsx";
+import { Table } from "../../components/table.tsx";
+import { count, decimal, dollars, dollarTick, percent, share, signed, span, stamp } from "../../format.ts";
+
+const MEASURES = [
+  {
+    value: "cost",
+    label: "Cost",
+    of: ({ costPerHour }: Point) => costPerHour,
+    format: (value: number) => `${dollars(value)}/h`,
+    formatTick: dollarTick,
+  },
+  { value: "nodes", label: "Nodes", of: ({ nodes }: Point) => nodes, format: count, formatTick: decimal },
+  {
+    value: "pending",
+    label: "Pending pods",
+    of: ({ pendingPods }: Point) => pendingPods,
+    format: count,
+    formatTick: decimal,
+  },
+] as const;
+
+const waiting = (seconds: number) => `${seconds < 0 ? "−" : ""}${span(Math.abs(seconds) * SECOND)}`;
+
+const TOTALS: { name: string; key: keyof Totals; format: (value: number) => string }[] = [
+  { name: "Spent over the period", key: "dollars", format: dollars },
+  { name: "Cost an hour at the end", key: "costPerHourAtEnd", format: dollars },
+  { name: "Mean nodes", key: "meanNodes", format: decimal },
+  { name: "Most nodes", key: "peakNodes", format: count },
+  { name: "Launches", key: "launches", format: count },
+  { name: "Evictions", key: "evictions", format: count },
+  { name: "Time that pods waited, summed", key: "pendingPodSeconds", format: waiting },
+  { name: "Pods pending at the end", key: "pendingPodsAtEnd", format: count },
+];
+
+function Differences({ whatIf: { baseline, difference, baselineError, pricesEstimated } }: { whatIf: WhatIf }) {
+  const { dollarsPerMonth, evictions, pendingPodSeconds } = difference;
+  const error = baselineError?.dollarsPercent;
+  return (
+    <Stats>
+      <Stat
+        label={pricesEstimated ? "Cost, estimated" : "Cost"}
+        value={signed(dollarsPerMonth, dollars)}
+        unit="/mo"
+        tone={dollarsPerMonth < 0 ? "good" : dollarsPerMonth > 0 ? "warn" : undefined}
+        note={
+          dollarsPerMonth === 0
+            ? "The same as the baseline"
+            : `${percent(share(Math.abs(difference.dollars), baseline.dollars))} ${dollarsPerMonth < 0 ? "cheaper" : "dearer"}, at this period’s rate`
+        }
+      />
+      <Stat label="Evictions" value={signed(evictions, count)} note={`Against ${count(baseline.evictions)}`} />
+      <Stat
+        label="Time that pods waited"
+        value={signed(pendingPodSeconds, waiting)}
+        note={`Against ${waiting(baseline.pendingPodSeconds)}`}
+      />
+      {typeof error === "number" && (
+        <Stat label="Error of the baseline" value={`${signed(error, decimal)}%`} note="Of the recorded cost" />
+      )}
+    </Stats>
+  );
+}
+
+export function Arms({ whatIf }: { whatIf: WhatIf }) {
+  const [chosen, setParams] = [useParam("measure"), useSetParams()];
+  const measure = MEASURES.find(({ value }) => value === chosen) ?? MEASURES[0];
+  const { baseline, changed, recorded, difference, since, until } = whatIf;
+  const arms = Object.entries({ ...(recorded && { Recorded: recorded }), Baseline: baseline, Changed: changed });
+  return (
+    <div className="stack">
+      <Differences whatIf={whatIf} />
+      <Card
+        title="Both arms"
+        note={`${stamp(Date.parse(since))} to ${stamp(Date.parse(until))}`}
+        tools={
+          <Segments
+            label="Measure"
+            options={MEASURES}
+            value={measure.value}
+            onChange={(measure) => setParams({ measure })}
+          />
+        }
+      >
+        <TimeChart
+          key={measure.value}
+          label={`${measure.label} in both arms`}
+          height={240}
+          timesMs={baseline.series.map(({ at }) => Date.parse(at))}
+          lines={[
+            { label: "Baseline", tone: "plain", dashed: true, values: baseline.series.map(measure.of) },
+            { label: "Changed", tone: "accent", filled: true, values: changed.series.map(measure.of) },
+          ]}
+          format={measure.format}
+          formatTick={measure.formatTick}
+        />
+        <Sentences title="What was changed" sentences={whatIf.changes} />
+        <Sentences title="Bear in mind" sentences={whatIf.notes} />
+      </Card>
+      <Card title="Totals" flush>
+        <Table
+          label="Totals"
+          rows={TOTALS}
+          keyOf={({ key }) => key}
+          columns={[
+            { name: "Measure", cell: ({ name }) => name },
+            ...arms.map(([name, arm]) => ({
+              name,
+              kind: "figure" as const,
+              cell: ({ key, format }: (typeof TOTALS)[number]) => format(arm[key]),
+            })),
+            {
+              name: "Difference",
+              kind: "figure",
+              cell: ({ key, format }) => <strong>{signed(difference[key], format)}</strong>,
+            },
+          ]}
+        />
+      </Card>
+    </div>
+  );
+}
