@@ -1,6 +1,8 @@
 import { actionKey, commandId, type Command } from "../schemas/commands/index.ts";
 import type { Decision, Result } from "../schemas/decisions.ts";
 import { assertNever } from "../schemas/errors.ts";
+import { isFleetEvent } from "../schemas/fleet/records.ts";
+import { summarizeFleetEvent } from "../schemas/fleet/wording.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import type { PodStatus } from "../schemas/objects/pod.ts";
 import { describeVerdict, STEP_WORDS } from "../schemas/reasons/wording.ts";
@@ -103,7 +105,9 @@ const podStatus = (key: string, { phase, nodeName, unschedulable, ready }: PodSt
   parts(nodeName ? `${key} on ${nodeName}` : key, phase, ready && "ready", unschedulable && "unschedulable");
 
 /** One line for any record. */
-export function summarizeEvent({ type, data }: Event): string {
+export function summarizeEvent(event: Event): string {
+  if (isFleetEvent(event)) return summarizeFleetEvent(event);
+  const { type, data } = event;
   switch (type) {
     case "NodeAdded":
     case "NodeChanged":

@@ -5,6 +5,7 @@ import { settingOf } from "../schemas/settings.ts";
 import { countOf } from "../schemas/values/scalars.ts";
 import { keep, wait, type Verdict } from "../schemas/verdicts.ts";
 import { windowAt } from "./budget-window.ts";
+import { FleetGate } from "./fleet.ts";
 import type { Pass } from "./pass.ts";
 
 interface Usage {
@@ -13,12 +14,14 @@ interface Usage {
   notReady: number;
 }
 
-/** The one gate that voluntary disruptions pass, so that all concerns together stay within a pool's budgets. */
+/** The one gate that voluntary disruptions pass, so that all concerns together stay within a pool's budgets and the fleet's. */
 export class BudgetGate {
   readonly #usage = new Map<string | undefined, Usage>();
   readonly #windows = new Map<object, ReturnType<typeof windowAt>>();
+  readonly #fleet: FleetGate;
 
   constructor(private readonly pass: Pass) {
+    this.#fleet = new FleetGate(pass);
     for (const machine of pass.machines) {
       if (!machine.node || initializedAtMs(pass.state, machine) === undefined || isTerminated(machine)) continue;
       const usage = this.#usageOf(machine.poolName);
@@ -30,14 +33,26 @@ export class BudgetGate {
   }
 
   /** Takes one node's worth of budget, or gives the verdict that says why there is none. */
-  admit(pool: NodePool, reason: BudgetReason): Verdict | undefined {
-    const held = this.hold(pool, reason);
-    if (!held) this.#usageOf(pool.name).disrupting++;
-    return held;
+  admit(pool: NodePool, reason: BudgetReason, plan?: string): Verdict | undefined {
+    const held = this.hold(pool, reason, plan);
+    if (held) return held;
+    this.#usageOf(pool.name).disrupting++;
+    this.#fleet.take(plan);
+    return undefined;
   }
 
-  /** Why no disruption may start now. */
-  hold(pool: NodePool, reason: BudgetReason): Verdict | undefined {
+  /** Why no disruption may start now. A permit comes last, so that none is asked for that could not be used. */
+  hold(pool: NodePool, reason: BudgetReason, plan?: string): Verdict | undefined {
+    return this.#fleet.stop(pool, reason) ?? this.#budgetHold(pool, reason) ?? this.#fleet.lack(pool, reason, plan);
+  }
+
+  /** How many more disruptions the pool's own budgets would admit. */
+  room(pool: NodePool, reason: BudgetReason): number {
+    const { disrupting, notReady } = this.#usageOf(pool.name);
+    return Math.max(this.allowance(pool, reason) - disrupting - notReady, 0);
+  }
+
+  #budgetHold(pool: NodePool, reason: BudgetReason): Verdict | undefined {
     const usage = this.#usageOf(pool.name);
     const spent = this.#active(pool, reason).filter(({ allowed }) => allowed <= usage.disrupting + usage.notReady);
     // Name the one that holds longest: one that the running disruptions cannot free, and of those the last to end.

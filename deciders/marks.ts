@@ -10,7 +10,7 @@ import { foreignness, reasonToLeaveAlone } from "./view.ts";
 /** Empty, and only time stands between it and removal. A node that was never used is still waiting for its pods. */
 function isIdle({ verdict, reason }: Verdict): boolean {
   if (reason.kind === "ConsolidateAfter") return !reason.occupied && reason.setting !== "kerf.dev/unused-after";
-  return verdict === "wait" && reason.kind === "Budget" && reason.reason === "Empty";
+  return verdict === "wait" && (reason.kind === "Budget" || reason.kind === "Permit") && reason.reason === "Empty";
 }
 
 /** It must be replaced and only waits its turn, so a pod that landed there would have to move again. */
@@ -18,7 +18,7 @@ const isNextInLine = ({ verdict, reason, due, untilMs }: Verdict): boolean =>
   due !== undefined &&
   verdict === "wait" &&
   untilMs === undefined &&
-  (reason.kind === "Budget" || reason.kind === "Queued");
+  (reason.kind === "Budget" || reason.kind === "Permit" || reason.kind === "Queued");
 
 function mark(pass: Pass, { node }: Machine, wanted: Exclude<Mark, "disrupted">, sweep: boolean): void {
   if (!node) return;

@@ -18,9 +18,9 @@ const lastSurroundings = latest<object>();
 
 /** Stands for all that remembered work may read besides its machine. It is the same object until any of that changes. */
 export function surroundingsOf(state: State): object {
-  const { writer, settings, catalog, prices } = state.facts;
+  const { writer, settings, catalog, prices, fleet } = state.facts;
   const tables = [state.rejected, state.lost, state.classes, state.resolutions].map((table) => table.values());
-  return lastSurroundings(state.nodes, [writer, settings, catalog, prices, ...tables], () => ({}));
+  return lastSurroundings(state.nodes, [writer, settings, catalog, prices, fleet?.orders?.pins, ...tables], () => ({}));
 }
 
 /** Of any other machine, some answers move with the time itself. */

@@ -6,6 +6,7 @@ import type { Removal, RemovalStep } from "../schemas/removal.ts";
 import { MINUTE } from "../schemas/values/time.ts";
 import { wait, type Verdict } from "../schemas/verdicts.ts";
 import { judgeEmptiness } from "./emptiness.ts";
+import { frozenBeforeDrain } from "./fleet.ts";
 import type { Pass } from "./pass.ts";
 import { machineProtection, occupantsOf } from "./pods.ts";
 import { blockerOf, isForced, isRepack } from "./repack/blockers.ts";
@@ -71,7 +72,8 @@ function objectionTo(pass: Pass, machine: Machine, { reason, step, stepAtMs }: R
 
 function continueRemoval(pass: Pass, machine: Machine, removal: Removal): void {
   const { instanceId } = removal;
-  const objection = objectionTo(pass, machine, removal);
+  const objection =
+    objectionTo(pass, machine, removal) ?? (isDeleting(machine) ? undefined : frozenBeforeDrain(pass, removal));
   if (objection && canRollBack(pass, machine, removal)) {
     pass.commands.push({ type: "RollBackRemoval", instanceId, because: objection.reason });
     return pass.judge(machine.subject, objection);

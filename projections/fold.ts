@@ -1,7 +1,9 @@
+import { isFleetEvent } from "../schemas/fleet/records.ts";
 import { WATCHED_KINDS, type Source } from "../schemas/observations.ts";
 import type { Envelope, Event, Writer } from "../schemas/records.ts";
 import { observe } from "./cluster.ts";
 import { abandonAttempts, foldDecision, foldOutcome, forgetOldAttempts } from "./decisions.ts";
+import { foldFleet, notePermitsUsed, tickFleet } from "./fleet/index.ts";
 import { forgetInterruptions } from "./interruption.ts";
 import { forgetSoldOut } from "./launches.ts";
 import { foldCarried, foldGap } from "./lifeboat.ts";
@@ -58,6 +60,7 @@ export function fold(state: MutableState, record: Foldable): void {
   state.cluster = record.cluster;
   state.seq = record.seq;
   state.nowMs = record.atMs;
+  if (isFleetEvent(record)) return foldFleet(state, record);
   switch (record.type) {
     case "WriterStarted":
       return startWriter(state, record.data);
@@ -67,11 +70,13 @@ export function fold(state: MutableState, record: Foldable): void {
       return;
     case "Tick":
       state.facts.behindMs = record.data.behindMs;
+      tickFleet(state, state.facts.writer ? sourcesOf(state.facts.writer) : []);
       forgetSoldOut(state);
       forgetHealed(state);
       forgetInterruptions(state);
       return forgetOldAttempts(state);
     case "Decision":
+      notePermitsUsed(state, record.data);
       return foldDecision(state, record.data);
     case "Outcome":
       return foldOutcome(state, record.data);

@@ -72,4 +72,5 @@ export function noteVerdictEnded(state: MutableState, ended: RecordedVerdict | u
 
 /** Whether only Kerf's own pacing holds an expired node. */
 export const isWaitingItsTurn = ({ verdict: { due, reason } }: RecordedVerdict): boolean =>
-  due?.kind === "Expired" && ["Budget", "Queued", "Paused"].includes(reason.kind);
+  due?.kind === "Expired" &&
+  ["Budget", "Queued", "Paused", "Permit", "Freeze", "RolloutHalted", "AwaitingHub"].includes(reason.kind);

@@ -7,6 +7,7 @@ import type { QueueClient } from "../clients/queue.ts";
 import type { Log } from "../log/log.ts";
 import type { LogRecord, Mode } from "../schemas/records.ts";
 import type { Settings } from "../schemas/settings.ts";
+import type { FleetLink } from "./fleet/link.ts";
 
 export type AwsClients = Pick<ActuatorClients, "ec2" | "launch" | "discovery"> & {
   catalog: CatalogClient;
@@ -30,6 +31,8 @@ export interface Environment {
   origin: "live" | "simulation";
   settings: Settings;
   leaseNamespace: string;
+  /** Absent where there is no hub to be had, as in a simulation of one cluster. */
+  fleet?: FleetLink;
   /** Different in every process. */
   processId: string;
   /** Told of each record that this process has written, once it is folded. */

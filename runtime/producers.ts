@@ -10,10 +10,12 @@ import { pollKarpenterLease } from "../producers/karpenter-lease.ts";
 import { Mirror } from "../producers/mirror.ts";
 import type { ProducerContext } from "../producers/producer.ts";
 import { watchKind } from "../producers/watch.ts";
+import { pinOf } from "../projections/fleet/pins.ts";
 import { awaitedInstances } from "../projections/instances.ts";
 import { entitiesOf, type State } from "../projections/state.ts";
 import { WATCHED_KINDS } from "../schemas/observations.ts";
 import type { AwsClients, Environment } from "./environment.ts";
+import { Liaison, type LinkContext } from "./fleet/link.ts";
 
 function awsProducers(
   aws: AwsClients,
@@ -29,7 +31,12 @@ function awsProducers(
     ),
     resolveClasses(
       aws.discovery,
-      { cluster, classes: () => state.classes.values(), known: state.resolutions.values() },
+      {
+        cluster,
+        classes: () => state.classes.values(),
+        pinOf: (name) => pinOf(state, name),
+        known: state.resolutions.values(),
+      },
       context,
     ),
     pollLaunchTemplates(
@@ -66,8 +73,7 @@ async function useBuiltInCatalog(state: State, context: ProducerContext): Promis
   if (!state.facts.catalog) context.emit([{ type: "CatalogObserved", data: await builtInCatalog() }]);
 }
 
-/** Runs every producer until the context's signal aborts. Each starts from what the log already holds. */
-export async function runProducers(
+async function observe(
   environment: Environment,
   state: State,
   context: ProducerContext,
@@ -86,4 +92,19 @@ export async function runProducers(
       ? [pollKarpenterLease(kube, state.facts.karpenterLeases, context), pollCrds(kube, context)]
       : []),
   ]);
+}
+
+/** Runs every producer until the context's signal aborts. Each starts from what the log already holds. */
+export async function runProducers(
+  environment: Environment,
+  state: State,
+  context: ProducerContext & LinkContext,
+  holdsLease: () => boolean,
+): Promise<void> {
+  const { fleet } = environment;
+  const { writer } = state.facts;
+  // What a lifeboat said of a permit would not bind the log that it returns to.
+  if (!fleet || !writer || writer.lifeboat) return observe(environment, state, context, holdsLease);
+  const { ready, running } = new Liaison(fleet, state, writer, context, environment).start();
+  await Promise.all([running, ready.then(() => observe(environment, state, context, holdsLease))]);
 }

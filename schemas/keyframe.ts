@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PodClock } from "./clock.ts";
 import { Command } from "./commands/index.ts";
 import { Attempt } from "./decisions.ts";
+import { Standing } from "./fleet/orders.ts";
 import { InstanceStatus, Interruption } from "./interruption.ts";
 import { Breaker, Launch, Waiting } from "./launch.ts";
 import { Catalog, Offering } from "./objects/catalog.ts";
@@ -95,5 +96,6 @@ export const ClusterFacts = z.object({
   karpenterHeardUntilMs: TimeMs.optional(),
   /** The commands of the last decision, where that was advice. */
   advice: z.array(Command),
+  fleet: Standing.optional(),
 });
 export type ClusterFacts = z.infer<typeof ClusterFacts>;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Decision, Outcome } from "./decisions.ts";
+import { FLEET_EVENTS } from "./fleet/records.ts";
 import { Carried, Gap, Lifeboat } from "./lifeboat.ts";
 import { event, OBSERVATIONS } from "./observations.ts";
 import { Settings } from "./settings.ts";
@@ -23,6 +24,7 @@ export type Writer = z.infer<typeof Writer>;
 
 export const Event = z.discriminatedUnion("type", [
   ...OBSERVATIONS,
+  ...FLEET_EVENTS,
   event("WriterStarted", Writer),
   event("SettingsChanged", Settings),
   /** Starts a pass. `behindMs` is how long the oldest observation before it waited to be written. */

@@ -56,6 +56,12 @@ function blockerOf(reason: Reason | Hold): string {
       return reason.pod;
     case "Budget":
       return `${reason.pool} ${reason.index}`;
+    case "Permit":
+      return `${reason.reason} ${reason.refusal?.limit ?? ""} ${reason.refusal?.cause ?? ""}`;
+    case "Freeze":
+      return reason.freeze;
+    case "RolloutHalted":
+      return reason.rollout;
     case "PodDisruptionBudget":
       return reason.pdbs.join();
     case "DoNotDisrupt":

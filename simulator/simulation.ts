@@ -6,7 +6,7 @@ import { DEFAULT_SETTINGS, type Settings } from "../schemas/settings.ts";
 import { SECOND } from "../schemas/values/time.ts";
 import { Chronicle, type TimelineEvent } from "./chronicle.ts";
 import { Deployment } from "./faults/deployment.ts";
-import type { Witness } from "./faults/process.ts";
+import type { Site, Witness } from "./faults/process.ts";
 import { scheduleFaults } from "./faults/schedule.ts";
 import { Weather } from "./faults/weather.ts";
 import { Checker } from "./invariants/checker.ts";
@@ -14,6 +14,7 @@ import { Meter } from "./meter.ts";
 import { Player } from "./scenario/play.ts";
 import type { Scenario } from "./scenario/scenario.ts";
 import { GivenSettings } from "./scenario/settings.ts";
+import type { VirtualTime } from "./time/virtual-time.ts";
 import { World } from "./world/world.ts";
 
 /** A Monday morning. */
@@ -28,6 +29,9 @@ export interface SimulationOptions {
   /** All kinds, none, or these. By default those that the scenario names. */
   faults?: boolean | readonly FaultKind[];
   settings?: Settings;
+  /** For one cluster of a fleet: the time that all share, and the way to the hub. */
+  time?: VirtualTime;
+  fleet?: Site["fleet"];
   /** Told of each record as it is stored. After a lost log they count from 1 again. */
   onRecord?: (record: LogRecord) => void;
   onEvent?: (event: TimelineEvent) => void;
@@ -54,9 +58,15 @@ export class Simulation {
   ) {
     const { scenario, seed, settings = DEFAULT_SETTINGS, faults = scenario.spec.faults } = options;
     const { spec } = scenario;
-    const startMs = spec.startTime ?? DEFAULT_START_MS;
+    const startMs = options.time?.nowMs ?? spec.startTime ?? DEFAULT_START_MS;
     const named = { clusterName: options.log?.cluster ?? "simulated" };
-    const world = new World({ seed, startMs, catalog, settings: { ...named, ...GivenSettings.parse(spec.world) } });
+    const world = new World({
+      seed,
+      startMs,
+      time: options.time,
+      catalog,
+      settings: { ...named, ...GivenSettings.parse(spec.world) },
+    });
     const { time } = (this.world = world);
     this.faults = faults === true ? FaultKind.options : faults || [];
     this.#log = options.log ?? new MemoryLog(world.cluster.settings.clusterName);
@@ -70,7 +80,7 @@ export class Simulation {
     };
 
     const { weather } = this;
-    const site = { world, weather, log: this.#log, settings, witness: this.#witness() };
+    const site = { world, weather, log: this.#log, settings, witness: this.#witness(), fleet: options.fleet };
     const deployment = (this.deployment = new Deployment(site, teller("fault")));
     const measureFromMs = startMs + (spec.measureFrom ?? spec.kerfStartsAt);
     // Set before the timeline, so that a step at the same time counts.

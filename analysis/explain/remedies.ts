@@ -87,6 +87,18 @@ function remediesOf(reason: Reason | Hold): string[] {
       return [
         `Raise spec.disruption.budgets[${reason.index}].nodes of NodePool ${reason.pool}, or narrow its reasons or schedule.`,
       ];
+    case "Permit":
+      return reason.refusal
+        ? [`Raise limit ${reason.refusal.limit} with kerf fleet apply. kerf fleet status shows who holds its permits.`]
+        : ["See that the hub runs, and that kerf fleet status shows this cluster as live."];
+    case "Freeze":
+      return [`End it with kerf fleet thaw ${reason.freeze}.`];
+    case "RolloutHalted":
+      return ["Resume the rollout or roll it back, with kerf fleet rollout."];
+    case "AwaitingHub":
+      return [
+        "Run kerf serve on this cluster's log, and give it a policy with kerf fleet apply, even one without limits.",
+      ];
     case "PodDisruptionBudget":
       if (reason.pdbs.length === 1 && reason.blocks && reason.blocks.sinceMs === undefined)
         return [

@@ -1,4 +1,5 @@
 /** Drift in what a class's selectors come to, and in what EC2 sells. Each counts only if it changed since the stamp. */
+import { followsPin } from "../../projections/fleet/pins.ts";
 import type { State } from "../../projections/state.ts";
 import { isManaging } from "../../projections/state.ts";
 import type { Stamp } from "../../schemas/digests.ts";
@@ -26,7 +27,7 @@ export type Selection = Pick<ClassResolution, "images" | "subnets" | "securityGr
 export function selectionOf(state: State, nodeClass: NodeClass | undefined): Selection | undefined {
   if (!nodeClass || nodeClass.deletedAtMs !== undefined || nodeClass.unsupported.length > 0) return undefined;
   const resolved = state.resolutions.get(nodeClass.name);
-  if (resolved && isCurrent(nodeClass, resolved))
+  if (resolved && isCurrent(nodeClass, resolved) && followsPin(state, resolved))
     return resolved.problems.length > 0 || state.lost.has("ClassResolution") ? undefined : resolved;
   const ready = nodeClass.status.conditions.Ready;
   const isOfThisEdit = (ready?.observedGeneration ?? nodeClass.generation) === nodeClass.generation;

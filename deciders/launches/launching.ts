@@ -1,3 +1,4 @@
+import { breaksPin } from "../../projections/fleet/pins.ts";
 import { refOf } from "../../schemas/commands/common.ts";
 import type { Action } from "../../schemas/commands/index.ts";
 import type { Launch } from "../../schemas/launch.ts";
@@ -81,7 +82,9 @@ export function launchClaim(pass: Pass, launch: Launch, claim: NodeClaim): strin
   }
 
   const isOutdated = attempt?.templates.some(
-    ({ classDigest }) => classDigest !== state.classes.get(claim.nodeClassRef.name)?.digest,
+    ({ classDigest, imageId }) =>
+      classDigest !== state.classes.get(claim.nodeClassRef.name)?.digest ||
+      breaksPin(state, claim.nodeClassRef.name, imageId),
   );
   if (attempt && !attempt.failure && !(isSettled && isOutdated))
     return awaiting(pass, "EC2 to launch it", stepsOfAttempt(state, attempt, claim));

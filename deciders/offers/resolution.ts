@@ -1,3 +1,4 @@
+import { followsPin } from "../../projections/fleet/pins.ts";
 import { isManaging, type State } from "../../projections/state.ts";
 import { isCurrent, type ClassResolution } from "../../schemas/objects/class-resolution.ts";
 import type { Problem } from "../../schemas/objects/common.ts";
@@ -48,7 +49,7 @@ function problemsIn({ status: { conditions, subnets }, unsupported }: NodeClass)
 export function resolutionOf(state: State, nodeClassName: string): ClassResolution | undefined {
   const nodeClass = state.classes.get(nodeClassName);
   const resolved = state.resolutions.get(nodeClassName);
-  if (nodeClass && resolved && isCurrent(nodeClass, resolved)) return resolved;
+  if (nodeClass && resolved && isCurrent(nodeClass, resolved) && followsPin(state, resolved)) return resolved;
   if (isManaging(state)) return undefined;
   const status = nodeClass?.status;
   return {

@@ -61,10 +61,10 @@ function advance(pass: Pass, gate: BudgetGate, plan: Plan, waiting: readonly Mem
       const held =
         (reason.kind === "Underutilized" ? consolidationWait(pass, machine) : undefined) ??
         (isDraining ? undefined : delayOf(pass, machine, reason)) ??
-        gate.hold(pool, budgetReasonOf(reason));
+        gate.hold(pool, budgetReasonOf(reason), plan.id);
       const stranded = held || isForced(reason) ? undefined : pass.traffic.admit(machine);
       if (stranded) return wait({ kind: "PodsDoNotFit", pod: keyOf(stranded.pod), rejection: stranded.rejection });
-      return held ?? gate.admit(pool, budgetReasonOf(reason));
+      return held ?? gate.admit(pool, budgetReasonOf(reason), plan.id);
     };
     const hold = holdOf();
     if (hold) holds.push(hold);

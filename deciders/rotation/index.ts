@@ -6,6 +6,7 @@ import { MINUTE } from "../../schemas/values/time.ts";
 import { keep, subjectKey, wait } from "../../schemas/verdicts.ts";
 import type { BudgetGate } from "../budgets.ts";
 import { judgeEmptiness } from "../emptiness.ts";
+import { hasPermitSince } from "../fleet.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import { blockerOf, delayOf, isForced } from "../repack/blockers.ts";
@@ -124,15 +125,22 @@ function rotatePool(pass: Pass, gate: BudgetGate, standings: readonly PoolStandi
   const own = [...due.keys()].filter((machine) => machine.pool === pool);
   if (own.length === 0) return;
   const queued = wait({ kind: "Queued", pool: pool.name });
+  const gated = gate.hold(pool, "Drifted");
+  // A permit is asked for only when nothing else is in the way. Its lack stops no search, or a stuck node would stay so.
+  const unpermitted = gated?.reason.kind === "Permit" ? gated : undefined;
   const held =
-    gate.hold(pool, "Drifted") ??
+    (unpermitted ? undefined : gated) ??
     (isBusy(pass, pool) || isStillLearning(pass, pool) ? queued : backOffOf(pass, pool, 15 * MINUTE));
   const last = searches.get(searchKey({ pool: pool.name, concern: "rotation" }));
   const advice = standingAdvice(pass, own, ({ kind }) => kind !== "Underutilized");
   const hasNews = ({ roundSeq, atMs }: Search) =>
     facts.changedSeq > roundSeq ||
     own.some(({ subject }) => (verdicts.get(subjectKey(subject))?.atMs ?? Infinity) > atMs);
-  const isSearchDue = pass.isExhaustive || !last || ((!advice || hasNews(last)) && pass.reached(last.atMs + RETRY_MS));
+  const isSearchDue =
+    pass.isExhaustive ||
+    !last ||
+    hasPermitSince(pass, last.atMs) ||
+    ((!advice || hasNews(last)) && pass.reached(last.atMs + RETRY_MS));
   if (!held && isSearchDue && pass.hasSteps()) search(pass, gate, standings, pool, own, due);
   else if (!held && advice) {
     const remove = advice.remove.map((target) => {
@@ -145,8 +153,9 @@ function rotatePool(pass: Pass, gate: BudgetGate, standings: readonly PoolStandi
   for (const machine of own) {
     const { concern, finding } = examined.get(machine.subject.name) ?? {};
     const reason = due.get(machine) as Rotation;
-    const verdict =
-      concern === "rotation" && finding ? keep(finding) : (held ?? delayOf(pass, machine, reason) ?? queued);
+    // A forced node goes even if it is stuck, so it too must ask for a permit.
+    const isStuck = concern === "rotation" && finding && !(unpermitted && isForced(reason));
+    const verdict = isStuck ? keep(finding) : (held ?? delayOf(pass, machine, reason) ?? unpermitted ?? queued);
     pass.judge(machine.subject, withDue(verdict, reason));
   }
 }

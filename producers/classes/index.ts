@@ -1,5 +1,6 @@
 import type { ClusterIdentity, DiscoveryClient } from "../../clients/discovery.ts";
 import { messageOf } from "../../schemas/errors.ts";
+import type { Pin } from "../../schemas/fleet/orders.ts";
 import type { ClassResolution } from "../../schemas/objects/class-resolution.ts";
 import type { NodeClass } from "../../schemas/objects/node-class.ts";
 import { sameValue } from "../../schemas/values/canonical.ts";
@@ -16,6 +17,7 @@ export interface ClassesToResolve {
   /** Its name, or its identity where the user has overridden a part of that. */
   cluster: string | ClusterIdentity;
   classes: () => readonly NodeClass[];
+  pinOf?: (nodeClass: string) => Pin | undefined;
   /** What the log holds already. */
   known: Iterable<ClassResolution>;
 }
@@ -30,12 +32,10 @@ interface Watch {
   faults: number;
 }
 
-const editOf = ({ uid, digest }: NodeClass): string => `${uid} ${digest}`;
-
 /** Keeps what each class's selectors come to recorded. Classes are looked up side by side, and none waits for another. */
 export async function resolveClasses(
   discovery: DiscoveryClient,
-  { cluster, classes, known }: ClassesToResolve,
+  { cluster, classes, pinOf, known }: ClassesToResolve,
   context: ProducerContext,
 ): Promise<void> {
   const { clock, signal } = context;
@@ -43,6 +43,7 @@ export async function resolveClasses(
   const recorded = new Map([...known].map((resolution) => [resolution.name, resolution]));
   const watches = new Map<string, Watch>();
   const health = new SourceHealth("ClassResolution", context);
+  const editOf = ({ name, uid, digest }: NodeClass): string => `${uid} ${digest} ${pinOf?.(name)?.id}`;
 
   function noteHealth(): void {
     if ([...watches.values()].every(({ answered }) => answered)) health.synced();
@@ -57,14 +58,14 @@ export async function resolveClasses(
     let waitMs = 0;
     watch.dueAtMs = Infinity;
     try {
-      const before = recorded.get(name);
-      const resolution = await resolveClass(discovery, identity, nodeClass, { before, nowMs: clock.nowMs() });
+      const given = { before: recorded.get(name), pin: pinOf?.(name), nowMs: clock.nowMs() };
+      const resolution = await resolveClass(discovery, identity, nodeClass, given);
       if (!isWanted()) return;
       if (!sameValue(resolution, recorded.get(name))) context.emit([{ type: "ClassResolved", data: resolution }]);
       recorded.set(name, resolution);
       watch.answered = true;
       watch.faults = 0;
-      waitMs = resolution.problems.length > 0 ? NOT_READY_EVERY_MS : READY_EVERY_MS;
+      waitMs = resolution.problems.length > 0 || resolution.pinProblem ? NOT_READY_EVERY_MS : READY_EVERY_MS;
       noteHealth();
     } catch (error) {
       if (!isWanted()) return;

@@ -1,6 +1,8 @@
 import { CallError } from "../../clients/call-error.ts";
 import type { ClusterIdentity, DiscoveryClient } from "../../clients/discovery.ts";
 import { describeCluster, joinSettingsOf } from "../../clients/join.ts";
+import type { Pin } from "../../schemas/fleet/orders.ts";
+import { describeImage } from "../../schemas/fleet/wording.ts";
 import { parseAlias } from "../../schemas/kube/node-class.ts";
 import {
   isTaggedFor,
@@ -9,7 +11,7 @@ import {
   type ClassResolution,
 } from "../../schemas/objects/class-resolution.ts";
 import type { Problem } from "../../schemas/objects/common.ts";
-import type { NodeClass } from "../../schemas/objects/node-class.ts";
+import type { ImageTerm, NodeClass } from "../../schemas/objects/node-class.ts";
 import { digestOf } from "../../schemas/values/canonical.ts";
 import { present } from "../normalize/common.ts";
 import { imagesOfAlias, imagesOfTerms } from "./images.ts";
@@ -59,17 +61,30 @@ export async function resolveClass(
   discovery: DiscoveryClient,
   cluster: ClusterIdentity,
   nodeClass: NodeClass,
-  { before, nowMs }: { before?: ClassResolution; nowMs: number },
+  { before, pin, nowMs }: { before?: ClassResolution; pin?: Pin; nowMs: number },
 ): Promise<ClassResolution> {
   const { name, uid, digest, family, subnetTerms, securityGroupTerms, imageTerms } = nodeClass;
   const alias = imageTerms.find((term) => term.alias)?.alias;
   const aliasFamily = alias ? parseAlias(alias).family : undefined;
   const described = describeCluster(discovery, cluster.name, aliasFamily ?? family);
 
-  async function findImages() {
-    if (!alias) return imagesOfTerms(discovery, imageTerms, nowMs);
+  async function imagesOf(terms: ImageTerm[]) {
+    const named = terms.find((term) => term.alias)?.alias;
+    if (!named) return imagesOfTerms(discovery, terms, nowMs);
     const eks = await described;
-    return eks ? imagesOfAlias(discovery, alias, eks.version, nowMs) : [];
+    return eks ? imagesOfAlias(discovery, named, eks.version, nowMs) : [];
+  }
+
+  let pinProblem: string | undefined;
+  /** A pin that finds nothing must not keep the cluster from launching, so it goes on with what it had. */
+  async function findImages() {
+    if (!pin?.terms) return pin?.images ?? imagesOf(imageTerms);
+    const { terms } = pin;
+    const { value = [], problem } = await lookUp("", () => imagesOf(terms));
+    if (value.length > 0) return value;
+    pinProblem = `${describeImage(terms)} ${problem?.message ?? "matches no image"}`;
+    // A refusal says nothing against an image that was found before.
+    return problem && before?.pin === pin.id ? before.images : pin.images;
   }
 
   const [subnets, groups, images, profile, eks] = await Promise.all([
@@ -96,6 +111,8 @@ export async function resolveClass(
     instanceProfile,
     missingProfile,
     clusterDigest: eks.value && digestOf(joinSettingsOf(cluster, eks.value)),
+    pin: pin?.id,
+    pinProblem,
     problems: [...nodeClass.unsupported, ...problems],
   });
 }

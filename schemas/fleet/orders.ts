@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { Image, ImageTerm } from "../objects/node-class.ts";
-import { digestOf } from "../values/canonical.ts";
 import { Freeze } from "./freeze.ts";
 import { HeldPermit, Permit, Refusal } from "./permit.ts";
 import { NodeFailure, Tolerance } from "./rollout.ts";
@@ -11,6 +10,8 @@ export type Join = z.infer<typeof Join>;
 
 /** The images that a class launches, whatever its own selectors say. */
 export const Pin = z.object({
+  /** The same for as long as `terms` and `images` are. */
+  id: z.string(),
   nodeClass: z.string(),
   rollout: z.string(),
   /** The rollout's image. Absent before the cluster's wave, and after a roll-back. */
@@ -19,9 +20,6 @@ export const Pin = z.object({
   images: z.array(Image),
 });
 export type Pin = z.infer<typeof Pin>;
-
-export const digestOfPin = (pin: Pin | undefined): string | undefined =>
-  pin && digestOf({ terms: pin.terms, images: pin.images });
 
 /** A rollout that has reached the cluster and is not over. */
 export const Trial = Tolerance.extend({

@@ -89,7 +89,7 @@ const FixedTerm = z
     ({ alias, id, name }) => [alias, id, name].filter(Boolean).length === 1,
     "must have one of alias, id and name",
   )
-  .refine(({ owner, name }) => !owner || name, { message: "goes only with name", path: ["owner"] });
+  .refine(({ owner, name }) => !owner || name, { error: "goes only with name", path: ["owner"] });
 
 const WaveEntry = z
   .strictObject({

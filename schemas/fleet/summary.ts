@@ -37,7 +37,7 @@ export type Figures = z.infer<typeof Figures>;
 /** What every writer publishes every few seconds. */
 export const Summary = z.object({
   v: z.literal(SUMMARY_VERSION),
-  name: z.string().min(1).max(253),
+  name: z.string().regex(/^[A-Za-z0-9][\w.-]{0,99}$/),
   labels: Labels,
   writer: Writer,
   /** When it was made, by the writer's clock. */

@@ -18,6 +18,9 @@ export const ClassResolution = z.object({
   missingProfile: z.string().optional(),
   /** Stands for what nodes are told of the cluster: its endpoint, certificate authority and service addresses. */
   clusterDigest: z.string().optional(),
+  /** The fleet's pin that chose the images, and why the pinned one was not to be had. */
+  pin: z.string().optional(),
+  pinProblem: z.string().optional(),
   /** The class is ready when there are none. They include those in its `unsupported`. */
   problems: z.array(Problem),
 });

@@ -18,3 +18,4 @@ export const FLEET_HOLDS = [
   /** The cluster must join a fleet, and has had no orders yet. */
   reason("AwaitingHub", {}),
 ] as const;
+export type FleetHold = z.infer<(typeof FLEET_HOLDS)[number]>;

@@ -4,6 +4,7 @@ import { Budget, BudgetReason, Concern } from "../objects/node-pool.ts";
 import { Source, WatchedKind } from "../observations.ts";
 import { TimeMs } from "../values/scalars.ts";
 import { reason } from "./common.ts";
+import { FLEET_HOLDS } from "./fleet.ts";
 import { REPACK_HOLDS } from "./repack.ts";
 import { quietTime } from "./removal.ts";
 import { BreakerCount, Sickness } from "./repair.ts";
@@ -19,6 +20,7 @@ const pool = z.string();
 export const HOLD_REASONS = [
   reason("ConsolidateAfter", { ...quietTime, occupied: z.literal(true).optional() }),
   ...REPACK_HOLDS,
+  ...FLEET_HOLDS,
   reason("Budget", {
     pool,
     index: z.int(),

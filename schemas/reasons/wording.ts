@@ -5,6 +5,7 @@ import { formatAmount } from "../values/scalars.ts";
 import { counted, listed } from "../values/text.ts";
 import { formatDuration, formatTimeNear } from "../values/time.ts";
 import type { Progress, Reason, Verdict } from "../verdicts.ts";
+import { describeFleetHold } from "./fleet-wording.ts";
 import type { Hold, Sample } from "./holds.ts";
 import { describeRejection } from "./rejection-wording.ts";
 import { describeRepack } from "./repack-wording.ts";
@@ -111,6 +112,11 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
     case "PodStays":
     case "BackOff":
       return describeRepack(reason, nowMs);
+    case "Permit":
+    case "Freeze":
+    case "RolloutHalted":
+    case "AwaitingHub":
+      return describeFleetHold(reason, nowMs);
     case "Deleted":
       return `Its ${reason.object} was deleted at ${formatTimeNear(reason.atMs, nowMs)}.`;
     case "NeverReady":

@@ -2,6 +2,7 @@ import type { KubeClient } from "../../clients/kube.ts";
 import type { Log } from "../../log/log.ts";
 import { Controller } from "../../runtime/controller.ts";
 import type { Logger } from "../../runtime/environment.ts";
+import type { FleetLink } from "../../runtime/fleet/link.ts";
 import { messageOf } from "../../schemas/errors.ts";
 import type { LogRecord } from "../../schemas/records.ts";
 import type { Settings } from "../../schemas/settings.ts";
@@ -38,6 +39,8 @@ export interface Site {
   log: Log;
   settings: Settings;
   witness: Witness;
+  /** Gives each process its way to a hub. */
+  fleet?: (life: Life) => FleetLink;
 }
 
 /** One process of the real controller, with clients, a clock and a log through which faults reach it. */
@@ -47,7 +50,7 @@ export class KerfProcess {
 
   constructor(
     readonly name: string,
-    { world, weather, log, settings, witness }: Site,
+    { world, weather, log, settings, witness, fleet }: Site,
     lockId: string | undefined,
     onDeath: () => void,
   ) {
@@ -111,6 +114,7 @@ export class KerfProcess {
       settings,
       leaseNamespace: LEASE.namespace,
       processId: name,
+      fleet: fleet?.(life),
     });
     this.controller.run(new AbortController().signal).catch((cause: unknown) => witness.failed(messageOf(cause)));
   }

@@ -30,6 +30,8 @@ import { addRunningNode, type RunningNode } from "./staging/running-nodes.ts";
 export interface WorldOptions {
   seed: number | string;
   startMs: number;
+  /** For a world that shares its time with others. */
+  time?: VirtualTime;
   /** What the region really sells. Without zones it has three. */
   catalog: Catalog;
   settings?: Partial<WorldSettings>;
@@ -68,8 +70,8 @@ export class World {
   readonly #parts: Parts;
   readonly #applier: Applier;
 
-  constructor({ seed, startMs, catalog, settings }: WorldOptions) {
-    this.time = new VirtualTime(startMs);
+  constructor({ seed, startMs, time, catalog, settings }: WorldOptions) {
+    this.time = time ?? new VirtualTime(startMs);
     this.random = new Random(seed);
     this.cluster = new Cluster(this.time, this.random.stream("world"), { ...DEFAULT_SETTINGS, ...settings });
     this.hooks = this.cluster.hooks;
@@ -198,6 +200,11 @@ export class World {
   /** Selectors that pin no ID or version find newer images from now on. */
   releaseImages(): void {
     this.#parts.images.release();
+  }
+
+  /** Instances that are launched from it run, but never register. */
+  breakImage(imageId: string): void {
+    this.#parts.machines.brokenImages.add(imageId);
   }
 
   /** With `expire`, resuming from an earlier version gets a 410. */

@@ -26,6 +26,7 @@ const SILENT = { type: "Ready", status: "Unknown", reason: "NodeStatusUnknown" }
 
 /** From instances to Nodes: booting, falling silent, and the removal of a Node whose instance is gone. */
 export class Machines {
+  readonly brokenImages = new Set<string>();
   readonly #silences = new Map<string, Timer>();
   readonly #readTemplates = new WeakMap<TemplateRequest, KubeletSettings>();
 
@@ -64,7 +65,7 @@ export class Machines {
     this.#readTemplates.set(template, kubelet);
     time.after(settings.bootMs + random.stream("boot").between(0, settings.bootJitterMs), () => {
       const instance = this.instances.get(id);
-      if (!instance || !isOn(instance)) return;
+      if (!instance || !isOn(instance) || this.brokenImages.has(instance.imageId)) return;
       this.register(
         newNode(this.nodeFor(instance, shape, kubelet, template.blockDevices)),
         shape,

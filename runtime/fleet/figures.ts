@@ -1,0 +1,64 @@
+import { liveKarpenter } from "../../deciders/view.ts";
+import { pricesAreEstimated } from "../../projections/cost.ts";
+import { initializedAtMs, machinesOf } from "../../projections/machines.ts";
+import { failuresOf } from "../../projections/repair.ts";
+import { isManaging, type State } from "../../projections/state.ts";
+import { usageOf } from "../../projections/usage.ts";
+import { wasteByBlocker } from "../../projections/waste.ts";
+import type { Figures } from "../../schemas/fleet/summary.ts";
+import { describeReason } from "../../schemas/reasons/wording.ts";
+import { toMicros } from "../../schemas/values/scalars.ts";
+import { counted } from "../../schemas/values/text.ts";
+import { isAlert } from "../../schemas/verdicts.ts";
+
+const BLOCKERS_SHOWN = 5;
+const LOST_SHOWN = 3;
+const LONGEST_CAUSE = 300;
+
+function problemsOf(state: State): string[] {
+  const karpenter = liveKarpenter(state);
+  const lost = state.lost.values();
+  return [
+    ...(karpenter ? [describeReason(karpenter, state.nowMs)] : []),
+    ...lost
+      .slice(0, LOST_SHOWN)
+      .map(({ source, cause }) => `It does not hear from ${source}: ${cause.slice(0, LONGEST_CAUSE)}`),
+    ...(lost.length > LOST_SHOWN ? [`It does not hear from ${counted(lost.length - LOST_SHOWN, "more source")}`] : []),
+    ...(state.rejected.size > 0 ? [`It cannot read ${counted(state.rejected.size, "object")}`] : []),
+  ];
+}
+
+/** A cluster in a few numbers. */
+export function figuresOf(state: State): Figures {
+  const usage = usageOf(state);
+  const waste = wasteByBlocker(state);
+  const byReason = new Map<string, Figures["blockers"][number]>();
+  for (const { kind: reason, nodeCount, perHour } of waste) {
+    const { nodes = 0, costMicros = 0 } = byReason.get(reason) ?? {};
+    byReason.set(reason, { reason, nodes: nodes + nodeCount, costMicros: costMicros + toMicros(perHour) });
+  }
+  const blockers = [...byReason.values()].sort((a, b) => b.costMicros - a.costMicros);
+  // Every node boots NotReady, and falls silent as it goes.
+  const sick = machinesOf(state).filter(
+    (machine) =>
+      failuresOf(state, machine.node).length > 0 &&
+      (machine.removal?.reason.kind ?? "Unhealthy") === "Unhealthy" &&
+      (!machine.claim || initializedAtMs(state, machine) !== undefined),
+  );
+  return {
+    nodes: usage.nodes,
+    pods: state.pods.size,
+    pendingPods: state.waiting.size,
+    sickNodes: sick.length,
+    disruptions: isManaging(state) ? state.removals.size : 0,
+    launches: state.launches.size,
+    alerts: state.verdicts.values().filter(({ verdict }) => isAlert(verdict)).length,
+    costMicros: toMicros(usage.costPerHour),
+    wasteMicros: blockers.reduce((sum, { costMicros }) => sum + costMicros, 0),
+    pricesEstimated: pricesAreEstimated(state),
+    cpuMillis: { requested: usage.cpuRequestedCores * 1000, allocatable: usage.cpuCapacityCores * 1000 },
+    memoryBytes: { requested: usage.memoryRequestedBytes, allocatable: usage.memoryCapacityBytes },
+    blockers: blockers.slice(0, BLOCKERS_SHOWN),
+    problems: problemsOf(state),
+  };
+}

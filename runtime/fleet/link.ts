@@ -1,0 +1,128 @@
+import type { Uplink } from "../../log/fleet/channel.ts";
+import type { ProducerContext } from "../../producers/producer.ts";
+import type { State } from "../../projections/state.ts";
+import { messageOf } from "../../schemas/errors.ts";
+import type { FleetConfig } from "../../schemas/fleet/config.ts";
+import { Orders } from "../../schemas/fleet/orders.ts";
+import { clusterIdOf } from "../../schemas/fleet/report.ts";
+import { SUMMARY_EVERY_MS, SUMMARY_VERSION, type Summary } from "../../schemas/fleet/summary.ts";
+import { problemOf } from "../../schemas/problem.ts";
+import type { Event, Writer } from "../../schemas/records.ts";
+import { digestOf } from "../../schemas/values/canonical.ts";
+import { SECOND } from "../../schemas/values/time.ts";
+import type { Logger } from "../environment.ts";
+import { figuresOf } from "./figures.ts";
+import { reportOf } from "./report.ts";
+
+const LOOK_EVERY_MS = SECOND;
+const RETRY_MS = 5 * SECOND;
+const FIRST_ORDERS_WITHIN_MS = 5 * SECOND;
+
+export interface FleetLink extends FleetConfig {
+  uplink: Uplink;
+}
+
+export interface LinkContext extends Pick<ProducerContext, "clock" | "signal"> {
+  emit(events: readonly Event[]): void;
+  /** The hash of the last record that the state has folded. */
+  headHash?: () => string;
+}
+
+/** One writer's dealings with its hub: summaries go out, and orders come into the log. */
+export class Liaison {
+  readonly #id: string;
+  readonly #term: string;
+  readonly #takesOrders: boolean;
+  readonly #problems = new Map<string, string>();
+  #orders: Orders | undefined;
+  #ordersText: string | undefined;
+  #told = { seq: -1, report: "", dueAtMs: 0 };
+
+  constructor(
+    private readonly link: FleetLink,
+    private readonly state: State,
+    private readonly writer: Writer,
+    private readonly context: LinkContext,
+    private readonly process: { processId: string; logger: Logger },
+  ) {
+    this.#id = clusterIdOf(state.cluster, writer.clusterUid);
+    this.#term = digestOf([process.processId, state.seq, context.clock.nowMs()]);
+    this.#takesOrders = writer.mode === "manage" && link.join !== "never";
+    this.#orders = this.#takesOrders ? state.facts.fleet?.orders : undefined;
+    if (writer.mode === "manage" && link.join !== (state.facts.fleet?.join ?? "auto")) this.#record();
+  }
+
+  /** `ready` resolves once any orders that lie waiting have been read, so that an empty log gets them before a pass. */
+  start(): { ready: Promise<void>; running: Promise<unknown> } {
+    const { clock, signal } = this.context;
+    const heard = new AbortController();
+    const telling = this.#repeat("publish its summary", () => this.#tell());
+    if (!this.#takesOrders) return { ready: Promise.resolve(), running: telling };
+    const hearing = this.#repeat("read its orders", () => this.#hear().finally(() => heard.abort()));
+    const ready = clock.sleep(FIRST_ORDERS_WITHIN_MS, AbortSignal.any([signal, heard.signal]));
+    return { ready, running: Promise.all([hearing, telling]) };
+  }
+
+  /** Nothing that goes wrong here may stop the controller. */
+  async #repeat(what: string, work: () => Promise<void>): Promise<void> {
+    const { clock, signal } = this.context;
+    while (!signal.aborted) {
+      try {
+        await work();
+        this.#problems.delete(what);
+      } catch (error) {
+        const cause = messageOf(error);
+        if (!this.#problems.has(what) && !signal.aborted)
+          this.process.logger.warn({ cause }, `Kerf cannot ${what}; retrying`);
+        this.#problems.set(what, cause);
+      }
+      await clock.sleep(this.#problems.has(what) ? RETRY_MS : LOOK_EVERY_MS, signal);
+    }
+  }
+
+  async #hear(): Promise<void> {
+    const text = await this.link.uplink.orders(this.#id);
+    if (text === undefined || text === this.#ordersText || this.context.signal.aborted) return;
+    const { data: orders, error } = Orders.safeParse(JSON.parse(text));
+    if (!orders) throw new Error(`they are malformed: ${Object.values(problemOf(error)).join(": ")}`);
+    this.#ordersText = text;
+    // A hub that has been deposed may get a last word in.
+    if (orders.fleet === this.#orders?.fleet && orders.seq <= this.#orders.seq) return;
+    this.#orders = orders;
+    this.#record();
+  }
+
+  #record(): void {
+    const data = { term: this.#term, join: this.link.join, orders: this.#orders };
+    this.context.emit([{ type: "FleetOrdersObserved", data }]);
+  }
+
+  /** Every few seconds, and at once when there is something for the hub to decide on. */
+  async #tell(): Promise<void> {
+    const { state, writer } = this;
+    const { clock, headHash } = this.context;
+    const isDue = clock.monotonicMs() >= this.#told.dueAtMs;
+    if (!isDue && state.seq === this.#told.seq) return;
+    const report = this.#takesOrders ? reportOf(state, this.#term) : undefined;
+    const reportText = JSON.stringify(report ?? null);
+    this.#told.seq = state.seq;
+    if (!isDue && reportText === this.#told.report) return;
+
+    const figures = figuresOf(state);
+    for (const [what, cause] of this.#problems) figures.problems.push(`It could not ${what}: ${cause}`);
+    const summary: Summary = {
+      v: SUMMARY_VERSION,
+      name: state.cluster,
+      labels: this.link.labels,
+      writer,
+      atMs: Math.floor(clock.nowMs()),
+      head: { seq: state.seq, hash: headHash?.() ?? "" },
+      figures,
+      report,
+    };
+    const told = { seq: state.seq, report: reportText, dueAtMs: clock.monotonicMs() + SUMMARY_EVERY_MS };
+    this.#told.dueAtMs = 0;
+    await this.link.uplink.publish(`${this.#id} ${writer.mode}`, JSON.stringify(summary));
+    this.#told = told;
+  }
+}
