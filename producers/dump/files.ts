@@ -1,18 +1,17 @@
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding, legacyHookDecode, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
-import { gunzip } from "node:zlib";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
 import { InputError, messageOf } from "../../schemas/errors.ts";
-import { MAX_FILE_BYTES, MIB } from "./limits.ts";
+import { MAX_FILE_BYTES, MAX_TEXT_BYTES, MIB } from "./limits.ts";
 
 const DUMP_NAME = /\.(ya?ml|json)(\.gz)?$/i;
-const TOO_LARGE = `is larger than the limit of ${MAX_FILE_BYTES / MIB} MiB for one file; save one file for each namespace`;
+const OPENING_BYTES = 4096;
 const CAUSES: Record<string, string> = {
   ENOENT: "no such file or folder",
   EACCES: "permission denied",
-  ERR_BUFFER_TOO_LARGE: `unpacked, it ${TOO_LARGE}`,
   Z_BUF_ERROR: "is cut off: its gzip data ends early",
   Z_DATA_ERROR: "its gzip data is damaged",
 };
@@ -23,10 +22,10 @@ export interface DumpFile {
   name: string;
 }
 
-function inputError(name: string, error: unknown): InputError {
-  const code = error instanceof Error && "code" in error ? String(error.code) : "";
-  return new InputError(`${name}: ${CAUSES[code] ?? messageOf(error)}`, { cause: error });
-}
+const causeOf = (error: unknown): string =>
+  CAUSES[error instanceof Error && "code" in error ? String(error.code) : ""] ?? messageOf(error);
+
+const inputError = (name: string, error: unknown) => new InputError(`${name}: ${causeOf(error)}`, { cause: error });
 
 async function filesUnder(folder: string): Promise<string[]> {
   const entries = (await readdir(folder, { withFileTypes: true })).filter(({ name }) => !name.startsWith("."));
@@ -51,26 +50,69 @@ export async function filesAt(path: string): Promise<DumpFile[]> {
   }
 }
 
-/** Counts as it reads, because a pipe has no size to ask for. */
-async function readBytes(path: string): Promise<Buffer> {
-  if (path !== "-" && (await stat(path)).size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
-  const stream: AsyncIterable<Buffer> = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: MIB });
-  const chunks: Buffer[] = [];
+/** Reads until it has more than `bytes`, or the end. `all` then gives every chunk, those included. */
+async function readAhead(source: AsyncIterable<Buffer>, bytes: number) {
+  const iterator = source[Symbol.asyncIterator]();
+  const head: Buffer[] = [];
   let size = 0;
-  for await (const chunk of stream) {
-    size += chunk.length;
-    if (size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
-    chunks.push(chunk);
+  for (let next; size <= bytes && !(next = await iterator.next()).done; size += next.value.length)
+    head.push(next.value);
+  async function* all(): AsyncGenerator<Buffer> {
+    try {
+      for (let chunk; (chunk = head.shift());) yield chunk;
+      for (let next; !(next = await iterator.next()).done;) yield next.value;
+    } finally {
+      await iterator.return?.();
+    }
   }
-  return Buffer.concat(chunks);
+  return { head, isWhole: size <= bytes, all: all() };
 }
 
+/** Unpacked, if they are gzipped. It counts as it reads, because a pipe has no size to ask for. */
+async function* bytesAt(path: string, maxBytes: number): AsyncGenerator<Buffer> {
+  const tooLarge = `is larger than the limit of ${maxBytes / MIB} MiB for one file`;
+  try {
+    if (path !== "-" && (await stat(path)).size > maxBytes) throw new Error(tooLarge);
+    const stream = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: MIB });
+    const { head, all } = await readAhead(stream, 1);
+    const isGzip = Buffer.concat(head).toString("hex", 0, 2) === "1f8b";
+    // An error reaches the loop below through the last stream.
+    const chunks: AsyncIterable<Buffer> = isGzip
+      ? pipeline(all, createGunzip({ chunkSize: MIB }), () => undefined)
+      : all;
+    let size = 0;
+    for await (const chunk of chunks) {
+      if ((size += chunk.length) > maxBytes) throw new Error(isGzip ? `unpacked, it ${tooLarge}` : tooLarge);
+      yield chunk;
+    }
+  } catch (error) {
+    throw new InputError(causeOf(error), { cause: error });
+  }
+}
+
+/** A text that no string could hold. */
+export interface LongText {
+  start: string;
+  chunks: AsyncIterable<string>;
+}
+
+/** Errors leave the file's name to the caller. */
+export async function openText(path: string): Promise<string | LongText> {
+  const { head, isWhole, all } = await readAhead(bytesAt(path, MAX_FILE_BYTES), MAX_TEXT_BYTES);
+  if (isWhole) return legacyHookDecode(Buffer.concat(head));
+  const opening = Buffer.concat(head, OPENING_BYTES);
+  const decoder = new TextDecoder(getBOMEncoding(opening) ?? "utf-8");
+  async function* chunks(): AsyncGenerator<string> {
+    for await (const chunk of all) yield decoder.decode(chunk, { stream: true });
+    yield decoder.decode();
+  }
+  return { start: legacyHookDecode(opening), chunks: chunks() };
+}
+
+/** For files other than dumps, which are never long. */
 export async function readText({ path, name }: DumpFile): Promise<string> {
   try {
-    const bytes = await readBytes(path);
-    const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
-    const options = { maxOutputLength: MAX_FILE_BYTES, chunkSize: MIB };
-    return legacyHookDecode(isGzip ? await promisify(gunzip)(bytes, options) : bytes);
+    return legacyHookDecode(Buffer.concat((await readAhead(bytesAt(path, MAX_TEXT_BYTES), Infinity)).head));
   } catch (error) {
     throw inputError(name, error);
   }

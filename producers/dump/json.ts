@@ -1,5 +1,5 @@
 import { InputError, messageOf } from "../../schemas/errors.ts";
-import { MAX_DEPTH } from "./limits.ts";
+import { MAX_DEPTH, tooDeep } from "./limits.ts";
 import { lineAt } from "./lines.ts";
 
 /** A mapping with a bare key, such as `{kind: Pod}`, is YAML. */
@@ -16,23 +16,26 @@ function endOfValue(text: string, start: number): number {
     if (code === QUOTE) inString = !inString;
     else if (inString) at += code === BACKSLASH ? 1 : 0;
     else if (code === OPEN_LIST || code === OPEN_MAPPING) {
-      if (++depth > MAX_DEPTH)
-        throw new InputError(`line ${lineAt(text, at)}: is nested deeper than the limit of ${MAX_DEPTH} levels`);
+      if (++depth > MAX_DEPTH) throw tooDeep(lineAt(text, at));
     } else if ((code === CLOSE_LIST || code === CLOSE_MAPPING) && --depth === 0) return at + 1;
   }
   throw new InputError(`is cut off, or lacks a quote or bracket: the JSON from line ${lineAt(text, start)} never ends`);
+}
+
+/** V8's own message may quote the text around the fault, which can be a secret. */
+export function notJson(error: unknown, lineOf: (position: number) => number): InputError {
+  const [, cause, position] = /^([^"]*) (?:in|after) JSON at position (\d+)/.exec(messageOf(error)) ?? [];
+  const place = position ? `line ${lineOf(Number(position))}: ` : "";
+  return new InputError(
+    `${place}is not valid JSON: ${cause ?? /^Unexpected token '.'/u.exec(messageOf(error))?.[0] ?? "unexpected text"}`,
+  );
 }
 
 function parse(text: string, start: number, end: number): unknown {
   try {
     return JSON.parse(text.slice(start, end));
   } catch (error) {
-    // V8's own message may quote the text around the fault, which can be a secret.
-    const [, cause, position] = /^([^"]*) in JSON at position (\d+)/.exec(messageOf(error)) ?? [];
-    const place = position ? `line ${lineAt(text, start + Number(position))}: ` : "";
-    throw new InputError(
-      `${place}is not valid JSON: ${cause ?? /^Unexpected token '.'/u.exec(messageOf(error))?.[0] ?? "unexpected text"}`,
-    );
+    throw notJson(error, (position) => lineAt(text, start + position));
   }
 }
 

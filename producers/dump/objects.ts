@@ -1,28 +1,11 @@
-/** From the text of a file to the objects in it. Errors leave the file's name to the caller. */
+/** From a JSON or YAML value to the objects in it. Errors leave the file's name to the caller. */
 import { InputError } from "../../schemas/errors.ts";
 import { KUBE_KINDS } from "../../schemas/kube-kinds.ts";
 import { isMapping } from "../../schemas/kube/fields.ts";
 import { WATCHED_KINDS, type WatchedKind } from "../../schemas/observations.ts";
 import { showValue } from "../../schemas/problem.ts";
 import { textAt } from "../normalize/raw.ts";
-import { jsonDocuments, looksLikeJson } from "./json.ts";
-
-/** `kubectl cluster-info dump` puts containers' logs between its lists. */
-const CONTAINER_LOGS = /^==== START logs for [^]*?(==== END logs for .*|(?![^]))/gm;
-const TABLE_HEADER = /^\s*(NAMESPACE +)?NAME( {2,}|\t)[A-Z]/;
-const KUBECTL_MESSAGE = /^\s*((error|Error from server|Unable to connect|The connection to|No resources found).*)/;
-
-export async function documentsIn(whole: string): Promise<Iterable<unknown>> {
-  const text = whole.includes("==== START logs for ") ? whole.replace(CONTAINER_LOGS, "") : whole;
-  const start = text.slice(0, 1000);
-  if (!/\S/.test(text)) throw new InputError("is empty");
-  if (TABLE_HEADER.test(start))
-    throw new InputError("is kubectl's table output; add -o yaml or -o json to the command");
-  const message = KUBECTL_MESSAGE.exec(start)?.[1];
-  if (message && !/^error\w/.test(message))
-    throw new InputError(`holds a message, not a dump: ${showValue(message.trim())}`);
-  return looksLikeJson(start) ? jsonDocuments(text) : (await import("./yaml.ts")).yamlDocuments(text);
-}
+import { TAKEN, typedItem } from "./lists.ts";
 
 export interface Visitor {
   /** `kind` is undefined for one that Kerf does not read. */
@@ -54,20 +37,18 @@ function visitList(list: Record<string, unknown>, visitor: Visitor): void {
     throw new InputError("is only one page of a list: metadata.continue is set");
   const items: unknown = list.items ?? [];
   if (!Array.isArray(items)) throw new InputError(`items: must be a list, not ${showValue(items)}`);
-  const itemKind = kind.slice(0, -"List".length);
-  visitor.list(watchedKindOf(itemKind, textAt(list, "apiVersion")));
+  visitor.list(watchedKindOf(kind.slice(0, -"List".length), textAt(list, "apiVersion")));
   for (const [index, item] of (items as unknown[]).entries()) {
+    if (item === TAKEN) continue;
     if (!isMapping(item)) throw new InputError(`items[${index}]: must be a mapping, not ${showValue(item)}`);
-    const typed = itemKind
-      ? { ...item, kind: item.kind || itemKind, apiVersion: item.apiVersion || list.apiVersion }
-      : item;
+    const typed = typedItem(list, item);
     if (!textAt(typed, "kind")) throw new InputError(`items[${index}].kind: is required`);
     visit(typed, visitor, true);
   }
 }
 
 export function visit(value: unknown, visitor: Visitor, listed = false): void {
-  if (value === null || value === undefined) return;
+  if (value === null || value === undefined || value === TAKEN) return;
   if (Array.isArray(value)) {
     for (const item of value) visit(item, visitor, true);
     return;

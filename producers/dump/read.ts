@@ -6,9 +6,9 @@ import { amountOf } from "../../schemas/values/resources.ts";
 import { normalize } from "../normalize/index.ts";
 import { karpenterEventOf } from "../normalize/karpenter-event.ts";
 import { textAt } from "../normalize/raw.ts";
-import { filesAt, readText, type DumpFile } from "./files.ts";
+import { visitFile } from "./documents.ts";
+import { filesAt, type DumpFile } from "./files.ts";
 import { newestEventMs } from "./newest.ts";
-import { documentsIn, visit } from "./objects.ts";
 
 export type Warn = (message: string) => void;
 
@@ -94,29 +94,24 @@ class Collector {
 
 /** Whether the file held anything of Kubernetes. */
 async function collect(file: DumpFile, collector: Collector, onObject: ReadOptions["onObject"]): Promise<boolean> {
-  const text = await readText(file);
   let found = 0;
   const strays: unknown[] = [];
-  try {
-    for (const document of await documentsIn(text)) {
-      visit(document, {
-        object(kind, raw, listed) {
-          found++;
-          if (kind) collector.add(kind, raw, listed);
-          else if (textAt(raw, "kind") === "Event") collector.addEvent(raw);
-          onObject?.(raw);
-        },
-        list(kind) {
-          found++;
-          if (kind) collector.table(kind);
-        },
-        stray: (value) => strays.push(value),
-      });
-    }
-    if (found > 0 && strays.length > 0)
-      throw new InputError(`is cut off, or has among its objects something with no kind: ${showValue(strays[0])}`);
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(`${file.name}: ${error.message}`) : error;
+  await visitFile(file, {
+    object(kind, raw, listed) {
+      found++;
+      if (kind) collector.add(kind, raw, listed);
+      else if (textAt(raw, "kind") === "Event") collector.addEvent(raw);
+      onObject?.(raw);
+    },
+    list(kind) {
+      found++;
+      if (kind) collector.table(kind);
+    },
+    stray: (value) => (strays[0] ??= value),
+  });
+  if (found > 0 && strays.length > 0) {
+    const stray = showValue(strays[0]);
+    throw new InputError(`${file.name}: is cut off, or has among its objects something with no kind: ${stray}`);
   }
   return found > 0;
 }

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { visitFile } from "../../producers/dump/documents.ts";
 import { filesAt, readText } from "../../producers/dump/files.ts";
 import { newestEventMs } from "../../producers/dump/newest.ts";
-import { documentsIn, visit } from "../../producers/dump/objects.ts";
 import { normalize } from "../../producers/normalize/index.ts";
 import { InputError } from "../../schemas/errors.ts";
 import { showValue } from "../../schemas/problem.ts";
@@ -34,26 +34,19 @@ export async function readRawDump(paths: readonly string[]): Promise<RawDump> {
   for (const path of paths) {
     const before = objects.length;
     for (const file of await filesAt(path)) {
-      const text = await readText(file);
-      try {
-        for (const document of await documentsIn(text)) {
-          visit(document, {
-            object(kind, raw) {
-              const read = kind && normalize(kind, raw);
-              if (read && !read.ok) {
-                const { key, problem } = read.rejected;
-                throw new InputError(`${kind} ${showValue(key)}: ${problem.field}: ${problem.message}`);
-              }
-              objects.push(raw);
-              if (kind) newestAtMs = Math.max(newestAtMs, newestEventMs(kind, raw));
-            },
-            list: () => undefined,
-            stray: () => undefined,
-          });
-        }
-      } catch (error) {
-        throw error instanceof InputError ? new InputError(`${file.name}: ${error.message}`) : error;
-      }
+      await visitFile(file, {
+        object(kind, raw) {
+          const read = kind && normalize(kind, raw);
+          if (read && !read.ok) {
+            const { key, problem } = read.rejected;
+            throw new InputError(`${kind} ${showValue(key)}: ${problem.field}: ${problem.message}`);
+          }
+          objects.push(raw);
+          if (kind) newestAtMs = Math.max(newestAtMs, newestEventMs(kind, raw));
+        },
+        list: () => undefined,
+        stray: () => undefined,
+      });
     }
     if (objects.length === before) throw new InputError(`${path}: holds no Kubernetes objects`);
   }

@@ -119,7 +119,7 @@ test("a missing file and an oversized one are refused", async () => {
   await expect(readDumps([join(folder, "none")], { warn() {} })).rejects.toThrow("none: no such file");
   const path = save("", "large.json");
   truncateSync(path, MAX_FILE_BYTES + 1);
-  await expect(readDumps([path], { warn() {} })).rejects.toThrow("limit of 500 MiB");
+  await expect(readDumps([path], { warn() {} })).rejects.toThrow("limit of 8192 MiB");
 });
 
 test("of one object twice, the higher resourceVersion wins, else the later", async () => {
