@@ -6,6 +6,8 @@ import { instanceIdOf } from "../schemas/objects/instance.ts";
 import type { NodeClaim } from "../schemas/objects/node-claim.ts";
 import type { Node } from "../schemas/objects/node.ts";
 import { plannedIn } from "./plan.ts";
+import { Sieve } from "./sift.ts";
+import type { Moment } from "./source.ts";
 
 /** The names of one machine. */
 export interface Identity {
@@ -40,17 +42,23 @@ export class Directory {
     this.#start?.add(record);
     if (this.#start?.state) {
       this.addState(this.#start.state);
+      for (const claim of this.#start.state.claims.values()) this.#addClaim(claim, claim.nodeName);
       this.#start = undefined;
     }
     const { type, data } = record;
     if (type === "NodeAdded" || type === "NodeChanged") this.#addNode(data);
-    else if (type === "NodeClaimObserved") this.#addClaim(data);
+    else if (type === "NodeClaimObserved") this.#addClaim(data, data.nodeName);
     else if (type === "InstanceObserved") this.#link({ instanceId: data.id, claim: data.nodeClaim });
     else if (type === "PodAdded") this.pods.add(keyOf(data));
     else if (type === "NodePoolObserved") this.pools.add(data.name);
     else if (type === "ObjectRejected") this.#addRejected(data);
     else if (type === "Decision" && !data.advice)
       for (const { claim } of plannedIn(data.commands)) this.#link({ claim });
+  }
+
+  /** Whether a record to come may need a keyframe to make sense. */
+  get needsKeyframe(): boolean {
+    return this.#start !== undefined;
   }
 
   #addRejected({ kind, key }: { kind: string; key: string }): void {
@@ -62,8 +70,8 @@ export class Directory {
     this.#link({ node: name, instanceId: instanceIdOf(providerId) });
   }
 
-  #addClaim({ name, providerId }: NodeClaim): void {
-    this.#link({ claim: name, instanceId: instanceIdOf(providerId) });
+  #addClaim({ name, providerId }: NodeClaim, node?: string): void {
+    this.#link({ node, claim: name, instanceId: instanceIdOf(providerId) });
   }
 
   #link(part: Identity): void {
@@ -81,4 +89,20 @@ export class Directory {
       if (!all.includes(identity)) this.machines.set(name, [...all, identity]);
     }
   }
+}
+
+/** Every name that the records link to this text, and when they first hold it. */
+export async function lookBack(siftBy: Moment["sift"], text: string) {
+  const directory = new Directory();
+  const sieve = new Sieve([text]);
+  sieve.tables = [];
+  let firstAtMs = Infinity;
+  for await (const records of siftBy(sieve)) {
+    for (const record of records) {
+      directory.add(record);
+      if (!directory.needsKeyframe) sieve.tables = undefined;
+      if (firstAtMs === Infinity && JSON.stringify(record.data).includes(text)) firstAtMs = record.atMs;
+    }
+  }
+  return { directory, firstAtMs };
 }

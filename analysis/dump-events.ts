@@ -1,6 +1,7 @@
 import { builtInCatalog } from "../producers/catalog/built-in.ts";
 import { observeDump, type Known } from "../producers/dump/observe.ts";
 import type { Dump, Warn } from "../producers/dump/read.ts";
+import { KarpenterNews } from "../producers/karpenter-events.ts";
 import { entitiesOf, type State } from "../projections/state.ts";
 import type { Catalog } from "../schemas/objects/catalog.ts";
 import { WATCHED_KINDS } from "../schemas/observations.ts";
@@ -32,5 +33,6 @@ export async function overrideEvents({ facts }: State, overrides: Overrides): Pr
 /** The events that bring a state to what a dump shows. */
 export function changesIn(dump: Dump, state: State, warn: Warn): Event[] {
   const known = Object.fromEntries(WATCHED_KINDS.map((kind) => [kind, entitiesOf(state, kind)])) as unknown as Known;
-  return observeDump(dump, known, { warn, rejected: state.rejected.values() });
+  const changes = observeDump(dump, known, { warn, rejected: state.rejected.values() });
+  return [...changes, ...new KarpenterNews(state.facts.karpenterHeardUntilMs).among(dump.karpenterEvents)];
 }

@@ -1,14 +1,16 @@
 import type { Log } from "../log/log.ts";
-import { commandId } from "../schemas/commands/index.ts";
+import { commandId, isAction } from "../schemas/commands/index.ts";
 import type { Decision } from "../schemas/decisions.ts";
 import { InputError } from "../schemas/errors.ts";
 import { EVENT_TYPES, type LogRecord } from "../schemas/records.ts";
-import { Directory, namesOf } from "./directory.ts";
+import { HOUR } from "../schemas/values/time.ts";
+import { lookBack, namesOf, type Directory } from "./directory.ts";
 import { namesInCommand, namesInEvent } from "./mentions.ts";
 import { unknownName } from "./near.ts";
-import { lastTimeOf, readWhile } from "./source.ts";
+import { lastHeader, Sieve, sift } from "./sift.ts";
+import { momentOfLog, readWhile, spanOf } from "./source.ts";
 import { summarizeDecision, summarizeEvent } from "./summaries.ts";
-import { resolveWhen, type When } from "./time.ts";
+import type { When } from "./time.ts";
 
 export interface RecordFilter {
   since?: When;
@@ -22,10 +24,20 @@ export interface RecordFilter {
 
 /** Picks the records about a machine: its Node, claim, instance and pods, and their commands and outcomes. */
 class MachineFilter {
-  readonly directory = new Directory();
-  readonly #commandIds = new Set<string>();
+  readonly #unanswered = new Set<string>();
 
-  constructor(readonly name: string) {}
+  constructor(
+    readonly name: string,
+    readonly directory: Directory,
+  ) {}
+
+  get names(): string[] {
+    return [this.name, ...(this.directory.machines.get(this.name) ?? []).flatMap(namesOf)];
+  }
+
+  get awaitsOutcome(): boolean {
+    return this.#unanswered.size > 0;
+  }
 
   readonly isAbout = (name: string | undefined): boolean =>
     name === this.name ||
@@ -35,14 +47,16 @@ class MachineFilter {
     return commands.flatMap((command, index) => (namesInCommand(command).some(this.isAbout) ? index : []));
   }
 
-  /** Must see every record, in order. */
+  /** Must see the records in order. */
   takes(record: LogRecord): boolean {
     this.directory.add(record);
-    if (record.type === "Outcome") return this.#commandIds.has(record.data.id);
+    if (record.type === "Outcome") return this.#unanswered.delete(record.data.id);
+    if (record.type === "WriterStarted") this.#unanswered.clear();
     if (record.type !== "Decision") return namesInEvent(record).some(this.isAbout);
     const { sawSeq, verdicts, cleared } = record.data;
     const commands = this.commandsIn(record.data);
-    for (const index of commands) this.#commandIds.add(commandId(sawSeq, index));
+    for (const [index, command] of record.data.commands.entries())
+      if (commands.includes(index) && isAction(command)) this.#unanswered.add(commandId(sawSeq, index));
     const subjects = [...verdicts.flatMap(({ subjects }) => subjects), ...cleared];
     return commands.length > 0 || subjects.some(({ kind, name }) => kind !== "NodePool" && this.isAbout(name));
   }
@@ -50,11 +64,11 @@ class MachineFilter {
 
 /** A claim's first records come before its Node has a name, so the names are gathered beforehand. */
 async function filterFor(log: Log, name: string, follow: boolean): Promise<MachineFilter> {
-  const filter = new MachineFilter(name);
-  for await (const records of log.read()) for (const record of records) filter.takes(record);
-  const { machines } = filter.directory;
-  if (!follow && !machines.has(name)) throw unknownName("Node, NodeClaim or instance", name, machines.keys());
-  return filter;
+  const { directory } = await lookBack((sieve) => sift(log, sieve, {}), name);
+  if (follow || directory.machines.has(name)) return new MachineFilter(name, directory);
+  const { state } = await momentOfLog(log, { warn: () => undefined });
+  directory.addState(state);
+  throw unknownName("Node, NodeClaim or instance", name, directory.machines.keys());
 }
 
 function typeNamed(text: string): string {
@@ -65,20 +79,33 @@ function typeNamed(text: string): string {
 
 /** The records that pass a filter, in batches, and a way to sum each up. */
 export async function selectRecords(log: Log, filter: RecordFilter) {
-  const { since, until, follow = false, signal } = filter;
+  const { since, follow = false, signal } = filter;
   const types = filter.types && new Set(filter.types.map(typeNamed));
-  const lastMs = [since, until].some((when) => when && "offsetMs" in when) ? await lastTimeOf(log) : 0;
-  const [sinceMs, untilMs] = [
-    since ? resolveWhen(since, lastMs) : -Infinity,
-    until ? resolveWhen(until, lastMs) : Infinity,
-  ];
-  if (sinceMs > untilMs) throw new InputError("--since is after --until");
+  const { sinceMs, untilMs } = await spanOf(log, filter);
   const machine = filter.node === undefined ? undefined : await filterFor(log, filter.node, follow);
+  const passes = (record: LogRecord) =>
+    (machine?.takes(record) ?? true) && record.atMs >= sinceMs && (types?.has(record.type) ?? true);
 
+  /** Of one machine's records only a few need decoding. An outcome may answer a command from before `since`. */
+  async function* sifted(only: MachineFilter, lastSeq: number) {
+    const sieve = new Sieve(only.names, ["WriterStarted"]);
+    for await (const records of sift(log, sieve, { from: since && { sinceMs: sinceMs - HOUR }, lastSeq })) {
+      const batch: LogRecord[] = [];
+      for (const record of records) {
+        sieve.isDone = record.atMs > untilMs;
+        if (!sieve.isDone && passes(record)) batch.push(record);
+        sieve.want("Outcome", only.awaitsOutcome);
+      }
+      yield batch;
+    }
+  }
   async function* batches() {
-    const options = { from: since && { sinceMs }, follow, signal };
-    for await (const records of readWhile(log, options, ({ atMs }) => atMs <= untilMs))
-      yield records.filter((record) => (machine?.takes(record) ?? true) && (types?.has(record.type) ?? true));
+    const afterSeq = machine && ((await lastHeader(log))?.seq ?? 0);
+    if (machine && afterSeq) yield* sifted(machine, afterSeq);
+    if (machine && !follow) return;
+    const from = afterSeq === undefined ? since && { sinceMs } : { afterSeq };
+    for await (const records of readWhile(log, { from, follow, signal }, ({ atMs }) => atMs <= untilMs))
+      yield records.filter(passes);
   }
   const summarize = (record: LogRecord): string =>
     machine && record.type === "Decision"

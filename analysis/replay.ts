@@ -10,7 +10,7 @@ import { sameValue } from "../schemas/values/canonical.ts";
 import { formatTime } from "../schemas/values/time.ts";
 import { VERSION } from "../schemas/version.ts";
 import { decisionDetails, stateDetails } from "./differences.ts";
-import { withoutKeyframe } from "./source.ts";
+import { headOf, withoutKeyframe, type OnProgress } from "./source.ts";
 
 export interface Difference {
   kind: "decision" | "keyframe";
@@ -26,6 +26,7 @@ export interface ReplayOptions {
   /** List every difference, and not only the first. */
   diff?: boolean;
   from?: ReadOptions["from"];
+  onProgress?: OnProgress;
 }
 
 export interface ReplayReport {
@@ -121,11 +122,21 @@ class Replay {
 }
 
 /** Checks a log's chain, makes each of its decisions again, and checks its keyframes against the folded state. */
-export async function replayLog(log: Log, { diff = false, from }: ReplayOptions = {}): Promise<ReplayReport> {
+export async function replayLog(
+  log: Log,
+  { diff = false, from, onProgress }: ReplayOptions = {},
+): Promise<ReplayReport> {
   const replay = new Replay(diff ? Infinity : 1);
   let damage: ReplayReport["damage"];
   try {
-    for await (const records of log.read({ from })) for (const record of records) replay.add(record);
+    // Damage at the end is for the reading to report, in its turn.
+    const head = onProgress && (await headOf(log).catch(() => undefined));
+    for await (const records of log.read({ from })) {
+      for (const record of records) replay.add(record);
+      const { counts, last } = replay;
+      if (head && last)
+        onProgress({ records: counts.records, total: counts.records + head.seq - last.seq, atMs: last.atMs });
+    }
     replay.settle(undefined);
   } catch (error) {
     if (!(error instanceof LogDamaged)) throw error;

@@ -1,3 +1,4 @@
+import type { Header } from "../log/codec.ts";
 import type { Log, ReadOptions } from "../log/log.ts";
 import { findLog, isLog, type FindOptions } from "../log/open.ts";
 import { readDumps, type Dump } from "../producers/dump/read.ts";
@@ -6,9 +7,11 @@ import { Folder } from "../projections/reader.ts";
 import { emptyState, type MutableState, type State } from "../projections/state.ts";
 import { foldRead } from "../runtime/journal.ts";
 import { InputError } from "../schemas/errors.ts";
+import { FLEET_LOG } from "../schemas/fleet/records.ts";
 import type { Event, LogRecord } from "../schemas/records.ts";
 import { formatTime } from "../schemas/values/time.ts";
 import { changesIn, IMPORTER, overrideEvents, TICK, type Overrides } from "./dump-events.ts";
+import { lastHeader, sift, type Sieve } from "./sift.ts";
 import { resolveWhen, type When } from "./time.ts";
 
 export interface SourceOptions extends FindOptions, Overrides {
@@ -23,7 +26,12 @@ export interface Moment {
   isRecorded: boolean;
   /** The records up to that time, from the newest keyframe at or before `sinceMs`, else from the oldest kept. */
   history(sinceMs?: number): AsyncIterable<Foldable[]> | Iterable<Foldable[]>;
+  /** At least those of the records up to that time that the sieve takes. Far quicker than `history`. */
+  sift(sieve: Sieve, from?: ReadOptions["from"]): AsyncIterable<Iterable<Foldable>> | Iterable<Foldable[]>;
 }
+
+/** Told how far long work has come: the records done of all, and the time of the last. */
+export type OnProgress = (progress: { records: number; total: number; atMs: number }) => void;
 
 /** Folds events that are in no log. */
 function suppose(state: MutableState, events: readonly Event[], atMs: number): Foldable[] {
@@ -44,7 +52,7 @@ export async function momentOfDump(dump: Dump, options: SourceOptions): Promise<
   ];
   const records = suppose(state, events, Math.min(dump.newestAtMs ?? atMs, atMs));
   suppose(state, [TICK], atMs);
-  return { state, isRecorded: false, history: () => [records] };
+  return { state, isRecorded: false, history: () => [records], sift: () => [records] };
 }
 
 /** Ends before the first record that fails the test. */
@@ -56,16 +64,32 @@ export async function* readWhile(log: Log, options: ReadOptions, test: (record: 
   }
 }
 
-/** The time of a log's last record, from which relative times count. */
-export async function lastTimeOf(log: Log): Promise<number> {
-  let lastMs: number | undefined;
-  for await (const records of log.read({ from: { keyframeAtMs: Infinity } })) lastMs = records.at(-1)?.atMs ?? lastMs;
-  if (lastMs === undefined) throw new InputError(`The log at ${log.location} holds no records yet`);
-  return lastMs;
+/** A log's last record, found without decoding the others. */
+export async function headOf(log: Log): Promise<Header> {
+  const head = await lastHeader(log);
+  if (!head) throw new InputError(`The log at ${log.location} holds no records yet`);
+  return head;
+}
+
+/** The time from which relative times count. */
+export const lastTimeOf = async (log: Log): Promise<number> => (await headOf(log)).atMs;
+
+/** `--since` and `--until` as times. */
+export async function spanOf(log: Log, { since, until }: { since?: When; until?: When }) {
+  const lastMs = [since, until].some((when) => when && "offsetMs" in when) ? await lastTimeOf(log) : 0;
+  const sinceMs = since ? resolveWhen(since, lastMs) : -Infinity;
+  const untilMs = until ? resolveWhen(until, lastMs) : Infinity;
+  if (sinceMs > untilMs) throw new InputError("--since is after --until");
+  return { sinceMs, untilMs };
 }
 
 export const withoutKeyframe = (log: Log): InputError =>
   new InputError(`The log at ${log.location} holds neither its first record nor a whole keyframe to start from`);
+
+export function checkOfCluster(log: Log): void {
+  if (log.cluster === FLEET_LOG)
+    throw new InputError(`The log at ${log.location} is the fleet's own: name a cluster's`);
+}
 
 async function foldUntil(log: Log, untilMs: number): Promise<MutableState> {
   const folder = new Folder();
@@ -84,6 +108,7 @@ async function foldUntil(log: Log, untilMs: number): Promise<MutableState> {
 }
 
 export async function momentOfLog(log: Log, options: SourceOptions): Promise<Moment> {
+  checkOfCluster(log);
   const { at } = options;
   const untilMs = at && ("atMs" in at ? at.atMs : resolveWhen(at, await lastTimeOf(log)));
   const state = await foldUntil(log, untilMs ?? Infinity);
@@ -93,7 +118,7 @@ export async function momentOfLog(log: Log, options: SourceOptions): Promise<Mom
     const from = sinceMs === undefined ? undefined : { keyframeAtMs: Math.min(sinceMs, state.nowMs) };
     return readWhile(log, { from }, ({ seq }) => seq <= lastSeq);
   };
-  return { state, isRecorded: true, history };
+  return { state, isRecorded: true, history, sift: (sieve, from) => sift(log, sieve, { from, lastSeq }) };
 }
 
 export async function withLog<T>(location: string, options: FindOptions, use: (log: Log) => Promise<T>): Promise<T> {
@@ -105,17 +130,24 @@ export async function withLog<T>(location: string, options: FindOptions, use: (l
   }
 }
 
+/** Undefined if they are all dumps. */
+export async function logAmong(sources: readonly string[]): Promise<string | undefined> {
+  for (const source of sources) {
+    if (!(await isLog(source))) continue;
+    if (sources.length > 1)
+      throw new InputError(`${source} is a log, which cannot be read together with other sources`);
+    return source;
+  }
+  return undefined;
+}
+
 /** Reads one log or export, or any number of dumps as one. */
 export async function withMoment<T>(
   sources: readonly string[],
   options: SourceOptions,
   use: (moment: Moment) => T | Promise<T>,
 ): Promise<T> {
-  for (const source of sources) {
-    if (source === "-" || !(await isLog(source))) continue;
-    if (sources.length > 1)
-      throw new InputError(`${source} is a log, which cannot be read together with other sources`);
-    return withLog(source, options, async (log) => use(await momentOfLog(log, options)));
-  }
+  const location = await logAmong(sources);
+  if (location !== undefined) return withLog(location, options, async (log) => use(await momentOfLog(log, options)));
   return use(await momentOfDump(await readDumps(sources, options), options));
 }

@@ -2,16 +2,14 @@ import { explain as explainName, type Explanation } from "../analysis/explain/in
 import { formatRate } from "../analysis/money.ts";
 import { withMoment } from "../analysis/source.ts";
 import { counted } from "../schemas/values/text.ts";
-import { formatDuration, formatTimeNear, SECOND } from "../schemas/values/time.ts";
+import { formatDuration, SECOND } from "../schemas/values/time.ts";
 import { evidenceLines } from "./explain-plan.ts";
+import { causeLines, historyLines, karpenterLines, timeIn } from "./explain-steps.ts";
 import { sourceOptions, type ReadFlags } from "./flags.ts";
 import { headings, section, styled, table, verdictSpan, type Line, type Terminal } from "./terminal.ts";
 
-const MOVES_LISTED = 20;
+const MOVES_LISTED = 12;
 const LATEST_MOVES = 6;
-const STEPS_LISTED = 40;
-
-const timeIn = ({ at }: Explanation, time: string): string => formatTimeNear(Date.parse(time), Date.parse(at));
 
 function titleLines({ kind, name, at, machine, verdict, reason = "", gone }: Explanation): Line[] {
   const title = styled("bold", `${kind} ${name} at ${at}`);
@@ -35,9 +33,9 @@ function costLines({ machine, gone, verdict, plan }: Explanation): Line[] {
   return [`${lead} ${formatRate(machine.pricePerHour)}${machine.priceEstimated ? ", by an estimated price" : ""}.`];
 }
 
-function moveLines(explanation: Explanation): Line[] {
+function moveLines(explanation: Explanation, all: boolean): Line[] {
   const { clockMoves, clockMovesByOwner } = explanation;
-  const isLong = clockMoves.length > MOVES_LISTED;
+  const isLong = !all && clockMoves.length > MOVES_LISTED;
   const moves = (isLong ? clockMoves.slice(-LATEST_MOVES) : clockMoves).map(({ at, change, pod, owner, seq }) => [
     timeIn(explanation, at),
     change,
@@ -55,25 +53,8 @@ function moveLines(explanation: Explanation): Line[] {
   ]);
   return [
     ...table([headings("OWNER", "PODS", "FIRST", "LAST", "EVERY"), ...owners], "  "),
-    styled("dim", `  The latest of ${counted(clockMoves.length, "move")} (-o json has all):`),
+    styled("dim", `  The latest of ${counted(clockMoves.length, "move")} (--all lists them):`),
     ...table(moves, "  "),
-  ];
-}
-
-function historyLines(explanation: Explanation): Line[] {
-  const { history } = explanation;
-  if (history.length === 0) return [];
-  const rows = history
-    .slice(-STEPS_LISTED)
-    .map(({ seq, at, summary, commandId, outcome }) => [
-      `${seq}`,
-      timeIn(explanation, at),
-      `${summary}${commandId ? ` [${commandId}]` : ""}${outcome ? ` -> ${outcome.summary} (record ${outcome.seq})` : ""}`,
-    ]);
-  const hidden = history.length - rows.length;
-  return [
-    ...(hidden > 0 ? [styled("dim", `  After ${counted(hidden, "earlier step")} (-o json has all):`)] : []),
-    ...table([headings("RECORD", "TIME", "WHAT"), ...rows], "  "),
   ];
 }
 
@@ -88,7 +69,7 @@ function basisLines(explanation: Explanation): Line[] {
   return ["", styled("dim", `This verdict was recomputed just now.${earlier}`)];
 }
 
-function explanationLines(explanation: Explanation): Line[] {
+function explanationLines(explanation: Explanation, all: boolean): Line[] {
   const { message, notes, remedies, launches, nodePools } = explanation;
   return [
     ...titleLines(explanation),
@@ -104,18 +85,27 @@ function explanationLines(explanation: Explanation): Line[] {
       "What would change that",
       remedies.map((remedy) => `  - ${remedy}`),
     ),
+    ...section("Karpenter beside Kerf", karpenterLines(explanation, all)),
+    ...section("Chain of causes", causeLines(explanation, all)),
     ...evidenceLines(explanation),
     ...section(
       "Why this type",
       launches.flatMap(({ why }, at) => [...(at > 0 ? [""] : []), ...why.map((line) => `  ${line}`)]),
     ),
-    ...section("Pods that moved its clock", moveLines(explanation)),
-    ...section("History", historyLines(explanation)),
+    ...section("Pods that moved its clock", moveLines(explanation, all)),
+    ...section("History", historyLines(explanation, all)),
     ...basisLines(explanation),
   ];
 }
 
-export async function explain(terminal: Terminal, name: string, sources: string[], flags: ReadFlags): Promise<void> {
+export async function explain(
+  terminal: Terminal,
+  name: string,
+  sources: string[],
+  flags: ReadFlags & { all?: boolean },
+): Promise<void> {
   const result = await withMoment(sources, await sourceOptions(terminal, flags), (moment) => explainName(moment, name));
-  await (flags.output === "json" ? terminal.json(result) : terminal.print(explanationLines(result)));
+  await (flags.output === "json"
+    ? terminal.json(result)
+    : terminal.print(explanationLines(result, flags.all ?? false)));
 }

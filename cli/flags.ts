@@ -26,6 +26,20 @@ export interface LogFlags extends ReadFlags {
   type?: string[];
 }
 
+export interface ExportFlags extends ReadFlags {
+  out: string;
+  since?: string;
+  until?: string;
+  anonymize?: boolean;
+  legend?: string;
+}
+
+export interface DumpFlags {
+  out: string;
+  kubeconfig?: string;
+  context?: string;
+}
+
 export interface PlanFlags extends ReadFlags {
   settle?: boolean;
 }

@@ -2,6 +2,7 @@ import { replayLog, type ReplayReport } from "../analysis/replay.ts";
 import { counted, listed } from "../schemas/values/text.ts";
 import { VERSION } from "../schemas/version.ts";
 import { withRecords, type ReadFlags } from "./flags.ts";
+import { recordProgress } from "./record-progress.ts";
 import { section, styled, type Line, type Terminal } from "./terminal.ts";
 
 function findings({ damage, differenceCount, differences, versions }: ReplayReport): Line[] {
@@ -48,7 +49,9 @@ function reportLines(report: ReplayReport): Line[] {
 
 /** Returns whether the log passed. */
 export async function replay(terminal: Terminal, source: string, flags: ReadFlags & { diff?: boolean }) {
-  const report = await withRecords(terminal, source, flags, (log) => replayLog(log, { diff: flags.diff }));
+  const options = { diff: flags.diff, onProgress: recordProgress(terminal, "Replaying") };
+  const report = await withRecords(terminal, source, flags, (log) => replayLog(log, options));
+  terminal.status("");
   await (flags.output === "json" ? terminal.json(report) : terminal.print(reportLines(report)));
   return report.ok;
 }

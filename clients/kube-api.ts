@@ -35,8 +35,8 @@ export interface KubeConnection {
 }
 
 /** Finds the cluster as kubectl does, or throws an `InputError`. It makes no request. */
-export function connectKube(env = process.env, timing: Partial<typeof TIMING> = {}): KubeConnection {
-  const target = findKubeTarget(env);
+export function connectKube(env = process.env, timing: Partial<typeof TIMING> = {}, context?: string): KubeConnection {
+  const target = findKubeTarget(env, context);
   const kube = kubeClient(new KubeHttp(target), { ...TIMING, ...timing });
   return { kube, server: target.cluster.server, certificateAuthority: target.cluster.caData || undefined };
 }

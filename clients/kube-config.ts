@@ -47,15 +47,15 @@ const KubeconfigFile = z.object({
 });
 
 /** Looks where kubectl does: the files of `KUBECONFIG`, else `~/.kube/config`, and failing that the pod's own cluster. */
-export function findKubeTarget(env: NodeJS.ProcessEnv): KubeTarget {
+export function findKubeTarget(env: NodeJS.ProcessEnv, context?: string): KubeTarget {
   const paths = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
   const candidates = paths.length > 0 ? paths : [join(env.HOME ?? homedir(), ".kube", "config")];
   const present = candidates.filter((path) => existsSync(path));
-  if (present.length > 0) return fromFiles(present);
+  if (present.length > 0) return fromFiles(present, context);
   // A mistyped KUBECONFIG must not lead to another cluster than the one meant.
   if (paths.length > 0) throw new InputError(`KUBECONFIG names no file that exists: ${paths.join(", ")}`);
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
-  if (host && port) return naming("The pod's service account", () => inCluster(host, port));
+  if (host && port && context === undefined) return naming("The pod's service account", () => inCluster(host, port));
   throw new InputError(`No cluster found: set KUBECONFIG, write ${candidates.join()}, or run Kerf in a pod`);
 }
 
@@ -69,10 +69,10 @@ function inCluster(host: string, port: string): KubeTarget {
 }
 
 /** As in kubectl, the first file to define a name or the current context wins. */
-function fromFiles(paths: string[]): KubeTarget {
+function fromFiles(paths: string[], wanted?: string): KubeTarget {
   const files = paths.map((path) => naming(path, () => readKubeconfig(path)));
   return naming(paths.join(", "), () => {
-    const current = files.find((file) => file.current)?.current;
+    const current = wanted ?? files.find((file) => file.current)?.current;
     if (!current) throw new Error("current-context is not set");
     const context = named(
       "context",

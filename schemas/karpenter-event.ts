@@ -3,6 +3,8 @@ import { TimeMs } from "./values/scalars.ts";
 
 /** The `source.component` of the Events that Karpenter publishes. */
 export const KARPENTER_COMPONENT = "karpenter";
+/** The field selector for them. */
+export const KARPENTER_EVENTS = `source=${KARPENTER_COMPONENT}`;
 
 /** What Karpenter said of an object, in a Kubernetes Event. No decision depends on it. */
 export const KarpenterEvent = z.object({

@@ -3,8 +3,10 @@ import { describeReason } from "../../schemas/reasons/wording.ts";
 import { formatTimeNear } from "../../schemas/values/time.ts";
 import { namesInCommand } from "../mentions.ts";
 import { plannedIn } from "../plan.ts";
+import { Sieve } from "../sift.ts";
 import type { Moment } from "../source.ts";
 import { summarizeCommand, summarizeResult } from "../summaries.ts";
+import { editsBehind, MAIN_TOPICS } from "./causes.ts";
 import { explanation, type Explanation } from "./explanation.ts";
 import { accountOf } from "./launch.ts";
 import { PlanFinder } from "./repack.ts";
@@ -41,6 +43,10 @@ class Workflows {
     this.#open.push(...plannedIn([command]).map(({ claim }) => [claim]));
   }
 
+  get areOpen(): boolean {
+    return this.#open.length > 0;
+  }
+
   takes(command: Command): boolean {
     const names = namesInCommand(command).filter(Boolean);
     const at = this.#open.findIndex((own) => names.some((name) => own.includes(name)));
@@ -49,41 +55,53 @@ class Workflows {
   }
 }
 
+/** A decision directly follows the tick that its commands are named for. */
+const fromTickOf = (id: string) => ({ afterSeq: Number.parseInt(id) });
+
+async function findCommand(moment: Moment, id: string) {
+  const sieve = new Sieve([], ["Decision"]);
+  for await (const records of moment.sift(sieve, fromTickOf(id))) {
+    for (const { type, data, seq, atMs } of records) {
+      if (type !== "Decision") continue;
+      const command = data.commands.find((_, index) => commandId(data.sawSeq, index) === id);
+      return command && { command, seq, atMs, advice: data.advice, version: data.version };
+    }
+  }
+  return undefined;
+}
+
 /** Undefined if the log holds no such command. */
 export async function explainCommand(moment: Moment, id: string): Promise<Explanation | undefined> {
   const { state } = moment;
-  const trail = new Trail();
-  const workflows = new Workflows();
-  let found: { command: Command; seq: number; atMs: number; advice: boolean; version: string } | undefined;
-  let outcome = "No outcome is recorded for it.";
-  for await (const records of moment.history()) {
-    for (const record of records) {
-      if (record.type === "Decision") {
-        const { commands, sawSeq, advice, version } = record.data;
-        const command = commands.find((_, index) => commandId(sawSeq, index) === id);
-        if (command) found = { command, seq: record.seq, atMs: record.atMs, advice, version };
-        if (command && !advice) workflows.open(command);
-      }
-      if (record.type === "Decision")
-        for (const command of record.data.commands) if (planNamedBy(command) === id) workflows.open(command);
-      if (record.type === "Outcome" && record.data.id === id)
-        outcome = `Its outcome, in record ${record.seq}, is: ${summarizeResult(record.data)}.`;
-      if (found)
-        trail.follow(record, {
-          command: (command, own) =>
-            own === id ||
-            planNamedBy(command) === id ||
-            (workflows.takes(command) && (found?.command.type !== "Repack" || MILESTONES.includes(command.type))),
-          subject: () => false,
-        });
-    }
-  }
+  const found = await findCommand(moment, id);
   if (!found) return undefined;
   const { command, seq, atMs, advice, version } = found;
   const planId = command.type === "Repack" ? id : planNamedBy(command);
+  const sieve = new Sieve([], ["Decision"]);
+  const trail = new Trail(sieve);
+  const workflows = new Workflows();
   const plans = new PlanFinder((_, own) => own === planId);
-  for await (const records of planId === undefined ? [] : moment.history())
-    for (const record of records) plans.add(record);
+  let outcome = "No outcome is recorded for it.";
+  if (!advice) workflows.open(command);
+  for await (const records of moment.sift(sieve, fromTickOf(planId ?? id))) {
+    for (const record of records) {
+      plans.add(record);
+      if (record.seq < seq) continue;
+      if (record.type === "Decision")
+        for (const each of record.data.commands) if (planNamedBy(each) === id) workflows.open(each);
+      if (record.type === "Outcome" && record.data.id === id)
+        outcome = `Its outcome, in record ${record.seq}, is: ${summarizeResult(record.data)}.`;
+      trail.follow(record, {
+        command: (each, own) =>
+          own === id ||
+          planNamedBy(each) === id ||
+          (workflows.takes(each) && (command.type !== "Repack" || MILESTONES.includes(each.type))),
+        subject: () => false,
+      });
+      sieve.isDone = !workflows.areOpen && !plans.isRunning && !trail.awaitsOutcome;
+    }
+  }
+  const edits = await editsBehind(moment, command, seq);
   const fate = advice ? ["It was advice, and nothing was carried out."] : isAction(command) ? [outcome] : [];
   return explanation(state, {
     kind: "Command",
@@ -93,6 +111,7 @@ export async function explainCommand(moment: Moment, id: string): Promise<Explan
     notes: [...reasonsIn(command, state.nowMs), ...fate],
     launches: plannedIn([command]).map(accountOf),
     plan: plans.account,
-    history: trail.steps,
+    causes: [...edits, ...trail.steps.filter((step) => step.commandId === id || MAIN_TOPICS.includes(step.topic))],
+    history: [...edits, ...trail.steps],
   });
 }

@@ -2,15 +2,34 @@ import type { State } from "../../projections/state.ts";
 import { formatTime } from "../../schemas/values/time.ts";
 import { gistOf, subjectKey, type Subject, type Verdict } from "../../schemas/verdicts.ts";
 import { machineView, verdictView } from "../plan.ts";
+import type { KarpenterAccount } from "./karpenter.ts";
 import type { LaunchAccount } from "./launch.ts";
 import type { MoveView, OwnerView } from "./moves.ts";
 import type { PlanAccount } from "./repack.ts";
 import type { healthView } from "./repair.ts";
 
+export type Topic =
+  | "launch"
+  | "edit"
+  | "clock"
+  | "health"
+  | "interruption"
+  | "deletion"
+  | "verdict"
+  | "decision"
+  | "eviction"
+  | "termination"
+  | "gone"
+  | "karpenter"
+  | "routine"
+  | "other";
+
 /** One link in a chain of causes. */
 export interface Step {
   seq: number;
   at: string;
+  /** `routine` is bookkeeping, such as a finalizer. `karpenter` is what Karpenter did or said. */
+  topic: Topic;
   summary: string;
   commandId?: string;
   outcome?: { seq: number; result: string; summary: string; requestId?: string };
@@ -43,7 +62,11 @@ export interface Explanation {
   nodePools: { name: string; reason: string; message: string }[];
   clockMoves: MoveView[];
   clockMovesByOwner: OwnerView[];
+  /** The steps of `history` that led to where it is. */
+  causes: Step[];
   history: Step[];
+  /** What Karpenter made of it, where it is Karpenter's. */
+  karpenter: KarpenterAccount | undefined;
 }
 
 type Essentials = Pick<Explanation, "kind" | "name" | "message">;
@@ -69,7 +92,9 @@ export function explanation(state: State, { kind, name, ...known }: Essentials &
     nodePools: [],
     clockMoves: [],
     clockMovesByOwner: [],
+    causes: [],
     history: [],
+    karpenter: undefined,
     ...known,
   };
 }

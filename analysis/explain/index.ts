@@ -1,6 +1,6 @@
 import { InputError } from "../../schemas/errors.ts";
 import { decideFully, type Judged } from "../decide.ts";
-import { Directory } from "../directory.ts";
+import { Directory, lookBack } from "../directory.ts";
 import { unknownName } from "../near.ts";
 import { plannedIn } from "../plan.ts";
 import type { Moment } from "../source.ts";
@@ -25,11 +25,17 @@ function podNamed({ pods }: Directory, name: string): string | undefined {
   return matches[0];
 }
 
-function lookUp(moment: Moment, judged: Judged, directory: Directory, text: string): Promise<Explanation> | undefined {
+function lookUp(
+  moment: Moment,
+  judged: Judged,
+  directory: Directory,
+  text: string,
+  firstAtMs?: number,
+): Promise<Explanation> | undefined {
   const [, prefix, name = text] = directory.pods.has(text) ? [] : (PREFIXED.exec(text) ?? []);
   const may = (...kinds: string[]) => prefix === undefined || kinds.includes(prefix.toLowerCase());
   const identity = may("node", "nodeclaim") ? directory.machines.get(name)?.at(-1) : undefined;
-  if (identity) return explainMachine(moment, judged, identity);
+  if (identity) return explainMachine(moment, judged, identity, firstAtMs);
   if (may("nodepool") && directory.pools.has(name)) return explainPool(moment, judged, name);
   const pod = may("pod") ? podNamed(directory, name) : undefined;
   return pod === undefined ? undefined : explainPod(moment, judged, pod);
@@ -59,10 +65,13 @@ export async function explain(moment: Moment, name: string): Promise<Explanation
     });
   }
 
-  const past = new Directory();
-  for await (const records of moment.history()) for (const record of records) past.add(record);
-  const gone = lookUp(moment, judged, past, name);
+  const { directory: past, firstAtMs } = await lookBack(
+    (sieve) => moment.sift(sieve),
+    name.slice(name.lastIndexOf("/") + 1) || name,
+  );
+  const gone = lookUp(moment, judged, past, name, firstAtMs);
   if (gone) return gone;
+  past.addState(state);
   const names = [...past.machines.keys(), ...past.pools, ...past.pods];
   throw unknownName("node, NodeClaim, instance, pod, NodePool or command", name, names);
 }

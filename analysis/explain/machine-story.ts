@@ -2,20 +2,36 @@ import { moveClock } from "../../projections/clock.ts";
 import type { Foldable } from "../../projections/fold.ts";
 import { machinesOf, type Machine } from "../../projections/machines.ts";
 import { Folder } from "../../projections/reader.ts";
-import type { MutableState, State } from "../../projections/state.ts";
+import { putPod } from "../../projections/pods.ts";
+import { isManaging, type MutableState, type State } from "../../projections/state.ts";
 import { Table } from "../../projections/table.ts";
 import type { PodClock } from "../../schemas/clock.ts";
 import { commandId } from "../../schemas/commands/index.ts";
 import type { PlannedNode } from "../../schemas/launch.ts";
+import { splitKey } from "../../schemas/objects/common.ts";
 import { instanceIdOf } from "../../schemas/objects/instance.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { RemovalReason } from "../../schemas/reasons/removal.ts";
+import type { Verdict } from "../../schemas/verdicts.ts";
 import { namesOf, type Identity } from "../directory.ts";
 import { namesInCommand, namesInEvent } from "../mentions.ts";
 import { plannedIn } from "../plan.ts";
-import { summarizeEvent } from "../summaries.ts";
+import { Sieve } from "../sift.ts";
+import { EDIT_TYPES, Edits } from "./edits.ts";
+import { KarpenterTrail } from "./karpenter.ts";
 import type { Move } from "./moves.ts";
+import { isEnd, noteSighting } from "./sightings.ts";
 import { Trail } from "./trail.ts";
+
+const UNKNOWN_POD = {
+  uid: "",
+  labels: {},
+  shape: { requests: {}, tolerations: [], priority: 0, critical: false, gracePeriodMs: 0 },
+  status: { phase: "Pending", ready: false },
+} satisfies Omit<Pod, "namespace" | "name">;
+
+/** An object's name, as its record spells it. */
+const nameField = (key: string): string => `"name":${JSON.stringify(splitKey(key).name)}`;
 
 export function machineOf(state: State, { node, claim, instanceId }: Identity): Machine | undefined {
   return machinesOf(state).find((machine) => {
@@ -32,22 +48,37 @@ function movesFor(state: MutableState, node: string, before: Pod | undefined, af
   return moveClock({ ...state, clocks }, before, after).map((move) => ({ ...move, seq: state.seq }));
 }
 
-/** Everything that the records say of one machine. */
+/** Everything that the records say of one machine. It folds only what its sieve takes, so its state holds little else. */
 export class MachineStory {
-  readonly trail = new Trail();
+  readonly sieve: Sieve;
+  readonly trail: Trail;
+  readonly edits = new Edits();
+  readonly karpenter = new KarpenterTrail();
   readonly moves: Move[] = [];
   launch?: PlannedNode;
+  /** The command that planned it. */
+  launchedBy?: string;
   /** The last command to remove it that was not rolled back. */
-  removal?: { id: string; seq?: number; advice: boolean; reason: RemovalReason };
+  removal?: { id: string; seq?: number; advice: boolean; reason: RemovalReason; plan?: string };
   cancellation?: { seq: number; because: string };
   /** As it was when its Node or claim was about to go. */
   lastSeen?: Machine;
+  /** The last verdict on it before somebody deleted it. */
+  verdict?: { verdict: Verdict; seq: number; atMs: number };
   gone?: { seq: number; atMs: number };
   readonly #folder = new Folder();
   readonly #names: string[];
 
-  constructor(private readonly identity: Identity) {
+  /** `pdbs` are the keys of those whose edits matter. */
+  constructor(
+    private readonly identity: Identity,
+    pdbs: readonly string[],
+  ) {
     this.#names = namesOf(identity);
+    const texts = [...this.#names, ...pdbs.map((key) => nameField(key))];
+    this.sieve = new Sieve(texts, EDIT_TYPES);
+    this.sieve.tables = ["cluster", "pools", "classes", "resolutions"];
+    this.trail = new Trail(this.sieve);
   }
 
   add(record: Foldable): void {
@@ -57,6 +88,8 @@ export class MachineStory {
       if (this.#folder.state) this.#begin(this.#folder.state);
       return;
     }
+    this.edits.add(state, record);
+    if (record.type === "PodBound" && !state.pods.has(record.data.key)) this.#recallPod(state, record.data.key);
     const names = namesInEvent(record);
     const wasMine = names.some((name) => this.#isMine(state, name));
     const podKey = record.type.startsWith("Pod") ? names[0] : undefined;
@@ -70,11 +103,19 @@ export class MachineStory {
       command: (command) => namesInCommand(command).some(isMine),
       subject: ({ kind, name }) => kind !== "NodePool" && isMine(name),
     });
-    if (record.type === "Decision") this.#noteDecision(record);
+    if (record.type === "Decision") this.#noteDecision(record, isMine);
     if (!wasMine && !names.some(isMine)) return;
     const { node } = this.identity;
+    this.karpenter.add(record, !isManaging(state));
     if (podKey === undefined) this.#noteObservation(state, record);
     else if (node !== undefined) this.moves.push(...movesFor(state, node, podBefore, state.pods.get(podKey)));
+  }
+
+  /** Until it is bound, nothing links a pod to this machine. One that waited very long is known by name alone. */
+  #recallPod(state: MutableState, key: string): void {
+    const added = this.sieve.recall("PodAdded", nameField(key), (record) => namesInEvent(record)[0] === key);
+    const { namespace = "", name } = splitKey(key);
+    putPod(state, added?.type === "PodAdded" ? added.data : { ...UNKNOWN_POD, namespace, name });
   }
 
   /** A Node's name is this machine's only while that Node is. */
@@ -87,6 +128,7 @@ export class MachineStory {
   }
 
   #begin(state: State): void {
+    this.sieve.tables = undefined;
     const { node, claim = "", instanceId = "" } = this.identity;
     if (node !== undefined && this.#isMine(state, node)) this.moves.push(...(state.clocks.get(node)?.moves ?? []));
     this.launch = state.launches.get(claim)?.plan;
@@ -94,37 +136,33 @@ export class MachineStory {
     this.removal = removal && { id: removal.id, advice: false, reason: removal.reason };
   }
 
-  #noteDecision({ seq, data }: Extract<Foldable, { type: "Decision" }>): void {
+  #noteDecision({ seq, atMs, data }: Extract<Foldable, { type: "Decision" }>, isMine: (name: string) => boolean): void {
     const { claim, instanceId } = this.identity;
+    for (const { subjects, verdict } of data.verdicts)
+      if (
+        verdict.reason.kind !== "Deleted" &&
+        !this.gone &&
+        subjects.some(({ kind, name }) => kind !== "NodePool" && isMine(name))
+      )
+        this.verdict = { verdict, seq, atMs };
     if (!data.advice) this.launch ??= plannedIn(data.commands).find((planned) => planned.claim === claim);
     data.commands.forEach((command, index) => {
       if (command.type === "RollBackRemoval" && command.instanceId === instanceId) this.removal = undefined;
       if (command.type === "CancelLaunch" && command.claim === claim)
         this.cancellation = { seq, because: command.because };
-      const target = command.type === "Disrupt" && command.remove.find((each) => each.instanceId === instanceId);
-      if (target) this.removal = { id: commandId(data.sawSeq, index), seq, advice: data.advice, reason: target.reason };
+      const id = commandId(data.sawSeq, index);
+      if (!data.advice && plannedIn([command]).some((planned) => planned.claim === claim)) this.launchedBy = id;
+      if (command.type !== "Disrupt") return;
+      const target = command.remove.find((each) => each.instanceId === instanceId);
+      if (target) this.removal = { id, seq, advice: data.advice, reason: target.reason, plan: command.plan };
     });
   }
 
   #noteObservation(state: MutableState, record: Foldable): void {
     const { type, data } = record;
-    const note = (summary: string, topic?: string) => this.trail.note(record, summary, topic);
-    if (type === "NodeAdded") {
-      note(`Node ${data.name} is first seen`);
+    noteSighting(this.trail, record);
+    if (isEnd(record)) this.gone = record;
+    if (type === "NodeAdded")
       for (const pod of state.pods.in(data.name)) this.moves.push(...movesFor(state, data.name, undefined, pod));
-    }
-    if (type === "NodeChanged" && data.deletedAtMs !== undefined) note("The Node is being deleted", "node");
-    if (type === "NodeConditionChanged" && data.condition)
-      note(`${data.type} is ${data.condition.status}${data.condition.reason ? ` (${data.condition.reason})` : ""}`);
-    if (type === "QueueMessageReceived") note(`The interruption queue brings: ${summarizeEvent(record)}`);
-    if (type === "InstanceStatusObserved") note(`EC2's status of ${summarizeEvent(record)}`);
-    if (type === "NodeClaimObserved")
-      note(`NodeClaim ${data.name} is ${data.deletedAtMs === undefined ? "first seen" : "being deleted"}`, "claim");
-    if (type === "InstanceObserved") note(`EC2 says that ${data.id} is ${data.state}`, "instance");
-    if (type === "InstanceNotFound") note(`EC2 does not know ${data.id}`, "instance");
-    if (type === "NodeRemoved" || (type === "ObjectRemoved" && data.kind === "NodeClaim")) {
-      note(`The ${type === "NodeRemoved" ? "Node" : "NodeClaim"} is gone`);
-      this.gone = record;
-    }
   }
 }

@@ -1,24 +1,28 @@
 import { isEstimated, offeringOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
+import { movesByOwner } from "../../projections/moves.ts";
 import { isManaging, type State } from "../../projections/state.ts";
 import { describeReason } from "../../schemas/reasons/wording.ts";
 import type { Repack } from "../../schemas/repack.ts";
-import { formatDuration, formatTime, formatTimeNear, HOUR } from "../../schemas/values/time.ts";
+import { formatDuration, formatTimeNear, HOUR } from "../../schemas/values/time.ts";
 import type { Subject, Verdict } from "../../schemas/verdicts.ts";
 import type { Judged } from "../decide.ts";
 import type { Identity } from "../directory.ts";
 import { machineView } from "../plan.ts";
 import type { Moment } from "../source.ts";
-import { explanation, judgementOf, type Explanation, type Step } from "./explanation.ts";
+import { authorNotes, historyOf } from "./causes.ts";
+import { explanation, judgementOf, type Explanation } from "./explanation.ts";
 import { accountOf } from "./launch.ts";
 import { machineOf, MachineStory } from "./machine-story.ts";
-import { movesByOwner, moveView, ownerView, type Move } from "./moves.ts";
+import { moveView, ownerView } from "./moves.ts";
 import { clockAdvice, remediesFor } from "./remedies.ts";
 import { PlanFinder, proposedPlan } from "./repack.ts";
 import { healthNotes, healthView } from "./repair.ts";
 
 /** A claim is planned before it is made, and its time comes from another machine's clock. */
 const BEFORE_CREATION_MS = HOUR;
+/** An instance may take hours to shut down after its Node has gone. */
+const AFTER_END_MS = 6 * HOUR;
 
 function subjectOf({ node, claim, instanceId = "" }: Identity): Subject {
   if (node !== undefined) return { kind: "Node", name: node };
@@ -29,13 +33,6 @@ function detailsOf(state: State, machine: Machine): Explanation["machine"] {
   const offering = offeringOf(machine);
   const priceEstimated = offering !== undefined && isEstimated(state.facts, offering);
   return { node: machine.node?.name, ...machineView(state, machine), priceEstimated };
-}
-
-/** Of the pods that moved its clock, only the last is a cause. */
-function historyOf({ trail }: MachineStory, last: Move | undefined): Step[] {
-  if (last?.seq === undefined) return trail.steps;
-  const summary = `Pod ${last.pod} ${last.change === "left" ? "left" : "was bound"}, the last to move its clock`;
-  return [...trail.steps, { seq: last.seq, at: formatTime(last.atMs), summary }].sort((a, b) => a.seq - b.seq);
 }
 
 function outlookOf(state: State, { verdict, reason, untilMs, progress }: Verdict): string[] {
@@ -57,7 +54,7 @@ function outlookOf(state: State, { verdict, reason, untilMs, progress }: Verdict
 }
 
 function endOf(
-  { removal, cancellation, gone }: MachineStory,
+  { removal, cancellation, gone, karpenter }: MachineStory,
   nowMs: number,
 ): Pick<Explanation, "message"> & Partial<Explanation> {
   const since = gone
@@ -67,13 +64,14 @@ function endOf(
     const message = `${since} Kerf cancelled its launch (${cancellation.because}) in record ${cancellation.seq}.`;
     return { message, removedBy: "kerf" };
   }
+  const by = karpenter.removalReason === undefined ? "" : ` Karpenter removed it as ${karpenter.removalReason}.`;
   if (!removal)
-    return { message: `${since} The removal was external: Kerf gave no command for it.`, removedBy: "external" };
+    return { message: `${since} The removal was external: Kerf gave no command for it.${by}`, removedBy: "external" };
   const command = `command ${removal.id}${removal.seq === undefined ? "" : ` (record ${removal.seq})`}`;
   const why = describeReason(removal.reason, nowMs);
   if (removal.advice)
     return {
-      message: `${since} The removal was external: Kerf only advised it, in ${command}.`,
+      message: `${since} The removal was external: Kerf only advised it, in ${command}.${by}`,
       removedBy: "external",
       notes: [`Its reason was: ${why}`],
     };
@@ -91,19 +89,31 @@ function endOf(
   };
 }
 
-export async function explainMachine(moment: Moment, judged: Judged, identity: Identity): Promise<Explanation> {
+/** `firstAtMs` is when the log first names a machine that is gone. */
+export async function explainMachine(
+  moment: Moment,
+  judged: Judged,
+  identity: Identity,
+  firstAtMs?: number,
+): Promise<Explanation> {
   const { state, isRecorded } = moment;
   const machine = machineOf(state, identity);
-  const createdAtMs = machine?.claim?.createdAtMs ?? machine?.node?.createdAtMs;
-  const story = new MachineStory(identity);
+  const verdict = machine && judged.verdictOn(machine.subject);
+  const hold = verdict?.progress?.hold ?? verdict?.reason;
+  const story = new MachineStory(identity, hold?.kind === "PodDisruptionBudget" ? hold.pdbs : []);
   const isInPlan = ({ remove, launch }: Repack) =>
     remove.some(({ instanceId }) => instanceId === identity.instanceId) ||
     launch.some(({ claim }) => claim === identity.claim);
-  const plans = new PlanFinder(isInPlan);
-  for await (const records of moment.history(createdAtMs && createdAtMs - BEFORE_CREATION_MS)) {
+  const plans = new PlanFinder(isInPlan, story.sieve);
+  const createdAtMs = machine?.claim?.createdAtMs ?? machine?.node?.createdAtMs ?? firstAtMs;
+  const from =
+    createdAtMs === undefined ? undefined : { keyframeAtMs: Math.min(createdAtMs - BEFORE_CREATION_MS, state.nowMs) };
+  for await (const records of moment.sift(story.sieve, from)) {
     for (const record of records) {
       story.add(record);
       plans.add(record);
+      story.sieve.isDone =
+        !machine && story.gone !== undefined && record.atMs > story.gone.atMs + AFTER_END_MS && !plans.isRunning;
     }
   }
 
@@ -118,9 +128,9 @@ export async function explainMachine(moment: Moment, judged: Judged, identity: I
     plan: proposedPlan(judged.commands, isInPlan) ?? plans.account,
     clockMoves: moves.map((move) => moveView(isRecorded ? move : { ...move, seq: undefined })),
     clockMovesByOwner: owners.map(ownerView),
-    history: isRecorded ? historyOf(story, moves.at(-1)) : [],
+    ...(isRecorded && historyOf(story, seen, verdict)),
+    karpenter: story.karpenter.accountOf(moment, seen?.claim, machine && verdict ? undefined : story.verdict),
   };
-  const verdict = machine && judged.verdictOn(machine.subject);
   if (!machine || !verdict) {
     if (machine ?? state.launches.has(identity.claim ?? ""))
       return explanation(state, { ...common, message: "It is being launched." });
@@ -135,7 +145,12 @@ export async function explainMachine(moment: Moment, judged: Judged, identity: I
   return explanation(state, {
     ...common,
     ...judgementOf(state, machine.subject, verdict),
-    notes: [...outlookOf(state, verdict), ...healthNotes(state, machine), ...advice.notes],
+    notes: [
+      ...outlookOf(state, verdict),
+      ...healthNotes(state, machine),
+      ...advice.notes,
+      ...authorNotes(state, machine, verdict, common.causes),
+    ],
     remedies: [...advice.remedies, ...(advice.remedies.length > 0 && !verdict.due ? [] : remediesFor(verdict))],
   });
 }

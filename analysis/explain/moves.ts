@@ -1,17 +1,9 @@
+import { ownerOf, type OwnerMoves } from "../../projections/moves.ts";
 import type { ClockMove } from "../../schemas/clock.ts";
 import { formatTime } from "../../schemas/values/time.ts";
 
 /** `seq` is absent for a move that only a keyframe tells of, or a dump. */
 export type Move = ClockMove & { seq?: number };
-
-/** A pod names only its Job. A CronJob numbers those by the minute since 1970, and other makers in their own ways. */
-function ownerOf({ pod, owner }: ClockMove): string {
-  if (!owner) return "no owner";
-  const namespace = pod.slice(0, pod.indexOf("/"));
-  const [, stem, number] = (owner.kind === "Job" && /^(.+)-(\d+)$/.exec(owner.name)) || [];
-  if (stem === undefined) return `${owner.kind} ${namespace}/${owner.name}`;
-  return number?.length === 8 ? `CronJob ${namespace}/${stem}` : `Jobs ${namespace}/${stem}-*`;
-}
 
 export const moveView = (move: Move) => ({
   at: formatTime(move.atMs),
@@ -22,48 +14,6 @@ export const moveView = (move: Move) => ({
 });
 export type MoveView = ReturnType<typeof moveView>;
 
-export interface OwnerMoves {
-  owner: string;
-  pods: number;
-  moves: number;
-  firstAtMs: number;
-  lastAtMs: number;
-  /** The median time from one of its pods landing to the next, where they come and go. */
-  everyMs: number | undefined;
-}
-
-function periodOf(moves: readonly Move[]): number | undefined {
-  const areJobs = moves[0]?.owner?.kind === "Job";
-  const firstLeftMs = moves.find(({ change }) => change === "left")?.atMs ?? Infinity;
-  const landings = moves.filter(({ change }) => change === "bound");
-  // The pods of one run land together, and replicas that start one after another are no rhythm.
-  const runs = areJobs
-    ? landings.filter((move, at) => move.owner?.name !== landings[at - 1]?.owner?.name)
-    : landings.filter((move, at) => move.atMs !== landings[at - 1]?.atMs);
-  if (!areJobs && runs.filter(({ atMs }) => atMs >= firstLeftMs).length < 2) return undefined;
-  const gaps = runs.slice(1).map(({ atMs }, at) => atMs - (runs[at]?.atMs ?? atMs));
-  return gaps.sort((a, b) => a - b)[Math.floor(gaps.length / 2)];
-}
-
-/** Takes moves oldest first, and gives the owner of the latest last. */
-export function movesByOwner(all: readonly Move[]): OwnerMoves[] {
-  const groups = new Map<string, Move[]>();
-  for (const move of all) {
-    const moves = groups.get(ownerOf(move)) ?? [];
-    groups.set(ownerOf(move), moves);
-    moves.push(move);
-  }
-  const owners = Array.from(groups, ([owner, moves]) => ({
-    owner,
-    pods: new Set(moves.map(({ pod }) => pod)).size,
-    moves: moves.length,
-    firstAtMs: moves[0]?.atMs ?? 0,
-    lastAtMs: moves.at(-1)?.atMs ?? 0,
-    everyMs: periodOf(moves),
-  }));
-  return owners.sort((a, b) => a.lastAtMs - b.lastAtMs);
-}
-
 export const ownerView = ({ firstAtMs, lastAtMs, everyMs, ...counts }: OwnerMoves) => ({
   ...counts,
   first: formatTime(firstAtMs),
@@ -71,3 +21,5 @@ export const ownerView = ({ firstAtMs, lastAtMs, everyMs, ...counts }: OwnerMove
   everySeconds: everyMs === undefined ? undefined : Math.round(everyMs / 1000),
 });
 export type OwnerView = ReturnType<typeof ownerView>;
+
+export type { OwnerMoves };

@@ -1,28 +1,43 @@
 import { machinesOf } from "../../projections/machines.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { counted } from "../../schemas/values/text.ts";
 import { formatDuration } from "../../schemas/values/time.ts";
 import type { Judged } from "../decide.ts";
 import { plannedIn } from "../plan.ts";
+import { Sieve } from "../sift.ts";
 import type { Moment } from "../source.ts";
 import { few, summarizeEvent } from "../summaries.ts";
+import { poolChanges } from "./edits.ts";
 import { explanation, judgementOf, type Explanation } from "./explanation.ts";
+import { KarpenterTrail } from "./karpenter.ts";
 import { accountOf } from "./launch.ts";
 import { remediesFor } from "./remedies.ts";
 import { Trail } from "./trail.ts";
 
-async function editsOf(moment: Moment, name: string): Promise<Trail> {
-  const trail = new Trail();
-  for await (const records of moment.isRecorded ? moment.history() : []) {
+async function storyOf(moment: Moment, name: string): Promise<Pick<Explanation, "history" | "karpenter">> {
+  const sieve = new Sieve(['"kind":"NodePool"'], ["NodePoolObserved"]);
+  const trail = new Trail(sieve);
+  const karpenter = new KarpenterTrail();
+  const isMine = (each: { kind: string; name: string }) => each.kind === "NodePool" && each.name === name;
+  let before: NodePool | undefined;
+  for await (const records of moment.sift(sieve)) {
     for (const record of records) {
       const { type, data } = record;
-      const isFate =
-        (type === "ObjectRemoved" || type === "ObjectRejected") && data.kind === "NodePool" && data.key === name;
-      if (isFate || (type === "NodePoolObserved" && data.name === name))
-        trail.note(record, `${type} ${summarizeEvent(record)}`, "pool");
-      trail.follow(record, { command: () => false, subject: (each) => each.kind === "NodePool" && each.name === name });
+      const note = (detail = "") => trail.note(record, "edit", `${type} ${summarizeEvent(record)}${detail}`);
+      if (type === "KarpenterEventObserved" && isMine(data.subject)) karpenter.add(record, false);
+      if ((type === "ObjectRemoved" || type === "ObjectRejected") && isMine({ kind: data.kind, name: data.key })) {
+        note();
+        before = undefined;
+      }
+      if (type === "NodePoolObserved" && data.name === name) {
+        const changes = before && poolChanges(before, data);
+        if (changes?.length !== 0) note(changes ? `: ${changes.join("; ")}` : "");
+        before = data;
+      }
+      trail.follow(record, { command: () => false, subject: isMine });
     }
   }
-  return trail;
+  return { history: moment.isRecorded ? trail.steps : [], karpenter: karpenter.accountOf(moment) };
 }
 
 export async function explainPool(moment: Moment, judged: Judged, name: string): Promise<Explanation> {
@@ -41,7 +56,7 @@ export async function explainPool(moment: Moment, judged: Judged, name: string):
     launches: plannedIn(judged.commands)
       .filter(({ pool }) => pool === name)
       .map(accountOf),
-    history: (await editsOf(moment, name)).steps,
+    ...(await storyOf(moment, name)),
   };
   const verdict = judged.verdictOn(subject);
   if (verdict)

@@ -5,6 +5,7 @@ import type { EndPlan, Repack } from "../../schemas/repack.ts";
 import { toDollars } from "../../schemas/values/scalars.ts";
 import { optionalDollars } from "../money.ts";
 import { launchView } from "../plan.ts";
+import type { Sieve } from "../sift.ts";
 
 /** `id` is absent for a plan that was made just now. */
 interface Told {
@@ -48,11 +49,21 @@ export function proposedPlan(commands: readonly Command[], isOfInterest: (repack
   return repack && planAccountOf({ repack });
 }
 
+const planField = (id: string): string => `"plan":"${id}"`;
+
 /** Finds the last recorded plan of interest, and how it ended. */
 export class PlanFinder {
   #told: Told | undefined;
 
-  constructor(private readonly isOfInterest: (repack: Repack, id: string) => boolean) {}
+  /** A plan's end names only the plan, so the sieve takes that name while the plan runs. */
+  constructor(
+    private readonly isOfInterest: (repack: Repack, id: string) => boolean,
+    private readonly sieve?: Sieve,
+  ) {}
+
+  get isRunning(): boolean {
+    return this.#told !== undefined && statusOf(this.#told) === "running";
+  }
 
   get account(): PlanAccount | undefined {
     return this.#told && planAccountOf(this.#told);
@@ -62,9 +73,13 @@ export class PlanFinder {
     if (type !== "Decision") return;
     data.commands.forEach((command, index) => {
       const id = commandId(data.sawSeq, index);
-      if (command.type === "Repack" && this.isOfInterest(command, id))
+      if (command.type === "Repack" && this.isOfInterest(command, id)) {
         this.#told = { repack: command, id, advice: data.advice };
-      if (command.type === "EndPlan" && command.plan === this.#told?.id) this.#told.end = { ...command, atMs };
+        if (!data.advice) this.sieve?.texts.add(planField(id));
+      }
+      if (command.type !== "EndPlan") return;
+      this.sieve?.texts.delete(planField(command.plan));
+      if (command.plan === this.#told?.id) this.#told.end = { ...command, atMs };
     });
   }
 }

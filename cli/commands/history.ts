@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import type { LogFlags, ReadFlags } from "../flags.ts";
+import { Option, type Command } from "commander";
+import type { DumpFlags, ExportFlags, LogFlags, ReadFlags } from "../flags.ts";
 import { AT, CheckFailed, define, LOG, printing, readingDumps, readingLogs, SOURCES, TIME } from "../options.ts";
 import type { Terminal } from "../terminal.ts";
 
@@ -15,6 +15,7 @@ export function defineHistory(program: Command, terminal: Terminal): void {
   readingDumps(readingLogs(explain), AT)
     .argument("<name>", "a node, NodeClaim, instance ID, pod, NodePool or command ID, even one long gone")
     .argument("<source...>", SOURCES)
+    .option("--all", "list every step, routine ones too, and shorten nothing")
     .action(async (name: string, sources: string[], flags: ReadFlags) =>
       (await import("../explain.ts")).explain(terminal, name, sources, flags),
     );
@@ -69,4 +70,40 @@ export function defineHistory(program: Command, terminal: Terminal): void {
     .action(async (source: string, flags: ReadFlags & { diff?: boolean }) => {
       if (!(await (await import("../replay.ts")).replay(terminal, source, flags))) throw new CheckFailed();
     });
+
+  defineSharing(program, terminal);
+}
+
+function defineSharing(program: Command, terminal: Terminal): void {
+  define(
+    program,
+    "dump",
+    "Print the cluster as a dump, with only the fields that Kerf reads",
+    "| kerf waste -",
+    "--context prod --out prod.json.gz",
+  )
+    .addOption(new Option("-o, --output <format>", "a dump is always JSON").choices(["json"]).default("json"))
+    .option("--out <file>", "write to a file, compressed if its name ends in .gz", "-")
+    .option("--kubeconfig <file>", "as for kubectl")
+    .option("--context <name>", "as for kubectl")
+    .action(async (flags: DumpFlags) => (await import("../dump.ts")).dump(terminal, flags));
+
+  const exporting = define(
+    program,
+    "export",
+    "Write a log or a dump as one file that stands alone",
+    "kerf-log --since -6h --out incident.ndjson.gz",
+    "kafka://localhost:9092 --anonymize --legend names.json --out shared.ndjson.gz",
+    "cluster.json --anonymize --out shared.ndjson",
+  );
+  readingDumps(readingLogs(exporting), "when a dump was taken, by default its newest timestamp")
+    .argument("<source...>", SOURCES)
+    .requiredOption("--out <file>", "compressed if its name ends in .gz (- is standard output)")
+    .option("--since <time>", "from the last keyframe at or before this time")
+    .option("--until <time>", "up to this time")
+    .option("--anonymize", "replace every name, label, address and ID")
+    .option("--legend <file>", "with --anonymize: save what stands for each name, for your own use")
+    .action(async (sources: string[], flags: ExportFlags) =>
+      (await import("../export.ts")).exportSource(terminal, sources, flags),
+    );
 }

@@ -1,0 +1,142 @@
+/** What a dump keeps of each kind: the fields that Kerf reads, by name, so that no other can get in. */
+import { isMapping, textOf } from "../schemas/kube/fields.ts";
+import type { WatchedKind } from "../schemas/observations.ts";
+import { digestOf } from "../schemas/values/canonical.ts";
+import { own } from "../schemas/values/scalars.ts";
+import { valueAt } from "./normalize/raw.ts";
+
+/** `true` keeps a value whole. A list's items are each cut to the shape. */
+type Shape = true | { readonly [field: string]: Shape };
+
+const whole = (...fields: string[]): Record<string, true> => Object.fromEntries(fields.map((field) => [field, true]));
+
+/** Stands in for an EC2NodeClass's `spec.userData`. */
+const USER_DATA_HASH = "kerf.dev/user-data-hash";
+
+/** Others hold anything at all: `last-applied-configuration` is the whole manifest. */
+const READ_ANNOTATION =
+  /^(kerf\.dev\/|karpenter\.sh\/|karpenter\.k8s\.aws\/|kubernetes\.io\/config\.mirror$|controller\.kubernetes\.io\/pod-deletion-cost$|volume\.(beta\.)?kubernetes\.io\/(storage-class|selected-node)$|storageclass\.kubernetes\.io\/is-default-class$)/;
+
+const METADATA = {
+  ...whole("name", "namespace", "uid", "resourceVersion", "generation", "labels", "finalizers"),
+  ...whole("creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"),
+  ownerReferences: whole("apiVersion", "kind", "name", "uid", "controller"),
+};
+const EDITED = { metadata: { ...METADATA, managedFields: whole("manager", "operation", "subresource", "time") } };
+const conditions = whole("type", "status", "reason", "lastTransitionTime", "lastHeartbeatTime", "lastProbeTime");
+
+const container = {
+  ...whole("name", "restartPolicy"),
+  resources: whole("requests", "limits"),
+  ports: whole("containerPort", "hostPort", "hostIP", "protocol"),
+};
+const POD_SPEC = {
+  ...whole("nodeName", "nodeSelector", "affinity", "topologySpreadConstraints", "tolerations", "hostNetwork"),
+  ...whole(
+    "priority",
+    "priorityClassName",
+    "schedulingGates",
+    "terminationGracePeriodSeconds",
+    "resources",
+    "overhead",
+  ),
+  restartPolicy: true,
+  containers: container,
+  initContainers: container,
+  resourceClaims: whole("name"),
+  volumes: { name: true, persistentVolumeClaim: whole("claimName"), ephemeral: {} },
+} as const;
+const containerState = { running: whole("startedAt"), terminated: whole("finishedAt") };
+const containerStatus = {
+  ...whole("name", "resources", "allocatedResources"),
+  state: containerState,
+  lastState: containerState,
+};
+
+const SHAPES: Record<WatchedKind | "Event", Record<string, Shape>> = {
+  NodePool: { ...EDITED, spec: true, status: { ...whole("resources", "nodes"), conditions } },
+  EC2NodeClass: { ...EDITED, spec: true, status: true },
+  NodeClaim: {
+    spec: true,
+    status: {
+      ...whole("providerID", "nodeName", "imageID", "capacity", "allocatable", "lastPodEventTime"),
+      conditions,
+    },
+  },
+  Node: {
+    spec: whole("providerID", "unschedulable", "taints"),
+    status: { ...whole("capacity", "allocatable", "volumesInUse"), conditions },
+  },
+  Pod: {
+    spec: POD_SPEC,
+    status: {
+      ...whole("phase", "startTime", "nominatedNodeName"),
+      conditions,
+      containerStatuses: containerStatus,
+      initContainerStatuses: containerStatus,
+    },
+  },
+  PodDisruptionBudget: {
+    ...EDITED,
+    spec: true,
+    status: {
+      ...whole("observedGeneration", "disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods"),
+      conditions,
+    },
+  },
+  DaemonSet: { spec: { selector: true, template: { metadata: whole("labels"), spec: POD_SPEC } } },
+  Namespace: {},
+  VolumeAttachment: {
+    spec: { ...whole("nodeName", "attacher"), source: whole("persistentVolumeName") },
+    status: whole("attached"),
+  },
+  PersistentVolumeClaim: {
+    spec: whole("volumeName", "storageClassName", "accessModes", "resources"),
+    status: whole("phase"),
+  },
+  PersistentVolume: {
+    spec: {
+      ...whole("nodeAffinity", "accessModes", "capacity", "storageClassName"),
+      claimRef: whole("namespace", "name", "uid"),
+      csi: whole("driver"),
+      awsElasticBlockStore: {},
+    },
+  },
+  StorageClass: whole("provisioner", "volumeBindingMode", "allowedTopologies"),
+  CSINode: { spec: { drivers: whole("name", "allocatable") } },
+  Event: {
+    ...whole("reason", "message", "type", "count", "firstTimestamp", "lastTimestamp", "eventTime", "series"),
+    reportingComponent: true,
+    source: whole("component"),
+    involvedObject: whole("kind", "namespace", "name"),
+  },
+};
+
+function cut(value: unknown, shape: Shape): unknown {
+  if (shape === true) return value;
+  if (Array.isArray(value)) return value.map((item) => cut(item, shape));
+  return isMapping(value) ? fieldsOf(value, shape) : value;
+}
+
+const fieldsOf = (value: Record<string, unknown>, shape: Readonly<Record<string, Shape>>): Record<string, unknown> =>
+  Object.fromEntries(
+    Object.entries(value).flatMap(([field, part]) => {
+      const inner = own(shape, field);
+      return inner ? [[field, cut(part, inner)]] : [];
+    }),
+  );
+
+/** Without environment, arguments, images, user data, or any annotation that Kerf does not read. */
+export function slim(kind: WatchedKind | "Event", raw: unknown): Record<string, unknown> {
+  const object = fieldsOf(isMapping(raw) ? raw : {}, { metadata: METADATA, ...SHAPES[kind] });
+  const all = valueAt(raw, "metadata", "annotations");
+  const annotations = Object.entries(isMapping(all) ? all : {}).filter(([key]) => READ_ANNOTATION.test(key));
+  if (kind === "EC2NodeClass" && isMapping(object.spec)) {
+    const { userData, ...spec } = object.spec;
+    object.spec = spec;
+    if (textOf(userData)) annotations.push([USER_DATA_HASH, digestOf(userData)]);
+  }
+  if (annotations.length > 0 && isMapping(object.metadata))
+    object.metadata.annotations = Object.fromEntries(annotations);
+  return object;
+}
