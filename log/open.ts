@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { InputError, messageOf } from "../schemas/errors.ts";
+import { FLEET_LOG } from "../schemas/fleet/records.ts";
 import { clusterOfExport, clusterOfFolder, isExport, logFolders } from "./embedded/discover.ts";
 import { ExportLog } from "./embedded/export-log.ts";
 import { ifPresent } from "./embedded/files.ts";
@@ -80,7 +81,9 @@ export async function inspectTopic(location: string, options: OpenOptions): Prom
 }
 
 /** The logs of the wanted cluster, or of the only one. */
-function choose<T extends { cluster: string }>(location: string, logs: T[], wanted: string | undefined): [T, ...T[]] {
+function choose<T extends { cluster: string }>(location: string, all: T[], wanted: string | undefined): [T, ...T[]] {
+  const ofClusters = all.filter(({ cluster }) => cluster !== FLEET_LOG);
+  const logs = wanted === undefined && ofClusters.length > 0 ? ofClusters : all;
   const clusters = [...new Set(logs.map(({ cluster }) => cluster))].sort();
   if (wanted === undefined && clusters.length > 1)
     throw new InputError(`${location} holds several clusters: pick one of ${clusters.join(", ")} with --cluster`);

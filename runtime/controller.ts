@@ -1,84 +1,99 @@
 import { Fenced, LogDamaged } from "../log/log.ts";
 import type { State } from "../projections/state.ts";
-import { InputError, messageOf } from "../schemas/errors.ts";
+import { InputError } from "../schemas/errors.ts";
 import { LiveObject } from "../schemas/kube-live.ts";
 import type { Writer } from "../schemas/records.ts";
 import { VERSION } from "../schemas/version.ts";
 import type { Environment } from "./environment.ts";
 import { Journal } from "./journal.ts";
-import { Lease, RENEW_EVERY_MS } from "./lease.ts";
-import { HEARTBEAT_MS, InternalFault, LeaseLost, Term } from "./term.ts";
+import { Lease, LeaseLost, RENEW_EVERY_MS } from "./lease.ts";
+import { Coxswain, type LifeboatOptions, type Post } from "./lifeboat/coxswain.ts";
+import { pinsNote } from "./lifeboat/notes.ts";
+import { Problems, type Dependency } from "./problems.ts";
+import { checkSameHistory } from "./same-history.ts";
+import { HEARTBEAT_MS, InternalFault, Term } from "./term.ts";
 
+export { checkSameHistory };
 export type Role = "starting" | "standby" | "writer";
-export type Dependency = "API server" | "log" | "controller";
-
-const WRITTEN_BY = { live: "a running controller", import: "kerf import", simulation: "a simulation" };
-
-/** A log is one history of one cluster: nothing else may be appended to it. */
-export function checkSameHistory(location: string, earlier: Writer | undefined, writer: Writer): void {
-  if (!earlier) return;
-  if (earlier.origin !== writer.origin) {
-    throw new InputError(
-      `The log at ${location} was written by ${WRITTEN_BY[earlier.origin]}, so ${WRITTEN_BY[writer.origin]} cannot add to it: use another --log`,
-    );
-  }
-  if (earlier.clusterUid !== writer.clusterUid) {
-    throw new InputError(
-      `The log at ${location} is of another cluster of this name (its kube-system has another UID): use another --log`,
-    );
-  }
-}
 
 /** Stands by until it may write, serves a term, and begins again after any failure that may pass. */
 export class Controller {
   role: Role = "starting";
-  /** What cannot be reached, and why. */
-  readonly problems = new Map<Dependency, string>();
+  readonly problems: Problems;
   readonly #journal: Journal;
   #lease?: Lease;
+  #coxswain?: Coxswain;
+  /** Where this process writes, while it does. */
+  #post?: Post;
   #clusterUid?: string;
   /** For an observer that another has fenced: that one's last record, and when it was first seen. */
   #rival?: { seq: number; atMs: number };
 
-  constructor(private readonly environment: Environment) {
+  constructor(private readonly environment: Environment & { lifeboat?: LifeboatOptions | undefined }) {
+    this.problems = new Problems(environment.logger);
     this.#journal = new Journal(environment.log, environment.onRecord);
   }
 
   get state(): State | undefined {
-    return this.#journal.state;
+    return this.#post?.state ?? this.#journal.state;
+  }
+
+  get isInLifeboat(): boolean {
+    return this.#post?.writer.lifeboat !== undefined;
+  }
+
+  /** Where the lifeboat's log lies, while this process writes one. */
+  get lifeboat(): string | undefined {
+    return this.isInLifeboat ? this.#post?.journal.location : undefined;
   }
 
   /** Runs until `stop` aborts. Rejects only for what no retry mends: a log that is damaged or not this cluster's. */
   async run(stop: AbortSignal): Promise<void> {
-    while (!stop.aborted) {
-      const writer = await this.#standBy();
-      if (writer) await this.#using("log", () => this.#serve(writer, stop));
-      await this.environment.clock.sleep(RENEW_EVERY_MS, stop);
+    const isWanted = () => !stop.aborted;
+    try {
+      while (isWanted()) {
+        if (await this.#standBy()) await this.#lead("log", stop);
+        if (isWanted() && (await this.#claimLifeboat())) await this.#lead("lifeboat", stop);
+        await this.environment.clock.sleep(RENEW_EVERY_MS, stop);
+      }
+    } finally {
+      await this.#coxswain?.boats.close();
     }
   }
 
-  /** Keeps the state warm, and says who to write as once this process may. It never fences before it has looked. */
-  async #standBy(): Promise<Writer | undefined> {
-    const { kube, log, mode, origin } = this.environment;
-    const [hasLog] = await Promise.all([
-      this.#using("log", async () => {
-        const logId = await log.lock();
-        if (mode === "manage") this.#lease ??= new Lease(this.environment, logId);
-        await this.#journal.catchUp();
-      }),
+  get #writer(): Writer {
+    const { origin, mode } = this.environment;
+    return { origin, mode, version: VERSION, clusterUid: this.#clusterUid };
+  }
+
+  /** Keeps the state warm, and says whether this process may now write. It never fences before it has looked. */
+  async #standBy(): Promise<boolean> {
+    const { kube, log } = this.environment;
+    const [hasLog, hasApi] = await Promise.all([
+      this.#using("log", () => this.#catchUp()),
       this.#using("API server", async () => {
         this.#clusterUid = LiveObject.parse(await kube.get({ kind: "Namespace", name: "kube-system" })).metadata.uid;
       }),
     ]);
-    if (!hasLog || this.problems.has("API server")) return undefined;
+    if (!hasLog || !hasApi) return false;
 
-    const writer = { origin, mode, version: VERSION, clusterUid: this.#clusterUid };
-    checkSameHistory(log.location, this.state?.facts.writer, writer);
+    checkSameHistory(log.location, this.state?.facts.writer, this.#writer);
     const lease = this.#lease;
     if (lease) await this.#using("API server", () => lease.claim());
-    if (lease ? lease.isHeld : this.#isRivalGone()) return writer;
+    if (lease ? lease.isHeld : this.#isRivalGone()) return true;
     this.#become("standby");
-    return undefined;
+    return false;
+  }
+
+  async #catchUp(): Promise<void> {
+    const { environment } = this;
+    const logId = await environment.log.lock();
+    if (environment.mode === "manage") {
+      this.#lease ??= new Lease(environment, logId);
+      this.#coxswain ??= new Coxswain(environment, this.#journal, this.#lease, environment.lifeboat);
+    }
+    await (this.#coxswain ?? this.#journal).catchUp();
+    this.problems.delete("lifeboat");
   }
 
   /** Observers have no Lease. One that was fenced waits for the log to fall silent, or two would fence each other. */
@@ -89,35 +104,66 @@ export class Controller {
     return atMs - this.#rival.atMs >= 3 * HEARTBEAT_MS;
   }
 
-  async #serve(writer: Writer, stop: AbortSignal): Promise<void> {
-    const { clock, logger, log } = this.environment;
+  async #claimLifeboat(): Promise<boolean> {
+    const coxswain = this.#coxswain;
+    if (!coxswain || !this.problems.has("log") || this.problems.has("API server")) return false;
+    await this.#using("API server", () => coxswain.claimIfDue());
+    return this.#lease?.isHeld ?? false;
+  }
+
+  /** One hold of the Lease. After a failure it is given up, since a standby may reach what this process cannot. */
+  async #lead(from: "log" | "lifeboat", stop: AbortSignal): Promise<void> {
+    const { logger } = this.environment;
+    const lease = this.#lease;
     const over = new AbortController();
-    const renewing = this.#lease?.keep(over.signal);
+    const renewing = lease?.keep(over.signal, () => this.#post && pinsNote(lease, this.#post.state));
+    let dependency = from;
     try {
-      const state = await this.#journal.open(clock.nowMs());
-      checkSameHistory(log.location, state.facts.writer, writer);
-      if (this.#lease && !this.#lease.isHeld) throw new LeaseLost("The Lease ran out while the log was opened");
-      this.#rival = undefined;
-      const term = new Term(this.environment, this.#journal, state, writer, this.#lease);
-      // Until its first record is folded, the state shows the last writer's view as whole.
-      await term.begin();
-      this.#become("writer");
-      await term.run(stop, () => this.problems.delete("controller"));
+      if (from === "lifeboat") {
+        const onFailure = (error: unknown) => this.problems.note("log", error);
+        await this.#coxswain?.sail(this.#writer, stop, (post, until) => this.#serve(post, until), onFailure);
+      }
+      dependency = "log";
+      if (!stop.aborted) await this.#serve(await this.#open(), stop);
     } catch (error) {
       if (error instanceof InternalFault) {
         this.problems.set("controller", error.message);
-        return logger.error({ err: error }, "Kerf has a fault of its own; starting over");
-      }
-      if (!(error instanceof Fenced || error instanceof LeaseLost)) throw error;
-      logger.warn({ cause: error.message }, "Deposed");
-      this.#rival = { seq: -1, atMs: 0 };
+        logger.error({ err: error }, "Kerf has a fault of its own; starting over");
+      } else if (error instanceof Fenced || error instanceof LeaseLost) {
+        logger.warn({ cause: error.message }, "Deposed");
+        this.#rival = { seq: -1, atMs: 0 };
+      } else this.#fail(dependency, error);
     } finally {
       this.#become("standby");
       over.abort();
       await renewing;
-      await this.#lease?.release();
+      await lease?.release();
       await this.#journal.close();
     }
+  }
+
+  async #open(): Promise<Post> {
+    const [journal, writer] = [this.#journal, this.#writer];
+    const state = await journal.open(this.environment.clock.nowMs());
+    checkSameHistory(journal.location, state.facts.writer, writer);
+    this.#rival = undefined;
+    await this.#lease?.confirm();
+    await this.#coxswain?.boats.recordGaps(state, writer);
+    return { journal, state, writer };
+  }
+
+  async #serve(post: Post, stop: AbortSignal): Promise<void> {
+    const term = new Term(this.environment, post.journal, post.state, post.writer, this.#lease);
+    // Until its first record is folded, the state shows the last writer's view as whole.
+    await term.begin();
+    this.problems.delete("lifeboat");
+    if (!post.writer.lifeboat) {
+      this.problems.delete("log");
+      this.#coxswain?.outage.noteRecord();
+    }
+    this.#post = post;
+    this.#become("writer");
+    await term.run(stop, () => this.problems.delete("controller")).finally(() => (this.#post = undefined));
   }
 
   #become(role: Role): void {
@@ -125,19 +171,22 @@ export class Controller {
     this.role = role;
   }
 
-  /** Returns whether the work succeeded. A failure is noted against what it depends on. */
+  /** Returns whether the work succeeded. */
   async #using(dependency: Dependency, work: () => Promise<unknown>): Promise<boolean> {
     try {
       await work();
       this.problems.delete(dependency);
       return true;
     } catch (error) {
-      if (error instanceof InputError || error instanceof LogDamaged) throw error;
-      const cause = messageOf(error);
-      if (this.problems.get(dependency) !== cause)
-        this.environment.logger.error({ dependency, cause }, `The ${dependency} failed; retrying`);
-      this.problems.set(dependency, cause);
+      this.#fail(dependency, error);
       return false;
     }
+  }
+
+  /** Notes a failure against what it depends on, or throws it if no retry can mend it. */
+  #fail(dependency: Dependency, error: unknown): void {
+    if (dependency !== "lifeboat" && (error instanceof InputError || error instanceof LogDamaged)) throw error;
+    this.problems.note(dependency, error);
+    if (dependency === "log") this.#coxswain?.outage.noteFailure(error);
   }
 }

@@ -11,14 +11,15 @@ import { DAY } from "../schemas/values/time.ts";
 
 const KEYFRAME_AFTER_SIZES = 4;
 const KEYFRAME_AFTER_BYTES = 2 ** 21;
-const KEYFRAME_RECORDS_PER_APPEND = 20;
+/** Encoding and folding this many holds up the event loop for some tens of milliseconds. */
+const CHUNKS_PER_APPEND = 20;
 
 /** Adds a record that was read from a log. A keyframe's rows are checked only here, so a bad one is damage. */
 export function foldRead(folder: Folder, record: LogRecord): void {
   try {
     folder.add(record);
   } catch (error) {
-    if (record.type !== "KeyframeChunk") throw error;
+    if (record.type !== "KeyframeChunk" && record.type !== "StateCarried") throw error;
     const { field, message } =
       error instanceof ZodError ? problemOf(error) : { field: "rows", message: messageOf(error) };
     throw new LogDamaged(
@@ -33,6 +34,7 @@ export class Journal {
   #folder = new Folder();
   #read = { seq: 0, hash: "" };
   #writer?: LogWriter;
+  #isKeyframeWanted = false;
 
   constructor(
     private readonly log: Log,
@@ -44,10 +46,20 @@ export class Journal {
     return this.#folder.state;
   }
 
+  get location(): string {
+    return this.log.location;
+  }
+
+  /** The last record read or written. */
+  get head(): { seq: number; hash: string } | undefined {
+    const { seq, hash } = this.#read;
+    return seq > 0 ? { seq, hash } : undefined;
+  }
+
   /** Folds what others have written since the last call; the first starts at the newest keyframe. */
-  async catchUp(): Promise<void> {
+  async catchUp(signal?: AbortSignal): Promise<void> {
     const from = this.#read.seq > 0 ? { afterSeq: this.#read.seq } : { keyframeAtMs: Infinity };
-    for await (const records of this.log.read({ from })) {
+    for await (const records of this.log.read({ from, signal })) {
       for (const record of records) {
         if (this.#read.seq > 0 && record.prev !== this.#read.hash) return this.#startOver();
         foldRead(this.#folder, record);
@@ -79,19 +91,27 @@ export class Journal {
     }
   }
 
+  /** For chunks of rows: in several appends, so that encoding them never holds up the event loop for long. */
+  async appendBulk(events: readonly Event[], nowMs: number): Promise<void> {
+    for (let start = 0; start < events.length; start += CHUNKS_PER_APPEND)
+      await this.append(events.slice(start, start + CHUNKS_PER_APPEND), nowMs);
+  }
+
+  wantKeyframe(): void {
+    this.#isKeyframeWanted = true;
+  }
+
   isKeyframeDue(nowMs: number): boolean {
     if (!this.#writer) return false;
+    if (this.#isKeyframeWanted) return true;
     const { keyframeBytes, bytesSinceKeyframe, keyframeAtMs } = this.#writer.growth;
     if (keyframeAtMs === undefined || nowMs - keyframeAtMs >= DAY) return true;
     return bytesSinceKeyframe >= Math.max(KEYFRAME_AFTER_SIZES * keyframeBytes, KEYFRAME_AFTER_BYTES);
   }
 
-  /** In several appends, so that encoding it never holds up the event loop for long. */
   async writeKeyframe(nowMs: number): Promise<void> {
-    const events = this.state ? keyframeOf(this.state) : [];
-    for (let start = 0; start < events.length; start += KEYFRAME_RECORDS_PER_APPEND) {
-      await this.append(events.slice(start, start + KEYFRAME_RECORDS_PER_APPEND), nowMs);
-    }
+    await this.appendBulk(this.state ? keyframeOf(this.state) : [], nowMs);
+    this.#isKeyframeWanted = false;
   }
 
   async close(): Promise<void> {

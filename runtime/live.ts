@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { destination, pino, stdTimeFunctions } from "pino";
 import { systemClock } from "../clients/clock.ts";
 import { connectKube } from "../clients/kube-api.ts";
+import { brokersOf } from "../log/kafka/address.ts";
 import { openLog } from "../log/open.ts";
 import { settingsOf, type Config } from "../schemas/config.ts";
 import { InputError } from "../schemas/errors.ts";
@@ -10,9 +11,14 @@ import { VERSION } from "../schemas/version.ts";
 import { parseListen } from "./config.ts";
 import { Controller } from "./controller.ts";
 import type { AwsClients, Logger } from "./environment.ts";
-import { serveProbes } from "./http.ts";
+import { openFleetLink } from "./fleet/open.ts";
+import { serveProbes, type ApiMount } from "./http.ts";
+import { FolderBay, type BayOptions } from "./lifeboat/bay.ts";
+import type { LifeboatOptions } from "./lifeboat/coxswain.ts";
 import { Metrics } from "./metrics.ts";
 import { narrate } from "./narration.ts";
+
+const MOST_UNWRITTEN_BYTES = 2 ** 20;
 
 async function awsFor({ mode, interruptionQueue }: Config, logger: Logger): Promise<AwsClients | undefined> {
   const { connectAws, whyNoAws } = await import("../clients/aws/connect.ts");
@@ -22,8 +28,17 @@ async function awsFor({ mode, interruptionQueue }: Config, logger: Logger): Prom
   return undefined;
 }
 
+/** An embedded log has none: the disk that failed it would fail the lifeboat too. */
+async function lifeboatFor(config: Config, options: BayOptions): Promise<LifeboatOptions | undefined> {
+  const { mode, log, lifeboatAfter: afterMs, lifeboatFolder } = config;
+  if (mode !== "manage" || !brokersOf(log) || afterMs === "Never") return undefined;
+  const bay = new FolderBay(lifeboatFolder, options);
+  await bay.check();
+  return { afterMs, bay };
+}
+
 /** Runs the controller on a real cluster until `stop` aborts. */
-export async function runLive(config: Config, stop: AbortSignal): Promise<void> {
+export async function runLive(config: Config, stop: AbortSignal, api?: ApiMount): Promise<void> {
   const { mode, clusterName } = config;
   if (mode === "manage" && !clusterName) {
     throw new InputError(
@@ -35,15 +50,15 @@ export async function runLive(config: Config, stop: AbortSignal): Promise<void> 
   const cluster = { name: clusterName ?? "default", endpoint: config.clusterEndpoint, certificateAuthority };
   const logger = pino(
     { level: config.logLevel, timestamp: stdTimeFunctions.isoTime, base: { cluster: cluster.name } },
-    destination({ fd: 2, sync: true }),
+    // Where standard error is a file on a full disk, its lines wait, up to a limit, and the controller goes on.
+    destination({ fd: 2, sync: true, maxLength: MOST_UNWRITTEN_BYTES }).on("error", () => undefined),
   );
-  const log = await openLog(config.log, {
-    cluster: cluster.name,
-    observer: mode === "observe",
-    maxBytes: config.logMaxMebibytes * 2 ** 20,
-    retentionDays: config.logRetentionDays,
-    warn: (message) => logger.warn(message),
-  });
+  const warn = (message: string) => logger.warn(message);
+  const storage = { cluster: cluster.name, maxBytes: config.logMaxMebibytes * 2 ** 20, warn };
+  const observer = mode === "observe";
+  const log = await openLog(config.log, { ...storage, observer, retentionDays: config.logRetentionDays });
+
+  const fleet = await openFleetLink(config, {});
 
   const metrics = new Metrics();
   const controller = new Controller({
@@ -52,6 +67,8 @@ export async function runLive(config: Config, stop: AbortSignal): Promise<void> 
     aws: await awsFor(config, logger),
     cluster,
     log,
+    fleet,
+    lifeboat: await lifeboatFor(config, storage),
     logger,
     mode,
     origin: "live",
@@ -64,12 +81,13 @@ export async function runLive(config: Config, stop: AbortSignal): Promise<void> 
     },
   });
   metrics.follow(controller);
-  const server = await serveProbes(listen, controller, metrics.registry);
+  const server = await serveProbes(listen, controller, metrics.registry, api?.({ controller, log, logger }));
   logger.info({ version: VERSION, mode, apiServer, log: log.location, listen: server.address() }, "Kerf has started");
   try {
     await controller.run(stop);
   } finally {
     server.close();
+    fleet.uplink.close();
     await log.close();
   }
   logger.info("Kerf has stopped");

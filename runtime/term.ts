@@ -21,10 +21,8 @@ export const HEARTBEAT_MS = 15 * SECOND;
 /** How long the first pass waits for every source to be listed, so that a restart does not call every node stale. */
 const FIRST_LISTS_MS = 30 * SECOND;
 const STOP_GRACE_MS = 5 * SECOND;
-
-export class LeaseLost extends Error {
-  override name = "LeaseLost";
-}
+/** After the process has stood still, its watches get this long to catch up before the next pass. */
+const AFTER_LAPSE_MS = 5 * SECOND;
 
 /** A fault in Kerf itself, as opposed to one in something that it depends on. */
 export class InternalFault extends Error {
@@ -98,6 +96,7 @@ export class Term {
       clock,
       signal: this.#ended.signal,
       emit: this.#inbox.push.bind(this.#inbox),
+      headHash: () => this.journal.head?.hash ?? "",
       drained: () => this.#inbox.drained(),
     };
     runProducers(this.environment, this.state, context, () => this.lease?.isHeld ?? false).catch((error: unknown) => {
@@ -109,9 +108,10 @@ export class Term {
   async #turn(onPass: () => void): Promise<void> {
     const { clock } = this.environment;
     if (this.#failure) throw this.#failure;
-    if (this.lease && !this.lease.isHeld) throw new LeaseLost("The Lease is lost");
+    if (this.lease && !this.lease.isHeld) return this.lease.confirm();
     const { earliestMs, latestMs } = this.#next;
-    const waitMs = (this.#inbox.size > 0 ? earliestMs : latestMs) - clock.monotonicMs();
+    const restedMs = (this.lease?.resumedAtMs ?? -Infinity) + AFTER_LAPSE_MS;
+    const waitMs = Math.max(this.#inbox.size > 0 ? earliestMs : latestMs, restedMs) - clock.monotonicMs();
     if (waitMs > 0 && !this.#inbox.isAwaited) return this.#inbox.sleep(waitMs);
 
     const asOfMs = clock.monotonicMs();

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { FleetConfig } from "./fleet/config.ts";
 import { durationOrNeverText, pauseText, percentText, preferencesText, timezoneText } from "./kube/pool-settings.ts";
 import { poolRepairText, rebalanceText, repairAfterText, repairBreakerText } from "./kube/repair-settings.ts";
 import { Mode } from "./records.ts";
@@ -19,6 +20,10 @@ export const Config = z.strictObject({
   leaseNamespace: z.string().min(1).default("kube-system"),
   logMaxMebibytes: z.int().positive().default(1024),
   logRetentionDays: z.int().positive().default(35),
+  /** Holds one log for each time that Kafka was away. */
+  lifeboatFolder: z.string().min(1).default("kerf-lifeboat"),
+  lifeboatAfter: durationOrNeverText.prefault("60s"),
+  fleet: FleetConfig,
   poolDefaults: z
     .strictObject({
       emptyAfter: durationOrNeverText.optional(),

@@ -78,7 +78,7 @@ export interface ProducerIdentity {
 /** One request each, where kafkajs's types say less. */
 export interface KafkaBroker {
   metadata: Broker["metadata"];
-  produce(request: ProducerIdentity & Omit<Parameters<Broker["produce"]>[0], "producerId">): Promise<unknown>;
+  produce(request: Partial<ProducerIdentity> & Omit<Parameters<Broker["produce"]>[0], "producerId">): Promise<unknown>;
   createTopics(request: { topics: ITopicConfig[] }): Promise<unknown>;
   describeConfigs(request: {
     resources: ResourceConfigQuery[];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Lease } from "../../runtime/lease.ts";
+import { Lease, LeaseLost } from "../../runtime/lease.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { virtualClock } from "../producers/virtual-time.ts";
 import { quietKube, silent } from "./support.ts";
@@ -54,7 +54,7 @@ test("a slow renewal counts from when it began", async () => {
   const { a, kube, clock, advance } = world();
   await a.claim();
   const patch = kube.patch.bind(kube);
-  kube.patch = (...args) => patch(...args).then(() => clock.sleep(11 * SECOND));
+  kube.patch = (...args) => patch(...args).finally(() => clock.sleep(11 * SECOND));
   const renewed = a.claim();
   await advance(11 * SECOND);
   expect(await renewed).toBe(false);
@@ -64,10 +64,33 @@ test("is lost while the API server is down", async () => {
   const { a, kube, advance } = world();
   await a.claim();
   kube.get = () => Promise.reject(new Error("ECONNREFUSED"));
-  const kept = a.keep(new AbortController().signal);
+  void a.keep(new AbortController().signal);
   await advance(10 * SECOND);
-  await kept;
   expect(a.isHeld).toBe(false);
+  await expect(a.confirm()).rejects.toThrow(LeaseLost);
+});
+
+test("a holder that stood still goes on if nobody took its place, but not after long", async () => {
+  const { a, advance } = world();
+  await a.claim();
+  await advance(20 * SECOND);
+  await a.confirm();
+  expect(a.isHeld).toBe(true);
+  await advance(31 * SECOND);
+  await expect(a.confirm()).rejects.toThrow(LeaseLost);
+});
+
+test("a holder that stood still does not go on after another has come and gone", async () => {
+  const { a, b, advance } = world();
+  await a.claim();
+  await b.claim();
+  await advance(15 * SECOND);
+  await b.claim();
+  await b.release();
+  await expect(a.confirm()).rejects.toThrow(LeaseLost);
+  expect([await a.claim(), a.isUnbroken]).toEqual([true, false]);
+  await a.release();
+  expect([await a.claim(), a.isUnbroken]).toEqual([true, true]);
 });
 
 test("a restart on the same embedded log takes it back at once, and another log does not", async () => {
