@@ -35,6 +35,8 @@ export class Censor {
   readonly comparedKeys = new Set<string>();
   /** The types and reasons of conditions that only Karpenter and Kerf write. */
   readonly ownCodes = new Set<string>();
+  /** Such as `m6i`, which messages may then name too. */
+  readonly #publicValues = new Set<string>();
   readonly #keys = new Map<string, string>();
   readonly #stamped = new Map<string, Digest>();
 
@@ -49,7 +51,11 @@ export class Censor {
 
   value(key: string, value: string): string {
     if (key === POOL_STAMP || key === CLASS_STAMP) return this.#stamp(value);
-    if (isPublicLabel(key, value) || (this.comparedKeys.has(key) && /^[+-]?\d+$/.test(value))) return value;
+    if (isPublicLabel(key, value)) {
+      this.#publicValues.add(value);
+      return value;
+    }
+    if (this.comparedKeys.has(key) && /^[+-]?\d+$/.test(value)) return value;
     // Kerf gives this value to a label that must exist and for which nobody names one.
     if (value === "default" && !KEY_OF_NAME.test(key)) return value;
     const isSetting = key.startsWith("kerf.dev/") || /^karpenter\.sh\/(do-not-disrupt|.*-timestamp)$/.test(key);
@@ -88,8 +94,8 @@ export class Censor {
     if (taint !== undefined) return this.#hideChunk(taint) + effect;
     // Somebody's name may be an ordinary word.
     if (this.names.legend.has(chunk)) return this.names.of(chunk);
-    const isPlain =
-      WORDS.has(chunk) || chunk === "on-demand" || FIELD_PATH.test(chunk) || /^[a-z]+[A-Z]\w*$/.test(chunk);
+    if (this.#publicValues.has(chunk)) return chunk;
+    const isPlain = WORDS.has(chunk) || FIELD_PATH.test(chunk) || /^[a-z]+[A-Z]\w*$/.test(chunk);
     return isPlain && isWorded(chunk) ? chunk : this.key(chunk);
   }
 

@@ -4,7 +4,7 @@ import { isMapping } from "../../schemas/kube/fields.ts";
 import { Event } from "../../schemas/records.ts";
 import { Labels, own } from "../../schemas/values/scalars.ts";
 import type { Censor } from "./censor.ts";
-import { asAction, asKindAndKey, asName, RULES, SCOPES, type Rules } from "./rules.ts";
+import { asAction, asCommandId, asKindAndKey, asName, RULES, SCOPES, type Rules } from "./rules.ts";
 
 type Schema = z.core.$ZodType;
 type Fields = Record<string, unknown>;
@@ -21,6 +21,7 @@ const ROW_KEYS: Partial<Record<TableName, (key: string, censor: Censor) => strin
   rejected: asKindAndKey,
   attempts: asAction,
   lost: (key) => key,
+  plans: (key, censor) => asCommandId(key, censor, {}),
   searches: (key, { names }) => key.replace(/^\S+/, names.of),
   soldOut: (key, { names }) => key.replace(/\S+(?= )/g, names.of),
 };

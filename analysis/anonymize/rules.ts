@@ -56,7 +56,7 @@ const asAnyName: Rule = (value, censor, { kind, cause }) => {
   return `${censor.key(classKind)}.${censor.key(group.join("."))}`;
 };
 
-const asCommandId = keptIf(/^\d+\.\d+$/);
+export const asCommandId = keptIf(/^\d+\.\d+$/);
 
 /** Kerf's own wording, which a decision on the hidden names may put in another order. */
 export const PROSE_FIELDS = ["message", "detail", "field", "was", "now", "waitingFor", "obstacle", "lost"];

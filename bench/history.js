@@ -1,0 +1,84 @@
+// Times explain, log and replay on a long log, each as a whole process.
+// Usage: node bench/history.js [RECORDS] [NODES] [JOB_PODS_A_MINUTE] [FOLDER]
+// With FOLDER the log is kept there, and used again by the next run.
+import { execFileSync } from "node:child_process";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { writeHistory } from "./support/history-log.js";
+
+const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+const REPORT_CPU = `data:text/javascript,import{writeSync}from"node:fs";process.on("exit",()=>{const{user,system}=process.cpuUsage();writeSync(1,"\\n"+(user+system)/1e6)})`;
+
+const [records = 1_000_000, nodes = 100, podsPerMinute = 200] = process.argv.slice(2, 5).map(Number);
+const kept = process.argv[5];
+const home = kept ?? mkdtempSync(join(tmpdir(), "kerf-history-"));
+const [folder, factsFile] = [join(home, "log"), join(home, "facts.json")];
+
+/** Throws if the command fails. */
+function timed(...args) {
+  const startMs = performance.now();
+  const output = execFileSync(process.execPath, ["--import", REPORT_CPU, MAIN, ...args, "-o", "json"], {
+    encoding: "utf8",
+    maxBuffer: 2 ** 30,
+  });
+  const end = output.lastIndexOf("\n");
+  return {
+    seconds: (performance.now() - startMs) / 1000,
+    cpuSeconds: Number(output.slice(end)),
+    output: output.slice(0, end),
+  };
+}
+
+const show = (what, { seconds, cpuSeconds }, more = "") =>
+  console.log(
+    `${what.padEnd(52)}${seconds.toFixed(2).padStart(7)} s${cpuSeconds.toFixed(2).padStart(8)} s of CPU  ${more}`,
+  );
+
+try {
+  mkdirSync(home, { recursive: true });
+  if (!existsSync(factsFile))
+    writeFileSync(factsFile, JSON.stringify(await writeHistory(folder, { records, nodes, podsPerMinute })));
+  const { oldest, gone, firstMs, lastMs, records: written } = JSON.parse(readFileSync(factsFile, "utf8"));
+  const bytes = readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+  const hours = (lastMs - firstMs) / 3_600_000;
+  console.log(
+    `${written} records, ${Math.round(bytes / 2 ** 20)} MiB, ${hours.toFixed(1)} hours of ${nodes} nodes and ${30 * nodes} pods`,
+  );
+
+  for (const percent of [10, 50, 99]) {
+    const at = new Date(firstMs + ((lastMs - firstMs) * percent) / 100).toISOString();
+    const run = timed("explain", oldest, folder, "--at", at);
+    show(
+      `explain --at ${percent}% of the way, a node as old as the log`,
+      run,
+      `${JSON.parse(run.output).clockMoves.length} clock moves`,
+    );
+  }
+  if (gone.length > 0) {
+    const name = gone[Math.floor(gone.length / 2)];
+    const run = timed("explain", name, folder);
+    if (!JSON.parse(run.output).gone) throw new Error(`${name} should be gone`);
+    show("explain, a node that went half way", run);
+    show("log --node, the same node", timed("log", folder, "--node", name));
+  }
+  const replay = timed("replay", folder);
+  const { ticks } = JSON.parse(replay.output);
+  show(
+    "replay",
+    replay,
+    `${Math.round(written / replay.seconds)} records a second, ${Math.round(written / ticks)} to a tick`,
+  );
+} finally {
+  if (!kept) rmSync(home, { recursive: true });
+}
