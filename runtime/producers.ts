@@ -6,6 +6,7 @@ import { pollCrds } from "../producers/crds.ts";
 import { pollInstanceStatus } from "../producers/instance-status.ts";
 import { receiveInterruptions } from "../producers/interruptions.ts";
 import { pollInstances } from "../producers/instances.ts";
+import { watchKarpenterEvents } from "../producers/karpenter-events.ts";
 import { pollKarpenterLease } from "../producers/karpenter-lease.ts";
 import { Mirror } from "../producers/mirror.ts";
 import type { ProducerContext } from "../producers/producer.ts";
@@ -86,6 +87,9 @@ async function observe(
   });
   await Promise.all([
     ...watches,
+    ...(mode === "observe" && environment.origin === "live"
+      ? [watchKarpenterEvents(kube, state.facts.karpenterHeardUntilMs, context)]
+      : []),
     ...warningProducers(environment, state, context, holdsLease),
     ...(aws ? awsProducers(aws, environment, state, context) : [useBuiltInCatalog(state, context)]),
     ...(mode === "manage"

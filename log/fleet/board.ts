@@ -1,16 +1,21 @@
 /** A board is a compacted topic of one partition, which keeps the latest text under each key. */
-import kafkajs, { type Admin, type Message, type Producer } from "kafkajs";
-import { Connection, type ConnectionOptions } from "../kafka/connection.ts";
+import type { Message } from "kafkajs";
+import { Connection, type Brokers } from "../kafka/connection.ts";
+import { codeOf } from "../kafka/errors.ts";
 import { EARLIEST, LATEST, READ_COMMITTED } from "../kafka/internals.ts";
+import type { Link } from "../kafka/link.ts";
 import { Partition } from "../kafka/partition.ts";
+import { partitionsIfAny } from "../kafka/topic.ts";
 
 const ALL_REPLICAS = -1;
+const REPLICATED_WITHIN_MS = 4000;
 const FETCH_BYTES = 2 << 20;
 const BATCH_BYTES = 256 << 10;
 
-async function ensureBoard(admin: Admin, topic: string): Promise<void> {
-  if ((await admin.listTopics()).includes(topic)) return;
-  const replicationFactor = Math.min(3, (await admin.describeCluster()).brokers.length);
+async function ensureBoard(link: Link, topic: string): Promise<void> {
+  if (await partitionsIfAny(link, topic)) return;
+  const controller = await link.controller();
+  const replicationFactor = Math.min(3, link.brokerCount);
   const config = {
     "cleanup.policy": "compact",
     "compression.type": "producer",
@@ -20,10 +25,11 @@ async function ensureBoard(admin: Admin, topic: string): Promise<void> {
     "min.cleanable.dirty.ratio": "0.1",
   };
   const configEntries = Object.entries(config).map(([name, value]) => ({ name, value }));
-  await admin.createTopics({
-    waitForLeaders: false,
-    topics: [{ topic, numPartitions: 1, replicationFactor, configEntries }],
-  });
+  try {
+    await controller.createTopics({ topics: [{ topic, numPartitions: 1, replicationFactor, configEntries }] });
+  } catch (error) {
+    if (codeOf(error) !== "TOPIC_ALREADY_EXISTS") throw error;
+  }
 }
 
 /** Any failure closes a connection, and the next call makes another. */
@@ -32,9 +38,8 @@ abstract class BoardClient {
   #isClosed = false;
 
   constructor(
-    private readonly brokers: readonly string[],
+    private readonly brokers: Brokers,
     protected readonly topic: string,
-    private readonly options: ConnectionOptions,
   ) {}
 
   close(): void {
@@ -45,12 +50,12 @@ abstract class BoardClient {
   protected connection(): Connection {
     if (this.#isClosed) throw new Error(`${this.topic} is closed`);
     if (this.#connection?.closed.aborted === false) return this.#connection;
-    return (this.#connection = new Connection(this.brokers, this.options));
+    return (this.#connection = new Connection(this.brokers));
   }
 }
 
 export class BoardWriter extends BoardClient {
-  #producing?: { connection: Connection; producer: Producer };
+  #ensuredOn?: Connection;
   #last: Promise<unknown> = Promise.resolve();
   #next?: { messages: Message[]; bytes: number; sent: Promise<void> };
 
@@ -73,19 +78,12 @@ export class BoardWriter extends BoardClient {
   async #send(messages: Message[]): Promise<void> {
     const { topic } = this;
     const connection = this.connection();
-    if (this.#producing?.connection !== connection) {
-      const admin = connection.client.admin();
-      const producer = connection.client.producer({
-        allowAutoTopicCreation: false,
-        createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
-      });
-      await connection.within(`open ${topic}`, () => admin.connect());
-      await connection.persist(`open ${topic}`, () => ensureBoard(admin, topic));
-      await connection.within(`open ${topic}`, () => admin.disconnect().then(() => producer.connect()));
-      this.#producing = { connection, producer };
-    }
-    const { producer } = this.#producing;
-    await connection.persist(`write to ${topic}`, () => producer.send({ topic, acks: ALL_REPLICAS, messages }));
+    if (this.#ensuredOn !== connection) await connection.persist(`open ${topic}`, (link) => ensureBoard(link, topic));
+    this.#ensuredOn = connection;
+    const topicData = [{ topic, partitions: [{ partition: 0, messages }] }];
+    await connection.persist(`write to ${topic}`, async (link) =>
+      (await link.leader(topic)).produce({ acks: ALL_REPLICAS, timeout: REPLICATED_WITHIN_MS, topicData }),
+    );
   }
 }
 
@@ -107,7 +105,7 @@ export class BoardReader extends BoardClient {
   }
 
   async #readFrom(partition: Partition): Promise<Map<string, string>> {
-    if (this.#next === undefined && !(await partition.find(false))) return new Map();
+    if (this.#next === undefined && !(await partition.exists())) return new Map();
     const end = await partition.offset(LATEST, READ_COMMITTED);
     let next =
       this.#next !== undefined && this.#next <= end ? this.#next : await partition.offset(EARLIEST, READ_COMMITTED);

@@ -1,5 +1,4 @@
-import { urlOf } from "../kafka/address.ts";
-import type { ConnectionOptions } from "../kafka/connection.ts";
+import { Brokers, type ConnectionOptions } from "../kafka/connection.ts";
 import { BoardReader, BoardWriter } from "./board.ts";
 import type { Downlink, Post, Uplink } from "./channel.ts";
 
@@ -11,9 +10,10 @@ export class KafkaUplink implements Uplink {
   readonly #orders: BoardReader;
   readonly #latest = new Map<string, string>();
 
-  constructor(brokers: readonly string[], options: ConnectionOptions) {
-    this.#summaries = new BoardWriter(brokers, SUMMARIES_TOPIC, options);
-    this.#orders = new BoardReader(brokers, ORDERS_TOPIC, options);
+  constructor(seeds: readonly string[], options: ConnectionOptions) {
+    const brokers = new Brokers(seeds, options);
+    this.#summaries = new BoardWriter(brokers, SUMMARIES_TOPIC);
+    this.#orders = new BoardReader(brokers, ORDERS_TOPIC);
   }
 
   publish(key: string, summary: string): Promise<void> {
@@ -38,10 +38,11 @@ export class KafkaDownlink implements Downlink {
   readonly #summaries: BoardReader;
   readonly #orders: BoardWriter;
 
-  constructor(brokers: readonly string[], options: ConnectionOptions) {
-    this.location = urlOf(brokers);
-    this.#summaries = new BoardReader(brokers, SUMMARIES_TOPIC, options);
-    this.#orders = new BoardWriter(brokers, ORDERS_TOPIC, options);
+  constructor(seeds: readonly string[], options: ConnectionOptions) {
+    const brokers = new Brokers(seeds, options);
+    this.location = brokers.url;
+    this.#summaries = new BoardReader(brokers, SUMMARIES_TOPIC);
+    this.#orders = new BoardWriter(brokers, ORDERS_TOPIC);
   }
 
   async collect(): Promise<Post[]> {

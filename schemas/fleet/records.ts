@@ -4,7 +4,7 @@ import { Freeze } from "./freeze.ts";
 import { Join, Orders } from "./orders.ts";
 import { Permit, Refusal } from "./permit.ts";
 import { Policy } from "./policy.ts";
-import { Member } from "./report.ts";
+import { Member, Report } from "./report.ts";
 import { Baseline, Rollout, RolloutSpec, WavePhase } from "./rollout.ts";
 
 /** The fleet log's name, where a cluster's log has its cluster's. No EKS cluster has a dot in its name. */
@@ -34,7 +34,7 @@ export const Change = z.discriminatedUnion("kind", [
   RollBackRollout,
   kind("UnpinRollout", { rollout }),
   kind("ReleasePermit", { permit: z.string() }),
-  /** Its summaries up to `heardAtMs`, by its own clock, no longer count. */
+  /** Its last summary, made at `heardAtMs`, is no longer shown. */
   kind("ForgetCluster", { cluster: z.string(), heardAtMs: z.int() }),
 ]);
 export type Change = z.infer<typeof Change>;
@@ -55,12 +55,16 @@ export const HubCommand = z.discriminatedUnion("kind", [
 ]);
 export type HubCommand = z.infer<typeof HubCommand>;
 
+/** `classes` are left out where they have not changed. */
+export const Reported = Member.extend({ report: Report.partial({ classes: true }) });
+export type Reported = z.infer<typeof Reported>;
+
 /** The records of the fleet log, besides keyframes. */
 export const HUB_EVENTS = [
   /** `fleet` is chosen by the first hub on a log, and kept by every later one. */
   event("HubStarted", z.object({ version: z.string(), fleet: z.string() })),
   event("FleetChanged", z.object({ by: z.string(), change: Change })),
-  event("ClusterReported", Member),
+  event("ClusterReported", Reported),
   event("HubTick", z.object({})),
   /** Directly follows its tick. A pass that has nothing to do writes none. */
   event("HubDecision", z.object({ sawSeq: z.int(), version: z.string(), commands: z.array(HubCommand) })),

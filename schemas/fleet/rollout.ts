@@ -50,8 +50,6 @@ export const WavePhase = z.enum(["rolling", "soaking", "confirming"]);
 
 /** A rollout as folded from the fleet log. */
 export const Rollout = z.object({
-  /** Tells apart two runs of one name. */
-  id: z.string(),
   spec: RolloutSpec,
   by: z.string(),
   startedAtMs: TimeMs,
@@ -67,6 +65,8 @@ export const Rollout = z.object({
   failures: z.array(NodeFailure.extend({ cluster: z.string() })),
   /** The instances whose failure an operator accepted by resuming. */
   forgiven: z.array(z.string()),
+  /** A later rollout has taken some of its classes, so it pins no new ones. */
+  isSuperseded: z.boolean(),
 });
 export type Rollout = z.infer<typeof Rollout>;
 

@@ -6,8 +6,7 @@ import { formatTime } from "../values/time.ts";
 import type { Freeze } from "./freeze.ts";
 import type { Orders } from "./orders.ts";
 import type { Limit } from "./policy.ts";
-import type { Change, FleetEvent, HubCommand } from "./records.ts";
-import type { Member } from "./report.ts";
+import type { Change, FleetEvent, HubCommand, Reported } from "./records.ts";
 import { formatSelector } from "./selector.ts";
 
 const few = (names: readonly string[]): string => listed(names.slice(0, 3), names.length);
@@ -77,7 +76,7 @@ const describeOrders = ({ limits, permits, freezes, pins }: Orders): string =>
     counted(pins.length, "pin"),
   ].join(", ");
 
-const describeMember = ({ id, silent, report }: Member): string =>
+const describeMember = ({ id, silent, report }: Reported): string =>
   silent ? `${id} is silent` : `${id} holds ${counted(report.permits.length, "permit")}, and wants ${report.wanted}`;
 
 export function summarizeFleetEvent({ type, data }: FleetEvent): string {

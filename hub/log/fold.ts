@@ -1,0 +1,145 @@
+import { LogDamaged } from "../../log/log.ts";
+import { assertNever, messageOf } from "../../schemas/errors.ts";
+import type { Change, HubCommand, Reported } from "../../schemas/fleet/records.ts";
+import type { Baseline, Rollout, RolloutSpec } from "../../schemas/fleet/rollout.ts";
+import type { LogRecord } from "../../schemas/records.ts";
+import { entriesOf, TRAIL_KEPT } from "./audit.ts";
+import { emptyFleet, restoreChunk, type FleetState } from "./state.ts";
+
+export const isUnfinished = ({ state }: Rollout): boolean => state === "running" || state === "halted";
+
+function update<Row>(table: Map<string, Row>, key: string, change: (row: Row) => Partial<Row>): void {
+  const row = table.get(key);
+  if (row) table.set(key, { ...row, ...change(row) });
+}
+
+const entering = ({ seq, nowMs }: FleetState, phase: Rollout["phase"]) => ({ phase, phaseAtMs: nowMs, phaseSeq: seq });
+
+function startRollout(state: FleetState, spec: RolloutSpec, by: string): void {
+  const empty = { baselines: [], failures: [], forgiven: [], isSuperseded: false };
+  const start = { by, startedAtMs: state.nowMs, state: "running", wave: 0 } as const;
+  state.rollouts.set(spec.name, { spec, ...start, ...entering(state, "rolling"), ...empty });
+}
+
+/** A class passes from the rollout that last pinned it to the new one. One that is left with none is dropped. */
+function noteBaselines({ rollouts }: FleetState, name: string, added: Baseline[]): void {
+  const keyOf = ({ cluster, nodeClass }: Baseline) => `${cluster} ${nodeClass}`;
+  const taken = new Set(added.map(keyOf));
+  for (const [other, rollout] of rollouts) {
+    const baselines = rollout.baselines.filter((baseline) => !taken.has(keyOf(baseline)));
+    if (other === name) rollouts.set(name, { ...rollout, baselines: [...baselines, ...added] });
+    else if (baselines.length === rollout.baselines.length || isUnfinished(rollout)) continue;
+    else if (baselines.length === 0) rollouts.delete(other);
+    else rollouts.set(other, { ...rollout, baselines, isSuperseded: true });
+  }
+}
+
+function forget({ members, permits, forgotten }: FleetState, cluster: string, heardAtMs: number): void {
+  members.delete(cluster);
+  for (const permit of permits.values()) if (permit.cluster === cluster) permits.delete(permit.id);
+  forgotten.set(cluster, { heardAtMs });
+}
+
+function act(state: FleetState, action: Change | HubCommand, by: string): unknown {
+  const { members, permits, freezes, rollouts, seq, nowMs: atMs } = state;
+  switch (action.kind) {
+    case "ApplyPolicy":
+      return (state.facts = { ...state.facts, policy: { ...action.policy, by, atMs } });
+    case "Freeze":
+      return freezes.set(action.freeze.id, {
+        ...action.freeze,
+        by,
+        atMs,
+        hasBegun: action.freeze.fromMs === undefined,
+      });
+    case "BeginFreeze":
+      return update(freezes, action.freeze, () => ({ hasBegun: true }));
+    case "EndFreeze":
+      return freezes.delete(action.freeze);
+    case "Thaw":
+      return action.freezes.forEach((id) => freezes.delete(id));
+    case "GrantPermit":
+      permits.set(action.permit.id, action.permit);
+      return update(members, action.permit.cluster, () => ({ queuedSeq: seq }));
+    case "EndPermit":
+    case "ReleasePermit":
+      return permits.delete(action.permit);
+    case "RefusePermits":
+      return update(members, action.cluster, () => ({ refusal: action.refusal }));
+    case "ForgetCluster":
+      return forget(state, action.cluster, action.heardAtMs);
+    case "StartRollout":
+      return startRollout(state, action.spec, by);
+    case "NoteBaselines":
+      return noteBaselines(state, action.rollout, action.baselines);
+    case "NoteFailures":
+      return update(rollouts, action.rollout, ({ failures }) => ({ failures: [...failures, ...action.failures] }));
+    case "AdvanceRollout":
+      return update(rollouts, action.rollout, () => ({ wave: action.wave, ...entering(state, action.phase) }));
+    case "CompleteRollout":
+      return update(rollouts, action.rollout, () => ({ state: "completed" as const }));
+    case "HaltRollout":
+      return update(rollouts, action.rollout, () => ({ state: "halted" as const, because: action.because }));
+    case "RollBackRollout":
+      return update(rollouts, action.rollout, () => ({ state: "rolledBack" as const, because: action.because }));
+    case "ResumeRollout":
+      return update(rollouts, action.rollout, ({ failures }) => ({
+        state: "running" as const,
+        because: undefined,
+        forgiven: failures.map(({ instanceId }) => instanceId),
+        ...entering(state, "rolling"),
+      }));
+    case "UnpinRollout":
+      return rollouts.delete(action.rollout);
+    default:
+      return assertNever(action);
+  }
+}
+
+function noteReport({ members, forgotten, seq }: FleetState, { report, ...member }: Reported): void {
+  const before = members.get(member.id);
+  const queuedSeq = before && before.report.wanted > 0 ? before.queuedSeq : seq;
+  const classes = report.classes ?? before?.report.classes ?? [];
+  members.set(member.id, { ...member, report: { ...report, classes }, queuedSeq, refusal: before?.refusal });
+  forgotten.delete(member.id);
+}
+
+/** Takes decisions as recorded, so that an old log opens under new deciders. */
+export function foldFleetLog(state: FleetState, record: LogRecord): void {
+  const { type, data } = record;
+  [state.seq, state.nowMs] = [record.seq, record.atMs];
+  if (type === "HubStarted") state.facts = { ...state.facts, fleet: data.fleet };
+  if (type === "ClusterReported") noteReport(state, data);
+  if (type === "HubDecision") for (const command of data.commands) act(state, command, "");
+  if (type === "FleetChanged") {
+    act(state, data.change, data.by);
+    if (data.change.kind !== "ForgetCluster") state.facts = { ...state.facts, isInCharge: true };
+  }
+  const entries = entriesOf(record, { permits: false });
+  if (entries.length > 0)
+    state.facts = { ...state.facts, trail: [...state.facts.trail, ...entries].slice(-TRAIL_KEPT) };
+}
+
+/** Folds a fleet log, or a suffix of one, which has no state until its first whole keyframe. */
+export class FleetFolder {
+  state: FleetState | undefined;
+  #restoring: FleetState | undefined;
+
+  add(record: LogRecord): void {
+    if (!this.state && record.seq === 1) this.state = emptyFleet();
+    if (!this.state) this.#restore(record);
+    if (this.state) foldFleetLog(this.state, record);
+  }
+
+  #restore({ type, data, seq }: LogRecord): void {
+    if (type === "KeyframeEnded") this.state = this.#restoring;
+    else if (type !== "KeyframeChunk") this.#restoring = type === "KeyframeStarted" ? emptyFleet() : undefined;
+    else if (this.#restoring) {
+      try {
+        restoreChunk(this.#restoring, data);
+      } catch (error) {
+        throw new LogDamaged(`record ${seq}`, `a keyframe's table ${data.table} is malformed: ${messageOf(error)}`);
+      }
+    }
+  }
+}

@@ -1,0 +1,32 @@
+import { readdir, stat } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { logFolders } from "../../log/embedded/discover.ts";
+import { ifPresent } from "../../log/embedded/files.ts";
+import { brokersOf } from "../../log/kafka/address.ts";
+import { InputError } from "../../schemas/errors.ts";
+
+/** `kafka` and `folder` are where writers may report. A `dump` is a folder of manifests. */
+export interface Place {
+  kind: "kafka" | "folder" | "file" | "dump";
+  location: string;
+}
+
+export const exportsIn = async (folder: string): Promise<string[]> =>
+  (await readdir(folder)).filter((name) => /\.ndjson(\.gz)?$/.test(name)).map((name) => join(folder, name));
+
+async function placeOf(source: string): Promise<Place> {
+  if (brokersOf(source)) return { kind: "kafka", location: source };
+  const found = await ifPresent(stat(source));
+  if (!found) throw new InputError(`There is no file or folder ${source}`);
+  const location = resolve(source);
+  if (!found.isDirectory()) return { kind: "file", location };
+  const hasLogs = (await logFolders(location)).length + (await exportsIn(location)).length > 0;
+  const hasManifests = (await readdir(location)).some((name) => /\.(ya?ml|json)$/i.test(name));
+  return { kind: hasManifests && !hasLogs ? "dump" : "folder", location };
+}
+
+export async function placesOf(sources: readonly string[]): Promise<Place[]> {
+  if (sources.length === 0) throw new InputError("A hub needs a source: a folder of logs, or kafka://host:port");
+  const places = await Promise.all(sources.map(placeOf));
+  return [...new Map(places.map((place) => [place.location, place])).values()];
+}
