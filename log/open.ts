@@ -1,8 +1,8 @@
 import { stat } from "node:fs/promises";
 import { InputError, messageOf } from "../schemas/errors.ts";
 import { FLEET_LOG } from "../schemas/fleet/records.ts";
-import { clusterOfExport, clusterOfFolder, isExport, logFolders } from "./embedded/discover.ts";
-import { ExportLog } from "./embedded/export-log.ts";
+import { clusterOfFolder, findExport, logFolders } from "./embedded/discover.ts";
+import { isExport, STANDARD_INPUT } from "./embedded/export-file.ts";
 import { ifPresent } from "./embedded/files.ts";
 import { FolderLog } from "./embedded/folder-log.ts";
 import { brokersOf, logOfTopic } from "./kafka/address.ts";
@@ -104,11 +104,10 @@ async function findTopic(location: string, brokers: string[], options: FindOptio
 }
 
 async function findOnDisk(location: string, { cluster: wanted, warn }: FindOptions): Promise<Log> {
-  if ((await ifPresent(stat(location)))?.isFile()) {
-    if (!(await isExport(location))) throw new InputError(`${location} is not a log`);
-    const cluster = await clusterOfExport(location);
-    if (cluster === undefined) throw new InputError(`${location} holds no records`);
-    return choose(location, [new ExportLog(cluster, location)], wanted)[0];
+  if (location === STANDARD_INPUT || (await ifPresent(stat(location)))?.isDirectory() === false) {
+    const log = await findExport(location);
+    if (wanted !== undefined && wanted !== log.cluster) await log.close();
+    return choose(log.location, [log], wanted)[0];
   }
   const folders = await logFolders(location);
   const logs: Log[] = [];
@@ -133,6 +132,7 @@ export async function findLog(location: string, options: FindOptions): Promise<L
 export async function isLog(location: string): Promise<boolean> {
   if (/^kafka:/i.test(location)) return true;
   return inspecting(location, async () => {
+    if (location === STANDARD_INPUT) return isExport(location);
     const found = await ifPresent(stat(location));
     if (found?.isFile()) return isExport(location);
     return found?.isDirectory() === true && (await logFolders(location)).length > 0;

@@ -12,7 +12,7 @@ interface Start {
 }
 
 export async function startOf(view: View, from: ReadOptions["from"]): Promise<Start> {
-  const oldest = { place: view.first, isWanted: () => true };
+  const oldest = { place: view.first, isWanted: () => true, neededSeq: view.firstSeq };
   if (!from) return oldest;
   if ("afterSeq" in from) {
     const place = await bisect(view, ({ seq }) => seq <= from.afterSeq);
@@ -27,7 +27,7 @@ export async function startOf(view: View, from: ReadOptions["from"]): Promise<St
   const end = isNewest ? view.end : (await bisect(view, ({ atMs }) => atMs <= from.keyframeAtMs)) + 1;
   const keyframe = await findKeyframe(view, view.first, Math.min(end, view.end), from.keyframeAtMs);
   if (keyframe) return { place: keyframe.place, isWanted: ({ seq }) => seq >= keyframe.seq };
-  return { ...oldest, neededSeq: isNewest && view.keepsKeyframe ? 1 : undefined };
+  return { ...oldest, neededSeq: isNewest && view.keepsKeyframe ? 1 : view.firstSeq };
 }
 
 /** Called with each record that a read yields. */
@@ -60,7 +60,11 @@ export async function* readView(view: View, cluster: string, options: ReadOption
 }
 
 /** An abort is how following ends. Any other read that is cut short throws, lest it pass for the whole log. */
-export async function* readStore(store: Store, options: ReadOptions = {}): AsyncGenerator<LogRecord[]> {
+export async function* readStore(
+  store: Store,
+  options: ReadOptions = {},
+  visit?: Visitor,
+): AsyncGenerator<LogRecord[]> {
   const { follow, signal } = options;
   let hasYielded = false;
   for (let attempt = 1; ; attempt++) {
@@ -72,7 +76,7 @@ export async function* readStore(store: Store, options: ReadOptions = {}): Async
         await store.pause(signal);
         signal?.throwIfAborted();
       }
-      for await (const records of readView(view, store.cluster, options)) {
+      for await (const records of readView(view, store.cluster, options, visit)) {
         hasYielded = true;
         yield records;
       }

@@ -41,6 +41,7 @@ async function keyframeMarks(view: View, from: number, to: number): Promise<Mark
   for await (const lines of view.lines(from, to)) {
     for (const { bytes, place } of lines) {
       const header = peek(bytes);
+      if (view.hasWholeKeyframes && !header?.type.startsWith("Keyframe")) return marks;
       if (!header?.type.startsWith("Keyframe")) continue;
       marks.push({ ...header, place, ...(header.type === "KeyframeChunk" ? {} : keyframeData(bytes)) });
     }

@@ -14,8 +14,12 @@ export interface View {
   readonly end: number;
   /** How many places to take at a time when searching backwards. */
   readonly stride: number;
+  /** Of the oldest record, where the store knows it without reading that record. */
+  readonly firstSeq?: number | undefined;
   /** Set where only damage can remove the newest keyframe. */
   readonly keepsKeyframe?: boolean;
+  /** Set where each keyframe begins a place and ends in it, so that a search looks at first lines only. */
+  readonly hasWholeKeyframes?: boolean;
   /** The lines from one place up to another. With `to` at `Infinity`, waits for more until the view's signal aborts. */
   lines(from: number, to: number): AsyncIterable<Line[]> | Iterable<Line[]>;
   close?(): Promise<void>;

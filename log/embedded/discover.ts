@@ -1,11 +1,11 @@
-import { open, readdir, stat } from "node:fs/promises";
+import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { InputError } from "../../schemas/errors.ts";
 import { Chain } from "../chain.ts";
 import { hashHolds, peek } from "../codec.ts";
 import type { Line, View } from "../store.ts";
-import { exportView } from "./export-log.ts";
+import { nameOf, openExport } from "./export-file.ts";
+import { ExportLog, exportView } from "./export-log.ts";
 import { ifPresent, listSegments, LOCK_FILE } from "./files.ts";
 import { FolderView } from "./folder-view.ts";
 
@@ -26,24 +26,16 @@ async function clusterOf(view: View | undefined): Promise<string | undefined> {
 export const clusterOfFolder = async (folder: string): Promise<string | undefined> =>
   clusterOf(await FolderView.of(folder));
 
-async function openingBytes(path: string): Promise<Buffer> {
-  const handle = await open(path, "r");
+export async function findExport(path: string): Promise<ExportLog> {
+  const file = { handle: await openExport(path), name: nameOf(path) };
   try {
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(64), 0, 64, 0);
-    return buffer.subarray(0, bytesRead);
-  } finally {
-    await handle.close();
+    const cluster = await clusterOf(await exportView(file));
+    if (cluster === undefined) throw new InputError(`${file.name} holds no records`);
+    return new ExportLog(cluster, file);
+  } catch (error) {
+    await file.handle.close();
+    throw error;
   }
-}
-
-export async function isExport(path: string): Promise<boolean> {
-  return path.endsWith(".ndjson") || /^\s*\{"v":\d+,"cluster":/.test(legacyHookDecode(await openingBytes(path)));
-}
-
-export async function clusterOfExport(path: string): Promise<string | undefined> {
-  if (["fffe", "feff"].includes((await openingBytes(path)).toString("hex", 0, 2)))
-    throw new InputError(`${path} is saved as UTF-16, but a log's hashes are of UTF-8: save it as UTF-8`);
-  return clusterOf(exportView(path));
 }
 
 async function holdsLog(folder: string): Promise<boolean> {

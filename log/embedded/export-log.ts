@@ -1,4 +1,4 @@
-import { open } from "node:fs/promises";
+import type { FileHandle } from "node:fs/promises";
 import { InputError } from "../../schemas/errors.ts";
 import { hashHolds } from "../codec.ts";
 import type { Line, View } from "../store.ts";
@@ -7,6 +7,8 @@ import { pollPause } from "./files.ts";
 import { LineReader } from "./line-reader.ts";
 
 const BYTE_ORDER_MARK = Buffer.from("\uFEFF");
+/** Each stretch of this size is a place, so that seeking in a long export reads little of it. */
+const PLACE_BYTES = 4 << 20;
 const CARRIAGE_RETURN = 0x0d;
 
 /** Undoes what editors add: a byte-order mark, carriage returns and blank lines. */
@@ -18,39 +20,53 @@ function asStored(lines: Line[]): Line[] {
   return lines.filter(({ bytes }) => bytes.length > 0);
 }
 
-async function* linesOf(path: string, follow: boolean, signal?: AbortSignal): AsyncGenerator<Line[]> {
-  const handle = await open(path, "r");
-  try {
-    const reader = new LineReader(handle, path, 0);
-    for (;;) {
-      for await (const lines of reader.toEnd()) yield asStored(lines);
-      if (!follow) break;
-      await pollPause(signal);
-    }
-    // A last line that lacks only its newline is whole.
-    const [last] = asStored(reader.unfinished ? [reader.unfinished] : []);
-    if (last && hashHolds(last.bytes)) yield [last];
-    else reader.checkTornOnly();
-  } finally {
-    await handle.close();
-  }
+interface ExportFile {
+  handle: FileHandle;
+  name: string;
 }
 
-export const exportView = (path: string, signal?: AbortSignal): View => ({
-  first: 0,
-  end: 1,
-  stride: 1,
-  lines: (_from, to) => linesOf(path, to === Infinity, signal),
-});
+async function* linesOf({ handle, name }: ExportFile, from: number, to: number, signal?: AbortSignal) {
+  const placeAt = (offset: number) => Math.floor(offset / PLACE_BYTES);
+  const reader = new LineReader(handle, name, placeAt, from * PLACE_BYTES);
+  const wanted = (lines: Line[]) => asStored(lines.filter(({ place }) => place < to));
+  for (;;) {
+    for await (const lines of reader.toEnd()) {
+      yield wanted(lines);
+      if (placeAt(reader.offset) >= to) return;
+    }
+    if (to !== Infinity) break;
+    await pollPause(signal);
+  }
+  // A last line that lacks only its newline is whole.
+  const [last] = wanted(reader.unfinished ? [reader.unfinished] : []);
+  if (last && hashHolds(last.bytes)) yield [last];
+  else reader.checkTornOnly();
+}
+
+export async function exportView(file: ExportFile, signal?: AbortSignal): Promise<View> {
+  const end = Math.floor((await file.handle.stat()).size / PLACE_BYTES) + 1;
+  return { first: 0, end, stride: 1, lines: (from, to) => linesOf(file, from, to, signal) };
+}
 
 /** One file of records, to be read only. */
 export class ExportLog extends StoredLog {
+  constructor(
+    cluster: string,
+    private readonly file: ExportFile,
+  ) {
+    super(cluster, file.name);
+  }
+
   view(signal?: AbortSignal): Promise<View> {
-    return Promise.resolve(exportView(this.location, signal));
+    return exportView(this.file, signal);
   }
 
   pause(signal?: AbortSignal): Promise<void> {
     return pollPause(signal);
+  }
+
+  override close(): Promise<void> {
+    return this.file.handle.close();
   }
 
   protected takeOver(): Promise<never> {

@@ -1,8 +1,12 @@
 import { mkdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import type { View } from "../store.ts";
+import type { LogRecord } from "../../schemas/records.ts";
+import { hashHolds } from "../codec.ts";
+import type { Head, ReadOptions } from "../log.ts";
+import { readStore } from "../read.ts";
+import type { Line, View } from "../store.ts";
 import { StoredLog } from "../stored-log.ts";
-import { readTail, type Tail } from "../tail.ts";
+import { readTail, Tail } from "../tail.ts";
 import type { Sink } from "../writer.ts";
 import { pollPause, syncFolder } from "./files.ts";
 import { FolderView } from "./folder-view.ts";
@@ -15,9 +19,19 @@ async function makeFolder(folder: string): Promise<void> {
   for (let made = folder; made.length >= topmost.length; made = dirname(made)) await syncFolder(dirname(made));
 }
 
+/** Whether nothing has been added or cut off since `head` was read. */
+async function endsAt(view: View | undefined, head: Head): Promise<boolean> {
+  let last: Line | undefined;
+  for await (const lines of view?.lines(view.end - 1, view.end) ?? []) last = lines.at(-1) ?? last;
+  return last !== undefined && hashHolds(last.bytes) && last.bytes.includes(`,"hash":"${head.hash}"}`);
+}
+
 /** The embedded log: a folder of NDJSON segments. */
 export class FolderLog extends StoredLog {
   #lock: FolderLock | undefined;
+  /** What a read verified while nobody could write. It spares the first writer from reading all of it again. */
+  #verified: { lock: FolderLock; tail: Tail } | undefined;
+  #hasHadWriter = false;
 
   constructor(
     cluster: string,
@@ -35,6 +49,14 @@ export class FolderLog extends StoredLog {
     return pollPause(signal);
   }
 
+  override async *read(options: ReadOptions = {}): AsyncGenerator<LogRecord[]> {
+    const [lock, tail] = [this.#lock, new Tail()];
+    const isFromNewest = options.from && "keyframeAtMs" in options.from && options.from.keyframeAtMs === Infinity;
+    const isKept = lock && !this.#hasHadWriter && isFromNewest && !options.follow;
+    yield* readStore(this, options, isKept ? (record, { bytes }) => tail.add(record, bytes) : undefined);
+    if (isKept) this.#verified = { lock, tail };
+  }
+
   override lock(): Promise<string> {
     return this.inTurn(async () => (await this.#holdLock()).id);
   }
@@ -46,7 +68,9 @@ export class FolderLog extends StoredLog {
   protected async takeOver(): Promise<{ tail: Tail; sink: Sink }> {
     const lock = await this.#holdLock();
     const view = await FolderView.of(this.location);
-    const tail = await readTail(view, this.cluster);
+    const verified = !this.#hasHadWriter && this.#verified?.lock === lock ? this.#verified.tail : undefined;
+    this.#hasHadWriter = true;
+    const tail = verified && (await endsAt(view, verified.head)) ? verified : await readTail(view, this.cluster);
     const sink = new SegmentSink(this.location, lock, tail, this.options);
     try {
       await sink.resume(view?.segments ?? []);

@@ -11,8 +11,10 @@ import { LineReader } from "./line-reader.ts";
 export class FolderView implements View {
   readonly first = 0;
   readonly end: number;
+  readonly firstSeq: number | undefined;
   readonly stride = 1;
   readonly keepsKeyframe = true;
+  readonly hasWholeKeyframes = true;
 
   constructor(
     private readonly folder: string,
@@ -22,6 +24,7 @@ export class FolderView implements View {
     private readonly newest = 0,
   ) {
     this.end = segments.length;
+    this.firstSeq = segments[0];
   }
 
   static async of(folder: string, signal?: AbortSignal): Promise<FolderView | undefined> {
@@ -53,7 +56,7 @@ export class FolderView implements View {
     const handle = await ifPresent(open(path, "r"));
     if (!handle) throw new Overtaken(this.folder);
     try {
-      const reader = new LineReader(handle, path, place);
+      const reader = new LineReader(handle, path, () => place);
       for (;;) {
         // Asked before reading: once a later segment exists, this one is final.
         const isFinal = place < this.segments.length - 1;

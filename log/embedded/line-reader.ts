@@ -12,22 +12,28 @@ export const MAX_LINE_BYTES = 256 << 20;
 /** Reads the whole lines of a file that may be growing. */
 export class LineReader {
   /** Just after the last whole line. An unfinished one is read anew each time, since a writer may replace it. */
-  offset = 0;
-  #lineCount = 0;
+  offset: number;
+  /** Undefined where it started in the middle, and so names a line by its first byte. */
+  #lineCount: number | undefined;
   #rest: Buffer = Buffer.alloc(0);
   readonly #source: string;
 
+  /** It reads the lines that begin at `start` or later. */
   constructor(
     private readonly handle: FileHandle,
     path: string,
-    private readonly place: number,
+    private readonly placeAt: (offset: number) => number,
+    private readonly start = 0,
   ) {
-    this.#source = `${path} line`;
+    // One byte early, to see whether a line begins at `start` itself.
+    this.offset = Math.max(start - 1, 0);
+    this.#lineCount = start === 0 ? 0 : undefined;
+    this.#source = start === 0 ? `${path} line` : `${path} byte`;
   }
 
   /** What followed the last newline when `toEnd` last finished. */
   get unfinished(): Line | undefined {
-    return this.#rest.length > 0 ? this.#line(this.#rest, this.#lineCount + 1) : undefined;
+    return this.#rest.length > 0 && this.offset >= this.start ? this.#nextLine(this.#rest) : undefined;
   }
 
   async *toEnd(): AsyncGenerator<Line[]> {
@@ -36,14 +42,16 @@ export class LineReader {
       const chunk = buffer.subarray(0, bytesRead);
       const lines: Line[] = [];
       let start = 0;
-      for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1)
-        lines.push(this.#line(chunk.subarray(start, end), ++this.#lineCount));
-      this.offset += start;
+      for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
+        if (this.offset >= this.start) lines.push(this.#nextLine(chunk.subarray(start, end)));
+        if (this.#lineCount !== undefined) this.#lineCount++;
+        this.offset += end + 1 - start;
+      }
       this.#rest = chunk.subarray(start);
       if (lines.length > 0) yield lines;
-      else if (bytesRead < size) return;
-      else if (size >= MAX_LINE_BYTES) throw this.damage("the line is longer than any record");
-      if (bytesRead === size && (lines.length === 0 || size < READ_BYTES)) size *= 4;
+      if (start === 0 && bytesRead < size) return;
+      if (start === 0 && size >= MAX_LINE_BYTES) throw this.damage("the line is longer than any record");
+      if (bytesRead === size && (start === 0 || size < READ_BYTES)) size *= 4;
     }
   }
 
@@ -53,10 +61,11 @@ export class LineReader {
   }
 
   damage(problem: string): LogDamaged {
-    return new LogDamaged(positionOf(this.#line(this.#rest, this.#lineCount + 1), peek(this.#rest)?.seq), problem);
+    return new LogDamaged(positionOf(this.#nextLine(this.#rest), peek(this.#rest)?.seq), problem);
   }
 
-  #line(bytes: Buffer, index: number): Line {
-    return { bytes, place: this.place, source: this.#source, index };
+  #nextLine(bytes: Buffer): Line {
+    const index = this.#lineCount === undefined ? this.offset : this.#lineCount + 1;
+    return { bytes, place: this.placeAt(this.offset), source: this.#source, index };
   }
 }

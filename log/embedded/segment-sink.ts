@@ -45,7 +45,7 @@ export class SegmentSink implements Sink {
     const path = this.#path(segment.firstSeq);
     const handle = await open(path, "a+");
     this.#file = { handle, segment };
-    const reader = new LineReader(handle, path, 0);
+    const reader = new LineReader(handle, path, () => 0);
     for (const batches = reader.toEnd(); !(await batches.next()).done;);
     if (reader.offset === 0 && segment.firstSeq !== this.tail.head.seq + 1)
       throw reader.damage(`the records before seq ${segment.firstSeq} are missing`);

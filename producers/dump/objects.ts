@@ -58,7 +58,8 @@ export function visit(value: unknown, visitor: Visitor, listed = false): void {
   const apiVersion = textAt(value, "apiVersion");
   // kubectl writes `kind: List` last, so a cut can leave none of it, or a part.
   const isCutList = apiVersion !== undefined && "List".startsWith(kind ?? "");
-  if ("items" in value && (kind?.endsWith("List") || isCutList)) return visitList(value, visitor);
+  const wasTakenForList = Array.isArray(value.items) && value.items.includes(TAKEN);
+  if ("items" in value && (kind?.endsWith("List") || isCutList || wasTakenForList)) return visitList(value, visitor);
   if (kind === "List") throw new InputError("is cut off: it has a List with no items");
   if (kind === "Status" && value.status === "Failure")
     throw new InputError(`holds an error of the API server, not a dump: ${showValue(value.message)}`);

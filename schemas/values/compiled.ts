@@ -1,7 +1,7 @@
 import { z } from "zod";
 
 /** Compiling a schema costs about as much as this many parses save, so a short command never pays for it. */
-const USES_BEFORE_COMPILING = 300;
+export const USES_BEFORE_COMPILING = 300;
 
 const known = new WeakMap<z.ZodType, { uses: number; fastest: z.ZodType }>();
 

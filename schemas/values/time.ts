@@ -10,8 +10,8 @@ const LONGEST_MS = 9_223_372_036_854;
 
 /** A duration that is not negative, as Go writes one: `90s`, `1.5h`, `1h30m`. Undefined if it is none. */
 export function parseGoDuration(text: string): number | undefined {
-  if (text === "0") return 0;
   const terms = text.replace(/^\+/, "");
+  if (terms === "0") return 0;
   if (terms === "" || terms.length > 64 || terms.replace(GO_TERM, "") !== "") return undefined;
   let ms = 0;
   for (const [, amount, unit] of text.matchAll(GO_TERM)) ms += Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];

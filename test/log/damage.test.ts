@@ -103,3 +103,11 @@ test("a missing oldest segment is damage if no keyframe stands in for it", async
   rmSync(segmentsOf(folder)[0]);
   await expect(log.openWriter()).rejects.toThrow("record 1 is missing");
 });
+
+test("records missing from the start of the oldest segment are reported", async () => {
+  const log = await testLog(tempFolder());
+  await (await log.openWriter()).append(notes(3), 1);
+  const [path] = segmentsOf(log.location);
+  writeFileSync(path, readFileSync(path, "utf8").replace(/.*\n/, ""));
+  await expect(readAll(log)).rejects.toThrow("record 1 is missing");
+});

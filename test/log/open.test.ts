@@ -1,12 +1,20 @@
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { lineOf } from "../../log/codec.ts";
+import { MemoryLog } from "../../log/memory.ts";
 import { findLog, isLog } from "../../log/open.ts";
 import { InputError } from "../../schemas/errors.ts";
-import { keyframe, notes, readAll, seqsFrom, tempFolder, testLog } from "./support.ts";
+import { keyframe, note, notes, range, readAll, segmentsOf, seqsFrom, tempFolder, testLog } from "./support.ts";
 
-const find = (location: string, cluster?: string) => findLog(location, { cluster, warn() {} });
+async function find(location: string, cluster?: string) {
+  const log = await findLog(location, { cluster, warn() {} });
+  onTestFinished(() => log.close());
+  return log;
+}
 const write = async (folder: string, cluster = "prod") =>
   (await (await testLog(folder, { cluster })).openWriter()).append([...notes(2), ...keyframe(2)], 1);
 
@@ -55,15 +63,24 @@ test("an export reads the same however it was saved, and only reads", async () =
   const lines = (await readAll(await find(folder))).map(lineOf);
   const file = join(folder, "export.ndjson");
   const clean = `${lines.join("\n")}\n`;
-  for (const text of [clean, clean.trim(), `${clean}{"v":1,"clus`, `\uFEFF${lines.join("\r\n")}\r\n\r\n`]) {
+  const utf16 = Buffer.from(`\uFEFF${clean.replaceAll("\n", "\r\n")}`, "utf16le");
+  for (const text of [
+    gzipSync(clean),
+    utf16,
+    gzipSync(utf16),
+    clean,
+    clean.trim(),
+    `${clean}{"v":1,"clus`,
+    `\uFEFF${lines.join("\r\n")}\r\n\r\n`,
+  ]) {
     writeFileSync(file, text);
     expect(await readAll(await find(file))).toEqual(records);
   }
   expect(await seqsFrom(await find(file), { keyframeAtMs: 1 })).toEqual([3, 4, 5]);
   expect(await readAll(await find(folder))).toEqual(records);
   await refused((await find(file)).openWriter(), "cannot be written");
-  writeFileSync(file, `\uFEFF${clean}`, "utf16le");
-  await refused(find(file), "UTF-16");
+  writeFileSync(file, gzipSync(clean).subarray(0, -20));
+  await refused(find(file), "Cannot unpack");
   writeFileSync(file, "");
   await refused(find(file), "holds no records");
 });
@@ -76,5 +93,64 @@ test("tells logs from dumps", async () => {
   writeFileSync(at("dumps/pods.json"), '{"apiVersion":"v1","items":[]}');
   for (const log of [at("logs"), at("logs/prod"), at("export.json"), "kafka://127.0.0.1:9"])
     expect(await isLog(log)).toBe(true);
-  for (const dump of [at("dumps"), at("dumps/pods.json"), at("absent"), "-"]) expect(await isLog(dump)).toBe(false);
+  for (const dump of [at("dumps"), at("dumps/pods.json"), at("absent")]) expect(await isLog(dump)).toBe(false);
+});
+
+test("standard input is looked at without being used up", async () => {
+  const records = await write(tempFolder());
+  const stdin = vi.spyOn(process, "stdin", "get");
+  onTestFinished(() => stdin.mockRestore());
+  const pipe = (bytes) =>
+    stdin.mockReturnValue(Readable.from([bytes.subarray(0, 1), bytes.subarray(1)], { objectMode: false }));
+
+  pipe(gzipSync(records.map(lineOf).join("\n")));
+  expect([await isLog("-"), await isLog("-")]).toEqual([true, true]);
+  const log = await find("-");
+  expect([log.location, await readAll(log), await readAll(log)]).toEqual(["standard input", records, records]);
+
+  for (const dump of ["", "kind: List\n", "kind: List\n".repeat(1000)]) {
+    pipe(Buffer.from(dump));
+    expect([await isLog("-"), await text(process.stdin)]).toEqual([false, dump]);
+  }
+});
+
+test("a long export is sought in, whether or not a line begins where a stretch of it does", async () => {
+  const writer = await new MemoryLog("prod").openWriter();
+  const [sample] = await (await new MemoryLog("prod").openWriter()).append([note("")], 1);
+  const filling = note("x".repeat(4 * 2 ** 20 - lineOf(sample).length - 1));
+  const records = [
+    ...(await writer.append([filling], 1)),
+    ...(await writer.append(keyframe(1, 3, ["y".repeat(1_500_000)]), 2)),
+    ...(await writer.append([note("z".repeat(5_000_000)), note("last")], 3)),
+  ];
+  const file = join(tempFolder(), "long.ndjson");
+  writeFileSync(file, records.map(lineOf).join("\n"));
+  const log = await find(file);
+  expect(await seqsFrom(log)).toEqual(range(1, 8));
+  expect(await seqsFrom(log, { keyframeAtMs: Infinity })).toEqual(range(2, 8));
+  expect(await seqsFrom(log, { keyframeAtMs: 1 })).toEqual(range(1, 8));
+  expect(await seqsFrom(log, { sinceMs: 3 })).toEqual([7, 8]);
+  expect(await seqsFrom(log, { afterSeq: 7 })).toEqual([8]);
+
+  writeFileSync(file, records.map(lineOf).join("\n").replace('"asOfSeq":1,"chunks":3', '"asOfSeq":1,"chunks":4'));
+  await expect(seqsFrom(log)).rejects.toThrow("long.ndjson line 6 (seq 6)");
+  await expect(seqsFrom(log, { afterSeq: 2 })).rejects.toThrow(/long\.ndjson byte \d+ \(seq 6\)/);
+});
+
+test.each([
+  ["nothing has changed", () => undefined, 5],
+  ["the last record has gone", (path) => writeFileSync(path, readFileSync(path, "utf8").replace(/.*\n$/, "")), 4],
+])("a writer goes on from what was read under its lock, if %s", async (_, change, lastSeq) => {
+  const folder = tempFolder();
+  const first = await testLog(folder);
+  await (await first.openWriter()).append([...notes(2), ...keyframe(2)], 1);
+  await first.close();
+  const log = await testLog(folder);
+  await log.lock();
+  await readAll(log, { from: { keyframeAtMs: Infinity } });
+  change(segmentsOf(folder).at(-1));
+  const writer = await log.openWriter();
+  expect([writer.head.seq, writer.epoch, writer.growth.keyframeBytes > 0]).toEqual([lastSeq, 2, lastSeq === 5]);
+  await writer.append(notes(1), 2);
+  expect(await seqsFrom(log)).toEqual(range(1, lastSeq + 1));
 });
