@@ -1,8 +1,8 @@
 import { stat } from "node:fs/promises";
 import { InputError, messageOf } from "../schemas/errors.ts";
 import { FLEET_LOG } from "../schemas/fleet/records.ts";
-import { clusterOfFolder, findExport, logFolders } from "./embedded/discover.ts";
-import { isExport, STANDARD_INPUT } from "./embedded/export-file.ts";
+import { clusterOfFolder, findExport, isExport, logFolders } from "./embedded/discover.ts";
+import { STANDARD_INPUT } from "./embedded/export-file.ts";
 import { ifPresent } from "./embedded/files.ts";
 import { FolderLog } from "./embedded/folder-log.ts";
 import { brokersOf, logOfTopic } from "./kafka/address.ts";

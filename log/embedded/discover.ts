@@ -4,7 +4,7 @@ import { InputError } from "../../schemas/errors.ts";
 import { Chain } from "../chain.ts";
 import { hashHolds, peek } from "../codec.ts";
 import type { Line, View } from "../store.ts";
-import { nameOf, openExport } from "./export-file.ts";
+import { isExport, nameOf, openExport } from "./export-file.ts";
 import { ExportLog, exportView } from "./export-log.ts";
 import { ifPresent, listSegments, LOCK_FILE } from "./files.ts";
 import { FolderView } from "./folder-view.ts";
@@ -52,4 +52,12 @@ export async function logFolders(folder: string): Promise<string[]> {
     if (!entry.isFile() && (await holdsLog(path).catch(() => false))) found.push(path);
   }
   return found.sort();
+}
+
+export { isExport };
+
+export async function clusterOfExport(path: string): Promise<string> {
+  const log = await findExport(path);
+  await log.close();
+  return log.cluster;
 }
