@@ -1,19 +1,43 @@
 import { Option, type Command } from "commander";
+import type { DoctorFlags } from "../doctor.ts";
 import type { ReadFlags } from "../flags.ts";
-import { define, printing } from "../options.ts";
+import { define, printing, wholeNumber } from "../options.ts";
+import type { ReleaseFlags } from "../release.ts";
 import type { RunOptions } from "../run.ts";
 import type { Terminal } from "../terminal.ts";
 
-export function defineOperations(program: Command, terminal: Terminal): void {
-  define(program, "run", "Run the controller", "", "--mode manage --cluster prod --log kafka://kafka:9092")
+/** The flags that say which installation is meant. */
+const configuring = (command: Command): Command =>
+  command
     .addOption(
       new Option("--mode <mode>", "observe (the default) only records; manage acts").choices(["observe", "manage"]),
     )
     .option("--log <log>", "a folder, or kafka://host:port[,host:port] (default: kerf-log)")
-    .option("--listen <host:port>", "where to serve probes and metrics (default: 127.0.0.1:8080)")
     .option("--cluster <name>", "the cluster's name (default: CLUSTER_NAME)")
-    .option("--config <file>", "a config file in YAML or JSON")
+    .option("--config <file>", "a config file in YAML or JSON");
+
+export function defineOperations(program: Command, terminal: Terminal): void {
+  configuring(define(program, "run", "Run the controller", "", "--mode manage --cluster prod --log kafka://kafka:9092"))
+    .option("--listen <host:port>", "where to serve probes and metrics (default: 127.0.0.1:8080)")
     .action(async (options: RunOptions) => (await import("../run.ts")).run(options));
+
+  const doctor = define(
+    program,
+    "doctor",
+    "Check an installation, and preview a cutover from Karpenter; it changes nothing",
+    "--cluster prod",
+    "--cluster prod --mode manage --log kafka://kafka:9092",
+    "--config /etc/kerf/config.yaml --no-preview -o json",
+  );
+  printing(configuring(doctor))
+    .option("--no-preview", "do not simulate a manager's first hour")
+    .option("--preview-seconds <n>", "the most real time that the simulation may take", wholeNumber(1, 86_400), 120)
+    .action(async (flags: DoctorFlags) => (await import("../doctor.ts")).doctor(terminal, flags));
+
+  printing(define(program, "release", "Take Kerf's marks off a cluster, to hand it back to Karpenter", "--dry-run", ""))
+    .option("--dry-run", "only say what would be removed")
+    .option("--force", "go on although a Kerf still seems to manage the cluster")
+    .action(async (flags: ReleaseFlags) => (await import("../release.ts")).release(terminal, flags));
 
   printing(define(program, "catalog", "Save a region's instance types and prices from AWS", "--out us-east-1.json"))
     .requiredOption("--out <file>", "where to save them, for --catalog")

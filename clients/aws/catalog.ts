@@ -11,7 +11,7 @@ import { systemClock } from "../clock.ts";
 import type { CatalogClient, SpotPrice } from "../catalog.ts";
 import { fetchOnDemandPrices } from "./catalog-prices.ts";
 import { shapeOf } from "./catalog-shapes.ts";
-import { callAws } from "./errors.ts";
+import { answered, callAws } from "./errors.ts";
 import { readClientConfig } from "./sdk-config.ts";
 
 /** The largest pages that EC2 gives. */
@@ -21,7 +21,7 @@ const ROWS_PER_PAGE = 1000;
 function collect<Page, Row>(action: string, pages: AsyncIterable<Page>, rowsOf: (page: Page) => Row[] | undefined) {
   return callAws(action, async () => {
     const rows: Row[][] = [];
-    for await (const page of pages) rows.push(rowsOf(page) ?? []);
+    for await (const page of pages) rows.push(answered(action, rowsOf(page)));
     return rows.flat();
   });
 }

@@ -7,12 +7,11 @@ import {
   type Filter,
 } from "@aws-sdk/client-ec2";
 import { own } from "../../schemas/values/scalars.ts";
-import { CallError } from "../call-error.ts";
 import { systemClock } from "../clock.ts";
 import type { DiscoveryClient, LaunchTemplate, Query } from "../discovery.ts";
 import { PROFILE_NOT_FOUND, TEMPLATE_NOT_FOUND, unlessCode } from "../launch.ts";
 import { TokenBucket } from "../rate-limit.ts";
-import { callAws } from "./errors.ts";
+import { answered, callAws } from "./errors.ts";
 import { labelsOf, lazyEks, lazyIam, lazySsm, type Overrides } from "./services.ts";
 import { readClientConfig } from "./sdk-config.ts";
 
@@ -28,12 +27,6 @@ function filtersOf({ ids, name, tags = {} }: Query, idFilter: string, nameFilter
 }
 
 const timeOf = (text: string | undefined): number | undefined => Date.parse(text ?? "") || undefined;
-
-/** The SDK reads any page with status 200, such as a proxy's, as an empty answer. That must not mean "none". */
-function answered<T>(action: string, value: T | undefined): T {
-  if (value === undefined) throw new CallError("unknown", "BadResponse", `${action}: the answer is incomplete`);
-  return value;
-}
 
 /** Finds region, credentials and endpoint as the AWS SDK does, unless `overrides` names them. */
 export function connectDiscovery(overrides: Overrides = {}): DiscoveryClient {
@@ -71,12 +64,15 @@ export function connectDiscovery(overrides: Overrides = {}): DiscoveryClient {
         const page = await ec2.send(new DescribeSubnetsCommand({ Filters, MaxResults: 1000, NextToken }));
         return [page.Subnets, page.NextToken];
       });
-      return found.map((subnet) => ({
-        id: subnet.SubnetId ?? "",
-        zone: subnet.AvailabilityZone ?? "",
-        zoneId: subnet.AvailabilityZoneId,
-        freeAddresses: subnet.AvailableIpAddressCount ?? 0,
-      }));
+      // One that is pending or has failed may have the most free addresses, and takes no instance.
+      return found
+        .filter(({ State = "available" }) => State === "available")
+        .map((subnet) => ({
+          id: subnet.SubnetId ?? "",
+          zone: subnet.AvailabilityZone ?? "",
+          zoneId: subnet.AvailabilityZoneId,
+          freeAddresses: subnet.AvailableIpAddressCount ?? 0,
+        }));
     },
 
     async securityGroups(query) {

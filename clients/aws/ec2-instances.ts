@@ -13,7 +13,7 @@ import { CallError } from "../call-error.ts";
 import { systemClock } from "../clock.ts";
 import type { Ec2Client, Ec2Instance } from "../ec2.ts";
 import { TokenBucket } from "../rate-limit.ts";
-import { callAws } from "./errors.ts";
+import { answered, callAws } from "./errors.ts";
 import { readClientConfig, writeClientConfig } from "./sdk-config.ts";
 
 const PAGE_SIZE = 1000;
@@ -24,6 +24,16 @@ const TERMINATIONS = { windowMs: 30, maxSize: 100 };
 const READ_RATE = { burst: 50, perSecond: 10 };
 
 type Termination = { requestId?: string } | CallError;
+
+/**
+ * A batch that is refused for one protected instance still terminates those in other zones. So if the retry is
+ * throttled, it is not true that nothing changed.
+ */
+function afterBatch(refusal: CallError, outcome: Termination): Termination {
+  const mayHaveLanded =
+    refusal.code === "OperationNotPermitted" && outcome instanceof CallError && outcome.failure === "throttled";
+  return mayHaveLanded ? new CallError("unknown", outcome.code, outcome.message, outcome.requestId) : outcome;
+}
 
 /** Finds region, credentials and endpoint as the AWS SDK does, unless `overrides` names them. */
 export function connectEc2(overrides: Pick<EC2ClientConfig, "endpoint" | "region"> = {}): Ec2Client {
@@ -38,9 +48,8 @@ export function connectEc2(overrides: Pick<EC2ClientConfig, "endpoint" | "region
       await reads.take();
       const command = new DescribeInstancesCommand({ Filters: [filter], MaxResults: PAGE_SIZE, NextToken });
       const page = await callAws("ec2:DescribeInstances", () => reader.send(command));
-      // The SDK reads any page with status 200, such as a proxy's, as an empty answer. That must not mean "not found".
-      if (!page.Reservations) throw new CallError("unknown", "BadResponse", "ec2:DescribeInstances: not EC2's answer");
-      for (const instance of page.Reservations.flatMap(({ Instances = [] }) => Instances.map(toEc2Instance)))
+      const reservations = answered("ec2:DescribeInstances", page.Reservations);
+      for (const instance of reservations.flatMap(({ Instances = [] }) => Instances.map(toEc2Instance)))
         instances.set(instance.id, instance);
       NextToken = page.NextToken;
     } while (NextToken);
@@ -62,7 +71,7 @@ export function connectEc2(overrides: Pick<EC2ClientConfig, "endpoint" | "region
       if (error.failure !== "refused" || ids.length === 1) return new Map(ids.map((id) => [id, error]));
       const middle = Math.ceil(ids.length / 2);
       const halves = await Promise.all([terminateAll(ids.slice(0, middle)), terminateAll(ids.slice(middle))]);
-      return new Map(halves.flatMap((half) => [...half]));
+      return new Map(halves.flatMap((half) => [...half]).map(([id, outcome]) => [id, afterBatch(error, outcome)]));
     }
   }
 

@@ -2,7 +2,9 @@ import { z } from "zod";
 import { messageOf } from "../../schemas/errors.ts";
 import { CallError, type Failure } from "../call-error.ts";
 
-const THROTTLED = /Throttl|^(RequestLimitExceeded|TooManyRequestsException|SlowDown)$/;
+/** Most of these come with a client error's status, though the same call may pass later. */
+const THROTTLED =
+  /Throttl|^(Request(Limit|ResourceCount)Exceeded|TooManyRequests|SlowDown|PriorRequestNotComplete|BandwidthLimitExceeded|Concurrent(Modification|TagAccess))/;
 const REQUEST_TIMEOUT = 408;
 
 const SdkError = z.object({
@@ -14,6 +16,7 @@ const SdkError = z.object({
 
 function failureOf(code: string, status: number | undefined): Failure {
   if (THROTTLED.test(code) || status === 429) return "throttled";
+  if (code.startsWith("RequestTimeout")) return "unknown";
   // Without credentials nothing was sent.
   if (code === "CredentialsProviderError") return "refused";
   // EC2 answers "no capacity" with a server error, but it is a definite no.
@@ -32,4 +35,10 @@ export async function callAws<T>(action: string, call: () => Promise<T>): Promis
     const code = status === undefined ? (systemCode ?? name) : name;
     throw new CallError(failureOf(code, status), code, `${action}: ${messageOf(error)}`, $metadata?.requestId);
   }
+}
+
+/** The SDK reads any page with status 200, such as a proxy's, as an empty answer. That must not mean "none". */
+export function answered<T>(action: string, value: T | undefined): T {
+  if (value === undefined) throw new CallError("unknown", "BadResponse", `${action}: the answer is incomplete`);
+  return value;
 }

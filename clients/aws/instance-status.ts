@@ -7,10 +7,11 @@ import {
 import { isTroubled, type InstanceStatus } from "../../schemas/interruption.ts";
 import type { StatusCheck } from "../../schemas/repair.ts";
 import type { InstanceStatusClient } from "../instance-status.ts";
-import { callAws } from "./errors.ts";
+import { answered, callAws } from "./errors.ts";
 import { readClientConfig } from "./sdk-config.ts";
 import type { Overrides } from "./services.ts";
 
+const ACTION = "ec2:DescribeInstanceStatus";
 const PAGE_SIZE = 1000;
 /** EC2 lists an event for up to a week after it is over, and says so only in its description. */
 const IS_OVER = /^\[(Completed|Canceled)\]/;
@@ -36,8 +37,8 @@ export function connectInstanceStatus(overrides: Overrides = {}): InstanceStatus
       let NextToken: string | undefined;
       do {
         const command = new DescribeInstanceStatusCommand({ MaxResults: PAGE_SIZE, NextToken });
-        const page = await callAws("ec2:DescribeInstanceStatus", () => client.send(command));
-        found.push(...(page.InstanceStatuses ?? []).map(toStatus).filter(isTroubled));
+        const page = await callAws(ACTION, () => client.send(command));
+        found.push(...answered(ACTION, page.InstanceStatuses).map(toStatus).filter(isTroubled));
         NextToken = page.NextToken;
       } while (NextToken);
       return found;

@@ -13,7 +13,7 @@ import type { Labels } from "../../schemas/values/scalars.ts";
 import type { TemplateRequest } from "../launch.ts";
 import { tagsOf } from "./services.ts";
 
-const tagged = (ResourceType: ResourceType, tags: Labels) => ({ ResourceType, Tags: tagsOf(tags) });
+export const tagged = (ResourceType: ResourceType, tags: Labels) => ({ ResourceType, Tags: tagsOf(tags) });
 
 const mappingOf = (device: BlockDevice): LaunchTemplateBlockDeviceMappingRequest => ({
   DeviceName: device.deviceName,

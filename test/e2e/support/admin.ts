@@ -39,12 +39,13 @@ export class Admin {
     this.#agent = new Agent({ ca, keepAlive: true, maxSockets: 16, timeout: 20_000 });
   }
 
-  request(method: string, path: string, body?: object, contentType = "application/json"): Promise<Json> {
+  request(method: string, path: string, body?: object, contentType = "application/json", more = {}): Promise<Json> {
     const payload = body ? JSON.stringify(body) : "";
     const headers = {
       authorization: `Bearer ${this.token}`,
       "content-type": contentType,
       "content-length": Buffer.byteLength(payload),
+      ...more,
     };
     return new Promise((resolve, reject) => {
       request(this.server + path, { method, headers, agent: this.#agent }, (response) => {

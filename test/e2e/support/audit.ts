@@ -44,9 +44,9 @@ export function requestsBy(dir: string, mode: Mode): AuditedRequest[] {
     }));
 }
 
-/** Asking what one may do is a create that stores nothing. */
+/** Asking who one is, or what one may do, is a create that stores nothing. */
 export const isWrite = ({ verb, resource }: AuditedRequest) =>
-  !["get", "list", "watch"].includes(verb) && resource !== "selfsubjectaccessreviews";
+  !["get", "list", "watch"].includes(verb) && !resource?.startsWith("selfsubject");
 
 /**
  * What the chart's roles refused, and every write that an observer tried. An API server refuses everything until it

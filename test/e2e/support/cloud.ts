@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { actionsIn, iamActionOf } from "../../support/iam.ts";
 import type { Admin, Json } from "./admin.ts";
 import * as wire from "./aws-wire.ts";
 import { IMAGES, SHAPES, shapeOf } from "./catalog.ts";
@@ -130,6 +131,9 @@ export class Cloud {
     const target = request.headers["x-amz-target"]?.toString().split(".").pop();
     const call = { service, action: service === "eks" ? "DescribeCluster" : (target ?? input.Action), input };
     this.calls.push(call);
+    const key = request.headers.authorization?.match(/Credential=(\w+)/)?.[1];
+    if ((key === "observe" || key === "manage") && !actionsIn(key).includes(iamActionOf(service, call.action)))
+      throw new Error(`examples/aws/${key}-policy.json does not allow ${service}:${call.action}`);
     const replaced = await this.beforeCall(call);
     if (replaced) return replaced;
     if (service === "ec2") return this.#ec2(request, input, body);

@@ -5,11 +5,18 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
-import { kubeconfigFor } from "./chart.ts";
+import { kubeconfigFor, type Mode } from "./chart.ts";
 import type { Cluster } from "./cluster.ts";
 import { eventually, freePort, startProcess } from "./processes.ts";
 
 const MAIN = fileURLToPath(new URL("../../../dist/cli/main.js", import.meta.url));
+
+/** The environment of a process with that mode's role in the chart, and its policy in examples/aws. */
+export const envAs = (mode: Mode, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({
+  ...env,
+  KUBECONFIG: kubeconfigFor(mode, env.KUBECONFIG ?? ""),
+  ...(env.AWS_ACCESS_KEY_ID === "test" && { AWS_ACCESS_KEY_ID: mode }),
+});
 
 /** A controller never runs as the admin, but as the chart would run it in its mode. */
 function underChart([command, ...args]: string[], env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
@@ -17,7 +24,7 @@ function underChart([command, ...args]: string[], env: NodeJS.ProcessEnv): NodeJ
   const flag = (name: string) => (args.includes(name) ? args[args.lastIndexOf(name) + 1] : undefined);
   const config = flag("--config");
   const mode = flag("--mode") ?? (config && parse(readFileSync(config, "utf8"))?.mode);
-  return { ...env, KUBECONFIG: kubeconfigFor(mode === "manage" ? mode : "observe", env.KUBECONFIG) };
+  return envAs(mode === "manage" ? mode : "observe", env);
 }
 
 /** Starts the built `kerf run` against the cluster, and resolves once it listens. It ends with the cluster at the latest. */

@@ -18,6 +18,18 @@ export const condition = (type: string, status: string, reason = type) => ({
   lastTransitionTime: timestamp(),
 });
 
+/** Somebody else's CRD, which validates nothing. */
+export function openCrd(group: string, kind: string, scope = "Cluster") {
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  const plural = `${kind.toLowerCase()}s`;
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec: { group, scope, names: { kind, plural }, versions: [{ name: "v1", served: true, storage: true, schema }] },
+  };
+}
+
 export const nodeRef = (name: string) => ({ apiVersion: "v1", kind: "Node", metadata: { name } });
 export const claimRef = (name: string) => ({ apiVersion: "karpenter.sh/v1", kind: "NodeClaim", metadata: { name } });
 export const namespace = (name: string) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } });

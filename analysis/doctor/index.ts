@@ -1,0 +1,144 @@
+import type { AccessClient } from "../../clients/access.ts";
+import type { Clock } from "../../clients/clock.ts";
+import type { KubeClient } from "../../clients/kube.ts";
+import { settingsOf, type Config } from "../../schemas/config.ts";
+import { messageOf } from "../../schemas/errors.ts";
+import type { Catalog } from "../../schemas/objects/catalog.ts";
+import { counted } from "../../schemas/values/text.ts";
+import { formatDuration, SECOND } from "../../schemas/values/time.ts";
+import { checkQueue, checkWrites } from "./aws-writes.ts";
+import { checkClasses, checkInstances, checkReads, resolveAll, type DoctorAws, type ResolvedClass } from "./aws.ts";
+import { attempt, failed, ok, skipped, warning, type Finding } from "./check.ts";
+import { checkCrds, checkPermissions, checkPlacement } from "./cluster.ts";
+import { checkKarpenter, checkSettings } from "./karpenter.ts";
+import { checkLog } from "./log.ts";
+import { previewCutover, type Preview } from "./preview.ts";
+import { takeSnapshot, type Snapshot } from "./snapshot.ts";
+import { findUnhonoured, findUnread, type Unhonoured } from "./unhonoured.ts";
+
+export interface Examination {
+  config: Config;
+  kube: KubeClient;
+  access: AccessClient;
+  /** Or why there is no way to AWS. */
+  aws: DoctorAws | string;
+  clock: Clock;
+  /** The most real time that the preview may take. Without it there is no preview. */
+  previewMs?: number;
+  /** Told of each check as it begins. */
+  onCheck?: (name: string) => void;
+}
+
+export interface Diagnosis {
+  /** Whether no check failed. */
+  ok: boolean;
+  mode: Config["mode"];
+  checks: ({ name: string } & Finding)[];
+  unhonoured: Unhonoured[];
+  preview?: Preview;
+}
+
+type Check = (name: string, check: () => Finding | Promise<Finding>) => Promise<void>;
+type OnCluster = (check: (snapshot: Snapshot) => Finding | Promise<Finding>) => () => Finding | Promise<Finding>;
+
+/** Gives the region's catalogue, where AWS has told it. */
+async function examineAws({ aws, config, clock }: Examination, check: Check, onCluster: OnCluster) {
+  const { mode, clusterName: name, clusterEndpoint: endpoint, interruptionQueue: queue } = config;
+  if (typeof aws === "string" || name === undefined) {
+    const cause = typeof aws === "string" ? aws : "the cluster has no name: set CLUSTER_NAME or --cluster";
+    await check("aws-reads", () =>
+      mode === "manage" ? failed(`A manager needs AWS, but ${cause}`) : warning(`AWS was not checked, as ${cause}`),
+    );
+    return undefined;
+  }
+  let catalog: Catalog | undefined;
+  let classes: ResolvedClass[] = [];
+  await check("aws-reads", async () => {
+    const reads = await checkReads(aws, name);
+    catalog = reads.catalog;
+    return reads.finding;
+  });
+  await check(
+    "instances",
+    onCluster((snapshot) => checkInstances(aws, name, snapshot)),
+  );
+  await check(
+    "node-classes",
+    onCluster(async (snapshot) =>
+      checkClasses((classes = await resolveAll(aws, { name, endpoint }, snapshot, clock.nowMs()))),
+    ),
+  );
+  const ofManager = (run: () => Finding | Promise<Finding>) => () =>
+    mode === "manage" ? run() : skipped("Only a manager needs this. To check it, add --mode manage.");
+  await check(
+    "aws-writes",
+    ofManager(() => checkWrites(aws, name, classes)),
+  );
+  const unset = "INTERRUPTION_QUEUE is unset, so Kerf hears of no spot interruption before the instance is gone.";
+  await check(
+    "queue",
+    ofManager(() => (queue === undefined ? warning(unset) : checkQueue(aws, queue))),
+  );
+  return catalog;
+}
+
+function previewFinding({ complete, seconds, disruptions, evictions, launches }: Preview): Finding {
+  const deeds = `disrupt ${counted(disruptions.length, "node")}, evict ${counted(evictions, "pod")} and launch ${counted(launches, "node")}`;
+  return complete
+    ? ok(`In its first hour a manager would ${deeds}.`)
+    : warning(
+        `In its first ${formatDuration(seconds * SECOND)} a manager would ${deeds}. To see more, raise --preview-seconds.`,
+      );
+}
+
+/** Checks an installation and previews a cutover. It changes nothing, anywhere. */
+export async function examine(examination: Examination): Promise<Diagnosis> {
+  const { config, kube, access, clock, previewMs, onCheck } = examination;
+  const diagnosis: Diagnosis = { ok: true, mode: config.mode, checks: [], unhonoured: [], preview: undefined };
+  const check: Check = async (name, run) => {
+    onCheck?.(name);
+    const finding = await attempt(run);
+    diagnosis.checks.push({ name, ...finding });
+    if (finding.status === "failed") diagnosis.ok = false;
+  };
+
+  await check("permissions", () => checkPermissions(access, config));
+  const snapshot = await takeSnapshot(kube).catch(messageOf);
+  const onCluster: OnCluster = (run) => () =>
+    typeof snapshot === "string" ? skipped("The cluster could not be read.") : run(snapshot);
+  await check("crds", () => (typeof snapshot === "string" ? failed(snapshot) : checkCrds(kube, snapshot)));
+  await check("placement", onCluster(checkPlacement));
+  await check(
+    "karpenter",
+    onCluster((cluster) => checkKarpenter(kube, clock, cluster, config)),
+  );
+  await check(
+    "settings",
+    onCluster((cluster) => checkSettings(cluster, config)),
+  );
+  await check("log", () => checkLog(config));
+  const catalog = await examineAws(examination, check, onCluster);
+
+  await check(
+    "honoured",
+    onCluster(async (cluster) => {
+      const { found, hidden } = await findUnread(access);
+      const { length } = (diagnosis.unhonoured = [...findUnhonoured(cluster), ...found]);
+      const untried = hidden.map((kind) => `Not tried: ${kind}, which Kerf ignores and this user may not list`);
+      return length > 0
+        ? warning(`Kerf would not honour ${counted(length, "field")}.`, untried)
+        : ok("Kerf honours every field of every pool and class.", untried);
+    }),
+  );
+  await check(
+    "preview",
+    onCluster(async (cluster) => {
+      if (previewMs === undefined) return skipped("It was switched off.");
+      const endMs = clock.monotonicMs() + previewMs;
+      const isOutOfTime = () => clock.monotonicMs() > endMs;
+      const options = { nowMs: clock.nowMs(), catalog, settings: settingsOf(config), isOutOfTime };
+      return previewFinding((diagnosis.preview = await previewCutover(cluster, options)));
+    }),
+  );
+  return diagnosis;
+}

@@ -1,0 +1,97 @@
+import type { AccessClient } from "../../clients/access.ts";
+import { unlessCode } from "../../clients/launch.ts";
+import { valueAt } from "../../producers/normalize/raw.ts";
+import { isMapping } from "../../schemas/kube/fields.ts";
+import { KubeNodePool } from "../../schemas/kube/node-pool.ts";
+import { keyOf, type Problem } from "../../schemas/objects/common.ts";
+import { isEc2Class } from "../../schemas/objects/node-pool.ts";
+import { isFinished } from "../../schemas/objects/pod.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import type { Held, Snapshot } from "./snapshot.ts";
+
+/** A part of the cluster's configuration that Kerf would not act on as Karpenter does. */
+export interface Unhonoured extends Problem {
+  kind: string;
+  name: string;
+  /** `object`: Kerf launches nothing for all of it. `field`: it goes on without this field. */
+  scope: "object" | "field";
+}
+type Fault = Omit<Unhonoured, "kind" | "name">;
+
+const UNREAD_KINDS = {
+  NodeOverlay: { group: "karpenter.sh", resource: "nodeoverlays" },
+  CapacityBuffer: { group: "autoscaling.x-k8s.io", resource: "capacitybuffers" },
+};
+
+const whole = (field: string, message: string): Fault => ({ scope: "object", field, message });
+
+/** The fields that are written and that Kerf's schema drops. Under a newer CRD than Kerf knows, there may be some. */
+function droppedFields(written: unknown, read: unknown, path: string): string[] {
+  if (Array.isArray(written) && Array.isArray(read))
+    return written.flatMap((item, index) => droppedFields(item, read[index], `${path}[${index}]`));
+  if (!isMapping(written) || !isMapping(read)) return [];
+  return Object.entries(written).flatMap(([key, value]) =>
+    Object.hasOwn(read, key) ? droppedFields(value, read[key], `${path}.${key}`) : `${path}.${key}`,
+  );
+}
+
+function poolFaults({ entity: pool, raw }: Held<"NodePool">, snapshot: Snapshot): Fault[] {
+  const { nodeClassRef, requirements } = pool.template;
+  const classField = "spec.template.spec.nodeClassRef";
+  if (!isEc2Class(nodeClassRef))
+    return [whole(classField, `is a ${nodeClassRef.kind}.${nodeClassRef.group}, so Kerf leaves the pool alone`)];
+  if (pool.replicas !== undefined) return [whole("spec.replicas", "makes the pool static, so Kerf leaves it alone")];
+  const nodeClass = snapshot.of("EC2NodeClass").find(({ entity }) => entity.name === nodeClassRef.name)?.entity;
+  const faults: Fault[] = [];
+  if (!nodeClass || nodeClass.unsupported.length > 0) {
+    const why = nodeClass ? "asks for what Kerf cannot honour" : "is missing";
+    faults.push(
+      whole(classField, `names EC2NodeClass ${nodeClassRef.name}, which ${why}, so the pool launches nothing`),
+    );
+  }
+  requirements.forEach(({ key, operator, values }, index) => {
+    if (key !== LABEL.capacityType || operator !== "In" || !values.includes("reserved")) return;
+    const field = `spec.template.spec.requirements[${index}]`;
+    faults.push({
+      scope: values.length > 1 ? "field" : "object",
+      field,
+      message: "allows reserved, which Kerf never buys",
+    });
+  });
+  for (const field of droppedFields(valueAt(raw, "spec"), KubeNodePool.safeParse(raw).data?.spec, "spec"))
+    if (!field.endsWith(".timeAdded")) faults.push({ scope: "field", field, message: "is not read by Kerf" });
+  return faults;
+}
+
+/** Objects of Karpenter's other kinds, and those kinds that this user may not list. */
+export async function findUnread(access: AccessClient): Promise<{ found: Unhonoured[]; hidden: string[] }> {
+  const [found, hidden]: [Unhonoured[], string[]] = [[], []];
+  for (const [kind, { group, resource }] of Object.entries(UNREAD_KINDS)) {
+    if (!(await access.mayI({ verb: "list", group, resource }))) {
+      hidden.push(kind);
+      continue;
+    }
+    const names = (await unlessCode(access.namesIn(`${group}/v1alpha1/${resource}`), "NotFound")) ?? [];
+    found.push(...names.map((name) => ({ kind, name, ...whole("spec", "is of a kind that Kerf does not read") })));
+  }
+  return { found, hidden };
+}
+
+export function findUnhonoured(snapshot: Snapshot): Unhonoured[] {
+  const of = (kind: string, name: string, faults: Fault[]) => faults.map((fault) => ({ kind, name, ...fault }));
+  const needsDevices = snapshot.of("Pod").filter(({ entity }) => entity.shape.claimsDevices && !isFinished(entity));
+  return [
+    ...snapshot.rejected.flatMap(({ kind, key, problem }) => of(kind, key, [whole(problem.field, problem.message)])),
+    ...snapshot.of("NodePool").flatMap((pool) => of("NodePool", pool.entity.name, poolFaults(pool, snapshot))),
+    ...snapshot.of("EC2NodeClass").flatMap(({ entity: { name, unsupported } }) =>
+      of(
+        "EC2NodeClass",
+        name,
+        unsupported.map(({ field, message }) => whole(field, message)),
+      ),
+    ),
+    ...needsDevices.flatMap(({ entity }) =>
+      of("Pod", keyOf(entity), [whole("spec.resourceClaims", "cannot be planned for, so the pod gets no new node")]),
+    ),
+  ];
+}

@@ -1,0 +1,153 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { Config } from "../../schemas/config.ts";
+import { permissionsOf } from "../../schemas/permissions.ts";
+import { CHART, CRDS, helm, MODES, render } from "./support/chart.ts";
+import { startCluster } from "./support/cluster.ts";
+import { claimRef, namespace, nodeClass, nodePool, openCrd } from "./support/manifests.ts";
+import { eventually } from "./support/processes.ts";
+
+const kafka = { brokers: ["a.example:9093", "b.example:9093"] };
+const SHAPES = {
+  "the defaults": {},
+  "a manager on a volume": { mode: "manage", interruptionQueue: "prod", config: { poolDefaults: { pause: "drift" } } },
+  "an observer on MSK": { kafka: { ...kafka, sasl: "aws-msk-iam" }, region: "us-east-1", ipv6: true },
+  "a manager with everything": {
+    mode: "manage",
+    config: { leaseNamespace: "kerf" },
+    kafka: { ...kafka, caSecret: "ca", certificateSecret: "tls", sasl: "scram-sha-512", credentialsSecret: "scram" },
+    api: { tokensSecret: "tokens" },
+    hub: { enabled: true, tokensSecret: "tokens" },
+    serviceMonitor: { enabled: true, labels: { release: "prometheus" } },
+    alerts: { enabled: true },
+    image: { pullSecrets: ["registry"] },
+    podLabels: { team: "platform" },
+    env: [{ name: "NO_PROXY", value: "internal" }],
+  },
+};
+
+describe("as rendered", () => {
+  test.each(MODES)("the roles to %s are exactly what the controller asks for", async (mode) => {
+    const roles = (await render({ mode, config: { leaseNamespace: "leases" } })).filter(({ rules }) => rules);
+    const granted = roles.flatMap(({ metadata: { namespace }, rules }) =>
+      rules.flatMap(({ apiGroups: [group, ...more], resources, verbs, resourceNames = [undefined] }) => {
+        expect(more).toEqual([]);
+        return resources.flatMap((path) =>
+          verbs.flatMap((verb) => resourceNames.map((name) => [verb, group, path, name, namespace].join())),
+        );
+      }),
+    );
+    const asked = permissionsOf(mode, "leases").map(({ verb, group, resource, subresource, name, namespace }) =>
+      [verb, group, subresource ? `${resource}/${subresource}` : resource, name, namespace].join(),
+    );
+    expect(granted.sort()).toEqual(asked.sort());
+  });
+
+  test.each([
+    [{ clusterName: "" }, "clusterName: is required"],
+    [{ mode: "Manage" }, "/mode"],
+    [{ replicas: 3 }, "replicas"],
+    [{ config: { mode: "manage" } }, "config.mode"],
+    [{ kafka: { brokers: ["kafka://a:9092"] } }, "/kafka/brokers/0"],
+    [{ kafka: { ...kafka, sasl: "scram-sha-512" } }, "kafka.credentialsSecret"],
+    [{ hub: { enabled: true } }, "kafka.brokers"],
+    [{ kafka, hub: { enabled: true } }, "hub.tokensSecret"],
+    [{ podLabels: { "app.kubernetes.io/name": "karpenter" } }, "podLabels"],
+  ])("%j is refused", (values, cause) => expect(render(values)).rejects.toThrow(cause));
+
+  test("without a cluster to ask, it holds no CRD that could be applied over one", async () => {
+    const kinds = (await render({}, "kerf", "--include-crds")).map(({ kind }) => kind);
+    expect(kinds).toContain("Deployment");
+    expect(kinds).not.toContain("CustomResourceDefinition");
+  });
+});
+
+describe("on an API server", () => {
+  let cluster, admin, karpenters;
+  const inCluster = (args, values?) =>
+    helm([...args, "--namespace", "kerf"], values && { clusterName: "prod", ...values }, cluster.kubeconfig);
+  const stored = (apiVersion, kind, name = "kerf") =>
+    admin.find({ apiVersion, kind, metadata: { name, namespace: "kerf" } });
+  const specsOfCrds = () =>
+    Promise.all(CRDS.map((crd) => admin.get(crd).then(({ metadata: { uid }, spec }) => ({ uid, spec }))));
+
+  beforeAll(async () => {
+    const parts = { aws: false, controllerManager: false, scheduler: false, kubelets: false, crds: false };
+    ({ admin } = cluster = await startCluster(undefined, parts));
+    const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+    await admin.create({ ...namespace("kerf"), metadata: { name: "kerf", labels } });
+    for (const kind of ["ServiceMonitor", "PrometheusRule"])
+      await admin.create(openCrd("monitoring.coreos.com", kind, "Namespaced"));
+    karpenters = await admin.create(openCrd("karpenter.sh", "NodeClaim"));
+  });
+  afterAll(() => cluster?.stop());
+
+  test.each(Object.entries(SHAPES))("%s lints and applies, each over the last", async (_, values) => {
+    expect(await helm(["lint", "--strict", CHART], { clusterName: "prod", ...values })).toContain("0 chart(s) failed");
+    await inCluster(["upgrade", "--install", "kerf", CHART], values);
+
+    const config = Config.parse(JSON.parse((await stored("v1", "ConfigMap")).data["config.json"]));
+    expect(config).toMatchObject({ clusterName: "prod", mode: values.mode ?? "observe" });
+    expect(config.log).toBe(values.kafka ? "kafka://a.example:9093,b.example:9093" : "/var/lib/kerf/log");
+    const controller = await stored("apps/v1", "Deployment");
+    expect(controller.spec.replicas).toBe(values.kafka ? 2 : 1);
+    expect(Boolean(await stored("policy/v1", "PodDisruptionBudget"))).toBe(Boolean(values.kafka));
+    expect(Boolean(await stored("monitoring.coreos.com/v1", "PrometheusRule"))).toBe(Boolean(values.alerts));
+    const hub = await stored("apps/v1", "Deployment", "kerf-hub");
+    expect(Boolean(hub)).toBe(Boolean(values.hub));
+
+    const doctor = (await render(values)).find(({ kind }) => kind === "Pod");
+    for (const { spec } of [controller.spec.template, hub?.spec.template, doctor].filter(Boolean)) {
+      // The namespace admits only what the restricted Pod Security Standard does.
+      await admin.request("POST", "/api/v1/namespaces/kerf/pods?dryRun=All", { metadata: { name: "pod" }, spec });
+      expect(JSON.stringify(spec.affinity)).toContain('{"key":"karpenter.sh/nodepool","operator":"DoesNotExist"}');
+      const [{ env, securityContext }] = spec.containers;
+      expect(securityContext.readOnlyRootFilesystem).toBe(true);
+      const { sources } = spec.volumes.find(({ name }) => name === "secrets").projected;
+      const mounted = (sources ?? []).flatMap(({ secret }) => secret.items.map(({ path }) => `/var/run/kerf/${path}`));
+      const read = (env ?? []).filter(({ name }) => name.endsWith("_FILE")).map(({ value }) => value);
+      expect(read.sort()).toEqual(mounted.sort());
+    }
+  });
+
+  test("the CRDs that it made have Karpenter's defaults and columns, and refuse what Kerf could not read", async () => {
+    const pool = await eventually("Pools are served", () => admin.create(nodePool()));
+    expect(pool.spec).toMatchObject({
+      disruption: {
+        consolidateAfter: "0s",
+        consolidationPolicy: "WhenEmptyOrUnderutilized",
+        budgets: [{ nodes: "10%" }],
+      },
+      template: { spec: { expireAfter: "720h" } },
+    });
+    const { spec } = await admin.create(nodeClass("default", { cpuOptions: { nestedVirtualization: "enabled" } }));
+    expect(spec).toMatchObject({
+      metadataOptions: { httpPutResponseHopLimit: 1, httpTokens: "required" },
+      cpuOptions: { nestedVirtualization: "enabled" },
+    });
+    expect((await admin.patchStatus(pool, { nodes: 3 })).metadata.generation).toBe(1);
+    const table = await admin.request("GET", "/apis/karpenter.sh/v1/nodepools", undefined, undefined, {
+      accept: "application/json;as=Table;v=v1;g=meta.k8s.io",
+    });
+    expect(table.rows[0].cells.slice(0, 3)).toEqual(["default", "default", "3"]);
+    for (const disruption of [{ consolidateAfter: "1d" }, { budgets: [{ nodes: "1", schedule: "@daily" }] }])
+      await expect(admin.create(nodePool("bad", { disruption }))).rejects.toThrow("spec.disruption");
+  });
+
+  test("no install, upgrade, rollback or uninstall changes or removes a CRD, or the log's volume", async () => {
+    const { uid } = karpenters.metadata;
+    expect(await admin.get(karpenters)).toMatchObject({ metadata: { uid, generation: 1 }, spec: karpenters.spec });
+    await admin.create(claimRef("kept"));
+    // Karpenter comes, and brings its own definition of what the chart made.
+    await admin.patch(openCrd("karpenter.sh", "NodePool"), { spec: openCrd("karpenter.sh", "NodePool").spec });
+    const before = await specsOfCrds();
+
+    await inCluster(["rollback", "kerf", "1"]);
+    await inCluster(["uninstall", "kerf"]);
+    expect(await stored("apps/v1", "Deployment")).toBeUndefined();
+    expect((await stored("v1", "PersistentVolumeClaim")).metadata.deletionTimestamp).toBeUndefined();
+    await inCluster(["install", "kerf", CHART], {});
+
+    expect(await specsOfCrds()).toEqual(before);
+    for (const object of [nodePool(), nodeClass(), claimRef("kept")]) expect(await admin.find(object)).toBeDefined();
+  });
+});
