@@ -1,10 +1,21 @@
-# One Kafka broker, and Kerf observing the cluster of your kubeconfig. It changes nothing there.
+# One Kafka broker, the hub, and Kerf observing the cluster of your kubeconfig. It changes nothing there.
 #
 #   KERF_USER="$(id -u)" docker compose up --build
 #   docker compose exec kerf kerf log kafka://kafka:19092 --follow
 #
 # The kubeconfig must be one file that stands alone: the image has no credential plugin such as `aws`, and a server on
 # the host's loopback is out of the container's reach.
+#
+# The hub's dashboard is at http://127.0.0.1:8090. In a container it cannot listen on loopback, so it needs a token:
+#
+#   docker compose exec hub cat /etc/kerf/tokens/write
+#
+# Or with no cluster at all: a simulated fleet on the same broker, at http://127.0.0.1:8091.
+#
+#   docker compose --profile demo up --build demo
+#   docker compose exec demo cat /etc/kerf/tokens/write
+#
+# The demo needs empty logs, so run `docker compose --profile demo down --volumes` before you start it again.
 name: kerf
 
 services:
@@ -62,5 +73,47 @@ services:
         condition: service_healthy
     stop_grace_period: 20s
 
+  # Makes a read token and a write token, once.
+  tokens:
+    build: .
+    user: root
+    entrypoint: [node, --eval]
+    command:
+      - |
+        for (const name of ["read", "write"]) {
+          const path = process.env.TOKENS + "/" + name;
+          if (!fs.existsSync(path)) fs.writeFileSync(path, crypto.randomUUID() + "\n");
+        }
+    network_mode: none
+    environment:
+      TOKENS: /etc/kerf/tokens
+    volumes:
+      - tokens:/etc/kerf/tokens
+
+  hub: &hub
+    build: .
+    command: [serve, "kafka://kafka:19092", --listen, "0.0.0.0:8090"]
+    read_only: true
+    environment:
+      KERF_READ_TOKENS_FILE: /etc/kerf/tokens/read
+      KERF_WRITE_TOKENS_FILE: /etc/kerf/tokens/write
+    volumes:
+      - tokens:/etc/kerf/tokens:ro
+    ports:
+      - 127.0.0.1:8090:8090
+    depends_on:
+      kafka:
+        condition: service_healthy
+      tokens:
+        condition: service_completed_successfully
+
+  demo:
+    <<: *hub
+    profiles: [demo]
+    command: [demo, --log, "kafka://kafka:19092", --listen, "0.0.0.0:8091"]
+    ports:
+      - 127.0.0.1:8091:8091
+
 volumes:
   kafka:
+  tokens:

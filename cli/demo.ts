@@ -1,48 +1,84 @@
 import { mkdtemp } from "node:fs/promises";
-import type { Server } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { LogCopy } from "../analysis/log-copy.ts";
-import { formatDollars, formatRate } from "../analysis/money.ts";
+import { formatDollars } from "../analysis/money.ts";
 import { Narrator } from "../analysis/narration.ts";
 import { grouped } from "../analysis/timeline.ts";
-import { MemoryLog } from "../log/memory.ts";
+import { Access, type AccessFlags } from "../hub/api/access.ts";
+import { serveHub, type Serving } from "../hub/api/serve.ts";
+import { DemoFleet } from "../hub/simulated/demo.ts";
+import type { SimulatedFleet } from "../hub/simulated/fleet.ts";
 import { parseListen } from "../runtime/config.ts";
-import { serveProbes } from "../runtime/http.ts";
 import { Metrics } from "../runtime/metrics.ts";
 import type { LogRecord } from "../schemas/records.ts";
 import { counted } from "../schemas/values/text.ts";
-import { formatTimeNear, SECOND } from "../schemas/values/time.ts";
-import { loadScenario, stage } from "../simulator/simulate.ts";
-import type { Simulation } from "../simulator/simulation.ts";
-import type { DemoFlags } from "./flags.ts";
-import { progressBar } from "./progress.ts";
-import { SIMULATED_CLUSTER } from "./simulate.ts";
+import { formatTimeNear, MINUTE } from "../schemas/values/time.ts";
+import { durationOf } from "./fleet/duration.ts";
+import { hubFlag } from "./fleet/address.ts";
+import { untilInterrupted } from "./signals.ts";
 import { section, shellWord, styled, table, type Line, type Terminal } from "./terminal.ts";
 
-const TURN_MS = 10 * SECOND;
-
-function urlOf(server: Server): string {
-  const address = server.address();
-  if (typeof address !== "object" || !address) return "";
-  return `http://${address.family === "IPv6" ? `[${address.address}]` : address.address}:${address.port}`;
+export interface DemoFlags extends AccessFlags {
+  log?: string;
+  listen: string;
+  speed: number;
+  duration?: string;
 }
 
-function endingLines({ meter }: Simulation, peakPerHour: number): Line[] {
-  const { costPerHour, nodes, launches, terminations, evictions, podsKilled } = meter.figures(false);
-  const saving = peakPerHour > costPerHour ? ` That saves ${formatRate(peakPerHour - costPerHour)}.` : "";
-  return [
-    `  The fleet cost ${formatDollars(peakPerHour)} an hour at its peak, and costs ${formatDollars(costPerHour)} now, for ${counted(nodes, "node")}.${saving}`,
-    `  Kerf launched ${counted(launches, "node")}, terminated ${terminations} and evicted ${counted(evictions, "pod")}. ${counted(podsKilled, "ready pod")} went down with a node.`,
-    styled("dim", "  Prices are the built-in estimates."),
+/** Of real time. */
+const TURN_MS = 500;
+/** Of simulated time. */
+const LONGEST_TURN_MS = MINUTE;
+
+/** What Kerf and each cluster have done since it was last asked. */
+class Commentary {
+  readonly narrators = new Map<string, Narrator>();
+  readonly #untold: { atMs: number; cluster: string; isKerf: boolean; text: string }[] = [];
+
+  note(record: LogRecord): void {
+    const { cluster, atMs } = record;
+    const narrator = this.narrators.get(cluster) ?? new Narrator();
+    this.narrators.set(cluster, narrator);
+    for (const text of narrator.tell(record)) this.#untold.push({ atMs, cluster, isKerf: true, text });
+  }
+
+  take({ clusters, time }: SimulatedFleet): Line[] {
+    for (const { name: cluster, simulation } of clusters) {
+      const events = simulation.chronicle.events.splice(0).filter(({ kind }) => kind === "step" || kind === "fault");
+      for (const { at, message } of grouped(events, Infinity))
+        this.#untold.push({ atMs: Date.parse(at), cluster, isKerf: false, text: message });
+    }
+    const width = Math.max(...clusters.map(({ name }) => name.length));
+    return this.#untold
+      .splice(0)
+      .sort((a, b) => a.atMs - b.atMs)
+      .map(({ atMs, cluster, isKerf, text }) => [
+        styled("dim", `${formatTimeNear(atMs, time.nowMs)}  `),
+        `${cluster.padEnd(width)}  `,
+        styled("green", isKerf ? "Kerf  " : "      "),
+        isKerf ? text : styled("dim", text),
+      ]);
+  }
+}
+
+/** Under npm start, Kerf is not on the path. */
+const commandIn = ({ env }: Terminal): string => (env.npm_command ? "node dist/cli/main.js" : "kerf");
+
+function endingLines({ clusters }: SimulatedFleet): Line[] {
+  const rows = clusters.map(({ name, simulation }) => {
+    const { costPerHour, nodes, launches, terminations, evictions } = simulation.meter.figures(false);
+    const done = `Kerf launched ${launches}, terminated ${terminations} and evicted ${counted(evictions, "pod")}.`;
+    return [name, `${counted(nodes, "node")} at ${formatDollars(costPerHour)} an hour.`, done];
+  });
+  return [...table(rows, "  "), styled("dim", "  Prices are the built-in estimates.")];
+}
+
+function suggestionLines(terminal: Terminal, { narrators }: Commentary, location: string): Line[] {
+  const [cluster, { removedNode, planId } = new Narrator()] = [...narrators].find(([, each]) => each.planId) ?? [
+    "shop",
   ];
-}
-
-function suggestionLines({ env }: Terminal, { removedNode, planId }: Narrator, location: string): Line[] {
-  // Under npm start, Kerf is not on the path.
-  const kerf = env.npm_command ? "node dist/cli/main.js" : "kerf";
-  const log = shellWord(location);
+  const log = `${shellWord(location)} --cluster ${cluster}`;
   const commands = [
     removedNode && [`explain ${removedNode} ${log}`, "why that node went when it did"],
     planId && [`explain ${planId} ${log}`, "the plan, and the alternatives that lost"],
@@ -50,85 +86,68 @@ function suggestionLines({ env }: Terminal, { removedNode, planId }: Narrator, l
     [`replay ${log}`, "check the log, and make each decision again"],
   ];
   const rows = commands.flatMap((each) =>
-    each ? [[`${kerf} ${each[0] ?? ""}`, styled("dim", `# ${each[1] ?? ""}`)]] : [],
+    each ? [[`${commandIn(terminal)} ${each[0] ?? ""}`, styled("dim", `# ${each[1] ?? ""}`)]] : [],
   );
   return table(rows, "  ");
 }
 
 async function play(terminal: Terminal, flags: DemoFlags, signal: AbortSignal): Promise<void> {
+  const { warn } = terminal;
   const listen = parseListen(flags.listen);
-  const scenario = await loadScenario("demo");
-  const [log, metrics, narrator] = [new MemoryLog(SIMULATED_CLUSTER), new Metrics(), new Narrator()];
-  const untold: { atMs: number; who: "Kerf" | "cluster"; text: string }[] = [];
-  const onRecord = (record: LogRecord) => {
-    metrics.count(record);
-    for (const text of narrator.tell(record)) untold.push({ atMs: record.atMs, who: "Kerf", text });
-  };
-  const simulation = await stage({ scenario, seed: 1, log, onRecord });
-  const { world, deployment, chronicle, meter, checker } = simulation;
-  const { time } = world;
-  await time.run({ untilMs: time.startMs + scenario.spec.kerfStartsAt + SECOND });
-  const controller = deployment.leader?.controller;
-  if (!controller) throw new Error("The simulated controller did not start");
-  metrics.follow(controller);
-
-  const tell = () => {
-    const events = chronicle.events.splice(0).filter(({ kind }) => kind !== "launch" && kind !== "removal");
-    for (const { at, message } of grouped(events, Infinity))
-      untold.push({ atMs: Date.parse(at), who: "cluster", text: message });
-    const lines = untold.splice(0).sort((a, b) => a.atMs - b.atMs);
-    terminal.status("");
-    return terminal.print(
-      lines.map(({ atMs, who, text }) => [
-        styled("dim", `${formatTimeNear(atMs, time.startMs)}  `),
-        styled(who === "Kerf" ? "green" : "dim", who.padEnd("cluster  ".length)),
-        text,
-      ]),
-    );
-  };
-
-  const server = await serveProbes(listen, controller, metrics.registry);
-  let copy: LogCopy | undefined;
+  const durationMs = flags.duration === undefined ? Infinity : durationOf("--duration", flags.duration);
+  const access = await Access.load(listen.host, flags, terminal.env, warn);
+  if (access.whyClosed !== undefined) warn(access.whyClosed);
+  const folder = flags.log ?? (await mkdtemp(join(tmpdir(), "kerf-demo-")));
+  const [commentary, metrics] = [new Commentary(), new Metrics()];
+  terminal.status("Starting a simulated fleet");
+  const staged = await DemoFleet.stage({ folder, warn }, (record) => {
+    commentary.note(record);
+    if (record.cluster === fleet.clusters[0]?.name) metrics.count(record);
+  });
+  const fleet: SimulatedFleet = staged.fleet;
+  const { hub, time, clusters } = fleet;
+  let serving: Serving | undefined;
   try {
-    const location = flags.log ?? (await mkdtemp(join(tmpdir(), "kerf-demo-")));
-    copy = await LogCopy.open(location, { cluster: SIMULATED_CLUSTER, warn: terminal.warn });
+    await staged.playPrologue(signal);
+    const controller = clusters[0]?.simulation.deployment.leader?.controller;
+    if (controller) metrics.follow(controller);
+    serving = await serveHub(hub, listen, { server: "demo", access, warn, registry: metrics.registry });
+    const { url } = serving;
+    terminal.status("");
     await terminal.print([
-      styled("bold", `Kerf's real controller, on a simulated cluster and cloud, at ${flags.speed} times the speed`),
-      scenario.spec.description,
-      styled("dim", `The log is ${location}. Ctrl-C stops the demo.`),
-      styled("dim", `While it runs, it serves ${urlOf(server)}/metrics, /healthz and /readyz.`),
+      styled(
+        "bold",
+        `Kerf's real controller and hub, on ${clusters.length} simulated clusters, at ${flags.speed} times the speed`,
+      ),
+      "",
+      ["  Open the dashboard: ", styled("bold", url)],
+      "",
+      styled("dim", `Or try: ${commandIn(terminal)} fleet status${hubFlag(url)}`),
+      styled("dim", `The logs are in ${folder}. Ctrl-C stops the demo.`),
       "",
     ]);
-    const totalSeconds = scenario.spec.duration / SECOND;
-    const isOver = () => signal.aborted || simulation.hasSettled || checker.breach !== undefined;
-    let peakPerHour = 0;
-    do {
-      const paced = setTimeout(TURN_MS / flags.speed, undefined, { signal }).catch(() => undefined);
-      await time.run({ untilMs: time.nowMs + TURN_MS });
-      await copy.catchUp(log);
-      await tell();
-      const figures = meter.figures(false);
-      // While a replacement runs beside the nodes that it replaces, the cost is Kerf's own doing and no saving.
-      if (narrator.planId === undefined) peakPerHour = Math.max(peakPerHour, figures.costPerHour);
-      progressBar(terminal)({ ...figures, atMs: time.nowMs, totalSeconds: Math.max(totalSeconds, figures.seconds) });
+    const turnMs = Math.min(TURN_MS * flags.speed, LONGEST_TURN_MS);
+    const endMs = time.startMs + durationMs;
+    for (;;) {
+      const paced = setTimeout(turnMs / flags.speed, undefined, { signal }).catch(() => undefined);
+      terminal.status("");
+      await terminal.print(commentary.take(fleet));
+      if (signal.aborted || time.nowMs >= endMs) break;
+      const { nodes, costPerHour } = hub.status().totals;
+      terminal.status(`${url}  ${counted(nodes, "node")} at $${costPerHour.toFixed(2)} an hour`);
+      await staged.run(Math.min(time.nowMs + turnMs, endMs), signal);
       await paced;
-    } while (!isOver() && time.nowMs < time.startMs + scenario.spec.duration);
-    terminal.status("");
-    if (checker.breach) throw new Error(`The simulation broke an invariant: ${checker.breach.message}`);
+    }
     await terminal.print([
-      ...section(signal.aborted ? "Stopped early" : "The end", endingLines(simulation, peakPerHour)),
-      ...section("It is all in the log. Try these", suggestionLines(terminal, narrator, location)),
+      ...section(signal.aborted ? "Stopped" : "The end", endingLines(fleet)),
+      ...section("It is all in the logs. Try these", suggestionLines(terminal, commentary, folder)),
     ]);
   } finally {
-    server.close().closeAllConnections();
-    await copy?.close();
+    terminal.status("");
+    await serving?.close();
+    await fleet.close();
   }
 }
 
-export async function demo(terminal: Terminal, flags: DemoFlags): Promise<void> {
-  const stop = new AbortController();
-  const abort = () => stop.abort();
-  // npm passes a terminal's Ctrl-C on, so it can come twice.
-  process.on("SIGINT", abort).on("SIGTERM", abort);
-  await play(terminal, flags, stop.signal).finally(() => process.off("SIGINT", abort).off("SIGTERM", abort));
-}
+export const demo = (terminal: Terminal, flags: DemoFlags): Promise<void> =>
+  untilInterrupted((signal) => play(terminal, flags, signal));

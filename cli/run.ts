@@ -1,3 +1,4 @@
+import { controllerApi } from "../hub/api/mount.ts";
 import { readConfig } from "../runtime/config.ts";
 import { runLive } from "../runtime/live.ts";
 import type { Config } from "../schemas/config.ts";
@@ -38,7 +39,7 @@ export async function run(options: RunOptions): Promise<void> {
       setTimeout(() => process.exit(0), STOP_LIMIT_MS).unref();
     });
   }
-  await runLive(config, stop.signal);
+  await runLive(config, stop.signal, controllerApi(config, process.env));
   // A read that is still waiting for its answer must not keep the process.
   process.exit(0);
 }

@@ -64,36 +64,3 @@ test("refuses to settle a log", async () => {
     stderr: expect.stringContaining("--settle needs a dump"),
   });
 });
-
-test("the demo tells its story, and each command that it suggests works", async () => {
-  const log = scratch("log");
-  const { status, stdout } = await kerf(["demo", "--log", log, "--speed", "1000000"]);
-  expect(status).toBe(0);
-  expect(stdout).toMatch(
-    /Empty since default\/batch[^]*Empty since default\/report[^]*launches[^]*Plans to[^]*That saves/,
-  );
-  const commands = Array.from(stdout.matchAll(/^ {2}kerf (.+?) +#/gm), ([, words]) => words.split(" "));
-  expect(commands.map(([verb]) => verb)).toEqual(["explain", "explain", "log", "replay"]);
-  for (const command of commands) expect((await kerf(command)).status).toBe(0);
-
-  const { plan, history } = await json(...commands[1]);
-  expect(plan).toMatchObject({ status: "done", realisedSavingPerHour: plan.predictedSavingPerHour });
-  expect(history.at(-1).summary).toMatch(/EndPlan|TerminateInstance/);
-  for (const name of [plan.remove[0], plan.moves[0].pod, ...plan.launch.map(({ nodeClaim }) => nodeClaim)])
-    expect((await json("explain", name, log)).plan).toEqual(plan);
-});
-
-test("the demo serves its probes, and an interrupt leaves a log that replays", async () => {
-  const log = scratch("log");
-  const before = process.listeners("SIGINT");
-  let text = "";
-  const running = kerf(["demo", "--log", log, "--speed", "1"], { onOutput: (chunk) => (text += chunk) });
-  const [url] = await vi.waitUntil(() => text.includes("Kerf starts") && /http:\/\/127\.0\.0\.1:\d+/.exec(text), {
-    timeout: 120_000,
-  });
-  for (const path of ["/healthz", "/readyz"]) expect((await fetch(url + path)).status).toBe(200);
-  expect(await (await fetch(`${url}/metrics`)).text()).toContain("kerf_cost_dollars_per_hour{");
-  process.listeners("SIGINT").find((listener) => !before.includes(listener))("SIGINT");
-  expect(await running).toMatchObject({ status: 0, stdout: expect.stringContaining("Stopped early") });
-  expect((await kerf(["replay", log])).status).toBe(0);
-});

@@ -1,0 +1,238 @@
+import { offeringOf, priceOf } from "../../projections/cost.ts";
+import type { Foldable } from "../../projections/fold.ts";
+import { machinesOf, type Machine } from "../../projections/machines.ts";
+import type { State } from "../../projections/state.ts";
+import type { RecordRow } from "../../schemas/api/audit.ts";
+import { LIMITS } from "../../schemas/api/common.ts";
+import type { DecisionNode, DecisionView, PodMove } from "../../schemas/api/explanations.ts";
+import { commandId, type Command, type CommandOf } from "../../schemas/commands/index.ts";
+import type { PlannedNode } from "../../schemas/launch.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import { isFinished, isWorkload } from "../../schemas/objects/pod.ts";
+import { describeReason } from "../../schemas/reasons/wording.ts";
+import { toDollars, toMicros } from "../../schemas/values/scalars.ts";
+import { formatTime, MINUTE } from "../../schemas/values/time.ts";
+import { accountOf } from "../explain/launch.ts";
+import { namesInCommand, namesInEvent } from "../mentions.ts";
+import { optionalDollars } from "../money.ts";
+import { summarizeCommand, summarizeDecision, summarizeEvent } from "../summaries.ts";
+import { optionalTime } from "../time.ts";
+import { fullnessOf } from "./fullness.ts";
+import { Landings } from "./landings.ts";
+
+export type Opening = CommandOf<"Repack"> | CommandOf<"Disrupt"> | CommandOf<"Provision">;
+export const isOpening = (command: Command): command is Opening =>
+  command.type === "Repack" || command.type === "Disrupt" || command.type === "Provision";
+
+type Decided = Extract<Foldable, { type: "Decision" }>;
+
+/** How long after its end a pod may still land by its doing. */
+const LANDING_MS = 10 * MINUTE;
+const EVIDENCE_LISTED = 20;
+const MILESTONES: readonly Foldable["type"][] = ["NodeAdded", "NodeRemoved", "InstanceObserved"];
+
+function nodeView(state: State, machine: Machine, role: DecisionNode["role"]): DecisionNode {
+  const pricePerHour = optionalDollars(priceOf(state, machine));
+  return { name: machine.subject.name, role, ...offeringOf(machine), pricePerHour, ...fullnessOf(machine) };
+}
+
+function plannedView({ claim, offer: { priceMicros, ...offering }, pods }: PlannedNode): DecisionNode {
+  return { name: claim, role: "launched", ...offering, pricePerHour: toDollars(priceMicros), pods: pods.length };
+}
+
+const costOf = (nodes: readonly DecisionNode[]): number | undefined =>
+  nodes.some(({ pricePerHour }) => pricePerHour === undefined)
+    ? undefined
+    : toDollars(nodes.reduce((sum, { pricePerHour = 0 }) => sum + toMicros(pricePerHour), 0));
+
+/** Follows a command that removes or launches nodes, from the state that it was made in until its pods have landed. */
+export class DecisionStory {
+  readonly #targets: readonly Exclude<Opening, { type: "Provision" }>["remove"][number][];
+  readonly #launches: readonly PlannedNode[];
+  readonly #names: Set<string | undefined>;
+  /** Every machine as it was, since any may turn out to receive pods. */
+  readonly #before: Map<string, { view: DecisionNode; instanceId: string | undefined }>;
+  readonly #landings = new Landings();
+  readonly #records: RecordRow[] = [];
+  readonly #commandIds = new Set<string>();
+  /** Instances and claims whose workflows have yet to end. */
+  readonly #open: Set<string>;
+  readonly #removed = new Set<string>();
+  readonly #nodeOfClaim = new Map<string, string>();
+  readonly #setbacks: string[] = [];
+  /** Set once a plan has ended, which its last removals outlast. */
+  #realisedMicros?: number;
+  #endedAtMs?: number;
+
+  constructor(
+    private readonly id: string,
+    private readonly command: Opening,
+    private readonly record: Decided,
+    state: State,
+  ) {
+    this.#targets = command.type === "Provision" ? [] : command.remove;
+    this.#launches = command.type === "Disrupt" ? [] : command.launch;
+    const claims = this.#launches.map(({ claim }) => claim);
+    this.#names = new Set([...claims, ...this.#targets.flatMap((each) => [each.instanceId, each.node, each.claim])]);
+    this.#names.delete(undefined);
+    this.#open = new Set([...claims, ...this.#targets.map(({ instanceId }) => instanceId)]);
+    const machines = machinesOf(state);
+    this.#before = new Map(
+      machines.map((machine) => {
+        const view = nodeView(state, machine, this.#isTarget(machine) ? "removed" : "receiving");
+        return [view.name, { view, instanceId: machine.instanceId }];
+      }),
+    );
+    for (const move of this.#plannedMoves(machines)) this.#landings.expect(state, move);
+    this.#note(record, `[${id}] ${summarizeCommand(command)}`);
+  }
+
+  /** Whether no later record can add to it. */
+  isOver(nowMs: number): boolean {
+    if (this.record.data.advice) return true;
+    return this.#endedAtMs !== undefined && (!this.#landings.isWaiting || nowMs > this.#endedAtMs + LANDING_MS);
+  }
+
+  /** Takes a later record, and the state after it. */
+  add(record: Foldable, state: State): void {
+    const { type, data } = record;
+    if (type === "NodeClaimObserved" && data.nodeName !== undefined && this.#names.has(data.name)) {
+      this.#nodeOfClaim.set(data.name, data.nodeName);
+      this.#names.add(data.nodeName);
+    }
+    this.#landings.add(record, state, this.#nodeOf);
+    if (this.#hasEnded) return;
+    if (record.type === "Decision") this.#addDecision(record, state);
+    const isOwn =
+      type === "Outcome"
+        ? this.#commandIds.delete(data.id)
+        : MILESTONES.includes(type) && namesInEvent(record).some((name) => this.#names.has(name));
+    if (isOwn) this.#note(record, summarizeEvent(record));
+  }
+
+  view(state: State): DecisionView {
+    const { id, command, record } = this;
+    const moves = this.#landings.moves.map((move) => ({
+      ...move,
+      plannedTo: move.plannedTo === undefined ? undefined : this.#nodeOf(move.plannedTo),
+    }));
+    const receivers = new Set(moves.map(({ landedOn, plannedTo }) => landedOn ?? plannedTo));
+    const touched = [...this.#before.values()].filter(
+      ({ view }) => view.role === "removed" || receivers.has(view.name),
+    );
+    const before = touched.map(({ view }) => view);
+    const leaving = before.filter(({ role }) => role === "removed");
+    const gone = touched.filter(({ instanceId = "" }) => this.#removed.has(instanceId)).map(({ view }) => view);
+    // What a repair removes is bought again, so only a node that had no pods to move is a saving.
+    const saves = command.type === "Disrupt" && moves.length === 0;
+    const evidence = [
+      ...this.#setbacks,
+      ...new Set(this.#targets.map(({ reason }) => describeReason(reason, record.atMs))),
+      ...this.#launches.flatMap((planned) => accountOf(planned).why),
+    ];
+    return {
+      commandId: id,
+      seq: record.seq,
+      at: formatTime(record.atMs),
+      endedAt: optionalTime(this.#endedAtMs),
+      reason: this.#targets[0]?.reason.kind ?? "Provisioning",
+      status: this.#status,
+      message: summarizeCommand(command),
+      evidence: evidence.slice(0, EVIDENCE_LISTED),
+      nodePool: this.#targets[0]?.pool ?? this.#launches[0]?.pool,
+      before,
+      after: this.#hasEnded ? this.#actual(state, receivers) : this.#expected(before, moves),
+      moves,
+      predictedSavingPerHour:
+        command.type === "Repack" ? toDollars(command.savingMicros) : saves ? costOf(leaving) : undefined,
+      realisedSavingPerHour: saves && this.#hasEnded ? costOf(gone) : optionalDollars(this.#realisedMicros),
+      alternatives: (command.type === "Repack" ? command.alternatives : []).map(({ savingMicros, ...rest }) => ({
+        ...rest,
+        savingPerHour: toDollars(savingMicros),
+      })),
+      records: this.#records,
+    };
+  }
+
+  get #hasEnded(): boolean {
+    return this.#endedAtMs !== undefined;
+  }
+
+  get #status(): DecisionView["status"] {
+    if (this.record.data.advice) return "advice";
+    if (!this.#hasEnded) return "running";
+    return this.#setbacks.length > 0 ? "abandoned" : "done";
+  }
+
+  readonly #nodeOf = (name: string): string => this.#nodeOfClaim.get(name) ?? name;
+
+  #isTarget({ instanceId }: Machine): boolean {
+    return this.#targets.some((target) => target.instanceId === instanceId);
+  }
+
+  #plannedMoves(machines: readonly Machine[]): PodMove[] {
+    const { command } = this;
+    if (command.type === "Repack") return command.moves.map(({ pod, from, to }) => ({ pod, from, plannedTo: to }));
+    if (command.type === "Provision")
+      return command.launch.flatMap(({ claim, pods }) => pods.map((pod) => ({ pod, plannedTo: claim })));
+    return machines
+      .filter((machine) => this.#isTarget(machine))
+      .flatMap(({ subject, pods }) =>
+        pods
+          .filter((pod) => isWorkload(pod) && !isFinished(pod))
+          .map((pod) => ({ pod: keyOf(pod), from: subject.name })),
+      );
+  }
+
+  #expected(before: readonly DecisionNode[], moves: readonly PodMove[]): DecisionNode[] {
+    const arrivals = (name: string) => moves.filter((move) => (move.landedOn ?? move.plannedTo) === name).length;
+    const staying = before
+      .filter(({ role }) => role === "receiving")
+      .map(({ cpu, memory, ...node }) => ({ ...node, pods: node.pods + arrivals(node.name) }));
+    return [...this.#launches.map((each) => ({ ...plannedView(each), name: this.#nodeOf(each.claim) })), ...staying];
+  }
+
+  #actual(state: State, receivers: ReadonlySet<string | undefined>): DecisionNode[] {
+    return machinesOf(state).flatMap((machine) => {
+      const { subject, claim, instanceId = "" } = machine;
+      if (this.#removed.has(instanceId)) return [];
+      const isLaunched = this.#launches.some((planned) => planned.claim === claim?.name);
+      if (!isLaunched && !receivers.has(subject.name) && !this.#isTarget(machine)) return [];
+      return nodeView(state, machine, this.#before.has(subject.name) ? "receiving" : "launched");
+    });
+  }
+
+  #addDecision(record: Decided, state: State): void {
+    const { commands, sawSeq } = record.data;
+    const own = commands.flatMap((command, index) => (this.#follow(command, record.atMs) ? index : []));
+    for (const index of own) this.#commandIds.add(commandId(sawSeq, index));
+    if (own.length > 0) this.#note(record, summarizeDecision(record.data, { commands: own, isAbout: () => false }));
+    const isRemoving = this.#targets.some(({ instanceId }) => state.removals.get(instanceId)?.plan === this.id);
+    if (this.command.type === "Repack" ? this.#realisedMicros === undefined || isRemoving : this.#open.size > 0) return;
+    this.#endedAtMs = record.atMs;
+    this.#landings.end();
+  }
+
+  /** Says whether a later command is part of this one. */
+  #follow(command: Command, atMs: number): boolean {
+    if (command.type === "EndPlan" && command.plan === this.id) {
+      this.#realisedMicros = command.realisedMicros;
+      if (command.because) this.#setbacks.push(`It was given up: ${describeReason(command.because, atMs)}`);
+      return true;
+    }
+    if (/^(Show|Report)/.test(command.type) || !namesInCommand(command).some((name) => this.#names.has(name)))
+      return false;
+    if (command.type === "CompleteRemoval") this.#removed.add(command.instanceId);
+    if (command.type === "CompleteRemoval" || command.type === "RollBackRemoval") this.#open.delete(command.instanceId);
+    if (command.type === "EndLaunch") this.#open.delete(command.claim);
+    if (command.type === "RollBackRemoval" && this.command.type === "Disrupt")
+      this.#setbacks.push(`The removal of ${command.instanceId} was undone: ${describeReason(command.because, atMs)}`);
+    if (command.type === "EndLaunch" && !command.initialized && this.command.type === "Provision")
+      this.#setbacks.push(`${command.claim} never became a node.`);
+    return true;
+  }
+
+  #note({ seq, atMs, type }: Foldable, summary: string): void {
+    if (this.#records.length < LIMITS.records) this.#records.push({ seq, at: formatTime(atMs), type, summary });
+  }
+}

@@ -1,0 +1,159 @@
+import { setTimeout } from "node:timers/promises";
+import type { Log } from "../../log/log.ts";
+import type { Dump } from "../../producers/dump/read.ts";
+import type { State } from "../../projections/state.ts";
+import { Table } from "../../projections/table.ts";
+import { LIMITS } from "../../schemas/api/common.ts";
+import type { ClusterRouteName, RequestOf, ResponseOf } from "../../schemas/api/routes.ts";
+import { InputError } from "../../schemas/errors.ts";
+import { DAY, formatTime, SECOND } from "../../schemas/values/time.ts";
+import { subjectKey, type RecordedVerdict } from "../../schemas/verdicts.ts";
+import { decideFully } from "../decide.ts";
+import { momentOfDump, momentOfLog, type SourceOptions } from "../source.ts";
+import { parseWhen, resolveWhen } from "../time.ts";
+import { recordDetail, searchRecords, verifyChain } from "./audit.ts";
+import { clusterView } from "./cluster.ts";
+import { decisionView } from "./decision.ts";
+import { Follower } from "./follower.ts";
+import { NotFound } from "./not-found.ts";
+import { sampleOf, thinned } from "./samples.ts";
+import { poolSettings } from "./settings.ts";
+import { storyOf } from "./story.ts";
+
+const MARKS_LISTED = 500;
+/** After this, a series is answered with what has been read. */
+const SERIES_WAIT_MS = 3 * SECOND;
+
+/** Answers the API's questions about one cluster. */
+export type Views = {
+  [Name in ClusterRouteName]: (request: RequestOf<Name>, signal: AbortSignal) => Promise<ResponseOf<Name>>;
+};
+
+export interface Reader {
+  views: Views;
+  /** The same for as long as the answers are. Undefined where that is not known. */
+  version(): number | undefined;
+  close(): Promise<void>;
+}
+
+const timeOf = (name: string, text: string | undefined, lastMs: number, defaultMs = lastMs): number =>
+  text === undefined ? defaultMs : resolveWhen(parseWhen(name, text), lastMs);
+
+const noWhatIf = () => Promise.reject(new InputError("What-if is not available yet"));
+
+export function logReader(log: Log, options: SourceOptions): Reader {
+  let opening: Promise<Follower> | undefined;
+  let current: Follower | undefined;
+
+  /** One that has failed is opened again, which either mends it or gives the cause. */
+  async function follower(): Promise<Follower> {
+    if (current?.failure !== undefined) opening = current = undefined;
+    try {
+      return (current = await (opening ??= Follower.of(log)));
+    } catch (error) {
+      opening = undefined;
+      throw error;
+    }
+  }
+
+  /** `pastMs` is undefined for the present, which any later time stands for too. */
+  async function locate(at: string | undefined) {
+    const live = await follower();
+    const span = await live.span();
+    const atMs = timeOf("at", at, live.state.nowMs, Infinity);
+    if (atMs < Date.parse(span.first))
+      throw new InputError(`at: ${formatTime(atMs)} is before the log begins, at ${span.first}`);
+    return { live, span, pastMs: atMs < live.state.nowMs ? atMs : undefined };
+  }
+
+  const momentAt = (atMs: number | undefined) =>
+    momentOfLog(log, { ...options, at: atMs === undefined ? undefined : { atMs } });
+
+  const views: Views = {
+    async cluster({ query }) {
+      const { live, span, pastMs } = await locate(query.at);
+      if (pastMs === undefined) return clusterView(live.state, span, true);
+      const { state } = await momentAt(pastMs);
+      // Its last record is the tick that brought it to that time, which is in no log.
+      return { ...clusterView(state, span, true), seq: state.seq - 1 };
+    },
+    async series({ query }) {
+      const { live, span } = await locate(undefined);
+      const lastMs = live.state.nowMs;
+      const untilMs = Math.min(timeOf("until", query.until, lastMs), lastMs);
+      const wantedMs = timeOf("since", query.since, lastMs, untilMs - DAY);
+      if (wantedMs > untilMs) throw new InputError("since is after until");
+      const sinceMs = Math.min(Math.max(wantedMs, Date.parse(span.first)), untilMs);
+      const partial = await Promise.race([
+        live.sampleSince(sinceMs).then(() => false),
+        setTimeout(SERIES_WAIT_MS, true, { ref: false }),
+      ]);
+      const { points, marks } = live.samples;
+      const within = marks.filter(({ atMs }) => atMs >= sinceMs && atMs <= untilMs);
+      return {
+        span,
+        partial,
+        points: thinned([...points, sampleOf(live.state)], sinceMs, untilMs, query.points ?? LIMITS.seriesPoints),
+        disruptions: within.slice(-MARKS_LISTED).map(({ value }) => value),
+      };
+    },
+    explain: async ({ query }) => storyOf(await momentAt((await locate(query.at)).pastMs), query.name),
+    decision: async ({ params, query }, signal) =>
+      decisionView(log, params.command, (await locate(query.at)).pastMs ?? Infinity, signal),
+    async settings({ query }) {
+      const { live, pastMs } = await locate(query.at);
+      return poolSettings(pastMs === undefined ? live.state : (await momentAt(pastMs)).state);
+    },
+    whatIf: noWhatIf,
+    async records({ query }, signal) {
+      const { span } = await locate(undefined);
+      const [firstMs, lastMs] = [Date.parse(span.first), Date.parse(span.last)];
+      const [sinceMs, untilMs] = [timeOf("since", query.since, lastMs, firstMs), timeOf("until", query.until, lastMs)];
+      if (query.since !== undefined && sinceMs > untilMs) throw new InputError("since is after until");
+      return searchRecords(
+        log,
+        query,
+        { sinceMs: Math.max(sinceMs, firstMs), untilMs: Math.min(untilMs, lastMs) },
+        signal,
+      );
+    },
+    record: ({ params }, signal) => recordDetail(log, params.seq, signal),
+    verify: (_, signal) => verifyChain(log, signal),
+  };
+  return {
+    views,
+    version: () => (current?.failure === undefined ? current?.state.seq : undefined),
+    async close() {
+      (await opening?.catch(() => undefined))?.close();
+      await log.close();
+    },
+  };
+}
+
+/** A dump holds no verdicts, so they are made now. */
+function judged(state: State): State {
+  const verdicts = new Table<RecordedVerdict>();
+  for (const { subject, verdict } of decideFully(state).verdicts)
+    verdicts.set(subjectKey(subject), { subject, verdict, seq: state.seq, atMs: state.nowMs, shown: false });
+  return { ...state, verdicts };
+}
+
+export function dumpReader(dump: Dump, options: SourceOptions): Reader {
+  const taken = { atMs: dump.newestAtMs ?? Date.now() };
+  const span = { first: formatTime(taken.atMs), last: formatTime(taken.atMs), lastSeq: 0 };
+  const momentAt = (at?: string) => momentOfDump(dump, { ...options, at: { atMs: timeOf("at", at, taken.atMs) } });
+  const unrecorded = () =>
+    Promise.reject(new NotFound("A dump has no records. To make a history of dumps, run kerf import on each."));
+  const views: Views = {
+    cluster: async ({ query }) => ({ ...clusterView(judged((await momentAt(query.at)).state), span, false), seq: 0 }),
+    series: async () => ({ span, partial: false, points: [sampleOf((await momentAt()).state).value], disruptions: [] }),
+    explain: async ({ query }) => storyOf(await momentAt(query.at), query.name),
+    decision: unrecorded,
+    settings: async ({ query }) => poolSettings((await momentAt(query.at)).state),
+    whatIf: noWhatIf,
+    records: () => Promise.resolve({ records: [], types: [] }),
+    record: unrecorded,
+    verify: unrecorded,
+  };
+  return { views, version: () => 0, close: () => Promise.resolve() };
+}

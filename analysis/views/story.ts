@@ -1,0 +1,106 @@
+import { machinesOf, type Machine } from "../../projections/machines.ts";
+import type { LifeEvent, PodRow, Story } from "../../schemas/api/explanations.ts";
+import { InputError } from "../../schemas/errors.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import { isFinished, isWorkload } from "../../schemas/objects/pod.ts";
+import type { Step } from "../explain/explanation.ts";
+import { explain, type Explanation } from "../explain/index.ts";
+import type { Moment } from "../source.ts";
+import { amountsOf, requestedOn } from "./fullness.ts";
+import { NotFound } from "./not-found.ts";
+
+const EVENTS_LISTED = 500;
+
+/** By how a step's summary reads. The first that matches stands. */
+const KINDS: readonly (readonly [LifeEvent["kind"], RegExp])[] = [
+  ["verdict", /^Verdict: /],
+  ["gone", /^The Node(Claim)? is gone|^EC2 (does not know|says that \S+ is (terminated|shutting-down))/],
+  [
+    "launch",
+    /^\w+: (Provision|CreateClaim|AdoptClaim|FixAttempt|NumberAttempt|NoteDemand|\w*Launch|\w*Claim|Register|Initialize)/,
+  ],
+  ["launch", /is first seen$|^EC2 says that \S+ is (pending|running)/],
+  ["drain", /^\w+: (Disrupt|Repack|\w+Removal|BeginDrain|MarkNode|EvictPod|Delete|Terminate|Force)|being deleted$/],
+  ["clock", /move its clock$/],
+  ["condition", /^\S+ is (True|False|Unknown)\b|^EC2's status|^The interruption queue/],
+];
+const OPENS_DECISION = /^\w+: (Provision|Disrupt|Repack) /;
+
+const eventOf = ({ at, seq, summary, commandId, outcome }: Step): LifeEvent => ({
+  at,
+  seq,
+  kind: KINDS.find(([, pattern]) => pattern.test(summary))?.[0] ?? "other",
+  summary,
+  commandId: OPENS_DECISION.test(summary) ? commandId : undefined,
+  outcome: outcome?.summary,
+});
+
+function timelineOf({ history, clockMoves, launches }: Explanation): LifeEvent[] {
+  const steps = history.map(eventOf);
+  // A plan that removes others is where its new nodes begin.
+  if (launches.length > 0 && steps[0]?.commandId !== undefined) steps[0].kind = "launch";
+  const told = new Set(steps.filter(({ kind }) => kind === "clock").map(({ seq }) => seq));
+  const moves = clockMoves
+    .filter(({ seq }) => !told.has(seq))
+    .map(({ at, seq, pod, change }): LifeEvent => {
+      const summary = `Pod ${pod} ${change === "left" ? "left" : "was bound"}, which reset its clock`;
+      return { at, seq, kind: "pod", summary };
+    });
+  return [...steps, ...moves].sort((a, b) => Date.parse(a.at) - Date.parse(b.at) || (a.seq ?? 0) - (b.seq ?? 0));
+}
+
+/** On a busy node the pods' comings and goings would crowd out its launch and its drain, so they give way first. */
+function shortened(events: readonly LifeEvent[]): LifeEvent[] {
+  let excess = events.length - EVENTS_LISTED;
+  return events.filter(({ kind }) => kind !== "pod" || excess-- <= 0).slice(-EVENTS_LISTED);
+}
+
+const podsOf = ({ pods }: Machine): PodRow[] =>
+  pods
+    .filter((pod) => !isFinished(pod))
+    .map((pod) => ({
+      name: keyOf(pod),
+      owner: pod.owner && `${pod.owner.kind} ${pod.owner.name}`,
+      daemon: !isWorkload(pod),
+      ready: pod.status.ready,
+      doNotDisrupt: pod.doNotDisrupt !== undefined,
+      ...amountsOf(pod.shape.requests),
+    }))
+    .sort((a, b) => Number(a.daemon) - Number(b.daemon) || b.cpuMillis - a.cpuMillis);
+
+/** An explanation, with what a page needs around it. */
+export async function storyOf(moment: Moment, wanted: string): Promise<Story> {
+  const told = await explain(moment, wanted).catch((error: unknown) => {
+    throw error instanceof InputError && error.message.startsWith("There is no ") ? new NotFound(error.message) : error;
+  });
+  const { kind, name, at, gone, verdict, reason, until, message, remedies } = told;
+  const machine = gone
+    ? undefined
+    : machinesOf(moment.state).find(({ subject }) => subject.kind === kind && subject.name === name);
+  const all = timelineOf(told);
+  const timeline = shortened(all);
+  const removal = machine?.removal;
+  const removedBy = gone ? all.findLast((event) => event.kind === "drain" && event.commandId)?.commandId : undefined;
+  return {
+    ...{ kind, name, at, gone, verdict, reason, until, message, remedies },
+    evidence: [
+      ...told.notes,
+      ...told.nodePools.map((pool) => `NodePool ${pool.name}: ${pool.message}`),
+      ...told.launches.flatMap(({ why }) => why),
+    ],
+    commandId: removal?.plan ?? removal?.id ?? removedBy ?? told.plan?.commandId,
+    machine: told.machine && {
+      ...told.machine,
+      allocatable: machine?.node && amountsOf(machine.node.allocatable),
+      requested: machine && requestedOn(machine),
+    },
+    pods: machine ? podsOf(machine) : [],
+    timeline,
+    timelineOmitted: all.length - timeline.length,
+    explanation: {
+      ...told,
+      history: told.history.slice(-EVENTS_LISTED),
+      clockMoves: told.clockMoves.slice(-EVENTS_LISTED),
+    },
+  };
+}

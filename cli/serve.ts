@@ -1,0 +1,59 @@
+import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Access, type AccessFlags } from "../hub/api/access.ts";
+import { serveHub } from "../hub/api/serve.ts";
+import type { Hub } from "../hub/hub.ts";
+import { openHub } from "../hub/open.ts";
+import { readText } from "../producers/dump/files.ts";
+import { parseListen } from "../runtime/config.ts";
+import { InputError } from "../schemas/errors.ts";
+import { hubFlag } from "./fleet/address.ts";
+import { untilInterrupted } from "./signals.ts";
+import { styled, type Line, type Terminal } from "./terminal.ts";
+
+export interface ServeFlags extends AccessFlags {
+  listen: string;
+  log?: string;
+}
+
+/** Standard input can be read only once, and a thread reads a dump whenever it opens it. */
+async function withInputSaved(sources: readonly string[], use: (sources: readonly string[]) => Promise<void>) {
+  if (!sources.includes("-")) return use(sources);
+  const folder = await mkdtemp(join(tmpdir(), "kerf-serve-"));
+  try {
+    const path = join(folder, "standard-input.yaml");
+    await writeFile(path, await readText({ path: "-", name: "standard input" }));
+    await use(sources.map((source) => (source === "-" ? path : source)));
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
+function greeting(hub: Hub, url: string): Line[] {
+  const { role, log } = hub.status().hub;
+  return [
+    ["The dashboard is at ", styled("bold", url)],
+    styled("dim", `Its API is described at ${url}/openapi.json. Try: kerf fleet status${hubFlag(url)}`),
+    styled("dim", role === "viewer" ? "It has no fleet log, so it only shows." : `The fleet log is ${log ?? ""}.`),
+  ];
+}
+
+export async function serve(terminal: Terminal, given: readonly string[], flags: ServeFlags): Promise<void> {
+  const { warn } = terminal;
+  const listen = parseListen(flags.listen);
+  const access = await Access.load(listen.host, flags, terminal.env, warn);
+  if (access.whyClosed !== undefined) throw new InputError(`--listen: ${access.whyClosed}`);
+  await withInputSaved(given, async (sources) => {
+    const hub = await openHub({ sources, log: flags.log, warn });
+    try {
+      const serving = await serveHub(hub, listen, { server: "hub", access, warn });
+      await untilInterrupted(async (signal) => {
+        await Promise.all([once(signal, "abort"), terminal.print(greeting(hub, serving.url))]);
+      }).finally(() => serving.close());
+    } finally {
+      await hub.close();
+    }
+  });
+}
