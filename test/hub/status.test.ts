@@ -1,0 +1,84 @@
+import { expect, test } from "vitest";
+import { formatSelector, parseSelector } from "../../schemas/fleet/selector.ts";
+import { FleetStatus } from "../../schemas/fleet/status.ts";
+import { MINUTE } from "../../schemas/values/time.ts";
+import { Rig, summaryOf } from "./support.ts";
+
+test("a selector narrows the rows and the totals", async () => {
+  const rig = new Rig();
+  await rig.join({ a: { env: "prod" }, b: { env: "prod", constructor: "x" }, c: {} });
+  const status = FleetStatus.parse(rig.hub.status("env=prod"));
+  expect(status.totals).toMatchObject({
+    clusters: 2,
+    costPerHour: 4,
+    wastePerHour: 1,
+    utilization: { cpu: 0.5, memory: 0.25 },
+  });
+  const names = (selector) =>
+    rig.hub
+      .status(selector)
+      .clusters.map(({ name }) => name)
+      .join();
+  expect(["!env", "constructor", "kerf.dev/cluster in (a, c)", "env!=prod", ""].map(names)).toEqual([
+    "c",
+    "b",
+    "a,c",
+    "c",
+    "a,b,c",
+  ]);
+  expect(() => rig.hub.status("env=a b")).toThrow("selector: must be a label selector");
+});
+
+test.each(["a=b,c!=d", "a in (b,c),!d,e", "a notin (b,c)", "a="])("the selector %s reads back as it was", (text) => {
+  expect(formatSelector(parseSelector(text))).toBe(text);
+});
+
+test("a cluster that stops reporting is marked, keeps its figures, and comes back", async () => {
+  const rig = new Rig();
+  const [a] = await rig.join({ a: {} });
+  a.isSilent = true;
+  await rig.run(MINUTE);
+  expect(rig.row("a")).toMatchObject({ freshness: "silent", costPerHour: 2, problems: [{ kind: "Silent" }] });
+  await rig.restart();
+  expect(rig.row("a").freshness).toBe("silent");
+  a.isSilent = false;
+  await rig.run(5 * MINUTE);
+  expect(rig.row("a")).toMatchObject({ freshness: "live", problems: [], costTrend: [2, 2, 2, 2] });
+});
+
+test("two clusters of one name are told apart, and each gets its own orders", async () => {
+  const rig = new Rig();
+  const [[one], [other]] = [await rig.join({ twin: { ring: "0" } }), await rig.join({ twin: {} })];
+  await rig.hub.freeze({ reason: "sale", selector: "ring=0" }, "ann");
+  await rig.run();
+  const { clusters, freezes } = rig.hub.status();
+  expect(clusters.map(({ problems }) => problems[0].kind)).toEqual(["DuplicateName", "DuplicateName"]);
+  expect([freezes[0].acknowledged, other.orders.freezes]).toEqual([[one.id], []]);
+  expect(() => rig.hub.logOf("twin")).toThrow("Several clusters are named twin");
+  expect(rig.hub.logOf(one.id)).toMatchObject({ cluster: "twin", observer: false });
+});
+
+test("an observer and a manager of one cluster are one row, the manager's", async () => {
+  const rig = new Rig();
+  const [a] = await rig.join({ a: {} });
+  rig.post("observer", summaryOf("a", { uid: a.uid, mode: "observe", atMs: rig.time.nowMs + 1 }));
+  await rig.run();
+  expect(rig.hub.status().clusters).toMatchObject([{ mode: "manage", problems: [] }]);
+});
+
+test.each([
+  ["{", "Unreadable"],
+  ["null", "Unreadable"],
+  [summaryOf("../x"), "Unreadable"],
+  [summaryOf("bad", { atMs: 9e15 }), "Unreadable"],
+  [summaryOf("bad", { figures: { nodes: "many" } }), "Unreadable"],
+  [{ v: 2, anything: "else" }, "NewerFormat"],
+])("a summary that cannot be read is a problem of its own cluster alone (%#)", async (content, kind) => {
+  const rig = new Rig();
+  rig.post("bad~1234 manage", content);
+  await rig.join({ a: {} });
+  expect(rig.hub.status().clusters).toMatchObject([
+    { name: "a", freshness: "live" },
+    { name: "bad", freshness: "unreadable", problems: [{ kind }] },
+  ]);
+});
