@@ -1,4 +1,5 @@
 import js from "@eslint/js";
+import reactHooks from "eslint-plugin-react-hooks";
 import { defineConfig } from "eslint/config";
 import globals from "globals";
 import { builtinModules } from "node:module";
@@ -21,6 +22,7 @@ const mayImport = {
   hub: [...core, "runtime", "simulator", "analysis"],
   cli: [...core, "runtime", "simulator", "analysis", "hub"],
   web: ["schemas"],
+  library: core,
 };
 const folders = Object.keys(mayImport);
 const pureFolders = ["projections", "deciders"];
@@ -104,7 +106,7 @@ export default defineConfig(
   js.configs.recommended,
   tseslint.configs.recommended,
   {
-    files: folders.map((folder) => `${folder}/**/*.ts`),
+    files: folders.map((folder) => `${folder}/**/*.{ts,tsx}`),
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
@@ -114,6 +116,13 @@ export default defineConfig(
     },
   },
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }] } },
+  {
+    files: ["web/**/*.{ts,tsx}"],
+    plugins: { "react-hooks": reactHooks },
+    languageOptions: { globals: globals.browser },
+    rules: { "react-hooks/rules-of-hooks": "error", "react-hooks/exhaustive-deps": "error" },
+  },
+  { files: ["bench/dashboard.js"], languageOptions: { globals: globals.browser } },
   folders.map(importRules),
   purity,
 );

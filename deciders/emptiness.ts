@@ -1,4 +1,4 @@
-import { initializedAtMs, type Machine } from "../projections/machines.ts";
+import { initializedAtMs } from "../projections/machines.ts";
 import type { State } from "../projections/state.ts";
 import type { PodClock } from "../schemas/clock.ts";
 import type { Concern, NodePool } from "../schemas/objects/node-pool.ts";

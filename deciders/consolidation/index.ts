@@ -1,88 +1,21 @@
-import { offeringOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
-import { isManaging } from "../../projections/state.ts";
 import { memo, once } from "../../schemas/memo.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
-import { searchKey, type Repack } from "../../schemas/repack.ts";
+import { searchKey } from "../../schemas/repack.ts";
 import { DAY } from "../../schemas/values/time.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
 import type { BudgetGate } from "../budgets.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import { delayOf } from "../repack/blockers.ts";
-import { Proposer } from "../repack/proposer.ts";
-import { roomOf } from "../repack/room.ts";
-import {
-  backOffOf,
-  isBusy,
-  isStillLearning,
-  planSizeOf,
-  repackOf,
-  standingAdvice,
-  startPlan,
-} from "../repack/start.ts";
+import { backOffOf, isBusy, isStillLearning, standingAdvice, startPlan } from "../repack/start.ts";
 import { exclusionOf, notEvaluated } from "./candidates.ts";
-import { examinationOf, isGathering, isRoundDue, SHORTEST_GAP_MS } from "./rounds.ts";
-import { searchWindow } from "./search.ts";
-import { wasteOf } from "./waste.ts";
+import { examinationOf, isGathering, isRoundDue, SHORTEST_GAP_MS } from "./timing.ts";
+import { searchPool } from "./round.ts";
 
 const UNDERUTILIZED = { kind: "Underutilized" } as const;
 
 const keptFor = once(keep);
-
-/** Searches the next window of a round: the most wasteful nodes that it has not examined yet. */
-function searchPool(
-  pass: Pass,
-  gate: BudgetGate,
-  standings: readonly PoolStanding[],
-  pool: NodePool,
-  all: readonly Machine[],
-  { roundSeq, advice }: { roundSeq: number; advice?: Repack },
-): void {
-  const { state } = pass;
-  const room = roomOf(pass);
-  const ranked = all
-    .filter((machine) => !room.receiving.has(machine))
-    .map((machine) => ({ machine, ...wasteOf(state, machine) }))
-    .sort((a, b) => b.share - a.share);
-  const isDone = ({ machine }: { machine: Machine }) => (state.examined.get(machine.subject.name)?.seq ?? 0) > roundSeq;
-  const widensSpot = all.some((machine) => offeringOf(machine)?.capacityType === "spot");
-  const proposer = new Proposer(pass, room, standings, { widensSpot });
-  const size = planSizeOf(gate.allowance(pool, "Underutilized"), pass.machines.length);
-  const left = ranked.filter((entry) => !isDone(entry)).map(({ machine }) => machine);
-  const findings = [];
-  let found = advice !== undefined && startPlan(pass, gate, pool, advice);
-  do {
-    const { best, alternatives, findings: ofWindow } = searchWindow(pass, pool, proposer, left.splice(0, size));
-    if (best && !found) {
-      const reason = {
-        kind: "Underutilized",
-        nodes: best.machines.length,
-        launches: best.launches.length,
-        savingMicros: best.savingMicros,
-      } as const;
-      found = startPlan(pass, gate, pool, { ...repackOf(pass, pool, best, () => reason), alternatives });
-    }
-    for (const [machine, finding] of ofWindow) {
-      findings.push({ node: machine.subject.name, finding });
-      const free = () => delayOf(pass, machine, UNDERUTILIZED) ?? gate.hold(pool, "Underutilized");
-      pass.judge(machine.subject, finding ? keep(finding) : (free() ?? wait({ kind: "Queued", pool: pool.name })));
-    }
-  } while (left.length > 0 && pass.isExhaustive);
-  pass.stepsLeft -= proposer.stepsUsed;
-  if (left.length > 0) pass.reached(state.nowMs + 1);
-  const wasteMicros = all.reduce((total, machine) => total + wasteOf(state, machine).micros, 0);
-  pass.searches.push({
-    pool: pool.name,
-    concern: "consolidation",
-    roundSeq,
-    // A plan changes the cluster, so the round ends with it. Advice changes nothing, and stands while the round goes on.
-    complete: (found && isManaging(state)) || left.length === 0,
-    wasteMicros,
-    findings,
-    found,
-  });
-}
 
 function consolidatePool(
   pass: Pass,

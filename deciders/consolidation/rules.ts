@@ -55,6 +55,10 @@ function meetsMinValues({ pool, alternatives }: Launch): boolean {
   });
 }
 
+/** What a plan that launches must save. */
+export const leastSavingOf = ({ state }: Pass, pool: NodePool, removedMicros: number): number =>
+  Math.max(Math.ceil((removedMicros * settingOf(state.facts.settings, pool, "minSavingPercent")) / 100), 1);
+
 /** Holds a proposal to the pool's rules, and keeps from EC2 any choice so dear that the saving would not hold. */
 export function vet(pass: Pass, pool: NodePool, proposal: Proposal): Proposal | Refusal {
   const { state } = pass;
@@ -73,10 +77,7 @@ export function vet(pass: Pass, pool: NodePool, proposal: Proposal): Proposal | 
     pods: [],
   });
   if (savingMicros <= 0) return refuse("Price");
-  const leastMicros = Math.max(
-    Math.ceil((removedMicros * settingOf(state.facts.settings, pool, "minSavingPercent")) / 100),
-    1,
-  );
+  const leastMicros = leastSavingOf(pass, pool, removedMicros);
   if (proposal.launches.length > 0 && savingMicros < leastMicros) return refuse("MinSaving");
   if (hasJustMoved(pass, pool) && savingMicros <= chargeFor(pass, pool, proposal)) return refuse("JustMoved");
   if (pool.consolidationPolicy === "Balanced" && !isBalanced(pass, pool, proposal)) return refuse("Balanced");

@@ -5,12 +5,17 @@ import type { Repack } from "../../schemas/repack.ts";
 import type { Pass } from "../pass.ts";
 import { isRefusal, narrow, type Proposal, type Refusal } from "../repack/proposal.ts";
 import type { Proposer } from "../repack/proposer.ts";
+import { alternativesTo, idOf } from "./alternatives.ts";
 import { chargeFor, vet } from "./rules.ts";
+import { Screen } from "./screen.ts";
+import { spareAmong } from "./spare.ts";
 import { subsetsOf } from "./subsets.ts";
 
-const ALTERNATIVES_KEPT = 3;
 /** Rehearsals go on for this long even when the pass's steps are spent, or a large pool would never get a plan. */
-const REHEARSALS_AT_LEAST = 3;
+const REHEARSALS_AT_LEAST = 1;
+
+/** What each node's going alone would come to, before any rehearsal. */
+export type Singles = Map<Machine, Proposal | Refusal>;
 
 export interface Searched {
   best?: Proposal;
@@ -19,78 +24,88 @@ export interface Searched {
   findings: Map<Machine, Finding | undefined>;
 }
 
-/** Finds the set of these nodes whose going saves most for the pods that it disturbs. */
+export const findingsOf = (singles: Singles): Searched["findings"] =>
+  new Map(Array.from(singles, ([machine, result]) => [machine, isRefusal(result) ? result.finding : undefined]));
+
+const needsNoLaunch = (result: Proposal | Refusal | undefined): boolean =>
+  result !== undefined && !isRefusal(result) && result.launches.length === 0;
+
+/** One pool's search in one pass. */
+export class Search {
+  readonly #screen: Screen;
+
+  constructor(
+    private readonly pass: Pass,
+    private readonly pool: NodePool,
+    private readonly proposer: Proposer,
+  ) {
+    this.#screen = new Screen(pass, proposer, pool);
+  }
+
+  alone(machine: Machine): Proposal | Refusal {
+    return this.#vetted(this.#screen.look(machine) ?? this.proposer.propose([machine]));
+  }
+
+  /** Finds the set of these nodes whose going saves most for the pods that it disturbs. */
+  together(singles: Singles): Searched {
+    const { pass, pool, proposer } = this;
+    const scoreOf = (proposal: Proposal) => proposal.savingMicros - chargeFor(pass, pool, proposal);
+    const findings = findingsOf(singles);
+    const movable = [...singles.keys()].filter((machine) => findings.get(machine)?.kind !== "PodsDoNotFit");
+    const proposals = [...singles.values(), ...this.#proposeSets(movable, singles)]
+      .filter((result): result is Proposal => !isRefusal(result))
+      .sort((a, b) => scoreOf(b) - scoreOf(a));
+
+    let best: Proposal | undefined;
+    const lost = new Map<Proposal, Finding>();
+    for (const [index, proposal] of proposals.entries()) {
+      // A rehearsal can only lower a saving. One that cannot win still gives a single node its verdict.
+      const mayWin = !best || scoreOf(proposal) > scoreOf(best);
+      const [only, ...others] = proposal.machines;
+      const isSingle = others.length === 0;
+      const isOwed = (mayWin && (index < REHEARSALS_AT_LEAST || proposal.launches.length === 0)) || (isSingle && !best);
+      if (!isOwed && !(proposer.hasSteps && (mayWin || isSingle))) continue;
+      const result = this.#vetted(
+        proposer.rehearse(proposal, {
+          keepSpread: true,
+          isRough: !mayWin || (index >= REHEARSALS_AT_LEAST && !proposer.hasSteps),
+        }),
+      );
+      if (isRefusal(result)) lost.set(proposal, result.finding);
+      else if (!best || scoreOf(result) > scoreOf(best)) best = result;
+      if (only && isSingle && isRefusal(result)) findings.set(only, result.finding);
+    }
+    // Nodes that can go only together are owed another look too, should a budget or a PDB hold them now.
+    for (const machine of best?.machines ?? []) findings.set(machine, undefined);
+    return { best, alternatives: alternativesTo(best, proposals, lost), findings };
+  }
+
+  #proposeSets(movable: readonly Machine[], singles: Singles): (Proposal | Refusal)[] {
+    const { proposer } = this;
+    const whole = movable.length > 1 ? narrow(movable, (machines) => proposer.propose(machines)) : undefined;
+    const results: (Proposal | Refusal)[] = whole ? [whole] : [];
+    const tried = new Set([idOf(whole?.machines ?? [])]);
+    const spare = spareAmong(
+      proposer,
+      movable.filter((machine) => needsNoLaunch(singles.get(machine))),
+    );
+    if (spare.length > 1 && !tried.has(idOf(spare))) results.push(proposer.propose(spare));
+    tried.add(idOf(spare));
+    for (const subset of subsetsOf(movable, whole)) {
+      if (!proposer.hasStepsToExplore) break;
+      if (subset.length > 1 && !tried.has(idOf(subset))) results.push(proposer.propose(subset));
+      tried.add(idOf(subset));
+    }
+    return results.map((result) => this.#vetted(result));
+  }
+
+  #vetted(result: Proposal | Refusal): Proposal | Refusal {
+    return isRefusal(result) ? result : vet(this.pass, this.pool, result);
+  }
+}
+
+/** The whole search of these nodes. */
 export function searchWindow(pass: Pass, pool: NodePool, proposer: Proposer, window: readonly Machine[]): Searched {
-  const scoreOf = (proposal: Proposal) => proposal.savingMicros - chargeFor(pass, pool, proposal);
-  const hasSteps = () => proposer.stepsUsed < pass.stepsLeft;
-  const vetted = (result: Proposal | Refusal) => (isRefusal(result) ? result : vet(pass, pool, result));
-  const rehearsed = (proposal: Proposal) => vetted(proposer.rehearse(proposal, { keepSpread: true }));
-  const findings = new Map<Machine, Finding | undefined>();
-  const proposals: Proposal[] = [];
-  const consider = (result: Proposal | Refusal | undefined): void => {
-    const proposal = result && vetted(result);
-    if (proposal && !isRefusal(proposal)) proposals.push(proposal);
-  };
-
-  for (const machine of window) {
-    const alone = vetted(proposer.propose([machine]));
-    const result = isRefusal(alone) ? alone : rehearsed(alone);
-    findings.set(machine, isRefusal(result) ? result.finding : undefined);
-    consider(result);
-  }
-
-  const movable = window.filter((machine) => findings.get(machine)?.kind !== "PodsDoNotFit");
-  const whole = movable.length > 1 ? narrow(movable, (machines) => proposer.propose(machines)) : undefined;
-  consider(whole);
-  const idOf = (machines: readonly Machine[]) =>
-    machines
-      .map((machine) => window.indexOf(machine))
-      .sort((a, b) => a - b)
-      .join();
-  const tried = new Set([idOf(whole?.machines ?? [])]);
-  for (const subset of subsetsOf(movable, whole)) {
-    if (!hasSteps()) break;
-    if (subset.length > 1 && !tried.has(idOf(subset))) consider(proposer.propose(subset));
-    tried.add(idOf(subset));
-  }
-
-  // A rehearsal can only lower a saving, so they stop at the first proposal that could not win.
-  let best: Proposal | undefined;
-  const lost = new Map<Proposal, string>();
-  proposals.sort((a, b) => scoreOf(b) - scoreOf(a));
-  for (const [index, proposal] of proposals.entries()) {
-    if (best && scoreOf(best) >= scoreOf(proposal)) break;
-    if (!proposal.destinations && index >= REHEARSALS_AT_LEAST && !hasSteps()) continue;
-    const result = proposal.destinations ? proposal : rehearsed(proposal);
-    if (isRefusal(result))
-      lost.set(proposal, result.finding.kind === "NoCheaperOption" ? result.finding.cause : result.finding.kind);
-    else if (!best || scoreOf(result) > scoreOf(best)) best = result;
-  }
-  // Nodes that can go only together are owed another look too, should a budget or a PDB hold them now.
-  for (const machine of best?.machines ?? []) findings.set(machine, undefined);
-  const figuresOf = ({ machines, savingMicros, pods }: Proposal) => `${machines.length} ${savingMicros} ${pods.length}`;
-  const others = [
-    ...new Map(
-      proposals
-        .filter(({ machines }) => idOf(machines) !== idOf(best?.machines ?? []))
-        .map((other) => [figuresOf(other), other]),
-    ).values(),
-  ].slice(0, ALTERNATIVES_KEPT);
-  const alternatives = others.map((proposal) => {
-    const { machines, launches, savingMicros, pods } = proposal;
-    const otherwise =
-      savingMicros <= (best?.savingMicros ?? 0)
-        ? "SavesLess"
-        : pods.length > (best?.pods.length ?? 0)
-          ? "EvictsMore"
-          : "NeedsMoreRoom";
-    return {
-      nodes: machines.length,
-      launches: launches.length,
-      savingMicros,
-      evictions: pods.length,
-      lost: lost.get(proposal) ?? otherwise,
-    };
-  });
-  return { best, alternatives, findings };
+  const search = new Search(pass, pool, proposer);
+  return search.together(new Map(window.map((machine) => [machine, search.alone(machine)])));
 }

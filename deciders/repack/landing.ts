@@ -1,14 +1,11 @@
-import type { State } from "../../projections/state.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
-import { daemonsDue } from "../scheduling/daemons.ts";
 import type { Host } from "../scheduling/host.ts";
-import { Placement } from "../scheduling/placement.ts";
-import { Scorer } from "./scoring.ts";
+import type { Ground } from "./ground.ts";
 
 /** kube-scheduler too stops looking once it has found this many nodes that fit. */
 const ENOUGH_HOSTS = 100;
-const STEPS_PER_FIT = 30;
+const STEPS = { move: 2000, look: 10, score: 60 };
 
 /** A pod that is to move. `from` is absent for one that has no node. */
 export interface Move {
@@ -19,41 +16,35 @@ export interface Move {
 /** Plays out where pods would land if they were evicted one after another. Kerf binds none, so a plan must survive this. */
 export class Landing {
   readonly landed = new Map<Pod, Host>();
-  readonly scorer: Scorer;
   stepsUsed = 0;
-  readonly #placement: Placement;
-  readonly #open: Host[];
   #next = 0;
 
-  /** `moving` is every pod that may be moved later. */
+  /** It changes the ground's placement. Pods land only on `open`. */
   constructor(
-    state: State,
-    private readonly hosts: readonly Host[],
-    moving: readonly Pod[],
-  ) {
-    this.#placement = new Placement(state, hosts);
-    this.#open = hosts.filter(({ closed }) => !closed);
-    for (const host of this.#open) for (const daemon of daemonsDue(state, host)) this.#placement.place(daemon, host);
-    this.scorer = new Scorer(this.#placement, hosts, moving);
-  }
+    private readonly ground: Ground,
+    private readonly open: readonly Host[] = ground.open,
+  ) {}
 
   /** Moves the pod to where the scheduler would put it. One that fits nowhere stays, and the reason is returned. */
   move({ pod, from }: Move): { rejection?: Rejection } | undefined {
-    if (from) this.#take(pod, from);
+    const { placement, scorer } = this.ground;
+    const { open } = this;
+    if (from) placement.remove(pod, from);
+    const fits = placement.testFor(pod);
     const fitting: Host[] = [];
-    let rejection: Rejection | undefined;
-    for (let tried = 0; tried < this.#open.length && fitting.length < ENOUGH_HOSTS; tried++) {
-      const host = this.#open[this.#next++ % this.#open.length] as Host;
-      const refusal = this.#placement.fit(pod, host);
-      if (!refusal) fitting.push(host);
-      rejection ??= refusal;
-      this.stepsUsed += STEPS_PER_FIT;
+    for (let tried = 0; tried < open.length && fitting.length < ENOUGH_HOSTS; tried++) {
+      const host = open[this.#next++ % open.length] as Host;
+      if (fits(host)) fitting.push(host);
+      this.stepsUsed += STEPS.look;
     }
-    const to = this.scorer.best(pod, fitting);
+    this.stepsUsed += STEPS.move + STEPS.score * fitting.length;
+    const to = scorer.best(pod, fitting);
+    const first = open[this.#next % open.length];
+    const stranded = to ? undefined : { rejection: first && placement.fit(pod, first) };
     if (to) this.landed.set(pod, to);
     const home = to ?? from;
-    if (home) this.#put(pod, home);
-    return to ? undefined : { rejection };
+    if (home) placement.place(pod, home);
+    return stranded;
   }
 
   /** Moves all of them or none. Returns the first that fits nowhere. */
@@ -67,25 +58,11 @@ export class Landing {
     return undefined;
   }
 
-  /** Each host as it is after the moves so far, in the order given. */
-  hostsAfter(): Host[] {
-    return this.hosts.map((host) => ({ ...host, pods: this.#placement.podsOn(host) }));
-  }
-
   #undo({ pod, from }: Move): void {
+    const { placement } = this.ground;
     const to = this.landed.get(pod);
     this.landed.delete(pod);
-    if (to) this.#take(pod, to);
-    if (from) this.#put(pod, from);
-  }
-
-  #take(pod: Pod, host: Host): void {
-    this.#placement.remove(pod, host);
-    this.scorer.count(pod, host, -1);
-  }
-
-  #put(pod: Pod, host: Host): void {
-    this.#placement.place(pod, host);
-    this.scorer.count(pod, host, 1);
+    if (to) placement.remove(pod, to);
+    if (from) placement.place(pod, from);
   }
 }

@@ -65,12 +65,14 @@ export class Pacing {
     const { placement, hosts, open } = this.#look();
     const from = machine && hosts.get(machine);
     if (from) placement.remove(pod, from);
+    const fits = placement.testFor(pod);
+    const needs = needsOf(pod);
     let places = 0;
     for (const host of open) {
       if (places >= PLENTY) break;
-      if (placement.fit(pod, host)) continue;
+      if (!fits(host)) continue;
       const usage = placement.usageOf(host);
-      const copies = needsOf(pod).map(
+      const copies = needs.map(
         ([name, amount]) => (amountOf(host.allocatable, name) - (usage.get(name) ?? 0)) / amount,
       );
       places += pod.shape.hostPorts ? 1 : Math.floor(Math.min(...copies));

@@ -6,13 +6,12 @@ import { amountOf } from "../../schemas/values/resources.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import type { Verdict } from "../../schemas/verdicts.ts";
 import type { Pass } from "../pass.ts";
-import { hostOfNode, type Host } from "../scheduling/host.ts";
+import { closedCopyOf, hostOfNode, type Host } from "../scheduling/host.ts";
+import { BYTES_PER_MILLICORE, Ground } from "./ground.ts";
 import { Landing, type Move } from "./landing.ts";
 
 /** An empty node that goes sooner than this is not worth moving pods onto. */
 const STAYS_LONG_MS = 10 * MINUTE;
-/** About what a core costs, in memory. */
-const BYTES_PER_MILLICORE = 2 ** 33 / 1000;
 
 /** The pods that will need another node. A StatefulSet makes its pod again only once the old one is gone. */
 export const movableOn = ({ pods }: Pick<Machine, "pods">): Pod[] =>
@@ -55,11 +54,9 @@ export function isStaying(pass: Pass, verdict: Verdict): boolean {
 export function hostsOf(pass: Pass, shut: ReadonlySet<Machine> = new Set()): Map<Machine, Host> {
   const hosts = new Map<Machine, Host>();
   for (const machine of pass.machines) {
-    if (machine.node)
-      hosts.set(machine, {
-        ...hostOfNode(pass.state, machine.node),
-        closed: shut.has(machine) || !takesPods(pass, machine),
-      });
+    if (!machine.node) continue;
+    const host = hostOfNode(pass.state, machine.node);
+    hosts.set(machine, shut.has(machine) || !takesPods(pass, machine) ? closedCopyOf(host) : host);
   }
   return hosts;
 }
@@ -89,17 +86,17 @@ export function roomOf(pass: Pass, shut?: ReadonlySet<Machine>): Room {
   const receiving = new Map<Machine, Pod[]>();
   if (moves.length === 0) return { hosts, receiving };
 
-  const landing = new Landing(
-    pass.state,
-    [...hosts.values()],
-    moves.map(({ pod }) => pod),
-  );
+  const ground = new Ground(pass.state, [...hosts.values()]);
+  const landing = new Landing(ground);
   for (const move of moves) landing.move(move);
   const machineOf = new Map(Array.from(hosts, ([machine, host]) => [host, machine]));
   for (const [pod, host] of landing.landed) {
     const machine = machineOf.get(host) as Machine;
     receiving.set(machine, [...(receiving.get(machine) ?? []), pod]);
   }
-  const after = landing.hostsAfter();
-  return { hosts: new Map([...hosts.keys()].map((machine, index) => [machine, after[index] as Host])), receiving };
+  for (const [machine, host] of hosts) {
+    const pods = ground.placement.census.podsOn(host);
+    if (pods !== host.pods) hosts.set(machine, { ...host, pods });
+  }
+  return { hosts, receiving };
 }

@@ -1,9 +1,11 @@
-import { isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { memo, once } from "../../schemas/memo.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import type { Host } from "../scheduling/host.ts";
-import type { Placement } from "../scheduling/placement.ts";
+import { addTo } from "../scheduling/memo.ts";
+import type { Placement, Room } from "../scheduling/placement.ts";
 
 /** What kube-scheduler spreads a controller's pods by when they say nothing themselves. */
 const DEFAULT_SPREAD = [
@@ -12,8 +14,16 @@ const DEFAULT_SPREAD = [
 ];
 const SPREAD_WEIGHT = 2;
 
-export const workloadOf = ({ namespace, owner, labels }: Pod): string =>
-  `${namespace}/${owner ? `${owner.kind}/${owner.name}` : JSON.stringify(labels)}`;
+export const workloadOf = once(
+  ({ namespace, owner, labels }: Pod): string =>
+    `${namespace}/${owner ? `${owner.kind}/${owner.name}` : JSON.stringify(labels)}`,
+);
+
+const workloadsIn = once((pods: readonly Pod[]) => {
+  const counts = new Map<string, number>();
+  for (const pod of pods) addTo(counts, workloadOf(pod), 1);
+  return counts;
+});
 
 /** The keys over which a pod would rather be apart from its kind. */
 export function softSpreadOf({ shape }: Pod): { topologyKey: string; maxSkew: number }[] {
@@ -29,41 +39,31 @@ export const domainOf = (host: Host, key: string): string =>
 
 /** Foresees kube-scheduler's choice among the nodes that fit, by its default scores. It spreads, and packs nothing. */
 export class Scorer {
-  /** For each workload being moved, its pods on each host. */
+  /** For each workload that has been asked about, its pods on each host. */
   readonly #peers = new Map<string, Map<Host, number>>();
 
-  constructor(
-    private readonly placement: Placement,
-    hosts: readonly Host[],
-    moving: readonly Pod[],
-  ) {
-    for (const pod of moving) this.#peers.set(workloadOf(pod), new Map());
-    const namespaces = new Set(moving.map(({ namespace }) => namespace));
-    for (const host of hosts)
-      for (const pod of host.pods) if (namespaces.has(pod.namespace) && isWorkload(pod)) this.count(pod, host, 1);
-  }
-
-  count(pod: Pod, host: Host, change: number): void {
-    const peers = this.#peers.get(workloadOf(pod));
-    peers?.set(host, (peers.get(host) ?? 0) + change);
+  constructor(private readonly placement: Placement) {
+    placement.census.follow((pod, host, change) => {
+      const peers = this.#peers.size > 0 && this.#peers.get(workloadOf(pod));
+      if (peers) addTo(peers, host, change);
+    });
   }
 
   /** The pods of its workload in each domain that has any. */
   peersBy(pod: Pod, key: string): Map<string, number> {
     const counts = new Map<string, number>();
-    for (const [host, count] of this.#peers.get(workloadOf(pod)) ?? []) {
-      if (count > 0) counts.set(domainOf(host, key), (counts.get(domainOf(host, key)) ?? 0) + count);
-    }
+    for (const [host, count] of this.#peersOf(workloadOf(pod))) addTo(counts, domainOf(host, key), count);
     return counts;
   }
 
   best(pod: Pod, fitting: readonly Host[]): Host | undefined {
     const crowding = this.#crowding(pod, fitting);
     const [least, most] = [Math.min(...crowding), Math.max(...crowding)];
+    const wanted = { cpu: amountOf(pod.shape.requests, "cpu"), memory: amountOf(pod.shape.requests, "memory") };
     let best: { host: Host; score: number } | undefined;
     fitting.forEach((host, index) => {
       const spread = most > 0 ? (most + least - (crowding[index] ?? 0)) / most : 1;
-      const score = SPREAD_WEIGHT * spread + this.#roominess(pod, host);
+      const score = SPREAD_WEIGHT * spread + this.#roominess(wanted, host);
       if (!best || score > best.score) best = { host, score };
     });
     return best?.host;
@@ -71,20 +71,43 @@ export class Scorer {
 
   #crowding(pod: Pod, fitting: readonly Host[]): number[] {
     const isDefaulted = !pod.shape.spread && (pod.owner?.kind === "ReplicaSet" || pod.owner?.kind === "StatefulSet");
-    const terms = [...softSpreadOf(pod), ...(isDefaulted ? DEFAULT_SPREAD : [])].map(({ topologyKey, maxSkew }) => {
-      const weight = Math.log(new Set(fitting.map((host) => domainOf(host, topologyKey))).size + 2);
-      const peers = this.peersBy(pod, topologyKey);
-      return (host: Host) => (peers.get(domainOf(host, topologyKey)) ?? 0) * weight + maxSkew - 1;
-    });
-    return fitting.map((host) => Math.round(terms.reduce((sum, term) => sum + term(host), 0)));
+    const crowding = fitting.map(() => 0);
+    for (const { topologyKey, maxSkew } of [...softSpreadOf(pod), ...(isDefaulted ? DEFAULT_SPREAD : [])]) {
+      const isByHost = topologyKey === LABEL.hostname;
+      const domains: readonly (Host | string)[] = isByHost
+        ? fitting
+        : fitting.map((host) => domainOf(host, topologyKey));
+      const weight = Math.log((isByHost ? domains.length : new Set(domains).size) + 2);
+      const peers: ReadonlyMap<Host | string, number> = isByHost
+        ? this.#peersOf(workloadOf(pod))
+        : this.peersBy(pod, topologyKey);
+      domains.forEach(
+        (domain, at) => (crowding[at] = (crowding[at] ?? 0) + ((peers.get(domain) ?? 0) * weight + maxSkew - 1)),
+      );
+    }
+    return crowding.map(Math.round);
   }
 
   /** LeastAllocated and BalancedAllocation together. */
-  #roominess({ shape }: Pod, host: Host): number {
-    const usage = this.placement.usageOf(host);
-    const share = (name: string) =>
-      ((usage.get(name) ?? 0) + amountOf(shape.requests, name)) / (amountOf(host.allocatable, name) || 1);
-    const [cpu, memory] = [share("cpu"), share("memory")];
+  #roominess(wanted: Room, host: Host): number {
+    const { cpu: cores = 0, memory: bytes = 0 } = host.allocatable;
+    const room = this.placement.roomOn(host);
+    const cpu = (cores - room.cpu + wanted.cpu) / (cores || 1);
+    const memory = (bytes - room.memory + wanted.memory) / (bytes || 1);
     return 1 - (cpu + memory) / 2 + (1 - Math.abs(cpu - memory) / 2);
+  }
+
+  #peersOf(workload: string): Map<Host, number> {
+    return memo(this.#peers, workload, () => {
+      const peers = new Map<Host, number>();
+      for (const [host, pods] of this.placement.census.entries()) {
+        const count =
+          pods === host.pods
+            ? workloadsIn(pods).get(workload)
+            : pods.filter((pod) => workloadOf(pod) === workload).length;
+        if (count) peers.set(host, count);
+      }
+      return peers;
+    });
   }
 }

@@ -3,6 +3,7 @@ import type { Machine } from "../../projections/machines.ts";
 import { isManaging } from "../../projections/state.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { PodShape } from "../../schemas/objects/pod.ts";
 import { sampleOf } from "../../schemas/reasons/holds.ts";
 import type { RepackReason } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
@@ -16,8 +17,10 @@ import type { Pass } from "../pass.ts";
 import { plannedNodeOf } from "../provisioning/planned-node.ts";
 import { budgetReasonOf, delayOf } from "./blockers.ts";
 import type { Proposal } from "./proposal.ts";
+import { movableOn } from "./room.ts";
 
 const FIRST_REST_MS = 30 * SECOND;
+const WINDOW = { fewestNodes: 6, pods: 1000, shapes: 120 };
 
 /** A plan that launches and stops short can leave new nodes just like the old, so it is known by types and load. */
 export function digestOfProposal({ machines, launches, pods }: Proposal): string {
@@ -29,9 +32,19 @@ export function digestOfProposal({ machines, launches, pods }: Proposal): string
   ]);
 }
 
-/** How many nodes a plan takes on at most: about twenty waves of the budget, and what one pass can work out. */
-export const planSizeOf = (allowed: number, hosts: number): number =>
-  Math.max(Math.min(20 * allowed, 200, Math.floor(200_000 / hosts)), 20);
+/** The first of these nodes that a plan takes on: about twenty waves of the budget, and what one pass can work out. */
+export function windowOf(machines: readonly Machine[], allowed: number): Machine[] {
+  const window = machines.slice(0, Math.max(Math.min(20 * allowed, 200), 20));
+  const shapes = new Set<PodShape>();
+  let pods = 0;
+  const end = window.findIndex((machine, index) => {
+    const own = movableOn(machine);
+    pods += own.length;
+    for (const { shape } of own) shapes.add(shape);
+    return index >= WINDOW.fewestNodes && (pods > WINDOW.pods || shapes.size > WINDOW.shapes);
+  });
+  return end < 0 ? window : window.slice(0, end);
+}
 
 export const withDue = (verdict: Verdict, reason: RepackReason): Verdict =>
   reason.kind === "Underutilized" ? verdict : { ...verdict, due: reason };

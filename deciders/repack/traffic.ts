@@ -3,8 +3,9 @@ import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import type { Pass } from "../pass.ts";
 import type { Host } from "../scheduling/host.ts";
+import { Ground } from "./ground.ts";
 import { Landing } from "./landing.ts";
-import { hostsOf, movableOn, movesFrom, unboundMoves } from "./room.ts";
+import { hostsOf, movesFrom, unboundMoves } from "./room.ts";
 
 export interface Stranded {
   pod: Pod;
@@ -38,8 +39,7 @@ export class Traffic {
     const hosts = hostsOf(pass);
     const unbound = unboundMoves(pass);
     const draining = pass.machines.filter((machine) => machine.removal && !isTerminated(machine));
-    const moving = [...unbound.map(({ pod }) => pod), ...[...draining, ...pass.leaving].flatMap(movableOn)];
-    const landing = new Landing(pass.state, [...hosts.values()], moving);
+    const landing = new Landing(new Ground(pass.state, [...hosts.values()]));
     for (const move of unbound) landing.move(move);
     // The oldest drain has first call on the room, as it had when it was admitted.
     const order = new Map(pass.state.removals.values().map(({ instanceId }, index) => [instanceId, index]));

@@ -17,10 +17,10 @@ import {
   backOffOf,
   isBusy,
   isStillLearning,
-  planSizeOf,
   repackOf,
   standingAdvice,
   startPlan,
+  windowOf,
   withDue,
 } from "../repack/start.ts";
 import { reasonToLeaveAlone } from "../view.ts";
@@ -73,15 +73,16 @@ function search(
   const ordered = own.toSorted(
     (a, b) => triedAt(a) - triedAt(b) || (a.claim?.createdAtMs ?? 0) - (b.claim?.createdAtMs ?? 0),
   );
-  const window = ordered.slice(0, planSizeOf(gate.allowance(pool, "Drifted"), pass.machines.length));
+  const window = windowOf(ordered, gate.allowance(pool, "Drifted"));
   // Emptiness has yet to give its verdicts, and would take such a node from under the plan.
   const idle = pass.machines.filter((machine) => !isStaying(pass, judgeEmptiness(pass, machine)));
   const proposer = new Proposer(pass, roomOf(pass, new Set([...due.keys(), ...idle])), standings);
-  const attempt = (machines: readonly Machine[]) => {
+  const attempt = (machines: readonly Machine[], isRough = false) => {
     const proposal = proposer.propose(machines);
-    return isRefusal(proposal) ? proposal : proposer.rehearse(proposal, { keepSpread: false });
+    return isRefusal(proposal) ? proposal : proposer.rehearse(proposal, { keepSpread: false, isRough });
   };
-  const alone = new Map(window.map((machine) => [machine, attempt([machine])]));
+  const alone = new Map(window.map((machine) => [machine, attempt([machine], true)]));
+  proposer.renew();
   const findings = Array.from(alone, ([machine, result]) => ({
     machine,
     finding: isRefusal(result) ? result.finding : undefined,

@@ -9,30 +9,29 @@ export interface TallyRule {
   selector: Selector | undefined;
   /** May read only the pod's namespace and labels, and whether it is terminating. */
   counts: (pod: Pod) => boolean;
+  /** Equal for rules whose `domainOf` is the same. */
+  domainKey: string;
   /** Undefined for a host that it leaves out. */
   domainOf: (host: Host) => string | undefined;
+}
+
+type Watcher = (pod: Pod, host: Host, change: number) => void;
+
+function countDomain(counts: Map<string, number>, domain: string | undefined, change: number): void {
+  if (domain !== undefined) addTo(counts, domain, change);
 }
 
 /** How many pods of some kind each topology domain holds. */
 export class Tally {
   /** By domain, without zeros. */
   readonly pods = new Map<string, number>();
-  /** By domain. Only a spread asks, so it is counted on first use. */
-  hosts?: Map<string, number>;
   /** The count of the emptiest domain, until something changes. */
   least?: number;
 
   constructor(readonly rule: TallyRule) {}
 
   countPod(host: Host, change: number): void {
-    const domain = this.rule.domainOf(host);
-    if (domain !== undefined) addTo(this.pods, domain, change);
-    this.least = undefined;
-  }
-
-  countHost(host: Host, change: number): void {
-    const domain = this.hosts && this.rule.domainOf(host);
-    if (this.hosts && domain !== undefined) addTo(this.hosts, domain, change);
+    countDomain(this.pods, this.rule.domainOf(host), change);
     this.least = undefined;
   }
 }
@@ -66,7 +65,9 @@ export class Census {
   readonly #counting = new PodMatcher<Tally>((tally, pod) => tally.rule.counts(pod));
   /** By label and value: the hosts that hold, or once held, such a pod. */
   readonly #holders = new Map<string, Map<string, Set<Host>>>();
-  readonly #watchers: ((pod: Pod, host: Host, change: number) => void)[] = [];
+  /** By a rule's `domainKey`: how many hosts each domain has. Only a spread asks. */
+  readonly #domains = new Map<string, { rule: TallyRule; hosts: Map<string, number> }>();
+  readonly #watchers: Watcher[] = [];
 
   constructor(hosts: readonly Host[]) {
     for (const host of hosts) this.#pods.set(host, host.pods);
@@ -76,10 +77,19 @@ export class Census {
     return this.#pods.get(host) ?? host.pods;
   }
 
+  has(host: Host): boolean {
+    return this.#pods.has(host);
+  }
+
+  /** The pods of each host. A list that is not the host's own may yet change. */
+  entries(): Iterable<[Host, readonly Pod[]]> {
+    return this.#pods;
+  }
+
   addHost(host: Host): void {
     if (this.#pods.has(host)) return;
     this.#pods.set(host, host.pods);
-    for (const tally of this.#counting.items) tally.countHost(host, 1);
+    this.#countHost(host, 1);
     for (const pod of host.pods) this.#count(pod, host, 1);
   }
 
@@ -87,7 +97,7 @@ export class Census {
     const pods = this.#pods.get(host);
     if (!pods) return;
     for (const pod of pods) this.#count(pod, host, -1);
-    for (const tally of this.#counting.items) tally.countHost(host, -1);
+    this.#countHost(host, -1);
     this.#pods.delete(host);
     this.#copies.delete(host);
   }
@@ -108,8 +118,13 @@ export class Census {
   }
 
   /** Tells of every pod that is placed now, and of every change from now on. */
-  watch(watcher: (pod: Pod, host: Host, change: number) => void): void {
+  watch(watcher: Watcher): void {
     for (const [host, pods] of this.#pods) for (const pod of pods) watcher(pod, host, 1);
+    this.follow(watcher);
+  }
+
+  /** Tells only of the changes. */
+  follow(watcher: Watcher): void {
     this.#watchers.push(watcher);
   }
 
@@ -125,12 +140,16 @@ export class Census {
     });
   }
 
-  domainsOf(tally: Tally): ReadonlyMap<string, number> {
-    if (!tally.hosts) {
-      tally.hosts = new Map();
-      for (const host of this.#pods.keys()) tally.countHost(host, 1);
-    }
-    return tally.hosts;
+  domainsOf({ rule }: Tally): ReadonlyMap<string, number> {
+    return memo(this.#domains, rule.domainKey, () => {
+      const hosts = new Map<string, number>();
+      for (const host of this.#pods.keys()) countDomain(hosts, rule.domainOf(host), 1);
+      return { rule, hosts };
+    }).hosts;
+  }
+
+  #countHost(host: Host, change: number): void {
+    for (const { rule, hosts } of this.#domains.values()) countDomain(hosts, rule.domainOf(host), change);
   }
 
   #copyOf(host: Host): Pod[] {

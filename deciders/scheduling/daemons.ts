@@ -5,6 +5,7 @@ import { nodeAffinityRejection } from "./constraints/node-affinity.ts";
 import { taintRejection } from "./constraints/taints.ts";
 import type { Host } from "./host.ts";
 import { memo } from "./memo.ts";
+import { Placement } from "./placement.ts";
 
 const due = new WeakMap<readonly Pod[], WeakMap<Host, readonly Pod[]>>();
 const standIns = new WeakMap<readonly DaemonSet[], readonly Pod[]>();
@@ -37,4 +38,12 @@ function findDue(state: State, host: Host): Pod[] {
       !taintRejection(shape, host.taints) &&
       !nodeAffinityRejection(shape, host),
   );
+}
+
+/** The hosts with their pods, and on those that are open the DaemonSet pods that are still to land. */
+export function placementWithDaemons(state: State, hosts: readonly Host[]): Placement {
+  const placement = new Placement(state, hosts);
+  for (const host of hosts)
+    if (!host.closed) for (const daemon of daemonsDue(state, host)) placement.place(daemon, host);
+  return placement;
 }

@@ -1,4 +1,5 @@
 import type { State } from "../../projections/state.ts";
+import { latest, once } from "../../schemas/memo.ts";
 import type { Node } from "../../schemas/objects/node.ts";
 import { isFinished, type Pod } from "../../schemas/objects/pod.ts";
 import type { Offer } from "../../schemas/offer.ts";
@@ -6,7 +7,6 @@ import type { Resources } from "../../schemas/values/resources.ts";
 import { own, type Labels } from "../../schemas/values/scalars.ts";
 import type { Taint } from "../../schemas/values/taints.ts";
 import { LABEL } from "../../schemas/well-known.ts";
-import { memo } from "./memo.ts";
 
 /** A node as the scheduling model sees it: one that exists, boots, or is only planned. */
 export interface Host {
@@ -38,31 +38,37 @@ export const REPEATED_LABELS: Labels = {
   "beta.kubernetes.io/os": LABEL.os,
 };
 
+const REPEATS = Object.entries(REPEATED_LABELS);
+
 /** The labels that a node which starts with these will come to have. */
 export function withRepeatedLabels(labels: Labels): Labels {
-  const all = { ...labels };
-  for (const [key, original] of Object.entries(REPEATED_LABELS)) {
+  const repeated: Labels = {};
+  for (const [key, original] of REPEATS) {
     const value = own(labels, original);
-    if (value !== undefined) all[key] ??= value;
+    if (value !== undefined) repeated[key] = value;
   }
-  return all;
+  return { ...repeated, ...labels };
 }
 
-const unfinished = new WeakMap<readonly Pod[], readonly Pod[]>();
+const unfinishedOf = once((pods: readonly Pod[]) => pods.filter((pod) => !isFinished(pod)));
+const lastHost = latest<Host>();
 
 export function hostOfNode(state: State, node: Node): Host {
   const bound = state.pods.in(node.name);
-  return {
+  const csiNode = state.csiNodes.get(node.name);
+  return lastHost(node, [bound, csiNode], () => ({
     id: node.name,
     name: node.name,
     labels: node.labels,
     taints: node.taints,
     cordoned: node.cordoned,
     allocatable: node.allocatable,
-    attachLimits: state.csiNodes.get(node.name)?.attachLimits ?? {},
-    pods: memo(unfinished, bound, () => bound.filter((pod) => !isFinished(pod))),
-  };
+    attachLimits: csiNode?.attachLimits ?? {},
+    pods: unfinishedOf(bound),
+  }));
 }
+
+export const closedCopyOf = once((host: Host): Host => ({ ...host, closed: true }));
 
 /** A node that has not registered. Its `id` stands in for its hostname; `labels` are added to the offer's. */
 export function hostOfOffer(

@@ -1,7 +1,9 @@
 import type { State } from "../../projections/state.ts";
+import { once } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { Pod, PodShape } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
+import { amountOf } from "../../schemas/values/resources.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
 import { Census } from "./census.ts";
 import { attachLimitRejection } from "./constraints/attach-limits.ts";
@@ -20,6 +22,18 @@ import { addTo, memo } from "./memo.ts";
 
 type TopologyCheck = (host: Host, outlook?: Outlook) => Rejection | undefined;
 
+const hasRules = ({ spread, podAffinity, podAntiAffinity }: PodShape): boolean =>
+  (spread ?? podAffinity ?? podAntiAffinity) !== undefined;
+const labelRulesOf = once(({ nodeSelector, nodeAffinity, tolerations }: PodShape) =>
+  JSON.stringify([nodeSelector, nodeAffinity, tolerations]),
+);
+
+/** What is free on a host. */
+export interface Room {
+  cpu: number;
+  memory: number;
+}
+
 /**
  * Pods on hosts, and kube-scheduler's filters over them. The hosts are never changed: what is placed and removed is
  * kept here. Only the pods of these hosts count for topology.
@@ -27,8 +41,13 @@ type TopologyCheck = (host: Host, outlook?: Outlook) => Rejection | undefined;
 export class Placement {
   readonly census: Census;
   readonly #usage = new Map<Host, Usage>();
+  readonly #rooms = new Map<Host, Room>();
+  /** While a trial runs: what takes back each change, the latest last. */
+  #undos?: (() => void)[];
   readonly #needs = new Map<Pod, readonly VolumeNeed[]>();
   readonly #checks = new Map<PodShape, Map<Labels, Map<string, TopologyCheck>>>();
+  readonly #labelChecks = new Map<string, (host: Host) => Rejection | undefined>();
+  #lastLabelCheck?: { shape: PodShape; check: (host: Host) => Rejection | undefined };
   #repellers?: Repellers;
   #claimUsers?: Map<string, number>;
 
@@ -48,6 +67,33 @@ export class Placement {
     return this.podFit(pod) ?? this.hostFit(pod, host) ?? this.topologyFit(pod, host, outlook);
   }
 
+  /** A quick test that rules out the hosts on which the pod lacks CPU or memory, as it does on most of a full cluster. */
+  roomTestFor({ shape }: Pod): (host: Host) => boolean {
+    const [cpu, memory] = [
+      amountOf(shape.requests, "cpu") || -Infinity,
+      amountOf(shape.requests, "memory") || -Infinity,
+    ];
+    return (host) => {
+      const room = this.roomOn(host);
+      return cpu <= room.cpu && memory <= room.memory;
+    };
+  }
+
+  /** Whether `fit` finds nothing, for asking of many hosts while nothing is placed. */
+  testFor(pod: Pod): (host: Host) => boolean {
+    if (this.podFit(pod)) return () => false;
+    const hasRoom = this.roomTestFor(pod);
+    const labelCheck = this.#labelCheckOf(pod.shape);
+    const topologyCheck = hasRules(pod.shape) ? this.#checkOf(pod) : undefined;
+    const isRepelled = this.repellers.termsAgainst(pod).length > 0;
+    return (host) =>
+      hasRoom(host) &&
+      !labelCheck(host) &&
+      !topologyCheck?.(host) &&
+      !(isRepelled && this.repellers.rejection(pod, host)) &&
+      !this.hostFit(pod, host);
+  }
+
   /** The part of `fit` that is the same for every host. */
   podFit(pod: Pod): Rejection | undefined {
     const devices = deviceRejection(pod.shape);
@@ -59,47 +105,74 @@ export class Placement {
   hostFit(pod: Pod, host: Host): Rejection | undefined {
     if (host.closed) return { kind: "NodeClosed" };
     const { shape } = pod;
-    const neighbours = this.census.podsOn(host);
     const rejection =
-      cordonRejection(shape, host) ??
-      taintRejection(shape, host.taints) ??
-      nodeAffinityRejection(shape, host) ??
-      hostPortRejection(shape, neighbours) ??
+      this.#labelCheckOf(shape)(host) ??
+      (shape.hostPorts && hostPortRejection(shape, this.census.podsOn(host))) ??
       resourceRejection(shape.requests, host.allocatable, this.usageOf(host));
     if (rejection || !pod.volumeClaims) return rejection;
     const needs = this.volumeNeedsOf(pod);
     return (
       volumeRejection(needs, host) ??
-      attachLimitRejection(this.state, needs, host, neighbours, (each) => this.volumeNeedsOf(each))
+      attachLimitRejection(this.state, needs, host, this.census.podsOn(host), (each) => this.volumeNeedsOf(each))
     );
   }
 
   /** The part of `fit` that depends on where other pods are. */
   topologyFit(pod: Pod, host: Host, outlook?: Outlook): Rejection | undefined {
-    const { spread, podAffinity, podAntiAffinity } = pod.shape;
-    const ownRule = (spread ?? podAffinity ?? podAntiAffinity) && this.#checkOf(pod)(host, outlook);
+    const ownRule = hasRules(pod.shape) ? this.#checkOf(pod)(host, outlook) : undefined;
     return ownRule ?? this.repellers.rejection(pod, host);
+  }
+
+  /** Kept current as pods are placed and removed. */
+  roomOn(host: Host): Readonly<Room> {
+    return this.#rooms.get(host) ?? this.#measure(host);
   }
 
   /** Does not check the fit. A host that is not known yet is added. */
   place(pod: Pod, host: Host): void {
+    this.addHost(host);
     this.census.addPod(pod, host);
-    addUsage(this.#ownUsageOf(host), pod.shape.requests, 1);
+    this.#use(pod, host, 1);
+    this.#undos?.push(() => this.remove(pod, host));
   }
 
   /** Takes off a pod that was placed, or one that the host came with. */
   remove(pod: Pod, host: Host): void {
-    if (this.census.removePod(pod, host)) addUsage(this.#ownUsageOf(host), pod.shape.requests, -1);
+    if (!this.census.removePod(pod, host)) return;
+    this.#use(pod, host, -1);
+    this.#undos?.push(() => this.place(pod, host));
   }
 
   addHost(host: Host): void {
+    if (this.census.has(host)) return;
     this.census.addHost(host);
+    this.#undos?.push(() => this.removeHost(host));
   }
 
   /** Its pods go with it. */
   removeHost(host: Host): void {
+    if (!this.census.has(host)) return;
+    if (this.#undos) {
+      for (const pod of this.podsOn(host)) this.remove(pod, host);
+      this.#undos.push(() => {
+        this.addHost(host);
+        for (const pod of host.pods) this.remove(pod, host);
+      });
+    }
     this.census.removeHost(host);
     this.#usage.delete(host);
+    this.#rooms.delete(host);
+  }
+
+  /** Takes back all that `attempt` changes, so that one placement of a large cluster can serve many plans. */
+  trial<Result>(attempt: () => Result): Result {
+    const outer = this.#undos;
+    const undos: (() => void)[] = (this.#undos = []);
+    const result = attempt();
+    this.#undos = undefined;
+    for (const undo of undos.reverse()) undo();
+    this.#undos = outer;
+    return result;
   }
 
   podsOn(host: Host): readonly Pod[] {
@@ -114,8 +187,39 @@ export class Placement {
     return pod.volumeClaims ? memo(this.#needs, pod, () => volumeNeedsOf(this.state, pod)) : [];
   }
 
-  #ownUsageOf(host: Host): Usage {
-    return memo(this.#usage, host, () => new Map(usageOf(host.pods)));
+  #use({ shape }: Pod, host: Host, sign: 1 | -1): void {
+    addUsage(
+      memo(this.#usage, host, () => new Map(usageOf(host.pods))),
+      shape.requests,
+      sign,
+    );
+    const room = this.#rooms.get(host);
+    if (!room) return;
+    room.cpu -= sign * amountOf(shape.requests, "cpu");
+    room.memory -= sign * amountOf(shape.requests, "memory");
+  }
+
+  #measure(host: Host): Room {
+    const free = (name: string) => amountOf(host.allocatable, name) - (this.usageOf(host).get(name) ?? 0);
+    const room = { cpu: free("cpu"), memory: free("memory") };
+    this.#rooms.set(host, room);
+    return room;
+  }
+
+  /** Thousands of workloads have a handful of rules on labels and taints between them, so each is tried on a host once. */
+  #labelCheckOf(shape: PodShape): (host: Host) => Rejection | undefined {
+    if (this.#lastLabelCheck?.shape === shape) return this.#lastLabelCheck.check;
+    const check = memo(this.#labelChecks, labelRulesOf(shape), () => {
+      const found = new Map<Host, Rejection | null>();
+      const rejectionOn = (host: Host) =>
+        cordonRejection(shape, host) ??
+        taintRejection(shape, host.taints) ??
+        nodeAffinityRejection(shape, host) ??
+        null;
+      return (host) => memo(found, host, () => rejectionOn(host)) ?? undefined;
+    });
+    this.#lastLabelCheck = { shape, check };
+    return check;
   }
 
   #checkOf(pod: Pod): TopologyCheck {

@@ -6,6 +6,7 @@ import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import type { Resources } from "../../schemas/values/resources.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
 import type { Host } from "./host.ts";
+import type { Placement } from "./placement.ts";
 
 /** The default budget of one plan, worth a few hundred milliseconds. */
 export const DEFAULT_PLAN_STEPS = 20_000_000;
@@ -28,6 +29,8 @@ export interface PlanRequest {
   pods: readonly Pod[];
   /** Every existing and booting node, in the order in which to fill them. */
   hosts: readonly Host[];
+  /** One that holds these hosts already, with their DaemonSets, and perhaps others that take no pods. It is changed. */
+  placement?: Placement;
   pools: readonly PoolOffers[];
   steps: number;
 }

@@ -1,9 +1,9 @@
+import { once } from "../../schemas/memo.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { LABEL } from "../../schemas/well-known.ts";
-import { daemonsDue } from "./daemons.ts";
+import { placementWithDaemons } from "./daemons.ts";
 import type { Host } from "./host.ts";
 import { addTo, memo } from "./memo.ts";
-import { Placement } from "./placement.ts";
 import type { PlanRequest, PodPlan } from "./plan-types.ts";
 import { buy } from "./planner/buy.ts";
 import { choose } from "./planner/choose.ts";
@@ -16,28 +16,30 @@ import { groupsOf, likenessOf } from "./planner/grouping.ts";
 import { launchOf } from "./planner/launch.ts";
 import { keepReserved } from "./planner/reserved.ts";
 import { isSpent, sketch } from "./planner/sketch.ts";
+import { supplyOf } from "./planner/supply.ts";
 import { zoneKey, type Member, type Supply, type Work } from "./planner/types.ts";
 
 export { DEFAULT_PLAN_STEPS } from "./plan-types.ts";
 
-function workOf({ state, pods, hosts, pools, steps }: PlanRequest): Work {
-  const placement = new Placement(state, hosts);
+const zoneKeyOfHost = once(({ labels }: Host) => zoneKey(labels[LABEL.nodePool], labels[LABEL.zone]));
+
+function workOf({
+  state,
+  pods,
+  hosts,
+  pools,
+  steps,
+  placement = placementWithDaemons(state, hosts),
+}: PlanRequest): Work {
   const open = hosts.filter((host) => !host.closed);
   const zoneNodes = new Map<string, number>();
-  for (const host of open) {
-    for (const daemon of daemonsDue(state, host)) placement.place(daemon, host);
-    addTo(zoneNodes, zoneKey(host.labels[LABEL.nodePool], host.labels[LABEL.zone]), 1);
-  }
+  for (const host of open) addTo(zoneNodes, zoneKeyOfHost(host), 1);
+  const dimensions = new Dimensions(placement, pods);
   return {
     state,
     placement,
-    dimensions: new Dimensions(placement, pods),
-    supplies: pools.map((pool) => ({
-      ...pool,
-      limited: Object.keys(pool.headroom),
-      left: new Map(Object.entries(pool.headroom)),
-      sources: new Map(),
-    })),
+    dimensions,
+    supplies: pools.map((pool) => supplyOf(state, pool, dimensions)),
     hosts: open,
     drafts: new Map(),
     homes: new Map(),

@@ -28,6 +28,7 @@ export function tallyOfTerms(
   return census.tally(JSON.stringify(["terms", topologyKey, home, terms]), {
     selector: terms[0]?.selector,
     counts: (pod) => terms.every((term) => termSelects(state, term, home, pod)),
+    domainKey: topologyKey,
     domainOf: (host) => own(host.labels, topologyKey),
   });
 }

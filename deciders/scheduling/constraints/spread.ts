@@ -19,13 +19,14 @@ export function tallyOfSpread(census: Census, { shape, namespace }: Pod, constra
   const { topologyKey, selector, honorsNodeAffinity, honorsTaints } = constraint;
   const keys = (shape.spread ?? []).flatMap((each) => (each.required === constraint.required ? each.topologyKey : []));
   const affinity = honorsNodeAffinity && [shape.nodeSelector, shape.nodeAffinity];
-  const key = ["spread", topologyKey, namespace, selector, keys, affinity, honorsTaints && shape.tolerations];
+  const domainKey = JSON.stringify([topologyKey, keys, affinity, honorsTaints && shape.tolerations]);
   const includes = (host: Host): boolean =>
     keys.every((each) => Object.hasOwn(host.labels, each)) &&
     !(honorsNodeAffinity && nodeAffinityRejection(shape, host)) &&
     !(honorsTaints && taintRejection(shape, host.taints));
-  return census.tally(JSON.stringify(key), {
+  return census.tally(JSON.stringify(["spread", namespace, selector, domainKey]), {
     selector,
+    domainKey,
     counts: (pod) => !isTerminating(pod) && spreadCounts(constraint, namespace, pod),
     domainOf: (host) => (includes(host) ? own(host.labels, topologyKey) : undefined),
   });

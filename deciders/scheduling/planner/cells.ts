@@ -7,7 +7,7 @@ import { holds } from "./dimensions.ts";
 import type { Group } from "./group.ts";
 import { isAffordable } from "./limits.ts";
 import { coverOf, poolValuesRejection } from "./min-values.ts";
-import { NEW_HOSTNAME, type Slice, type Source } from "./source.ts";
+import type { Slice, Source } from "./source.ts";
 import { compareRanks, zoneKey, type Option, type Work } from "./types.ts";
 
 /** Options of one source and capacity type that a group's rules allow, of which at least one holds a pod. */
@@ -65,9 +65,7 @@ export function cellsOf(group: Group, keys: readonly string[]): Cell[] {
       const [cheapest] = usableIn(lanes);
       if (!cheapest) continue;
       const values = JSON.stringify(keys.map((key) => own(slice.sample.labels, key)));
-      memo(cells, values, () => ({ sample: source.hostOf(NEW_HOSTNAME, cheapest.offer), lanes: [] })).lanes.push(
-        ...lanes,
-      );
+      memo(cells, values, () => ({ sample: source.sampleOf(cheapest.offer), lanes: [] })).lanes.push(...lanes);
     }
   }
   for (const { lanes } of cells.values()) lanes.sort((a, b) => b.weight - a.weight || gradeOf(b) - gradeOf(a));

@@ -36,6 +36,11 @@ export class Dimensions {
     this.#drivers = [...new Set(needs.flatMap((need) => need.driver ?? []))];
   }
 
+  /** Equal for two that give the same vectors. */
+  get key(): string {
+    return JSON.stringify([this.#resources, this.#drivers]);
+  }
+
   sizeOf(pod: Pod): number[] {
     const needs = this.placement.volumeNeedsOf(pod);
     return [

@@ -21,9 +21,10 @@ export class HostScan {
   /** A draft that it returns has been sized for the pod. */
   find(member: Member): Host | undefined {
     for (const host of this.#stillOpen) if (this.#takes(member, host)) return host;
+    const hasRoom = this.work.placement.roomTestFor(member.probe);
     for (let host; (host = this.work.hosts[this.#next]);) {
       this.#next++;
-      if (this.#takes(member, host)) return host;
+      if (hasRoom(host) && this.#takes(member, host)) return host;
     }
     return undefined;
   }

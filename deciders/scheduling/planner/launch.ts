@@ -8,7 +8,6 @@ import type { Launch, RunnerUp } from "../plan-types.ts";
 import { pinnedKeysOf, servesAs } from "./drafts.ts";
 import { applyCharge, chargeOf, takenBy } from "./limits.ts";
 import { preferredKeysOf } from "./preferences.ts";
-import { NEW_HOSTNAME } from "./source.ts";
 import type { Draft, Option, Work } from "./types.ts";
 
 const MOST_TYPES = 60;
@@ -62,7 +61,7 @@ function alternativesOf(draft: Draft, launchesLeft: number): Offer[] {
 function whyNot(work: Work, { counts, load }: Draft, { source, offer, room, daemons }: Option): Rejection | undefined {
   const short = load.findIndex((amount, at) => amount > (room[at] ?? 0));
   if (short >= 0) return work.dimensions.shortfall(short, load, room, offer.instanceType);
-  const host = source.hostOf(NEW_HOSTNAME, offer);
+  const host = source.sampleOf(offer);
   for (const group of counts.keys()) {
     const rejection = group.labelRejection(host) ?? hostPortRejection(group.probe.shape, daemons);
     if (rejection) return rejection;

@@ -1,3 +1,4 @@
+import { memo, once } from "../../../schemas/memo.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Offer } from "../../../schemas/offer.ts";
 import { own, type Labels } from "../../../schemas/values/scalars.ts";
@@ -5,7 +6,6 @@ import { LABEL } from "../../../schemas/well-known.ts";
 import { nodeRequirementsOf } from "../constraints/node-affinity.ts";
 import { daemonPodsOf, daemonsDue } from "../daemons.ts";
 import { hostOfOffer, type Host } from "../host.ts";
-import { memo } from "../memo.ts";
 import { holds } from "./dimensions.ts";
 import { labelOf, shelfOf } from "./shelf.ts";
 import type { Option, Supply, Work } from "./types.ts";
@@ -75,6 +75,9 @@ export class Source {
     return hostOfOffer(id, offer, this.supply.pool.template.taints, this.labels);
   }
 
+  /** An empty host of that offer, which stands for a node that is only being considered. */
+  readonly sampleOf = once((offer: Offer): Host => this.hostOf(NEW_HOSTNAME, offer));
+
   slices(keys: readonly string[]): Slice[] {
     const sorted = distinct(keys);
     return memo(this.#slices, sorted.join(" "), () =>
@@ -84,7 +87,7 @@ export class Source {
           const options = indexes.map((index) => this.options[index]).filter((option) => option !== undefined);
           if (!options[0]) return [];
           const roomIds = Int32Array.from(options, ({ room }) => this.#roomIds.get(room) ?? 0);
-          return { options, sample: this.hostOf(NEW_HOSTNAME, options[0].offer), roomIds, masked: new Map() };
+          return { options, sample: this.sampleOf(options[0].offer), roomIds, masked: new Map() };
         }),
     );
   }

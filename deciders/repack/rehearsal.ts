@@ -1,0 +1,185 @@
+/** Plays a proposal through as kube-scheduler would, and adds what it then lacks. */
+import { memo } from "../../schemas/memo.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import type { Pod, PodShape } from "../../schemas/objects/pod.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import { daemonsDue } from "../scheduling/daemons.ts";
+import { hostOfOffer } from "../scheduling/host.ts";
+import type { Launch, PoolOffers } from "../scheduling/plan-types.ts";
+import { takenBy } from "../scheduling/planner/limits.ts";
+import { mainFamiliesOf, ofFamily } from "./families.ts";
+import { Landing } from "./landing.ts";
+import { isBetter, isRefusal, priceOfLaunches, type Proposal, type Refusal } from "./proposal.ts";
+import type { Proposer } from "./proposer.ts";
+import { movesFrom } from "./room.ts";
+import { collapsedBy, spreadsOf, type Spread } from "./spread-rule.ts";
+
+/** How often room may be added for pods that the scheduler's spreading would strand. */
+const TOP_UPS = 8;
+const TOP_UPS_IN_HASTE = 2;
+const REFITS = 2;
+/** A plan of this size may well be the whole pool, with no later one to make up for it, so it may overrun the pass. */
+const ALWAYS_REFINED_PODS = 400;
+
+const pinnedShapes = new WeakMap<PodShape, Map<string, PodShape>>();
+
+interface Rehearsal {
+  result: Proposal | Refusal;
+  collapsed: Spread[];
+}
+
+/** The pod, held to a zone in place of its rule to spread over zones. */
+function pinnedTo(zone: string, pod: Pod): Pod {
+  const byZone = memo(pinnedShapes, pod.shape, () => new Map());
+  const shape = memo(byZone, zone, () => ({
+    ...pod.shape,
+    nodeSelector: { ...pod.shape.nodeSelector, [LABEL.zone]: zone },
+    spread: pod.shape.spread?.filter(({ topologyKey }) => topologyKey !== LABEL.zone),
+  }));
+  return { ...pod, shape };
+}
+
+export interface RehearsalOptions {
+  /** Whether to refuse a plan that would leave a workload which asks to be spread in one place. */
+  keepSpread: boolean;
+  /** Asks only whether it can be done, and looks for nothing cheaper. */
+  isRough?: boolean;
+}
+
+interface Stage extends RehearsalOptions {
+  proposer: Proposer;
+  /** The only instance family to launch. */
+  family?: string;
+}
+
+const mayRefine = ({ proposer, isRough }: Stage, { pods }: Proposal): boolean =>
+  !isRough && (proposer.hasSteps || pods.length <= ALWAYS_REFINED_PODS);
+
+function poolsAfter(pools: readonly PoolOffers[], launches: readonly Launch[]): PoolOffers[] {
+  return pools.map((offered) => {
+    const own = launches.filter(({ pool }) => pool === offered.pool);
+    const taken = (name: string) =>
+      own.reduce(
+        (sum, { alternatives }) => sum + Math.max(...alternatives.map(({ capacity }) => takenBy(capacity, name))),
+        0,
+      );
+    const headroom = Object.entries(offered.headroom).map(
+      ([name, left]) => [name, Math.max(left - taken(name), 0)] as const,
+    );
+    return { ...offered, headroom: Object.fromEntries(headroom) };
+  });
+}
+
+/** Evicts the pods one by one, with these launches in place. It changes the ground, so it belongs in a trial. */
+function land({ proposer }: Stage, { machines, pods }: Proposal, launches: readonly Launch[]) {
+  const { ground } = proposer;
+  const { placement, scorer } = ground;
+  const receivers = ground.receiversFor(machines.flatMap((machine) => proposer.hostOf(machine) ?? []));
+  const fresh = launches.map(({ pool, offer, labels }, index) =>
+    hostOfOffer(`planned node ${index}`, offer, pool.template.taints, labels),
+  );
+  for (const host of fresh) {
+    placement.addHost(host);
+    for (const daemon of daemonsDue(placement.state, host)) placement.place(daemon, host);
+  }
+  const landing = new Landing(ground, [...receivers, ...fresh]);
+  const spreads = spreadsOf(pods, scorer);
+  const stranded = machines.flatMap((machine) =>
+    movesFrom(machine, proposer.hostOf(machine)).flatMap((move) => {
+      const refusal = landing.move(move);
+      return refusal ? [{ ...move, ...refusal }] : [];
+    }),
+  );
+  proposer.stepsUsed += landing.stepsUsed;
+  const destinations = new Map(Array.from(landing.landed, ([pod, host]) => [pod, host.name ?? fresh.indexOf(host)]));
+  return { destinations, stranded, collapsed: collapsedBy(spreads, scorer) };
+}
+
+function topUp(stage: Stage, proposal: Proposal): Rehearsal {
+  const { proposer, family } = stage;
+  const { placement } = proposer.ground;
+  const { machines, pods, removedMicros } = proposal;
+  let { launches } = proposal;
+  for (let topUps = 0; ; topUps++) {
+    const { destinations, stranded, collapsed, more } = placement.trial(() => {
+      const landed = land(stage, proposal, launches);
+      for (const { pod, from } of landed.stranded) if (from) placement.remove(pod, from);
+      const mayAdd = topUps < (proposer.hasSteps || pods.length <= ALWAYS_REFINED_PODS ? TOP_UPS : TOP_UPS_IN_HASTE);
+      const left = mayAdd ? landed.stranded.map(({ pod }) => pod) : [];
+      const pools = ofFamily(poolsAfter(proposer.pools, launches), family);
+      return {
+        ...landed,
+        more: left.length > 0 ? proposer.plan({ pods: left, hosts: [], placement, pools }).launches : [],
+      };
+    });
+    const [first] = stranded;
+    if (!first) {
+      const savingMicros = removedMicros - priceOfLaunches(launches);
+      return { result: { machines, pods, launches, removedMicros, savingMicros, destinations }, collapsed };
+    }
+    if (more.length === 0) {
+      const finding = { kind: "PodsDoNotFit", pod: keyOf(first.pod), rejection: first.rejection } as const;
+      return { result: { finding, pods: stranded.map(({ pod }) => pod) }, collapsed };
+    }
+    launches = [...launches, ...more];
+  }
+}
+
+/** What is added for stranded pods leaves other nodes roomier, so the fleet is then packed again zone by zone as it filled. */
+function refit(stage: Stage, proposal: Proposal): Rehearsal {
+  const { proposer, family } = stage;
+  let best = topUp(stage, proposal);
+  for (
+    let last = best, refits = 0;
+    refits < REFITS && mayRefine(stage, proposal) && !isRefusal(last.result);
+    refits++
+  ) {
+    const { result } = last;
+    if (!isRefusal(best.result) && best.result.savingMicros >= proposal.savingMicros) break;
+    const pinned = result.pods.flatMap((pod) => {
+      const to = result.destinations?.get(pod);
+      const zone = typeof to === "number" ? result.launches[to]?.offer.zone : undefined;
+      return zone === undefined ? [] : [pinnedTo(zone, pod)];
+    });
+    const { launches } = proposer.plan({ pods: pinned, hosts: [], pools: ofFamily(proposer.pools, family) });
+    if (priceOfLaunches(launches) >= priceOfLaunches(result.launches)) break;
+    last = topUp(stage, { ...proposal, launches });
+    if (last.collapsed.length <= best.collapsed.length && isBetter(last.result, best.result)) best = last;
+  }
+  return best;
+}
+
+function keepApart(stage: Stage, proposal: Proposal): Proposal | Refusal {
+  const { proposer, family, keepSpread, isRough } = stage;
+  const first = refit(stage, proposal);
+  if (isRefusal(first.result) || first.collapsed.length === 0 || (isRough && !keepSpread)) return first.result;
+  const apart = proposer.propose(proposal.machines, { apart: first.collapsed, family });
+  const second = isRefusal(apart) ? first : refit(stage, apart);
+  const [still] = second.collapsed;
+  if (!isRefusal(second.result) && !still) return second.result;
+  if (!keepSpread) return first.result;
+  const { pod } = (still ?? first.collapsed[0]) as Spread;
+  return {
+    finding: { kind: "NoCheaperOption", cause: "Spread", priceMicros: proposal.removedMicros, pod: keyOf(pod) },
+    pods: [pod],
+  };
+}
+
+/**
+ * The scheduler gives every node much the same mix of pods, so where a fleet of mixed shapes comes out short, one of a
+ * single family may be cheaper.
+ */
+export function rehearse(proposer: Proposer, proposal: Proposal, options: RehearsalOptions): Proposal | Refusal {
+  const stage = { ...options, proposer };
+  let best = keepApart(stage, proposal);
+  // Spot needs its breadth of types more than it needs a uniform fleet.
+  const hasSpot = proposal.launches.some(({ offer }) => offer.capacityType === "spot");
+  const families = hasSpot ? [] : mainFamiliesOf(proposal.launches);
+  for (const family of families.length > 1 ? families : []) {
+    if (!mayRefine(stage, proposal) || (!isRefusal(best) && best.savingMicros === proposal.savingMicros)) break;
+    const uniform = proposer.propose(proposal.machines, { family });
+    const result = isBetter(uniform, best) ? keepApart({ ...stage, family }, uniform) : best;
+    if (isBetter(result, best)) best = result;
+  }
+  return best;
+}

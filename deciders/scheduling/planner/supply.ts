@@ -1,0 +1,25 @@
+import type { State } from "../../../projections/state.ts";
+import { latest, memo } from "../../../schemas/memo.ts";
+import { daemonPodsOf } from "../daemons.ts";
+import type { PoolOffers } from "../plan-types.ts";
+import type { Dimensions } from "./dimensions.ts";
+import type { Supply } from "./types.ts";
+
+const lastSupplies = latest<Map<string, Supply>>();
+
+/** A pool at the start of a plan. Its sources are dear to make, so each plan takes over those of the one before. */
+export function supplyOf(state: State, offered: PoolOffers, dimensions: Dimensions): Supply {
+  const { pool, offers, headroom, preferences, widensSpot } = offered;
+  const fresh = {
+    headroom,
+    preferences,
+    widensSpot,
+    limited: Object.keys(headroom),
+    left: new Map(Object.entries(headroom)),
+  };
+  const byDimensions = lastSupplies(offers, [pool, daemonPodsOf(state)], () => new Map());
+  return Object.assign(
+    memo(byDimensions, dimensions.key, () => ({ pool, offers, sources: new Map(), ...fresh })),
+    fresh,
+  );
+}
