@@ -14,6 +14,9 @@ import { changesIn, IMPORTER, overrideEvents, TICK, type Overrides } from "./dum
 import { lastHeader, sift, type Sieve } from "./sift.ts";
 import { resolveWhen, type When } from "./time.ts";
 
+/** A controller ticks at least every 15 s. */
+const LONGEST_SILENCE_MS = 20_000;
+
 export interface SourceOptions extends FindOptions, Overrides {
   at?: When;
 }
@@ -24,6 +27,8 @@ export interface Moment {
   state: State;
   /** Whether its records are a log's, so that their numbers can be looked up. */
   isRecorded: boolean;
+  /** Whether a controller saw just this: it ran at that time, and under these prices and settings. */
+  isAsRecorded: boolean;
   /** The records up to that time, from the newest keyframe at or before `sinceMs`, else from the oldest kept. */
   history(sinceMs?: number): AsyncIterable<Foldable[]> | Iterable<Foldable[]>;
   /** At least those of the records up to that time that the sieve takes. Far quicker than `history`. */
@@ -52,7 +57,7 @@ export async function momentOfDump(dump: Dump, options: SourceOptions): Promise<
   ];
   const records = suppose(state, events, Math.min(dump.newestAtMs ?? atMs, atMs));
   suppose(state, [TICK], atMs);
-  return { state, isRecorded: false, history: () => [records], sift: () => [records] };
+  return { state, isRecorded: false, isAsRecorded: false, history: () => [records], sift: () => [records] };
 }
 
 /** Ends before the first record that fails the test. */
@@ -113,12 +118,20 @@ export async function momentOfLog(log: Log, options: SourceOptions): Promise<Mom
   const untilMs = at && ("atMs" in at ? at.atMs : resolveWhen(at, await lastTimeOf(log)));
   const state = await foldUntil(log, untilMs ?? Infinity);
   const lastSeq = state.seq;
-  suppose(state, [...(await overrideEvents(state, options)), TICK], untilMs ?? state.nowMs);
+  const overrides = await overrideEvents(state, options);
+  const isRunning = state.facts.writer?.origin !== "import" && (untilMs ?? 0) < state.nowMs + LONGEST_SILENCE_MS;
+  suppose(state, [...overrides, TICK], untilMs ?? state.nowMs);
   const history = (sinceMs?: number) => {
     const from = sinceMs === undefined ? undefined : { keyframeAtMs: Math.min(sinceMs, state.nowMs) };
     return readWhile(log, { from }, ({ seq }) => seq <= lastSeq);
   };
-  return { state, isRecorded: true, history, sift: (sieve, from) => sift(log, sieve, { from, lastSeq }) };
+  return {
+    state,
+    isRecorded: true,
+    isAsRecorded: isRunning && overrides.length === 0,
+    history,
+    sift: (sieve, from) => sift(log, sieve, { from, lastSeq }),
+  };
 }
 
 export async function withLog<T>(location: string, options: FindOptions, use: (log: Log) => Promise<T>): Promise<T> {

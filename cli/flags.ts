@@ -50,12 +50,6 @@ export interface SimulateFlags extends ReadFlags {
   faults?: boolean;
 }
 
-export interface DemoFlags {
-  log?: string;
-  listen: string;
-  speed: number;
-}
-
 export const whenOf = (flag: string, text: string | undefined): When | undefined =>
   text === undefined ? undefined : parseWhen(flag, text);
 

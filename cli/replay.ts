@@ -1,4 +1,5 @@
 import { replayLog, type ReplayReport } from "../analysis/replay.ts";
+import { FLEET_LOG } from "../schemas/fleet/records.ts";
 import { counted, listed } from "../schemas/values/text.ts";
 import { VERSION } from "../schemas/version.ts";
 import { withRecords, type ReadFlags } from "./flags.ts";
@@ -50,7 +51,11 @@ function reportLines(report: ReplayReport): Line[] {
 /** Returns whether the log passed. */
 export async function replay(terminal: Terminal, source: string, flags: ReadFlags & { diff?: boolean }) {
   const options = { diff: flags.diff, onProgress: recordProgress(terminal, "Replaying") };
-  const report = await withRecords(terminal, source, flags, (log) => replayLog(log, options));
+  const report = await withRecords(terminal, source, flags, async (log) =>
+    log.cluster === FLEET_LOG
+      ? (await import("../hub/replay.ts")).replayFleetLog(log, options)
+      : replayLog(log, options),
+  );
   terminal.status("");
   await (flags.output === "json" ? terminal.json(report) : terminal.print(reportLines(report)));
   return report.ok;

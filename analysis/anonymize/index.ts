@@ -8,7 +8,6 @@ import type { Decision } from "../../schemas/decisions.ts";
 import { TABLE_NAMES } from "../../schemas/keyframe.ts";
 import type { Event, LogRecord } from "../../schemas/records.ts";
 import { canonicalJson } from "../../schemas/values/canonical.ts";
-import { subjectKey } from "../../schemas/verdicts.ts";
 import { VERSION } from "../../schemas/version.ts";
 import { Censor } from "./censor.ts";
 import { Hider } from "./hider.ts";
@@ -27,14 +26,11 @@ const withoutProse = (value: unknown): string =>
 /** Whether they do the same things to the same objects for the same reasons, in whatever words. */
 const areAlike = (a: unknown, b: unknown): boolean => withoutProse(a) === withoutProse(b);
 
-/** Puts the advice and verdicts of a restored keyframe in the words that the next pass will compare them with. */
+/** Puts the advice of a restored keyframe in the words that the next pass will compare it with. */
 function reword(state: MutableState): void {
-  const { commands, verdicts } = decide(state);
+  if (state.facts.advice.length === 0) return;
+  const { commands } = decide(state);
   if (areAlike(commands, state.facts.advice)) state.facts.advice = commands;
-  for (const { subject, verdict } of verdicts)
-    state.verdicts.update(subjectKey(subject), (held) =>
-      areAlike(held.verdict, verdict) ? { ...held, verdict } : held,
-    );
 }
 
 /**

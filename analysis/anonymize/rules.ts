@@ -1,5 +1,6 @@
 /** How each string field is hidden. A field that is not named here is replaced whole, and so cannot leak. */
 import type { z } from "zod";
+import { Action } from "../../schemas/commands/index.ts";
 import { isMapping, textOf } from "../../schemas/kube/fields.ts";
 import { InstanceType } from "../../schemas/objects/catalog.ts";
 import { WATCHED_KINDS } from "../../schemas/observations.ts";
@@ -31,10 +32,12 @@ export const asKindAndKey = (value: string, { names }: Censor): string => {
   return kind === undefined ? names.of(value) : `${kind}/${names.of(key)}`;
 };
 
+const ACTION_TYPES = new Set<string>(Action.options.map(({ shape }) => shape.type.value));
+
 /** An action's type, and its target if it has one. */
 export const asAction = (value: string, censor: Censor): string => {
   const [, type, target] = /^([A-Z][A-Za-z]+)(?: (.*))?$/s.exec(value) ?? [];
-  if (type === undefined) return censor.names.of(value);
+  if (type === undefined || !ACTION_TYPES.has(type)) return censor.names.of(value);
   return target === undefined ? type : `${type} ${asKindAndKey(target, censor)}`;
 };
 
@@ -90,7 +93,8 @@ export const RULES: Rules = {
   deviceName: keptIf(/^\/dev\/(?:sd|xvd)[a-z]{1,2}\d?$/),
   volumeType: keptIf(/^(?:standard|(?:gp|io|sc|st)\d)$/),
   // The digest of a prognosis, which holds only a well-known condition and times.
-  shown: (value, censor, parent) => ("illnesses" in parent ? value : censor.names.of(value)),
+  shown: (value, censor, parent) =>
+    "illnesses" in parent && /^[\da-f]{16}$/.test(value) ? value : censor.names.of(value),
 };
 
 const ofLabel = valueOf(({ key }) => key);

@@ -1,5 +1,4 @@
 import { InputError } from "../../schemas/errors.ts";
-import { decideFully, type Judged } from "../decide.ts";
 import { Directory, lookBack } from "../directory.ts";
 import { unknownName } from "../near.ts";
 import { plannedIn } from "../plan.ts";
@@ -7,6 +6,7 @@ import type { Moment } from "../source.ts";
 import { few } from "../summaries.ts";
 import { explainCommand } from "./command.ts";
 import { explanation, type Explanation } from "./explanation.ts";
+import { judge } from "./judge.ts";
 import { accountOf } from "./launch.ts";
 import { explainMachine } from "./machine.ts";
 import { explainPod } from "./pod.ts";
@@ -27,7 +27,6 @@ function podNamed({ pods }: Directory, name: string): string | undefined {
 
 function lookUp(
   moment: Moment,
-  judged: Judged,
   directory: Directory,
   text: string,
   firstAtMs?: number,
@@ -35,10 +34,10 @@ function lookUp(
   const [, prefix, name = text] = directory.pods.has(text) ? [] : (PREFIXED.exec(text) ?? []);
   const may = (...kinds: string[]) => prefix === undefined || kinds.includes(prefix.toLowerCase());
   const identity = may("node", "nodeclaim") ? directory.machines.get(name)?.at(-1) : undefined;
-  if (identity) return explainMachine(moment, judged, identity, firstAtMs);
-  if (may("nodepool") && directory.pools.has(name)) return explainPool(moment, judged, name);
+  if (identity) return explainMachine(moment, identity, firstAtMs);
+  if (may("nodepool") && directory.pools.has(name)) return explainPool(moment, name);
   const pod = may("pod") ? podNamed(directory, name) : undefined;
-  return pod === undefined ? undefined : explainPod(moment, judged, pod);
+  return pod === undefined ? undefined : explainPod(moment, pod);
 }
 
 /** Why a node, NodeClaim, instance, pod, NodePool or command is where it is. What exists comes before what is gone. */
@@ -47,11 +46,18 @@ export async function explain(moment: Moment, name: string): Promise<Explanation
   const command = /^\d+\.\d+$/.test(name) ? await explainCommand(moment, name) : undefined;
   if (command) return command;
 
-  const judged = decideFully(state);
   const present = new Directory();
   present.addState(state);
-  const found = lookUp(moment, judged, present, name);
+  const found = lookUp(moment, present, name);
   if (found) return found;
+  const { directory: past, firstAtMs } = await lookBack(
+    (sieve) => moment.sift(sieve),
+    name.slice(name.lastIndexOf("/") + 1) || name,
+  );
+  const gone = lookUp(moment, past, name, firstAtMs);
+  if (gone) return gone;
+
+  const judged = judge(moment, undefined);
   const planned = plannedIn(judged.commands).find(({ claim }) => claim === name);
   if (planned) {
     const message = "It does not exist yet: Kerf would launch it now.";
@@ -65,12 +71,6 @@ export async function explain(moment: Moment, name: string): Promise<Explanation
     });
   }
 
-  const { directory: past, firstAtMs } = await lookBack(
-    (sieve) => moment.sift(sieve),
-    name.slice(name.lastIndexOf("/") + 1) || name,
-  );
-  const gone = lookUp(moment, judged, past, name, firstAtMs);
-  if (gone) return gone;
   past.addState(state);
   const names = [...past.machines.keys(), ...past.pools, ...past.pods];
   throw unknownName("node, NodeClaim, instance, pod, NodePool or command", name, names);

@@ -6,12 +6,12 @@ import { describeReason } from "../../schemas/reasons/wording.ts";
 import type { Repack } from "../../schemas/repack.ts";
 import { formatDuration, formatTimeNear, HOUR } from "../../schemas/values/time.ts";
 import type { Subject, Verdict } from "../../schemas/verdicts.ts";
-import type { Judged } from "../decide.ts";
 import type { Identity } from "../directory.ts";
 import { machineView } from "../plan.ts";
 import type { Moment } from "../source.ts";
 import { authorNotes, historyOf } from "./causes.ts";
 import { explanation, judgementOf, type Explanation } from "./explanation.ts";
+import { judge } from "./judge.ts";
 import { accountOf } from "./launch.ts";
 import { machineOf, MachineStory } from "./machine-story.ts";
 import { moveView, ownerView } from "./moves.ts";
@@ -90,15 +90,11 @@ function endOf(
 }
 
 /** `firstAtMs` is when the log first names a machine that is gone. */
-export async function explainMachine(
-  moment: Moment,
-  judged: Judged,
-  identity: Identity,
-  firstAtMs?: number,
-): Promise<Explanation> {
+export async function explainMachine(moment: Moment, identity: Identity, firstAtMs?: number): Promise<Explanation> {
   const { state, isRecorded } = moment;
   const machine = machineOf(state, identity);
-  const verdict = machine && judged.verdictOn(machine.subject);
+  const judged = machine && judge(moment, machine.subject);
+  const verdict = machine && judged?.verdictOn(machine.subject);
   const hold = verdict?.progress?.hold ?? verdict?.reason;
   const story = new MachineStory(identity, hold?.kind === "PodDisruptionBudget" ? hold.pdbs : []);
   const isInPlan = ({ remove, launch }: Repack) =>
@@ -125,7 +121,7 @@ export async function explainMachine(
     machine: seen && detailsOf(state, seen),
     health: machine && healthView(state, machine),
     launches: story.launch ? [accountOf(story.launch)] : [],
-    plan: proposedPlan(judged.commands, isInPlan) ?? plans.account,
+    plan: proposedPlan(judged?.commands ?? [], isInPlan) ?? plans.account,
     clockMoves: moves.map((move) => moveView(isRecorded ? move : { ...move, seq: undefined })),
     clockMovesByOwner: owners.map(ownerView),
     ...(isRecorded && historyOf(story, seen, verdict)),

@@ -16,6 +16,7 @@ import { Sieve } from "../sift.ts";
 import type { Moment } from "../source.ts";
 import { summarizeEvent } from "../summaries.ts";
 import { explanation, judgementOf, type Explanation, type Step, type Topic } from "./explanation.ts";
+import { judge } from "./judge.ts";
 import { KarpenterTrail } from "./karpenter.ts";
 import { accountOf } from "./launch.ts";
 import { remediesFor } from "./remedies.ts";
@@ -70,9 +71,11 @@ function whereItIs(state: State, judged: Judged, pod: Pod): Pick<Explanation, "m
   };
 }
 
-export async function explainPod(moment: Moment, judged: Judged, name: string): Promise<Explanation> {
+export async function explainPod(moment: Moment, name: string): Promise<Explanation> {
   const { state } = moment;
   const subject = { kind: "Pod", name } as const;
+  const nodeName = state.pods.get(name)?.status.nodeName;
+  const judged = judge(moment, nodeName === undefined ? subject : { kind: "Node", name: nodeName });
   const isFor = ({ pods }: PlannedNode) => pods.includes(name);
   const isMoved = ({ moves }: Repack) => moves.some(({ pod }) => pod === name);
   const sieve = new Sieve([splitKey(name).name]);

@@ -2,13 +2,13 @@ import { machinesOf } from "../../projections/machines.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { counted } from "../../schemas/values/text.ts";
 import { formatDuration } from "../../schemas/values/time.ts";
-import type { Judged } from "../decide.ts";
 import { plannedIn } from "../plan.ts";
 import { Sieve } from "../sift.ts";
 import type { Moment } from "../source.ts";
 import { few, summarizeEvent } from "../summaries.ts";
 import { poolChanges } from "./edits.ts";
 import { explanation, judgementOf, type Explanation } from "./explanation.ts";
+import { judge } from "./judge.ts";
 import { KarpenterTrail } from "./karpenter.ts";
 import { accountOf } from "./launch.ts";
 import { remediesFor } from "./remedies.ts";
@@ -40,9 +40,10 @@ async function storyOf(moment: Moment, name: string): Promise<Pick<Explanation, 
   return { history: moment.isRecorded ? trail.steps : [], karpenter: karpenter.accountOf(moment) };
 }
 
-export async function explainPool(moment: Moment, judged: Judged, name: string): Promise<Explanation> {
+export async function explainPool(moment: Moment, name: string): Promise<Explanation> {
   const { state } = moment;
   const subject = { kind: "NodePool", name } as const;
+  const judged = judge(moment, undefined);
   const machines = machinesOf(state).filter(({ poolName }) => poolName === name);
   const groups = new Map<string, string[]>();
   for (const machine of machines) {
