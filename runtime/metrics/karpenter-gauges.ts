@@ -19,7 +19,7 @@ import type { GaugeSpec } from "./gauges.ts";
 /** What Karpenter reports where no budget applies. */
 const UNLIMITED = 2 ** 31 - 1;
 /** A scrape holds up the controller for as long as it takes, and these have series for every node and pod. */
-export const MOST_IN_DETAIL = { nodes: 1000, pods: 10_000 };
+const MOST_IN_DETAIL = { nodes: 1000, pods: 10_000 };
 
 const PLACE = [LABEL.nodePool, LABEL.zone, LABEL.arch, LABEL.capacityType, LABEL.instanceType];
 const NODE_KEYS = [...PLACE, LABEL.os, LABEL.region];
@@ -31,8 +31,12 @@ const labelsFrom = (keys: string[], labels: Labels = {}): Labels =>
 const inUnits = (resource: string, amount: number): number => (resource === "cpu" ? amount / 1000 : amount);
 
 function requestsOn(state: State, node: Node, counts: (pod: Pod) => boolean = () => true): Resources {
-  const pods = state.pods.in(node.name).filter((pod) => !isFinished(pod) && counts(pod));
-  return pods.map(({ shape }) => shape.requests).reduce(addResources, {});
+  const sum: Resources = {};
+  for (const pod of state.pods.in(node.name)) {
+    if (isFinished(pod) || !counts(pod)) continue;
+    for (const [name, amount] of Object.entries(pod.shape.requests)) sum[name] = amountOf(sum, name) + amount;
+  }
+  return sum;
 }
 
 const detailedNodes = ({ nodes }: State) => (nodes.size > MOST_IN_DETAIL.nodes ? [] : nodes.values());

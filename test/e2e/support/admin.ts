@@ -1,5 +1,6 @@
 import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
+import { CLUSTER } from "./catalog.ts";
 
 /** Whatever the API server returns; tests read it freely. */
 export type Json = ReturnType<typeof JSON.parse>;
@@ -29,6 +30,8 @@ const pathOf = (object: Manifest) => `${collectionOf(object)}/${object.metadata?
 
 /** The tests' own way into the cluster. It shares no code with the client under test. Objects are named by manifest. */
 export class Admin {
+  /** As EKS and its instances' tags have it. */
+  clusterName = CLUSTER;
   readonly #agent: Agent;
 
   constructor(

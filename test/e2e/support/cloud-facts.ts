@@ -1,7 +1,7 @@
 // Answers to the questions that moto cannot answer: prices, the cluster, and the recommended images.
 import type { Admin } from "./admin.ts";
 import { ec2Answer, element, items, jsonAnswer, type Answer } from "./aws-wire.ts";
-import { CLUSTER, IMAGES, KUBERNETES_VERSION, REGION, SERVICE_CIDR, SHAPES, ZONES, priceOf } from "./catalog.ts";
+import { IMAGES, KUBERNETES_VERSION, REGION, SERVICE_CIDR, SHAPES, ZONES, priceOf } from "./catalog.ts";
 
 export function pricedOfferings(answer: Answer): Answer {
   const isPriced = (item: string) => SHAPES.some(({ type }) => type === element(item, "instanceType"));
@@ -33,10 +33,10 @@ export function products(requestBody: string) {
   return jsonAnswer({ FormatVersion: "aws_v1", PriceList });
 }
 
-export function eksCluster({ server, ca }: Admin) {
+export function eksCluster({ server, ca, clusterName }: Admin) {
   const cluster = {
-    name: CLUSTER,
-    arn: `arn:aws:eks:${REGION}:123456789012:cluster/${CLUSTER}`,
+    name: clusterName,
+    arn: `arn:aws:eks:${REGION}:123456789012:cluster/${clusterName}`,
     status: "ACTIVE",
     version: KUBERNETES_VERSION,
     endpoint: server,

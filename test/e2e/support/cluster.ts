@@ -21,7 +21,7 @@ export type Cluster = Awaited<ReturnType<typeof startCluster>>;
  * Starts a real control plane with the chart's CRDs and roles and the EC2NodeClass `default`, a cloud, and stand-in kubelets; or
  * only some `parts` of that. Logs go to `dir`, which is kept, or else to a temporary folder that `stop` removes.
  */
-export async function startCluster(dir?: string, parts: Partial<typeof ALL_PARTS> = {}) {
+export async function startCluster(dir?: string, parts: Partial<typeof ALL_PARTS> = {}, name = CLUSTER) {
   const wanted = { ...ALL_PARTS, ...parts };
   const home = dir ?? mkdtempSync(join(tmpdir(), "kerf-e2e-"));
   mkdirSync(home, { recursive: true });
@@ -37,6 +37,7 @@ export async function startCluster(dir?: string, parts: Partial<typeof ALL_PARTS
     await stopProcesses();
     throw error;
   });
+  admin.clusterName = name;
   if (wanted.crds) await admin.create(nodeClass());
   const cloud = moto && (await new Cloud(moto, admin, onFault).start());
   const kubelets = new Kubelets(admin, cloud?.instances ?? new Map(), onFault);
@@ -61,7 +62,7 @@ export async function startCluster(dir?: string, parts: Partial<typeof ALL_PARTS
     /** For a Kerf process. `kerf run` is given the chart's identity for its mode in place of this admin's. */
     env: {
       KUBECONFIG: kubeconfig,
-      CLUSTER_NAME: CLUSTER,
+      CLUSTER_NAME: name,
       CLUSTER_ENDPOINT: admin.server,
       AWS_ENDPOINT_URL: cloud?.url ?? NO_AWS,
       AWS_REGION: REGION,

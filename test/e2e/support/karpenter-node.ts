@@ -1,5 +1,5 @@
 import type { Admin, Json, Manifest } from "./admin.ts";
-import { CLUSTER, resourcesOf, shapeOf } from "./catalog.ts";
+import { resourcesOf, shapeOf } from "./catalog.ts";
 import type { Cloud } from "./cloud.ts";
 import { wellKnownLabels, type Kubelets } from "./kubelets.ts";
 import { claimRef, condition, timestamp } from "./manifests.ts";
@@ -24,7 +24,10 @@ export async function addKarpenterNode(
     "karpenter.sh/nodepool": pool.metadata.name,
     "karpenter.k8s.aws/ec2nodeclass": template.spec.nodeClassRef.name,
   };
-  const clusterTags = { [`kubernetes.io/cluster/${CLUSTER}`]: "owned", "eks:eks-cluster-name": CLUSTER };
+  const clusterTags = {
+    [`kubernetes.io/cluster/${admin.clusterName}`]: "owned",
+    "eks:eks-cluster-name": admin.clusterName,
+  };
   const instance = await cloud.launch({ type, tags: { ...ownership, ...clusterTags, "karpenter.sh/nodeclaim": name } });
 
   const { family, size, cpus, memoryMi } = shapeOf(type);

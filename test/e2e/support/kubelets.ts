@@ -1,7 +1,7 @@
 import { load } from "js-yaml";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, type Admin, type Json } from "./admin.ts";
-import { CLUSTER, REGION, resourcesOf, shapeOf } from "./catalog.ts";
+import { REGION, resourcesOf, shapeOf } from "./catalog.ts";
 import type { CloudInstance } from "./cloud.ts";
 import { CSI_DRIVER, RUN_SECONDS, condition, lease, nodeRef, timestamp } from "./manifests.ts";
 
@@ -24,11 +24,11 @@ export const wellKnownLabels = ({ type, subnet }: CloudInstance) => ({
 });
 
 /** Reads the last NodeConfig in MIME user data. Without one that names this cluster, an instance never joins. */
-function joinSettingsOf(userData: string, server: string): JoinSettings | undefined {
+function joinSettingsOf(userData: string, { server, clusterName }: Admin): JoinSettings | undefined {
   const parts = [...userData.matchAll(/^Content-Type: application\/node\.eks\.aws.*?\r?\n\r?\n(.*?)^--(?!-)/gims)];
   const config: Json = load(parts.at(-1)?.[1] ?? "{}");
   const { cluster, kubelet } = config.spec ?? {};
-  if (cluster?.name !== CLUSTER || cluster.apiServerEndpoint !== server) return undefined;
+  if (cluster?.name !== clusterName || cluster.apiServerEndpoint !== server) return undefined;
   if (!cluster.certificateAuthority || !cluster.cidr) return undefined;
   const pairs: string[] =
     kubelet?.flags
@@ -120,7 +120,7 @@ export class Kubelets {
       this.alive.delete(nodeName);
       if (state === "terminated" && node && !isReady(node)) await this.admin.delete(node);
     } else if (userData && !this.#booted.has(id) && Date.now() >= launchedAtMs + this.bootMs) {
-      const settings = joinSettingsOf(userData, this.admin.server);
+      const settings = joinSettingsOf(userData, this.admin);
       if (settings) await this.join(instance, settings);
     } else if (node && this.alive.has(nodeName)) {
       if (!isReady(node)) await this.admin.patchStatus(node, { conditions: [readyNow()] });
