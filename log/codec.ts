@@ -1,8 +1,8 @@
 import { hash as digest } from "node:crypto";
-import { z } from "zod";
+import type { z } from "zod";
 import { InputError, messageOf } from "../schemas/errors.ts";
 import { Envelope, Event, EVENT_TYPES, FORMAT_VERSION, type LogRecord } from "../schemas/records.ts";
-import { compiled } from "../schemas/values/compiled.ts";
+import { errorIn } from "../schemas/values/compiled.ts";
 
 /** A line that is no record. The reader adds where it lies. */
 export class BadLine extends Error {}
@@ -15,12 +15,7 @@ const HASH_FIELD_BYTES = hashField("0".repeat(64)).length;
 
 const SCHEMA_OF = new Map<string, z.ZodType>(Event.options.map((option) => [option.shape.type.value, option]));
 
-/** Asks first without building zod's copy of the value, which takes most of the time. */
-function errorOf(schema: z.ZodType, value: unknown): z.ZodError | undefined {
-  return z.validate(compiled(schema), value) ? undefined : schema.safeParse(value).error;
-}
-
-const eventError = (event: Event) => errorOf(SCHEMA_OF.get(event.type) ?? Event, event);
+const eventError = (event: Event) => errorIn(SCHEMA_OF.get(event.type) ?? Event, event);
 
 function describe(error: z.ZodError): string {
   return error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`)[0] ?? "invalid";
@@ -32,7 +27,7 @@ export function encode(event: Event, envelope: Omit<Envelope, "v" | "hash">): { 
   const record = { v: FORMAT_VERSION, cluster, seq, atMs, epoch, type: event.type, data: event.data, prev };
   const body = JSON.stringify(record).slice(0, -1);
   const sealed = Object.assign(record, { hash: digest("sha256", body) });
-  const error = errorOf(Envelope, sealed) ?? eventError(event);
+  const error = errorIn(Envelope, sealed) ?? eventError(event);
   if (error) throw new Error(`Refused to log an invalid ${event.type} record: ${describe(error)}`);
   return { record: sealed as LogRecord, bytes: Buffer.from(body + hashField(sealed.hash)) };
 }
@@ -70,7 +65,7 @@ export function decode(bytes: Buffer): LogRecord {
     throw new BadLine(peek(bytes) ? "the record does not match its hash" : "the line is not a record");
   }
   const record = parse(bytes) as LogRecord;
-  const envelopeError = errorOf(Envelope, record);
+  const envelopeError = errorIn(Envelope, record);
   if (envelopeError || record.v !== FORMAT_VERSION) {
     refuseNewerFormat(bytes);
     throw new BadLine(envelopeError ? describe(envelopeError) : `there is no format version ${record.v}`);

@@ -1,6 +1,6 @@
 import { ClusterFacts, ROWS, TABLE_NAMES, type Rows, type TableName } from "../schemas/keyframe.ts";
 import type { EventOf } from "../schemas/records.ts";
-import { compiled } from "../schemas/values/compiled.ts";
+import { errorIn } from "../schemas/values/compiled.ts";
 import { putPod } from "./pods.ts";
 import type { MutableState, Tables } from "./state.ts";
 
@@ -26,10 +26,15 @@ export function keyframeOf(state: MutableState): KeyframeEvent[] {
   ];
 }
 
-const parseRow = <Name extends TableName>(name: Name, row: unknown) => compiled(ROWS[name]).parse(row) as Rows[Name];
+/** The stored row itself, as with records: their schemas change no value. */
+function checkedRow<Name extends TableName>(name: Name, row: unknown): Rows[Name] {
+  const error = errorIn(ROWS[name], row);
+  if (error) throw error;
+  return row as Rows[Name];
+}
 
 function restoreRow<Name extends TableName>(table: Tables[Name], name: Name, key: string, value: unknown): void {
-  table.set(key, parseRow(name, value));
+  table.set(key, checkedRow(name, value));
 }
 
 /** Adds one chunk of a keyframe to a state that is being restored. Throws if it is malformed. */
@@ -41,7 +46,7 @@ export function restoreChunk(state: MutableState, { table, rows }: Chunk): void 
   const name = TABLE_NAMES.find((known) => known === table);
   if (!name) throw new Error(`unknown table ${table}`);
   for (const [key, value] of rows as [string, unknown][]) {
-    if (name === "pods") putPod(state, parseRow(name, value));
+    if (name === "pods") putPod(state, checkedRow(name, value));
     else restoreRow(state[name], name, key, value);
   }
 }

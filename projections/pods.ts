@@ -8,8 +8,7 @@ export function isLiveKarpenter(pod: Pod): boolean {
   return pod.labels["app.kubernetes.io/name"] === "karpenter" && pod.status.nodeName !== undefined && !isFinished(pod);
 }
 
-export function putPod(state: MutableState, pod: Pod): void {
-  const key = keyOf(pod);
+export function putPod(state: MutableState, pod: Pod, key = keyOf(pod)): void {
   state.pods.set(key, withSharedParts(pod));
   if (isLiveKarpenter(pod)) state.karpenterPods.set(key, key);
   else state.karpenterPods.delete(key);

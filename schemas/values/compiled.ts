@@ -12,3 +12,7 @@ export function compiled<T extends z.ZodType>(schema: T): T {
   if (entry.uses++ === USES_BEFORE_COMPILING) entry.fastest = z.compile(schema);
   return entry.fastest as T;
 }
+
+/** What is wrong with a value, if anything. It asks first without building zod's copy, which takes most of the time. */
+export const errorIn = (schema: z.ZodType, value: unknown): z.ZodError | undefined =>
+  z.validate(compiled(schema), value) ? undefined : schema.safeParse(value).error;
