@@ -1,36 +1,13 @@
 import { machinesOf } from "../projections/machines.ts";
 import { Folder } from "../projections/reader.ts";
 import type { State } from "../projections/state.ts";
-import { textAt } from "../producers/normalize/raw.ts";
 import { formatTime, SECOND } from "../schemas/values/time.ts";
-import { EC2_NODE_CLASS } from "../schemas/well-known.ts";
 import { settlingScenario, simulate, type SimulateOptions } from "../simulator/simulate.ts";
 import { costOf, machineView, planOf } from "./plan.ts";
 import { simulatedCatalog } from "./simulated-catalog.ts";
+import { missingClasses, STAGING_SEED, withoutKarpenter } from "./staging.ts";
 
-/** Offline, a class that the dump lacks is taken as ready. The simulated controller has to find one to agree. */
-function missingClasses(objects: readonly unknown[]): unknown[] {
-  const ofKind = (kind: string) => objects.filter((object) => textAt(object, "kind") === kind);
-  const names = new Set(
-    ofKind("NodePool").map((pool) => textAt(pool, "spec", "template", "spec", "nodeClassRef", "name")),
-  );
-  for (const held of ofKind(EC2_NODE_CLASS.kind)) names.delete(textAt(held, "metadata", "name"));
-  names.delete(undefined);
-  const anything = [{ tags: { "karpenter.sh/discovery": "simulated" } }];
-  return Array.from(names, (name) => ({
-    apiVersion: `${EC2_NODE_CLASS.group}/v1`,
-    kind: EC2_NODE_CLASS.kind,
-    metadata: { name },
-    spec: {
-      instanceProfile: "nodes",
-      amiSelectorTerms: [{ alias: "al2023@latest" }],
-      subnetSelectorTerms: anything,
-      securityGroupSelectorTerms: anything,
-    },
-  }));
-}
-
-/** The plan for a dump's state, and where the simulator takes the dump's `objects` from there. */
+/** The plan for a state, and where the simulator takes its `objects` from there. */
 export async function settledPlanOf(
   state: State,
   objects: readonly unknown[],
@@ -38,11 +15,11 @@ export async function settledPlanOf(
 ) {
   const plan = planOf(state);
   const { facts, nowMs } = state;
-  const scenario = settlingScenario([...objects, ...missingClasses(objects)], nowMs);
+  const scenario = settlingScenario([...objects.map(withoutKarpenter), ...missingClasses(objects)], nowMs);
   const folder = new Folder();
   const summary = await simulate({
     scenario,
-    seed: 1,
+    seed: STAGING_SEED,
     catalog: await simulatedCatalog(scenario, facts),
     settings: facts.settings,
     onRecord: (record) => folder.add(record),

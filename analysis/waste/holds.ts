@@ -57,7 +57,7 @@ function holdsOnPods(pass: Pass, gate: BudgetGate, machine: Machine): Verdict[] 
   const protections = machine.pods.flatMap((pod) => podProtection(pass, pod) ?? []);
   const pdbs = podsToEvict(pass, machine)
     .filter((pod) => !isTerminating(pod))
-    .flatMap((pod) => pass.allowances.block(pod, (atMs) => pass.reached(atMs)) ?? []);
+    .flatMap((pod) => pass.allowances.block(pod) ?? []);
   const isRepacked = pool.consolidationPolicy !== "WhenEmpty";
   return [
     blockerOf(pass, machine, { kind: "Underutilized" }),

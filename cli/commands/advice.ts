@@ -1,8 +1,11 @@
 import type { Command } from "commander";
 import type { PlanFlags } from "../flags.ts";
-import { AT, define, readingDumps, readingLogs, SOURCES, TIME, wholeNumber } from "../options.ts";
+import { AT, define, overriding, readingDumps, readingLogs, SOURCES, TIME, wholeNumber } from "../options.ts";
 import type { Terminal } from "../terminal.ts";
 import type { WasteFlags } from "../waste.ts";
+import type { WhatIfFlags } from "../what-if.ts";
+
+const gathered = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function defineAdvice(program: Command, terminal: Terminal): void {
   const plan = define(
@@ -16,7 +19,7 @@ export function defineAdvice(program: Command, terminal: Terminal): void {
   );
   readingDumps(readingLogs(plan), AT)
     .argument("<source...>", SOURCES)
-    .option("--settle", "simulate on from a dump until nothing changes")
+    .option("--settle", "simulate on until nothing changes")
     .action(async (sources: string[], flags: PlanFlags) => (await import("../plan.ts")).plan(terminal, sources, flags));
 
   const waste = define(
@@ -34,5 +37,28 @@ export function defineAdvice(program: Command, terminal: Terminal): void {
     .option("--top <count>", "how many blockers to describe; JSON has them all", wholeNumber(1, 100_000), 10)
     .action(async (sources: string[], flags: WasteFlags) =>
       (await import("../waste.ts")).waste(terminal, sources, flags),
+    );
+
+  const whatIf = define(
+    program,
+    "what-if",
+    "Simulate the recorded workload under other NodePools, PDBs or settings",
+    "kerf-log --set consolidateAfter=1m --since -6h",
+    "kerf-log --set gpu:kerf.dev/empty-after=30s --set budgets=20%",
+    "incident.ndjson.gz --apply pools.yaml -o json",
+    "examples/idle-cluster.yaml --set consolidationPolicy=WhenEmptyOrUnderutilized --until +1h",
+  );
+  overriding(readingLogs(whatIf))
+    .argument("<source...>", SOURCES)
+    .option(
+      "--apply <file>",
+      "NodePools, PDBs or EC2NodeClasses to add, or to put in place of their namesakes",
+      gathered,
+    )
+    .option("--set <[pool:]key=value>", "a field or kerf.dev/ setting, for one pool or all; may be repeated", gathered)
+    .option("--since <time>", `the start, by default a day before the end: ${TIME}`)
+    .option("--until <time>", "the end, by default that of the log, or two hours after a dump")
+    .action(async (sources: string[], flags: WhatIfFlags) =>
+      (await import("../what-if.ts")).whatIf(terminal, sources, flags),
     );
 }

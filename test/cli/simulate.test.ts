@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Checker } from "../../simulator/invariants/checker.ts";
-import { EXAMPLE, exampleWith, importedHistory, json, kerf, saved, scratch } from "./support.ts";
+import { EXAMPLE, exampleWith, json, kerf, saved, scratch } from "./support.ts";
 
 vi.setConfig({ testTimeout: 180_000 });
 
@@ -58,9 +58,3 @@ test("settles a dump at the given prices, even one without its EC2NodeClass", as
   expect((await json("plan", dump, "--settle", "--config", config)).settled.seconds).toBeLessThan(440);
 });
 
-test("refuses to settle a log", async () => {
-  expect(await kerf(["plan", await importedHistory(), "--settle"])).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining("--settle needs a dump"),
-  });
-});

@@ -21,7 +21,8 @@ const ClassStatus = z.object({
   subnets: z.array(z.object({ id: z.string(), zone: z.string(), zoneID: z.string().optional() })),
 });
 
-function store(cluster: Cluster, object: KubeObject): void {
+/** As it is, status included. */
+export function store(cluster: Cluster, object: KubeObject): void {
   const { metadata } = object;
   const held = find(cluster, refOf(object));
   const made = cluster.newMeta(metadata);

@@ -1,0 +1,161 @@
+import { classFields } from "../../deciders/drift/fields.ts";
+import { poolStampOf } from "../../deciders/drift/stamps.ts";
+import type { Foldable } from "../../projections/fold.ts";
+import { type State } from "../../projections/state.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import { instanceIdOf } from "../../schemas/objects/instance.ts";
+import type { VolumeClaim } from "../../schemas/objects/volumes.ts";
+import type { WatchedKind } from "../../schemas/observations.ts";
+import type { Settings } from "../../schemas/settings.ts";
+import { canonicalJson } from "../../schemas/values/canonical.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import {
+  manifestsOf,
+  namespaceManifest,
+  subnetsOf,
+  type Manifest,
+} from "../../simulator/world/staging/restore/index.ts";
+import { daemonSetManifest, pdbManifest } from "../../simulator/world/staging/restore/pods.ts";
+import { classManifest, poolManifest } from "../../simulator/world/staging/restore/pools.ts";
+import {
+  storageClassManifest,
+  volumeClaimManifest,
+  volumeManifest,
+} from "../../simulator/world/staging/restore/storage.ts";
+import { Needs } from "./needs.ts";
+
+/** What somebody did to an object other than a pod. Without a manifest they deleted it. */
+export interface Edit {
+  atMs: number;
+  kind: WatchedKind;
+  key: string;
+  manifest?: Manifest;
+}
+
+const EDITED_KINDS = new Set<WatchedKind>(["NodePool", "PodDisruptionBudget", "DaemonSet"]);
+const podKeyOf = ({ type, data }: Foldable): string | undefined => {
+  if (type === "PodAdded" || type === "PodChanged") return keyOf(data);
+  return /^Pod(Bound|Terminating|Finished|StatusChanged|Removed)$/.test(type) && "key" in data ? data.key : undefined;
+};
+
+/** Stamped as of the pool that they have now, claims drift when an arm starts with another, as they would on an edit. */
+function stampedManifestsOf(state: State): Manifest[] {
+  return manifestsOf(state).map((manifest) => {
+    const pool = manifest.kind === "NodeClaim" && state.pools.get(manifest.metadata.labels?.[LABEL.nodePool] ?? "");
+    if (!pool) return manifest;
+    const annotations = { ...poolStampOf(pool, {}), ...manifest.metadata.annotations };
+    return { ...manifest, metadata: { ...manifest.metadata, annotations } };
+  });
+}
+
+const gistOf = ({ metadata: { labels, annotations }, status, ...rest }: Manifest) =>
+  canonicalJson([labels, annotations, rest]);
+
+/** A cluster at one time, and what its users then asked of it. Nothing that a controller did is in it. */
+export class Recording {
+  readonly start: Manifest[];
+  readonly settings: Settings;
+  readonly needs: Needs;
+  readonly edits: Edit[] = [];
+  /** How long each node took from its claim to its Node. */
+  readonly bootsMs: number[] = [];
+  /** Nodes that fell ill or that AWS took. They have no counterpart in a simulation. */
+  readonly casualties = new Set<string>();
+  hasSettingsChanged = false;
+  readonly #gists = new Map<string, string>();
+  readonly #classes = new Map<string, { fields?: string; images?: string; revision: number }>();
+  readonly #newClaims = new Map<string, number>();
+
+  constructor(
+    state: State,
+    readonly sinceMs: number,
+  ) {
+    this.start = stampedManifestsOf(state);
+    this.settings = state.facts.settings;
+    this.needs = new Needs(state, sinceMs);
+    for (const each of this.start)
+      if (each.kind !== "Pod") this.#gists.set(`${each.kind}/${keyOf(each.metadata)}`, gistOf(each));
+    for (const { name } of state.classes.values()) this.#revisionOf(state, name);
+  }
+
+  /** Has `fold` fold the record into `state`. */
+  note(state: State, record: Foldable, fold: () => void): void {
+    if (record.atMs > state.nowMs) this.settle(state);
+    const podKey = podKeyOf(record);
+    const before = podKey === undefined ? undefined : state.pods.get(podKey);
+    if (record.type === "SettingsChanged")
+      this.hasSettingsChanged ||= canonicalJson(record.data) !== canonicalJson(this.settings);
+    if (record.type === "Decision")
+      for (const { subjects, verdict } of record.data.verdicts)
+        if (verdict.reason.kind === "Interrupted" || verdict.reason.kind === "Unhealthy")
+          for (const { kind, name } of subjects) if (kind === "Node") this.casualties.add(name);
+    fold();
+    if (podKey !== undefined) this.needs.note(state, before, state.pods.get(podKey));
+    else this.#noteEdit(state, record);
+  }
+
+  /** Call it when all the records of one time have been noted. */
+  settle(state: State): void {
+    this.needs.settle(state.nowMs);
+    for (const [key, atMs] of this.#newClaims) {
+      const claim = state.volumeClaims.get(key);
+      if (claim && !this.#addClaim(state, claim, atMs)) continue;
+      this.#newClaims.delete(key);
+    }
+  }
+
+  /** A volume that its class can make is made again, where the pod then lands. Any other is awaited and copied. */
+  #addClaim(state: State, claim: VolumeClaim, atMs: number): boolean {
+    const driver = state.storageClasses.get(claim.storageClassName ?? "")?.driver;
+    const volume = state.volumes.get(claim.volumeName ?? "");
+    if (volume) this.#edit(atMs, volumeManifest(volume, claim));
+    else if (driver === undefined || driver === "kubernetes.io/no-provisioner") return false;
+    this.#edit(atMs, volumeClaimManifest(volume ? claim : { ...claim, phase: "Pending", volumeName: undefined }));
+    return true;
+  }
+
+  #noteEdit(state: State, { type, data, atMs }: Foldable): void {
+    if (type === "NodePoolObserved") this.#edit(atMs, poolManifest(data));
+    if (type === "PodDisruptionBudgetObserved") this.#edit(atMs, pdbManifest(data));
+    if (type === "DaemonSetObserved") this.#edit(atMs, daemonSetManifest(data));
+    if (type === "NamespaceObserved") this.#edit(atMs, namespaceManifest(data));
+    if (type === "StorageClassObserved") this.#edit(atMs, storageClassManifest(data));
+    if (type === "PersistentVolumeClaimObserved" && !this.#gists.has(`PersistentVolumeClaim/${keyOf(data)}`))
+      this.#newClaims.set(keyOf(data), this.#newClaims.get(keyOf(data)) ?? atMs);
+    if (type === "EC2NodeClassObserved" || type === "ClassResolved") {
+      const { name } = data;
+      this.#edit(
+        atMs,
+        classManifest(name, state.classes.get(name), subnetsOf(state, name), this.#revisionOf(state, name)),
+      );
+    }
+    if (type === "ObjectRemoved" && EDITED_KINDS.has(data.kind) && this.#gists.delete(`${data.kind}/${data.key}`))
+      this.edits.push({ atMs, ...data });
+    if (type === "NodeAdded") {
+      const createdAtMs = state.claims.in(instanceIdOf(data.providerId))[0]?.createdAtMs;
+      if (createdAtMs !== undefined && data.createdAtMs !== undefined)
+        this.bootsMs.push(data.createdAtMs - createdAtMs);
+    }
+  }
+
+  #edit(atMs: number, manifest: Manifest): void {
+    const { kind, metadata } = manifest;
+    const [key, gist] = [keyOf(metadata), gistOf(manifest)];
+    if (this.#gists.get(`${kind}/${key}`) === gist) return;
+    this.#gists.set(`${kind}/${key}`, gist);
+    this.edits.push({ atMs, kind, key, manifest });
+  }
+
+  /** Goes up with each change to a class, or to its images, that drifts nodes. To learn of them first is none. */
+  #revisionOf(state: State, name: string): number {
+    const nodeClass = state.classes.get(name);
+    const ids = (state.resolutions.get(name) ?? nodeClass?.status)?.images.map(({ id }) => id) ?? [];
+    const was = this.#classes.get(name) ?? { revision: 0 };
+    const fields = nodeClass ? canonicalJson(classFields(nodeClass, undefined)) : was.fields;
+    const images = ids.sort().join() || was.images;
+    const isDrifting = (was.fields ?? fields) !== fields || (was.images ?? images) !== images;
+    const revision = was.revision + Number(isDrifting);
+    this.#classes.set(name, { fields, images, revision });
+    return revision;
+  }
+}

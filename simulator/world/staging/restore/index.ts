@@ -1,0 +1,55 @@
+/** The way back from a folded state to objects that a world can load. */
+import type { State } from "../../../../projections/state.ts";
+import type { Subnet } from "../../../../schemas/objects/node-class.ts";
+import { isEc2Class } from "../../../../schemas/objects/node-pool.ts";
+import { isFinished, isWorkload, type Pod } from "../../../../schemas/objects/pod.ts";
+import type { Namespace } from "../../../../schemas/objects/workloads.ts";
+import { claimManifest, nodeManifest } from "./nodes.ts";
+import { manifestOf, type Manifest } from "./parts.ts";
+import { daemonSetManifest, pdbManifest, podManifest } from "./pods.ts";
+import { classManifest, poolManifest } from "./pools.ts";
+import {
+  attachmentManifest,
+  csiNodeManifest,
+  storageClassManifest,
+  volumeClaimManifest,
+  volumeManifest,
+} from "./storage.ts";
+
+export type { Manifest };
+
+export const namespaceManifest = (namespace: Namespace): Manifest =>
+  manifestOf("Namespace", namespace, { labels: namespace.labels });
+
+/** One in each zone, which is all that a simulated region tells apart. */
+export function subnetsOf(state: State, className: string): Subnet[] {
+  const subnets = state.resolutions.get(className)?.subnets ?? state.classes.get(className)?.status.subnets ?? [];
+  return subnets.filter(({ zone }, at) => subnets.findIndex((other) => other.zone === zone) === at);
+}
+
+/** A DaemonSet makes its missing pods again by itself. */
+const isRestored = (pod: Pod): boolean => !isFinished(pod) && (isWorkload(pod) || pod.status.nodeName !== undefined);
+
+/** A log keeps no Deployment or Job, so the world stands in for the owners of these pods. */
+export function manifestsOf(state: State): Manifest[] {
+  const classRefs = state.pools.values().map(({ template }) => template.nodeClassRef);
+  const classNames = new Set([...state.classes.values(), ...classRefs.filter(isEc2Class)].map(({ name }) => name));
+  const volumes = state.volumeClaims.values().flatMap((claim) => {
+    const volume = state.volumes.get(claim.volumeName ?? "");
+    return [volumeClaimManifest(claim), ...(volume ? [volumeManifest(volume, claim)] : [])];
+  });
+  return [
+    ...state.namespaces.values().map(namespaceManifest),
+    ...Array.from(classNames, (name) => classManifest(name, state.classes.get(name), subnetsOf(state, name))),
+    ...state.pools.values().map(poolManifest),
+    ...state.claims.values().map((claim) => claimManifest(state, claim)),
+    ...state.nodes.values().map((node) => nodeManifest(state, node)),
+    ...state.csiNodes.values().map(csiNodeManifest),
+    ...state.storageClasses.values().map(storageClassManifest),
+    ...volumes,
+    ...state.attachments.values().map(attachmentManifest),
+    ...state.daemonSets.values().map(daemonSetManifest),
+    ...state.pdbs.values().map(pdbManifest),
+    ...state.pods.values().filter(isRestored).map(podManifest),
+  ];
+}

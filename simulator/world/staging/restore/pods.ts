@@ -1,0 +1,136 @@
+import type { Pod, PodAffinityTerm, PodShape } from "../../../../schemas/objects/pod.ts";
+import type { DaemonSet, Pdb } from "../../../../schemas/objects/workloads.ts";
+import { quantitiesOf } from "../../../../schemas/values/resources.ts";
+import type { CountOrPercent } from "../../../../schemas/values/scalars.ts";
+import { SECOND } from "../../../../schemas/values/time.ts";
+import { ANNOTATION } from "../../../../schemas/well-known.ts";
+import { labelSelectorOf, manifestOf, nodeSelectorOf, nodeTermOf, stampOf, type Manifest } from "./parts.ts";
+
+const NODE_CRITICAL_PRIORITY = 2_000_001_000;
+
+function podAffinityOf(terms: PodAffinityTerm[] | undefined) {
+  const termOf = ({ topologyKey, selector, namespaces, namespaceSelector }: PodAffinityTerm) => ({
+    topologyKey,
+    labelSelector: labelSelectorOf(selector),
+    namespaces,
+    namespaceSelector: labelSelectorOf(namespaceSelector),
+  });
+  return (
+    terms && {
+      requiredDuringSchedulingIgnoredDuringExecution: terms.filter(({ weight }) => weight === undefined).map(termOf),
+      preferredDuringSchedulingIgnoredDuringExecution: terms
+        .filter(({ weight }) => weight !== undefined)
+        .map((term) => ({ weight: term.weight, podAffinityTerm: termOf(term) })),
+    }
+  );
+}
+
+function affinityOf({ nodeAffinity, preferredNodeAffinity, podAffinity, podAntiAffinity }: PodShape) {
+  const ofNodes = (nodeAffinity ?? preferredNodeAffinity) && {
+    requiredDuringSchedulingIgnoredDuringExecution: nodeSelectorOf(nodeAffinity),
+    preferredDuringSchedulingIgnoredDuringExecution: preferredNodeAffinity?.map(({ weight, term }) => ({
+      weight,
+      preference: nodeTermOf(term),
+    })),
+  };
+  if (!ofNodes && !podAffinity && !podAntiAffinity) return undefined;
+  return {
+    nodeAffinity: ofNodes,
+    podAffinity: podAffinityOf(podAffinity),
+    podAntiAffinity: podAffinityOf(podAntiAffinity),
+  };
+}
+
+/** One container that asks for all that the pod does. */
+function specOf(shape: PodShape) {
+  const { pods, ...requests } = shape.requests;
+  const ports = shape.hostPorts?.map(({ port, protocol, ip }) => ({
+    containerPort: port,
+    hostPort: port,
+    protocol,
+    hostIP: ip,
+  }));
+  const criticalClass = shape.priority >= NODE_CRITICAL_PRIORITY ? "system-node-critical" : "system-cluster-critical";
+  return {
+    containers: [{ name: "main", resources: { requests: quantitiesOf(requests) }, ports }],
+    // A log does not say for how long a pod tolerates a dead node, so the five minutes that most have are taken.
+    tolerations: shape.tolerations.map((each) =>
+      each.effect === "NoExecute" && /^node\.kubernetes\.io\/(not-ready|unreachable)$/.test(each.key ?? "")
+        ? { ...each, tolerationSeconds: 300 }
+        : each,
+    ),
+    nodeSelector: shape.nodeSelector,
+    affinity: affinityOf(shape),
+    topologySpreadConstraints: shape.spread?.map((each) => ({
+      topologyKey: each.topologyKey,
+      maxSkew: each.maxSkew,
+      whenUnsatisfiable: each.required ? "DoNotSchedule" : "ScheduleAnyway",
+      labelSelector: labelSelectorOf(each.selector),
+      minDomains: each.minDomains,
+      nodeAffinityPolicy: each.honorsNodeAffinity ? "Honor" : "Ignore",
+      nodeTaintsPolicy: each.honorsTaints ? "Honor" : "Ignore",
+    })),
+    resourceClaims: shape.claimsDevices && [{ name: "devices" }],
+    priority: shape.priority,
+    priorityClassName: shape.critical ? criticalClass : undefined,
+    terminationGracePeriodSeconds: shape.gracePeriodMs / SECOND,
+  };
+}
+
+/** A DaemonSet's pods never leave a dead node. */
+const daemonSpecOf = (shape: PodShape) => ({ ...specOf(shape), tolerations: shape.tolerations });
+
+export const podAnnotationsOf = ({ doNotDisrupt, resetsClock, deletionCost }: Pod) => ({
+  [ANNOTATION.doNotDisrupt]: typeof doNotDisrupt === "number" ? `${doNotDisrupt}ms` : doNotDisrupt && "true",
+  [ANNOTATION.resetsClock]: resetsClock === false ? "false" : undefined,
+  "controller.kubernetes.io/pod-deletion-cost": deletionCost?.toString(),
+});
+
+function statusOf({ status }: Pod) {
+  const { phase, ready, nodeName, boundAtMs, startedAtMs, finishedAtMs, unschedulable } = status;
+  const bound = { type: "PodScheduled", status: "True", lastTransitionTime: stampOf(boundAtMs) };
+  const refused = { type: "PodScheduled", status: "False", reason: "Unschedulable" };
+  const readiness = { type: "Ready", status: ready ? "True" : "False", lastTransitionTime: stampOf(finishedAtMs) };
+  const conditions = nodeName === undefined ? (unschedulable ? [refused] : []) : [bound, readiness];
+  return { phase, conditions, startTime: stampOf(startedAtMs), nominatedNodeName: status.nominatedNodeName };
+}
+
+export function podManifest(pod: Pod): Manifest {
+  const { owner, labels, shape, volumeClaims, status } = pod;
+  const { nodeName, deletedAtMs, gated } = status;
+  const metadata = {
+    labels,
+    annotations: podAnnotationsOf(pod),
+    ownerReferences: owner && [{ ...owner, uid: `${owner.kind}/${pod.namespace}/${owner.name}`, controller: true }],
+    deletionGracePeriodSeconds: deletedAtMs === undefined ? undefined : shape.gracePeriodMs / SECOND,
+  };
+  return {
+    ...manifestOf("Pod", { ...pod, deletedAtMs }, metadata),
+    spec: {
+      ...(owner?.kind === "DaemonSet" ? daemonSpecOf(shape) : specOf(shape)),
+      nodeName,
+      schedulingGates: gated && [{ name: "recorded" }],
+      volumes: volumeClaims?.map((claimName, at) => ({ name: `volume-${at}`, persistentVolumeClaim: { claimName } })),
+    },
+    status: statusOf(pod),
+  };
+}
+
+export const daemonSetManifest = (set: DaemonSet): Manifest => ({
+  ...manifestOf("DaemonSet", set),
+  spec: { template: { metadata: { labels: set.labels }, spec: daemonSpecOf(set.shape) } },
+});
+
+const amountOf = (amount: CountOrPercent | undefined) =>
+  amount && ("count" in amount ? amount.count : `${amount.percent}%`);
+
+/** Without its status, which the world works out. */
+export const pdbManifest = (pdb: Pdb): Manifest => ({
+  ...manifestOf("PodDisruptionBudget", pdb),
+  spec: {
+    selector: labelSelectorOf(pdb.selector),
+    minAvailable: amountOf(pdb.minAvailable),
+    maxUnavailable: amountOf(pdb.maxUnavailable),
+    unhealthyPodEvictionPolicy: pdb.alwaysEvictsUnready ? "AlwaysAllow" : undefined,
+  },
+});
