@@ -1,5 +1,6 @@
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
 import type { PlanFlags } from "../flags.ts";
+import type { LintFlags } from "../lint.ts";
 import { AT, define, overriding, readingDumps, readingLogs, SOURCES, TIME, wholeNumber } from "../options.ts";
 import type { Terminal } from "../terminal.ts";
 import type { WasteFlags } from "../waste.ts";
@@ -61,4 +62,21 @@ export function defineAdvice(program: Command, terminal: Terminal): void {
     .action(async (sources: string[], flags: WhatIfFlags) =>
       (await import("../what-if.ts")).whatIf(terminal, sources, flags),
     );
+
+  const lint = define(
+    program,
+    "lint",
+    "Find settings that cannot do what they seem to",
+    "examples/idle-cluster.yaml",
+    "manifests/ --fail-on warning",
+    "kerf-log -o json",
+  );
+  readingDumps(readingLogs(lint), AT)
+    .argument("<source...>", SOURCES)
+    .addOption(
+      new Option("--fail-on <severity>", "the least finding that makes the exit status 1")
+        .choices(["error", "warning", "never"])
+        .default("error"),
+    )
+    .action(async (sources: string[], flags: LintFlags) => (await import("../lint.ts")).lint(terminal, sources, flags));
 }

@@ -1,0 +1,37 @@
+import type { State } from "../../projections/state.ts";
+import { LINT_RULES, type Lint } from "../../schemas/lint.ts";
+import { formatTime } from "../../schemas/values/time.ts";
+import { lintBudgets } from "./budgets.ts";
+import { Manifests } from "./manifests.ts";
+import { lintPdbs } from "./pdbs.ts";
+import { lintClocks, lintWorkload } from "./pods.ts";
+import { lintPool, lintUnusable } from "./pools.ts";
+import { workloadsOf } from "./workloads.ts";
+
+export { Manifests };
+
+/** Settings that cannot do what they seem to. `manifests` adds what only a dump's own objects show. */
+export function lintOf(state: State, manifests = new Manifests()): Lint {
+  const workloads = workloadsOf(state, manifests.templates);
+  const found = [
+    ...lintUnusable(state),
+    ...lintPdbs(state, workloads),
+    ...state.pools.values().flatMap((pool) => [...lintPool(state, pool), ...lintBudgets(state, pool)]),
+    ...lintClocks(state, manifests.cronJobs),
+    ...workloads.flatMap((workload) => [...lintWorkload(state, workload)]),
+    ...manifests.findings,
+  ];
+  // Replicas, and a template with its pods, say the same thing many times.
+  const distinct = new Map(
+    found.map((each) => [JSON.stringify([each.rule, each.object, each.field, each.message]), each]),
+  );
+  const all = Array.from(distinct.values(), ({ rule, ...rest }) => ({ rule, severity: LINT_RULES[rule], ...rest }));
+  const errors = all.filter(({ severity }) => severity === "error");
+  const warnings = all.filter(({ severity }) => severity === "warning");
+  return {
+    at: formatTime(state.nowMs),
+    errors: errors.length,
+    warnings: warnings.length,
+    findings: [...errors, ...warnings],
+  };
+}

@@ -1,0 +1,151 @@
+import { normalize } from "../../producers/normalize/index.ts";
+import { textAt } from "../../producers/normalize/raw.ts";
+import { workloadOf } from "../../projections/waste.ts";
+import { isMapping, textOf } from "../../schemas/kube/fields.ts";
+import { PoolAnnotations } from "../../schemas/kube/pool-settings.ts";
+import { protectionOf } from "../../schemas/objects/pod.ts";
+import { showValue } from "../../schemas/problem.ts";
+import { own } from "../../schemas/values/scalars.ts";
+import { isSchedule, isTimeZone, nextFiring } from "../../schemas/values/schedule.ts";
+import { ANNOTATION } from "../../schemas/well-known.ts";
+import type { Scheduled } from "./pods.ts";
+import { podSpecPath, type Found, type Workload } from "./workloads.ts";
+
+const TEMPLATED = ["Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"];
+const OBSOLETE = ["karpenter.sh/do-not-evict", "karpenter.sh/do-not-consolidate"];
+const POOL_SETTINGS = Object.keys(PoolAnnotations.shape).filter((key) => key.startsWith("kerf.dev/"));
+/** What the API server keeps of a v1 NodePool, by path. It drops any other field. */
+const POOL_FIELDS = {
+  spec: ["template", "disruption", "limits", "weight", "replicas"],
+  "spec.disruption": ["consolidationPolicy", "consolidateAfter", "budgets"],
+  "spec.template.spec": [
+    "nodeClassRef",
+    "requirements",
+    "taints",
+    "startupTaints",
+    "expireAfter",
+    "terminationGracePeriod",
+  ],
+};
+const MOVED_FIELDS = { expireAfter: "spec.template.spec.expireAfter", kubelet: "the EC2NodeClass's spec.kubelet" };
+/** A Monday, from which the runs of a schedule are counted. */
+const WEEK_START_MS = Date.UTC(2024, 0, 1);
+const RUNS_SAMPLED = 21;
+
+const mappingAt = (raw: unknown, path: string): Record<string, unknown> =>
+  path
+    .split(".")
+    .filter(Boolean)
+    .reduce<Record<string, unknown>>((held, key) => (isMapping(held[key]) ? held[key] : {}), isMapping(raw) ? raw : {});
+
+/** The median time from one run to the next. */
+function periodOf(schedule: string, timezone: string): number | undefined {
+  if (!isSchedule(schedule) || !isTimeZone(timezone)) return undefined;
+  const gaps: number[] = [];
+  for (let atMs = nextFiring(schedule, timezone, WEEK_START_MS); atMs !== undefined && gaps.length < RUNS_SAMPLED;) {
+    const nextMs = nextFiring(schedule, timezone, atMs);
+    if (nextMs !== undefined) gaps.push(nextMs - atMs);
+    atMs = nextMs;
+  }
+  return gaps.sort((a, b) => a - b)[Math.floor(gaps.length / 2)];
+}
+
+function* ofProtection(
+  object: string,
+  raw: unknown,
+  path: string,
+  readsIt: "pod" | "node" | undefined,
+): Generator<Found> {
+  const { doNotDisrupt } = ANNOTATION;
+  const annotations = mappingAt(raw, `${path}metadata.annotations`);
+  const ignored = (key: string, message: string, fix: string, among = "annotations"): Found => {
+    return { rule: "IgnoredAnnotation", object, field: `${path}metadata.${among}[${key}]`, message, fix };
+  };
+  const value = textOf(own(annotations, doNotDisrupt));
+  for (const key of OBSOLETE.filter((each) => Object.hasOwn(annotations, each) && value === undefined))
+    yield ignored(key, "Karpenter v1 and Kerf no longer read it, so it protects nothing.", `Use ${doNotDisrupt}.`);
+  if (value === undefined && readsIt && Object.hasOwn(mappingAt(raw, `${path}metadata.labels`), doNotDisrupt))
+    yield ignored(doNotDisrupt, "As a label it protects nothing.", "Make it an annotation.", "labels");
+  if (value === undefined || value === "false" || !readsIt) return;
+  if (readsIt === "node" ? value !== "true" : protectionOf(value) === undefined) {
+    const fix =
+      readsIt === "node" ? 'On a Node it must be "true".' : 'Use "true", or a duration such as 4h (there are no days).';
+    yield ignored(doNotDisrupt, `${showValue(value)} protects nothing.`, fix);
+  }
+}
+
+function* ofPool(object: string, raw: unknown): Generator<Found> {
+  const settingsAt = (path: string) => Object.keys(mappingAt(raw, path)).filter((key) => key.startsWith("kerf.dev/"));
+  const rule = "IgnoredAnnotation";
+  for (const key of settingsAt("metadata.annotations").filter((each) => !POOL_SETTINGS.includes(each))) {
+    const fix = `A NodePool takes ${POOL_SETTINGS.join(", ")}.`;
+    yield { rule, object, field: `metadata.annotations[${key}]`, message: "Kerf has no such setting.", fix };
+  }
+  const template = "spec.template.metadata.annotations";
+  for (const key of settingsAt(template).filter((each) => POOL_SETTINGS.includes(each) && each !== ANNOTATION.repair)) {
+    const message = "Here it only reaches the nodes, where Kerf does not read it.";
+    yield {
+      rule,
+      object,
+      field: `${template}[${key}]`,
+      message,
+      fix: "Move it to the NodePool's own metadata.annotations.",
+    };
+  }
+  if (textAt(raw, "apiVersion") === "karpenter.sh/v1beta1") return;
+  for (const [path, known] of Object.entries(POOL_FIELDS))
+    for (const key of Object.keys(mappingAt(raw, path)).filter((each) => !known.includes(each))) {
+      const home = own(MOVED_FIELDS, key);
+      const fix = home ? `Move it to ${home}.` : `${path} takes ${known.join(", ")}.`;
+      yield { rule: "IgnoredField", object, field: `${path}.${key}`, message: "A v1 NodePool has no such field.", fix };
+    }
+}
+
+/** Gathers from a dump's objects what Kerf's own view of them leaves out: templates, schedules and mistakes. */
+export class Manifests {
+  readonly findings: Found[] = [];
+  readonly templates: Workload[] = [];
+  readonly cronJobs: Scheduled[] = [];
+
+  readonly add = (raw: unknown): void => {
+    const [kind = "", name = ""] = [textAt(raw, "kind"), textAt(raw, "metadata", "name")];
+    if (kind === "NodePool") this.findings.push(...ofPool(`${kind} ${name}`, raw));
+    if (kind === "Node") this.findings.push(...ofProtection(`${kind} ${name}`, raw, "", "node"));
+    if (kind === "Pod" && [...ofProtection("", raw, "", "pod")].length > 0) {
+      const read = normalize("Pod", raw);
+      const object = read.ok ? workloadOf(read.entity) : `Pod ${name}`;
+      const path = podSpecPath({ name: object });
+      for (const found of ofProtection(object, raw, "", "pod"))
+        this.findings.push({ ...found, field: path + found.field });
+    }
+    const isOwned = Array.isArray(mappingAt(raw, "metadata").ownerReferences);
+    if (TEMPLATED.includes(kind) && !(kind === "Job" && isOwned)) this.#addTemplate(kind, name, raw);
+  };
+
+  #addTemplate(kind: string, ownName: string, raw: unknown): void {
+    const namespace = textAt(raw, "metadata", "namespace") || "default";
+    const name = `${kind} ${namespace}/${ownName}`;
+    const path = podSpecPath({ name });
+    const { metadata, spec } = mappingAt(raw, path);
+    this.findings.push(...ofProtection(name, raw, path, "pod"));
+    const ownerReferences = [{ kind: kind === "CronJob" ? "Job" : kind, name: ownName, controller: true }];
+    const identity = { name: ownName, namespace, ownerReferences };
+    const read = normalize("Pod", { metadata: { ...(isMapping(metadata) && metadata), ...identity }, spec });
+    if (!read.ok) return;
+    const pod = read.entity;
+    if (pod.doNotDisrupt === undefined && textAt(raw, "metadata", "annotations", ANNOTATION.doNotDisrupt) === "true")
+      this.findings.push({
+        rule: "IgnoredAnnotation",
+        object: name,
+        field: `metadata.annotations[${ANNOTATION.doNotDisrupt}]`,
+        message: `It is read on pods, and a ${kind}'s own annotations do not reach them.`,
+        fix: `Move it to ${path}metadata.annotations.`,
+      });
+    const { replicas, suspend } = mappingAt(raw, "spec");
+    const count = typeof replicas === "number" ? replicas : Number(kind === "Deployment" || kind === "StatefulSet");
+    const workload = { name, pod, count, nodes: new Set<string>() };
+    this.templates.push(workload);
+    const everyMs = periodOf(textAt(raw, "spec", "schedule") ?? "", textAt(raw, "spec", "timeZone") ?? "UTC");
+    if (everyMs !== undefined && suspend !== true) this.cronJobs.push({ ...workload, everyMs });
+  }
+}
