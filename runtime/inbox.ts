@@ -29,6 +29,11 @@ export class Inbox {
     return this.#events.length;
   }
 
+  /** How long the oldest event has waited. */
+  get waitedMs(): number {
+    return this.size > 0 ? Math.round(this.clock.monotonicMs() - this.#sinceMs) : 0;
+  }
+
   /** Whether a producer is waiting for its events to be written. */
   get isAwaited(): boolean {
     return this.#waiters.length > 0;
@@ -57,8 +62,8 @@ export class Inbox {
   take(): Batch {
     const [events, waiters] = [this.#events, this.#waiters];
     if (events.length > MOST_WAITING) throw new Error(`More than ${MOST_WAITING} events were waiting to be written`);
+    const { waitedMs } = this;
     [this.#events, this.#waiters] = [[], []];
-    const waitedMs = events.length > 0 ? Math.round(this.clock.monotonicMs() - this.#sinceMs) : 0;
     return { events, waitedMs, done: () => waiters.forEach((resolve) => resolve()) };
   }
 

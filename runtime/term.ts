@@ -20,6 +20,8 @@ const SHORTEST_PAUSE_MS = 250;
 export const HEARTBEAT_MS = 15 * SECOND;
 /** How long the first pass waits for every source to be listed, so that a restart does not call every node stale. */
 const FIRST_LISTS_MS = 30 * SECOND;
+/** A backlog is written in parts, so that encoding and folding it never holds up the event loop for long. */
+const EVENTS_PER_APPEND = 2500;
 const STOP_GRACE_MS = 5 * SECOND;
 /** After the process has stood still, its watches get this long to catch up before the next pass. */
 const AFTER_LAPSE_MS = 5 * SECOND;
@@ -112,18 +114,23 @@ export class Term {
     const { earliestMs, latestMs } = this.#next;
     const restedMs = (this.lease?.resumedAtMs ?? -Infinity) + AFTER_LAPSE_MS;
     const waitMs = Math.max(this.#inbox.size > 0 ? earliestMs : latestMs, restedMs) - clock.monotonicMs();
-    if (waitMs > 0 && !this.#inbox.isAwaited) return this.#inbox.sleep(waitMs);
+    // Events do not wait out the rest that follows a long pass.
+    const writeInMs = Math.min(waitMs, this.#inbox.size > 0 ? SHORTEST_PAUSE_MS - this.#inbox.waitedMs : Infinity);
+    if (writeInMs > 0 && !this.#inbox.isAwaited) return this.#inbox.sleep(writeInMs);
 
     const asOfMs = clock.monotonicMs();
     const batch = this.#inbox.take();
     const ticks = waitMs <= 0 && this.#hasHeardFromAll();
-    const events: Event[] = ticks
-      ? [...batch.events, { type: "Tick", data: { behindMs: batch.waitedMs } }]
-      : batch.events;
-    if (events.length > 0) await this.journal.append(events, clock.nowMs());
+    await this.#write(ticks ? [...batch.events, { type: "Tick", data: { behindMs: batch.waitedMs } }] : batch.events);
     batch.done();
     if (ticks) await this.#pass(asOfMs).then(onPass);
     else if (waitMs <= 0) this.#next = { earliestMs: asOfMs + SHORTEST_PAUSE_MS / 5, latestMs: asOfMs + SECOND };
+    else if (batch.events.length > 0) this.#next = { earliestMs, latestMs: earliestMs };
+  }
+
+  async #write(events: readonly Event[]): Promise<void> {
+    for (let start = 0; start < events.length; start += EVENTS_PER_APPEND)
+      await this.journal.append(events.slice(start, start + EVENTS_PER_APPEND), this.environment.clock.nowMs());
   }
 
   async #pass(asOfMs: number): Promise<void> {
@@ -153,7 +160,6 @@ export class Term {
     this.#ended.abort();
     const deadlineMs = clock.monotonicMs() + STOP_GRACE_MS;
     while (this.#dispatcher?.isBusy && clock.monotonicMs() < deadlineMs) await clock.sleep(50);
-    const { events } = this.#inbox.take();
-    if (events.length > 0) await this.journal.append(events, clock.nowMs());
+    await this.#write(this.#inbox.take().events);
   }
 }

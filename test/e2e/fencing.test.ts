@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { startCluster } from "./support/cluster.ts";
 import { startKafka } from "./support/kafka.ts";
 import { kerf } from "./support/kerf.ts";
+import { pod } from "./support/manifests.ts";
 import { eventually } from "./support/processes.ts";
 import {
   commandsIn,
@@ -14,10 +15,11 @@ import {
   shrinkingPool,
   taintsOf,
 } from "./support/running.ts";
+import { demandNode, holdCalls } from "./support/scenes.ts";
 
 let cluster, broker;
 beforeAll(async () => {
-  cluster = await startCluster(undefined, { controllerManager: false, scheduler: false });
+  cluster = await startCluster();
   broker = await startKafka(cluster.dir);
 });
 afterAll(async () => {
@@ -68,4 +70,39 @@ test("a writer that is deposed in the middle of a termination can neither finish
   await eventually("The Node is gone", async () => !(await admin.find(node)));
   expect(instance.state).toBe("terminated");
   expect(await kerf(["replay", broker.url])).toMatchObject({ status: 0 });
+});
+
+test("with the leader killed mid-drain and mid-launch, the standby finishes both", async () => {
+  const { admin } = cluster;
+  const { name, node, instance } = await cluster.addNode(await admin.create(shrinkingPool("drained", "Never")));
+  const guarded = await admin.create(
+    pod("guarded", { nodeName: name, annotations: { "karpenter.sh/do-not-disrupt": "true" } }),
+  );
+  const loose = await admin.create(pod("loose", { nodeName: name }));
+  const leader = await runKerf(cluster, "manage", broker.url);
+  await leader.readyAs("writer");
+  const standby = await runKerf(cluster, "manage", broker.url);
+  await standby.readyAs("standby");
+
+  const fleets = holdCalls(cluster, "CreateFleet");
+  await admin.delete(node);
+  const demand = await demandNode(cluster, "launched");
+  await fleets.reached();
+  await eventually("The drain is half done", async () => !(await admin.find(loose)));
+  const killedAtMs = Date.now();
+  await leader.stop("SIGKILL");
+  await admin.patch(guarded, { metadata: { annotations: { "karpenter.sh/do-not-disrupt": null } } });
+  await eventually("The standby sends the launch again", () => fleets.inputs.length > 1);
+  fleets.release();
+  await eventually("Both are finished", async () => !(await admin.find(node)) && (await demand.isMet()));
+  const tookMs = Date.now() - killedAtMs;
+
+  expect(fleets.inputs.at(-1)).toEqual(fleets.inputs[0]);
+  expect([instance.state, (await demand.claims()).length, demand.instances().length]).toEqual(["terminated", 1, 1]);
+  // The standby began neither anew: it carried on what it had folded.
+  const records = await recordsOf(broker.url);
+  const takeOver = records.findLast(({ type }) => type === "WriterStarted");
+  const since = records.filter(({ seq }) => seq > takeOver.seq);
+  expect(["Disrupt", "Provision", "AdoptClaim"].flatMap((type) => commandsIn(since, type))).toEqual([]);
+  console.info(`Took over ${takeOver.atMs - killedAtMs} ms after the kill, and finished both after ${tookMs} ms`);
 });

@@ -3,7 +3,7 @@ import { MemoryLog } from "../../log/memory.ts";
 import { readinessOf } from "../../runtime/readiness.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { virtualClock } from "../producers/virtual-time.ts";
-import { CLUSTER } from "../support/manifests.ts";
+import { CLUSTER, manifest } from "../support/manifests.ts";
 import { quietKube, startObserver } from "./support.ts";
 
 function world() {
@@ -70,6 +70,8 @@ test("blames itself, and not the log, for a pass that throws, and is ready again
   const controller = startObserver(environment);
   await advance(5 * SECOND);
   const { plans } = controller.state;
+  // A cluster at rest gets no pass.
+  controller.state.facts.changedSeq++;
   plans.values = () => {
     throw new Error("a bug");
   };
@@ -78,4 +80,28 @@ test("blames itself, and not the log, for a pass that throws, and is ready again
   delete plans.values;
   await advance(MINUTE);
   expect(readinessOf(controller)).toEqual({ ready: true, role: "writer", problems: {} });
+});
+
+test("after a long pass, observations are written at once, though the next pass waits", async () => {
+  const { advance, clock, ...environment } = world();
+  const { kube, log } = environment;
+  let [send, spentMs] = [undefined, 0];
+  kube.watch = (kind, _version, onEvent, signal) => {
+    if (kind === "Namespace")
+      send = (name) => onEvent({ type: "ADDED", object: kube.store(manifest("v1", "Namespace", name)) });
+    return clock.sleep(Infinity, signal);
+  };
+  const busy = { ...clock, monotonicMs: () => clock.monotonicMs() + spentMs };
+  const controller = startObserver({ ...environment, clock: busy });
+  await advance(5 * SECOND);
+  const { plans } = controller.state;
+  plans.values = () => ((spentMs = 2 * SECOND), []);
+  send("first");
+  await advance(100);
+  const lastType = () => JSON.parse(log.lines.at(-1)).type;
+  send("second");
+  await advance(300);
+  expect(lastType()).toBe("NamespaceObserved");
+  await advance(4 * SECOND);
+  expect(lastType()).toBe("Tick");
 });

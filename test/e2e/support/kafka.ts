@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { listTopics } from "../../../log/kafka/kafka-log.ts";
 import { eventually, freePort, type Process, startProcess, TOOLS_DIR } from "./processes.ts";
 
-const JAVA = ["-Xms64m", "-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"];
+const JAVA = ["-Xms64m", "-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-BytecodeVerificationRemote"];
 
 async function run(command: string, args: string[], cwd: string): Promise<void> {
   try {
@@ -94,8 +94,11 @@ function settingsOf(self: Member, all: Member[], data: string, { listeners = {},
     "transaction.state.log.min.isr": Math.min(2, all.length),
     "group.initial.rebalance.delay.ms": 0,
     "broker.heartbeat.interval.ms": 500,
-    // So that a dead broker is replaced, and a restarted one let in, sooner than after the usual 9 s.
-    "broker.session.timeout.ms": 5000,
+    // A busy machine must not look like a dead controller.
+    "controller.quorum.election.timeout.ms": 3000,
+    "controller.quorum.fetch.timeout.ms": 5000,
+    "controller.quorum.request.timeout.ms": 5000,
+    "initial.broker.registration.timeout.ms": 200_000,
     ...settings,
   };
   return Object.entries(lines)

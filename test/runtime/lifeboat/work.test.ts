@@ -158,3 +158,32 @@ test("a process that has fallen behind another writer takes none of its stale wo
   expect([tables.includes("pools"), tables.includes("launches"), running().length]).toEqual([true, false, 1]);
   expect(recordsIn(kafka, "GapRecorded")).toEqual([]);
 });
+
+test.each(["the last writer", "a process that has never read the log"])(
+  "an image pin binds the lifeboat of %s",
+  async (who) => {
+    const { world, kafka, start, scale, until, run, serving } = await harbour({}, pool(KEEPING), web(0));
+    const first = start();
+    await run(10 * SECOND);
+    const { images } = first.controller.state.resolutions.get("default");
+    first.life.die();
+    const pins = [{ id: "pin", nodeClass: "default", rollout: "held", images }];
+    const orders = { fleet: "hub", seq: 1, limits: [], permits: [], freezes: [], pins, trials: [] };
+    await (
+      await kafka.openWriter()
+    ).append([{ type: "FleetOrdersObserved", data: { term: "", join: "auto", orders } }], 0);
+    world.releaseImages();
+
+    const second = start();
+    await until(() => isHome(second));
+    await run(5 * SECOND);
+    kafka.unavailable = true;
+    if (who !== "the last writer") {
+      second.life.die();
+      start("b");
+    }
+    scale(1);
+    await until(() => serving() === 1);
+    expect(images.map(({ id }) => id)).toContain(world.instances()[0].imageId);
+  },
+);

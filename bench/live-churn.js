@@ -1,0 +1,110 @@
+// The real controller's loop on a real Kafka broker, under a stream of pod events: how far the log falls behind them,
+// and how long the event loop stalls. It observes, so no AWS is needed; the API server is a stand-in in this process.
+// Usage: node bench/live-churn.js [NODES [EVENTS_PER_SECOND [SECONDS [LOG]]]]
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { systemClock } from "../dist/clients/clock.js";
+import { openLog } from "../dist/log/open.js";
+import { Controller } from "../dist/runtime/controller.js";
+import { DEFAULT_SETTINGS } from "../dist/schemas/settings.js";
+import { ChurningKube } from "./support/churn.js";
+import { LARGE, NOW_MS } from "./support/cluster.js";
+
+const [nodes = LARGE.nodes, perSecond = 2000, seconds = 60] = process.argv.slice(2, 5).map(Number);
+const SAMPLE_MS = 10;
+const cluster = `churn-${Date.now()}`;
+
+async function startBroker(dir) {
+  const { runnerImport } = await import("vite");
+  const { module } = await runnerImport(join(import.meta.dirname, "../test/e2e/support/kafka.ts"));
+  return module.startKafka(dir);
+}
+
+const dir = mkdtempSync(join(tmpdir(), "kerf-churn-"));
+const broker = process.argv[5] ? { url: process.argv[5], stop() {} } : await startBroker(dir);
+const open = () => openLog(broker.url, { cluster, observer: true, warn() {} });
+const kube = new ChurningKube({ nodes });
+const log = await open();
+
+const [lags, stalls, keyframes] = [[], [], []];
+let [lastAtMs, terms, ticks] = [0, 0, 0];
+function onRecord({ type, data }) {
+  const atMs = performance.now();
+  if (type === "PodRemoved") lags.push({ fromMs: kube.deletedAtMs(data.key), toMs: atMs });
+  // It is encoded before its first record is folded.
+  if (type === "KeyframeStarted") keyframes.push({ fromMs: lastAtMs, toMs: Infinity });
+  if (type === "KeyframeEnded") keyframes.at(-1).toMs = atMs;
+  terms += Number(type === "WriterStarted");
+  ticks += Number(type === "Tick");
+  lastAtMs = atMs;
+}
+
+const startedAtMs = performance.now();
+const complain = (fields, message) => console.error(message, fields);
+const controller = new Controller({
+  clock: { ...systemClock, nowMs: () => NOW_MS + Math.round(performance.now() - startedAtMs) },
+  kube,
+  cluster: { name: cluster },
+  log,
+  logger: { debug() {}, info() {}, warn: complain, error: complain },
+  mode: "observe",
+  origin: "live",
+  settings: DEFAULT_SETTINGS,
+  leaseNamespace: "kube-system",
+  processId: "bench",
+  onRecord,
+});
+const stop = new AbortController();
+const ended = controller.run(stop.signal);
+while (controller.role !== "writer" || controller.state.lost.size > 0) await Promise.race([sleep(20), ended]);
+const listedAfterMs = performance.now() - startedAtMs;
+
+// A new log's first keyframe follows its first pass, so there is always one under the churn.
+const [cpuBefore, ticksBefore] = [process.cpuUsage(), ticks];
+let sampledAtMs = performance.now();
+const sampler = setInterval(() => {
+  const toMs = performance.now();
+  stalls.push({ fromMs: sampledAtMs + SAMPLE_MS, toMs });
+  sampledAtMs = toMs;
+}, SAMPLE_MS);
+const churnFromMs = performance.now();
+const deleted = await kube.churn(perSecond, seconds);
+while (lags.length < deleted || keyframes.at(-1)?.toMs === Infinity) await Promise.race([sleep(20), ended]);
+clearInterval(sampler);
+const [{ user, system }, churnMs] = [process.cpuUsage(cpuBefore), performance.now() - churnFromMs];
+stop.abort();
+await ended;
+
+const readFrom = { atMs: performance.now(), cpu: process.cpuUsage() };
+let records = 0;
+const reader = await open();
+for await (const batch of reader.read()) records += batch.length;
+const [readMs, readCpu] = [performance.now() - readFrom.atMs, process.cpuUsage(readFrom.cpu)];
+await Promise.all([log.close(), reader.close(), broker.stop()]);
+rmSync(dir, { recursive: true, force: true });
+
+const lengthsOf = (spans) => spans.map(({ fromMs, toMs }) => toMs - fromMs).sort((a, b) => a - b);
+const spread = (spans) => {
+  const lengths = lengthsOf(spans);
+  const at = (share) => Math.round(lengths[Math.ceil(share * lengths.length) - 1] ?? 0);
+  return { "median ms": at(0.5), "99% ms": at(0.99), "longest ms": at(1) };
+};
+const meetsKeyframe = (span) => keyframes.some(({ fromMs, toMs }) => span.fromMs < toMs && fromMs < span.toMs);
+console.log(`${nodes} nodes and ${controller.state.pods.size} pods; ${perSecond} pod events a second for ${seconds} s`);
+console.table({
+  "behind (target 1000)": spread(lags),
+  "behind, between keyframes": spread(lags.filter((lag) => !meetsKeyframe(lag))),
+  "stall (target 500)": spread(stalls),
+  "stall, in keyframes": spread(stalls.filter(meetsKeyframe)),
+  [`${keyframes.length} keyframes`]: spread(keyframes),
+});
+const perSecondOf = (count, ms) => Math.round((1000 * count) / ms);
+console.log(
+  `Listed in ${(listedAfterMs / 1000).toFixed(1)} s; ${terms} term; ${ticks - ticksBefore} passes under churn`,
+);
+console.log(`CPU under churn: ${Math.round((user + system) / 10 / churnMs)}% of a core, the stand-in's included`);
+console.log(
+  `Read back ${records} records: ${perSecondOf(records, readMs)} a second, ${perSecondOf(records, (readCpu.user + readCpu.system) / 1000)} a second of CPU`,
+);
