@@ -20,10 +20,12 @@ import { writeHistory } from "./support/history-log.js";
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const REPORT_CPU = `data:text/javascript,import{writeSync}from"node:fs";process.on("exit",()=>{const{user,system}=process.cpuUsage();writeSync(1,"\\n"+(user+system)/1e6)})`;
 
+/** Each tick of this log spends a whole pass on searching, so it is kept short. */
+const SEARCHING_SHARE = 0.015;
+
 const [records = 1_000_000, nodes = 100, podsPerMinute = 200] = process.argv.slice(2, 5).map(Number);
 const kept = process.argv[5];
 const home = kept ?? mkdtempSync(join(tmpdir(), "kerf-history-"));
-const [folder, factsFile] = [join(home, "log"), join(home, "facts.json")];
 
 /** Throws if the command fails. */
 function timed(...args) {
@@ -42,43 +44,62 @@ function timed(...args) {
 
 const show = (what, { seconds, cpuSeconds }, more = "") =>
   console.log(
-    `${what.padEnd(52)}${seconds.toFixed(2).padStart(7)} s${cpuSeconds.toFixed(2).padStart(8)} s of CPU  ${more}`,
+    `  ${what.padEnd(46)}${seconds.toFixed(2).padStart(7)} s${cpuSeconds.toFixed(2).padStart(8)} s of CPU  ${more}`,
   );
+
+async function logOf(policy, length) {
+  const [folder, factsFile] = [join(home, policy), join(home, `${policy}.json`)];
+  if (!existsSync(factsFile))
+    writeFileSync(
+      factsFile,
+      JSON.stringify(await writeHistory(folder, { records: length, nodes, podsPerMinute, policy })),
+    );
+  const facts = JSON.parse(readFileSync(factsFile, "utf8"));
+  const bytes = readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+  const hours = ((facts.lastMs - facts.firstMs) / 3_600_000).toFixed(1);
+  console.log(
+    `${policy}: ${facts.records} records, ${Math.round(bytes / 2 ** 20)} MiB, ${hours} hours of ${nodes} nodes`,
+  );
+  return { ...facts, folder };
+}
+
+function explainAt({ folder, oldest, firstMs, lastMs }, percent) {
+  const at = new Date(firstMs + ((lastMs - firstMs) * percent) / 100).toISOString();
+  const run = timed("explain", oldest, folder, "--at", at);
+  show(
+    `explain --at ${percent}%, a node as old as the log`,
+    run,
+    `${JSON.parse(run.output).clockMoves.length} clock moves`,
+  );
+}
+
+function explainGone({ folder, gone }) {
+  const name = gone[Math.floor(gone.length / 2)];
+  if (name === undefined) return;
+  const run = timed("explain", name, folder);
+  if (!JSON.parse(run.output).gone) throw new Error(`${name} should be gone`);
+  show("explain, a node that went half way", run);
+  show("log --node, the same node", timed("log", folder, "--node", name));
+}
+
+function replay({ folder }) {
+  const run = timed("replay", folder);
+  const report = JSON.parse(run.output);
+  const rate = Math.round(report.records / run.seconds);
+  show("replay", run, `${rate} records a second, ${Math.round(report.records / report.ticks)} to a tick`);
+}
 
 try {
   mkdirSync(home, { recursive: true });
-  if (!existsSync(factsFile))
-    writeFileSync(factsFile, JSON.stringify(await writeHistory(folder, { records, nodes, podsPerMinute })));
-  const { oldest, gone, firstMs, lastMs, records: written } = JSON.parse(readFileSync(factsFile, "utf8"));
-  const bytes = readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
-  const hours = (lastMs - firstMs) / 3_600_000;
-  console.log(
-    `${written} records, ${Math.round(bytes / 2 ** 20)} MiB, ${hours.toFixed(1)} hours of ${nodes} nodes and ${30 * nodes} pods`,
-  );
-
-  for (const percent of [10, 50, 99]) {
-    const at = new Date(firstMs + ((lastMs - firstMs) * percent) / 100).toISOString();
-    const run = timed("explain", oldest, folder, "--at", at);
-    show(
-      `explain --at ${percent}% of the way, a node as old as the log`,
-      run,
-      `${JSON.parse(run.output).clockMoves.length} clock moves`,
-    );
+  const long = await logOf("WhenEmpty", records);
+  for (const percent of [10, 50, 99]) explainAt(long, percent);
+  explainGone(long);
+  replay(long);
+  if (records * SEARCHING_SHARE > 50 * nodes) {
+    const searching = await logOf("WhenEmptyOrUnderutilized", records * SEARCHING_SHARE);
+    explainAt(searching, 99);
+    replay(searching);
   }
-  if (gone.length > 0) {
-    const name = gone[Math.floor(gone.length / 2)];
-    const run = timed("explain", name, folder);
-    if (!JSON.parse(run.output).gone) throw new Error(`${name} should be gone`);
-    show("explain, a node that went half way", run);
-    show("log --node, the same node", timed("log", folder, "--node", name));
-  }
-  const replay = timed("replay", folder);
-  const { ticks } = JSON.parse(replay.output);
-  show(
-    "replay",
-    replay,
-    `${Math.round(written / replay.seconds)} records a second, ${Math.round(written / ticks)} to a tick`,
-  );
 } finally {
   if (!kept) rmSync(home, { recursive: true });
 }

@@ -76,7 +76,7 @@ function replacement(random, state, old, atMs) {
 }
 
 /** Each minute has five ticks with records, and two without. Gives the names of the nodes that were replaced. */
-export async function writeHistory(folder, { records, nodes, podsPerMinute }) {
+export async function writeHistory(folder, { records, nodes, podsPerMinute, policy }) {
   const log = await openLog(folder, { cluster: "bench", maxBytes: 2 ** 40, warn: console.error });
   const journal = new Journal(log);
   const state = await journal.open(NOW_MS);
@@ -89,7 +89,9 @@ export async function writeHistory(folder, { records, nodes, podsPerMinute }) {
     if (journal.isKeyframeDue(atMs)) await journal.writeKeyframe(atMs);
   }
 
-  await turn(eventsOf({ nodes }, { mode: "observe" }).slice(0, -1), NOW_MS);
+  const withPolicy = ({ type, data }) =>
+    event(type, type === "NodePoolObserved" ? { ...data, consolidationPolicy: policy } : data);
+  await turn(eventsOf({ nodes }, { mode: "observe" }).slice(0, -1).map(withPolicy), NOW_MS);
   for (let minute = 1; state.seq < records; minute++) {
     const atMs = NOW_MS + minute * MINUTE;
     const lives = Array.from({ length: podsPerMinute }, (_, index) => jobPod(random, state, index, atMs));
