@@ -7,7 +7,7 @@ import { Narrator } from "../analysis/narration.ts";
 import { grouped } from "../analysis/timeline.ts";
 import { Access, type AccessFlags } from "../hub/api/access.ts";
 import { serveHub, type Serving } from "../hub/api/serve.ts";
-import { DemoFleet } from "../hub/simulated/demo.ts";
+import { DemoFleet, FEATURED } from "../hub/simulated/demo.ts";
 import type { SimulatedFleet } from "../hub/simulated/fleet.ts";
 import { parseListen } from "../runtime/config.ts";
 import { Metrics } from "../runtime/metrics.ts";
@@ -75,10 +75,8 @@ function endingLines({ clusters }: SimulatedFleet): Line[] {
 }
 
 function suggestionLines(terminal: Terminal, { narrators }: Commentary, location: string): Line[] {
-  const [cluster, { removedNode, planId } = new Narrator()] = [...narrators].find(([, each]) => each.planId) ?? [
-    "shop",
-  ];
-  const log = `${shellWord(location)} --cluster ${cluster}`;
+  const { removedNode, planId } = narrators.get(FEATURED) ?? {};
+  const log = `${shellWord(location)} --cluster ${FEATURED}`;
   const commands = [
     removedNode && [`explain ${removedNode} ${log}`, "why that node went when it did"],
     planId && [`explain ${planId} ${log}`, "the plan, and the alternatives that lost"],
@@ -102,14 +100,14 @@ async function play(terminal: Terminal, flags: DemoFlags, signal: AbortSignal): 
   terminal.status("Starting a simulated fleet");
   const staged = await DemoFleet.stage({ folder, warn }, (record) => {
     commentary.note(record);
-    if (record.cluster === fleet.clusters[0]?.name) metrics.count(record);
+    if (record.cluster === FEATURED) metrics.count(record);
   });
-  const fleet: SimulatedFleet = staged.fleet;
+  const { fleet } = staged;
   const { hub, time, clusters } = fleet;
   let serving: Serving | undefined;
   try {
-    await staged.playPrologue(signal);
-    const controller = clusters[0]?.simulation.deployment.leader?.controller;
+    await staged.playPrologue();
+    const controller = clusters.find(({ name }) => name === FEATURED)?.simulation.deployment.leader?.controller;
     if (controller) metrics.follow(controller);
     serving = await serveHub(hub, listen, { server: "demo", access, warn, registry: metrics.registry });
     const { url } = serving;

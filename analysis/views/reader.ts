@@ -6,7 +6,7 @@ import { Table } from "../../projections/table.ts";
 import { LIMITS } from "../../schemas/api/common.ts";
 import type { ClusterRouteName, RequestOf, ResponseOf } from "../../schemas/api/routes.ts";
 import { InputError } from "../../schemas/errors.ts";
-import { DAY, formatTime, SECOND } from "../../schemas/values/time.ts";
+import { DAY, formatTime, HOUR, SECOND } from "../../schemas/values/time.ts";
 import { subjectKey, type RecordedVerdict } from "../../schemas/verdicts.ts";
 import { decideFully } from "../decide.ts";
 import { momentOfDump, momentOfLog, type SourceOptions } from "../source.ts";
@@ -39,7 +39,8 @@ export interface Reader {
 const timeOf = (name: string, text: string | undefined, lastMs: number, defaultMs = lastMs): number =>
   text === undefined ? defaultMs : resolveWhen(parseWhen(name, text), lastMs);
 
-const noWhatIf = () => Promise.reject(new InputError("What-if is not available yet"));
+const loadWaste = () => import("../waste/index.ts");
+const loadWhatIf = () => import("../what-if/index.ts");
 
 export function logReader(log: Log, options: SourceOptions): Reader {
   let opening: Promise<Follower> | undefined;
@@ -104,7 +105,11 @@ export function logReader(log: Log, options: SourceOptions): Reader {
       const { live, pastMs } = await locate(query.at);
       return poolSettings(pastMs === undefined ? live.state : (await momentAt(pastMs)).state);
     },
-    whatIf: noWhatIf,
+    async waste({ query }, signal) {
+      const moment = await momentAt((await locate(query.at)).pastMs);
+      return (await loadWaste()).wasteOf(moment, { since: { offsetMs: -HOUR }, signal });
+    },
+    whatIf: async ({ body }, signal) => (await loadWhatIf()).whatIfOfLog(log, body, { signal }),
     async records({ query }, signal) {
       const { span } = await locate(undefined);
       const [firstMs, lastMs] = [Date.parse(span.first), Date.parse(span.last)];
@@ -150,7 +155,8 @@ export function dumpReader(dump: Dump, options: SourceOptions): Reader {
     explain: async ({ query }) => storyOf(await momentAt(query.at), query.name),
     decision: unrecorded,
     settings: async ({ query }) => poolSettings((await momentAt(query.at)).state),
-    whatIf: noWhatIf,
+    waste: async ({ query }, signal) => (await loadWaste()).wasteOf(await momentAt(query.at), { signal }),
+    whatIf: async ({ body }, signal) => (await loadWhatIf()).whatIfOfDump(dump, body, { ...options, signal }),
     records: () => Promise.resolve({ records: [], types: [] }),
     record: unrecorded,
     verify: unrecorded,

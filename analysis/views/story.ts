@@ -3,7 +3,7 @@ import type { LifeEvent, PodRow, Story } from "../../schemas/api/explanations.ts
 import { InputError } from "../../schemas/errors.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isFinished, isWorkload } from "../../schemas/objects/pod.ts";
-import type { Step } from "../explain/explanation.ts";
+import type { Step, Topic } from "../explain/explanation.ts";
 import { explain, type Explanation } from "../explain/index.ts";
 import type { Moment } from "../source.ts";
 import { amountsOf, requestedOn } from "./fullness.ts";
@@ -11,32 +11,33 @@ import { NotFound } from "./not-found.ts";
 
 const EVENTS_LISTED = 500;
 
-/** By how a step's summary reads. The first that matches stands. */
-const KINDS: readonly (readonly [LifeEvent["kind"], RegExp])[] = [
-  ["verdict", /^Verdict: /],
-  ["gone", /^The Node(Claim)? is gone|^EC2 (does not know|says that \S+ is (terminated|shutting-down))/],
-  [
-    "launch",
-    /^\w+: (Provision|CreateClaim|AdoptClaim|FixAttempt|NumberAttempt|NoteDemand|\w*Launch|\w*Claim|Register|Initialize)/,
-  ],
-  ["launch", /is first seen$|^EC2 says that \S+ is (pending|running)/],
-  ["drain", /^\w+: (Disrupt|Repack|\w+Removal|BeginDrain|MarkNode|EvictPod|Delete|Terminate|Force)|being deleted$/],
-  ["clock", /move its clock$/],
-  ["condition", /^\S+ is (True|False|Unknown)\b|^EC2's status|^The interruption queue/],
-];
+const KINDS: Partial<Record<Topic, LifeEvent["kind"]>> = {
+  launch: "launch",
+  clock: "clock",
+  health: "condition",
+  interruption: "condition",
+  verdict: "verdict",
+  decision: "drain",
+  deletion: "drain",
+  eviction: "drain",
+  termination: "drain",
+  gone: "gone",
+};
 const OPENS_DECISION = /^\w+: (Provision|Disrupt|Repack) /;
 
-const eventOf = ({ at, seq, summary, commandId, outcome }: Step): LifeEvent => ({
+const eventOf = ({ at, seq, topic, summary, commandId, outcome }: Step): LifeEvent => ({
   at,
   seq,
-  kind: KINDS.find(([, pattern]) => pattern.test(summary))?.[0] ?? "other",
+  kind: KINDS[topic] ?? "other",
   summary,
   commandId: OPENS_DECISION.test(summary) ? commandId : undefined,
   outcome: outcome?.summary,
 });
 
 function timelineOf({ history, clockMoves, launches }: Explanation): LifeEvent[] {
-  const steps = history.map(eventOf);
+  const steps = history
+    .filter(({ topic, outcome }) => topic !== "routine" || outcome?.result === "failed")
+    .map(eventOf);
   // A plan that removes others is where its new nodes begin.
   if (launches.length > 0 && steps[0]?.commandId !== undefined) steps[0].kind = "launch";
   const told = new Set(steps.filter(({ kind }) => kind === "clock").map(({ seq }) => seq));

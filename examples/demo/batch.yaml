@@ -4,7 +4,7 @@ spec:
   description: Spot nodes come and go with the work, and EC2 takes some back. One pod asks for more than any node has.
   duration: 744h
   kerfStartsAt: 10s
-  instanceFamilies: [c6a, m6a, r6a, c6i, m6i]
+  instanceFamilies: [c6a, m6a, r6a]
   nodes:
     - { pool: spot, instanceType: c6a.2xlarge, zone: us-east-1a, count: 1, age: 72h, capacityType: spot }
     - { pool: spot, instanceType: c6a.2xlarge, zone: us-east-1b, count: 1, age: 72h, capacityType: spot }

@@ -4,14 +4,14 @@ spec:
   description: Every so often a kubelet dies, and Kerf replaces its node. A pod that may not be disrupted holds another.
   duration: 744h
   kerfStartsAt: 10s
-  instanceFamilies: [c6a, m6a, r6a, c6i, m6i]
+  instanceFamilies: [c6a, m6a, r6a]
   nodes:
     - { pool: search, instanceType: r6a.xlarge, zone: us-east-1a, count: 2, age: 72h }
     - { pool: search, instanceType: r6a.xlarge, zone: us-east-1b, count: 2, age: 72h }
     - { pool: search, instanceType: r6a.xlarge, zone: us-east-1c, count: 2, age: 72h }
-    - { pool: indexing, instanceType: c6i.2xlarge, zone: us-east-1c, age: 72h }
+    - { pool: indexing, instanceType: c6a.2xlarge, zone: us-east-1c, age: 72h }
   timeline:
-    - { at: 2m, every: 25m, killKubelet: { pool: search } }
+    - { at: 30s, every: 25m, killKubelet: { pool: search } }
     - { at: 17m, every: 40m, scale: { name: query, namespace: search, replicas: 22, upTo: 27 } }
     - { at: 37m, every: 40m, scale: { name: query, namespace: search, replicas: 15, upTo: 18 } }
 ---
@@ -40,7 +40,7 @@ apiVersion: karpenter.sh/v1
 kind: NodePool
 metadata: { name: indexing }
 spec:
-  disruption: { consolidationPolicy: WhenEmptyOrUnderutilized, consolidateAfter: 1m, budgets: [{ nodes: 30% }] }
+  disruption: { consolidationPolicy: WhenEmptyOrUnderutilized, consolidateAfter: 30s, budgets: [{ nodes: 30% }] }
   template:
     spec:
       nodeClassRef: { group: karpenter.k8s.aws, kind: EC2NodeClass, name: default }

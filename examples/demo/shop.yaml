@@ -4,16 +4,16 @@ spec:
   description: Traffic rises and falls, and Kerf repacks after it. A PDB that allows no eviction holds large, idle nodes.
   duration: 744h
   kerfStartsAt: 10s
-  instanceFamilies: [c6a, m6a, r6a, c6i, m6i]
+  instanceFamilies: [c6a, m6a, r6a]
   nodes:
-    - { pool: web, instanceType: m6i.2xlarge, zone: us-east-1a, count: 2, age: 72h }
-    - { pool: web, instanceType: m6i.2xlarge, zone: us-east-1b, count: 2, age: 72h }
-    - { pool: web, instanceType: m6i.2xlarge, zone: us-east-1c, count: 2, age: 72h }
-    - { pool: ledger, instanceType: m6i.2xlarge, zone: us-east-1a, age: 72h }
-    - { pool: ledger, instanceType: m6i.2xlarge, zone: us-east-1b, age: 72h }
+    - { pool: web, instanceType: m6a.2xlarge, zone: us-east-1a, count: 2, age: 72h }
+    - { pool: web, instanceType: m6a.2xlarge, zone: us-east-1b, count: 2, age: 72h }
+    - { pool: web, instanceType: m6a.2xlarge, zone: us-east-1c, count: 2, age: 72h }
+    - { pool: ledger, instanceType: m6a.2xlarge, zone: us-east-1a, age: 72h }
+    - { pool: ledger, instanceType: m6a.2xlarge, zone: us-east-1b, age: 72h }
   timeline:
-    - { at: 12m, every: 30m, scale: { name: storefront, namespace: shop, replicas: 44, upTo: 60 } }
-    - { at: 21m, every: 30m, scale: { name: storefront, namespace: shop, replicas: 18, upTo: 26 } }
+    - { at: 5m, every: 30m, scale: { name: storefront, namespace: shop, replicas: 44, upTo: 60 } }
+    - { at: 16m, every: 30m, scale: { name: storefront, namespace: shop, replicas: 18, upTo: 26 } }
 ---
 apiVersion: karpenter.k8s.aws/v1
 kind: EC2NodeClass
@@ -28,7 +28,7 @@ apiVersion: karpenter.sh/v1
 kind: NodePool
 metadata: { name: web }
 spec:
-  disruption: { consolidationPolicy: WhenEmptyOrUnderutilized, consolidateAfter: 1m, budgets: [{ nodes: 50% }] }
+  disruption: { consolidationPolicy: WhenEmptyOrUnderutilized, consolidateAfter: 30s, budgets: [{ nodes: 50% }] }
   template:
     spec:
       nodeClassRef: { group: karpenter.k8s.aws, kind: EC2NodeClass, name: default }
@@ -40,7 +40,7 @@ apiVersion: karpenter.sh/v1
 kind: NodePool
 metadata: { name: ledger }
 spec:
-  disruption: { consolidationPolicy: WhenEmptyOrUnderutilized, consolidateAfter: 1m, budgets: [{ nodes: 30% }] }
+  disruption: { consolidationPolicy: WhenEmptyOrUnderutilized, consolidateAfter: 30s, budgets: [{ nodes: 30% }] }
   template:
     spec:
       nodeClassRef: { group: karpenter.k8s.aws, kind: EC2NodeClass, name: default }
@@ -63,7 +63,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: { name: storefront, namespace: shop }
 spec:
-  replicas: 21
+  replicas: 18
   selector: { matchLabels: { app: storefront } }
   template:
     metadata: { labels: { app: storefront } }
@@ -86,12 +86,7 @@ spec:
     metadata: { labels: { app: cart } }
     spec:
       nodeSelector: { karpenter.sh/nodepool: web }
-      containers: [{ name: main, resources: { requests: { cpu: 500m, memory: 2Gi } } }]
-      topologySpreadConstraints:
-        - topologyKey: topology.kubernetes.io/zone
-          maxSkew: 2
-          whenUnsatisfiable: DoNotSchedule
-          labelSelector: { matchLabels: { app: cart } }
+      containers: [{ name: main, resources: { requests: { cpu: "1", memory: 3Gi } } }]
 ---
 apiVersion: apps/v1
 kind: Deployment

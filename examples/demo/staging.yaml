@@ -4,7 +4,7 @@ spec:
   description: It takes each new image first. Previews come and go.
   duration: 744h
   kerfStartsAt: 10s
-  instanceFamilies: [c6a, m6a, r6a, c6i, m6i]
+  instanceFamilies: [c6a, m6a, r6a]
   nodes:
     - { pool: default, instanceType: m6a.xlarge, zone: us-east-1a, count: 1, age: 72h }
     - { pool: default, instanceType: m6a.xlarge, zone: us-east-1b, count: 1, age: 72h }

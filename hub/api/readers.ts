@@ -7,6 +7,8 @@ import { Refusal } from "./refusal.ts";
 import { spawnWorker, Thread, type Question, type Spawn } from "./thread.ts";
 
 const IDLE_MS = 2 * MINUTE;
+/** Each is a search that would hold up the other questions about its log, and counts as a what-if. */
+const HEAVY: readonly Question["route"][] = ["whatIf", "waste"];
 
 export type Limits = Record<keyof typeof LIMITS, number>;
 
@@ -45,7 +47,7 @@ export class Readers {
   /** Gives the answer as JSON. */
   async ask(address: LogAddress, question: Question, signal: AbortSignal): Promise<string> {
     signal.throwIfAborted();
-    if (question.route === "whatIf") return this.#whatIf(address, question, signal);
+    if (HEAVY.includes(question.route)) return this.#whatIf(address, question, signal);
     const { waitingRequests, requestSeconds } = this.options.limits;
     if (this.#questions >= waitingRequests)
       throw new Refusal("Busy", `${counted(waitingRequests, "request")} wait for logs already. Try again shortly.`);

@@ -8,11 +8,13 @@ import { stageFleet, type FleetOptions, type SimulatedFleet } from "./fleet.ts";
 
 /** The package's root is one folder further up from the compiled file than from its source. */
 const ROOT = import.meta.url.endsWith(".ts") ? "../.." : "../../..";
+/** The cluster whose controller's metrics the demo serves beside the hub's. */
+export const FEATURED = "shop";
 const OPERATOR = "the demo";
 
 /** Each has its scenario in examples/demo. */
 const CLUSTERS: Record<string, Labels> = {
-  shop: { env: "prod", team: "retail" },
+  [FEATURED]: { env: "prod", team: "retail" },
   search: { env: "prod", team: "discovery" },
   batch: { env: "prod", team: "media" },
   staging: { env: "staging", team: "retail" },
@@ -23,10 +25,8 @@ const POLICY = {
   spec: { limits: [{ name: "prod", selector: "env=prod", nodes: 6, clusters: 2 }] },
 };
 
-/** Every cluster has reported by then. */
-const REPORTED_MS = 45 * SECOND;
 /** Played before anyone looks, so that there is a consolidation to rewind to, a blocked node and a dead one. */
-const PROLOGUE_MS = 3 * MINUTE;
+const PROLOGUE_MS = 100 * SECOND;
 const BETWEEN_ROLLOUTS_MS = 20 * MINUTE;
 
 function rolloutOf(releasedAtMs: number) {
@@ -68,12 +68,11 @@ export class DemoFleet {
     return new DemoFleet(await stageFleet({ ...options, seed: 1, startMs, clusters }));
   }
 
-  async playPrologue(signal: AbortSignal): Promise<void> {
+  async playPrologue(): Promise<void> {
     const { fleet } = this;
-    await fleet.run(fleet.time.startMs + REPORTED_MS);
+    await fleet.run(fleet.time.startMs + PROLOGUE_MS);
     await fleet.hub.apply(POLICY, OPERATOR);
     await this.#keepRolling();
-    await this.run(fleet.time.startMs + PROLOGUE_MS, signal);
   }
 
   async run(untilMs: number, signal: AbortSignal): Promise<void> {

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { Waste } from "../waste.ts";
 import { WhatIf, WhatIfRequest } from "../what-if.ts";
 import { RecordDetail, RecordPage, RecordParameters, RecordsQuery, Verification } from "./audit.ts";
 import { AtQuery, ClusterView, Series, SeriesQuery } from "./cluster.ts";
@@ -47,6 +48,13 @@ export const CLUSTER_ROUTES = {
     summary: "The settings of each NodePool that a what-if most often changes",
     query: AtQuery,
     response: PoolSettings,
+  },
+  waste: {
+    ...ofCluster,
+    path: "/api/clusters/:cluster/waste",
+    summary: "What lifting each blocker would save, by a trial repack as in kerf waste, with a series of the last hour",
+    query: AtQuery,
+    response: Waste,
   },
   whatIf: {
     ...ofCluster,
