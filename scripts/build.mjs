@@ -8,7 +8,8 @@ const ROOT = join(import.meta.dirname, "..");
 const DIST = join(ROOT, "dist");
 
 await mkdir(DIST, { recursive: true });
-for (const name of await readdir(DIST)) if (name !== "web") await rm(join(DIST, name), { recursive: true });
+for (const name of await readdir(DIST))
+  if (!["web", "types"].includes(name)) await rm(join(DIST, name), { recursive: true });
 await compileModules(ROOT);
 await bundleCli(ROOT);
 

@@ -14,6 +14,9 @@ import type { FolderLock } from "./lock.ts";
 const MAX_SEGMENT_BYTES = 16 << 20;
 const LINE_END = Buffer.of(NEWLINE);
 
+const isOutOfSpace = (error: unknown): boolean =>
+  error instanceof Error && "code" in error && (error.code === "ENOSPC" || error.code === "EDQUOT");
+
 export interface FolderOptions {
   maxBytes: number;
   warn: (message: string) => void;
@@ -78,13 +81,14 @@ export class SegmentSink implements Sink {
       await this.#checkOwnership();
     } catch (error) {
       if (error instanceof Fenced) throw error;
+      if (isOutOfSpace(error)) await this.#makeRoom();
       throw new Error(`Cannot append to the log in ${this.folder}: ${messageOf(error)}`, { cause: error });
     }
   }
 
   async tidy(): Promise<void> {
     try {
-      await this.#dropOldest();
+      await this.#dropOldest(this.options.maxBytes);
     } catch (error) {
       const warning = `Cannot drop old segments of ${this.folder}: ${messageOf(error)}`;
       if (warning !== this.#lastWarning) this.options.warn((this.#lastWarning = warning));
@@ -94,6 +98,18 @@ export class SegmentSink implements Sink {
   async close(): Promise<void> {
     // Whatever was acknowledged is synced, so an error here loses nothing and must not keep out the next writer.
     await this.#file?.handle.close().catch(() => undefined);
+  }
+
+  get #bytes(): number {
+    return this.#segments.reduce((sum, { bytes }) => sum + bytes, 0);
+  }
+
+  /** A volume smaller than the cap would otherwise stay full for good, and Kerf would never act again. */
+  async #makeRoom(): Promise<void> {
+    const before = this.#bytes;
+    await this.#dropOldest(before / 2).catch(() => undefined);
+    if (this.#bytes < before)
+      this.options.warn(`The disk is full: dropped the oldest ${before - this.#bytes} bytes of ${this.folder}`);
   }
 
   #path(firstSeq: number): string {
@@ -133,10 +149,10 @@ export class SegmentSink implements Sink {
   }
 
   /** Drops from one complete keyframe to the next, so that what is kept stands alone. */
-  async #dropOldest(): Promise<void> {
+  async #dropOldest(maxBytes: number): Promise<void> {
     const segments = this.#segments;
     const { keyframeSeq = 0 } = this.tail;
-    while (segments.reduce((sum, { bytes }) => sum + bytes, 0) > this.options.maxBytes) {
+    while (this.#bytes > maxBytes) {
       const newest = segments.findLastIndex(({ firstSeq }) => firstSeq <= keyframeSeq);
       if (newest <= 0) return;
       const firstSeqs = segments.map(({ firstSeq }) => firstSeq);

@@ -101,3 +101,20 @@ test("the size cap drops up to a complete keyframe, and never the newest or what
   expect(readFileSync(segmentsOf(folder).at(-1), "utf8").split("\n")[0]).toContain("KeyframeStarted");
   await expect(seqsFrom(log, { afterSeq: 5 })).rejects.toThrow(`records 6 to ${newest - 1} are missing`);
 });
+
+test("a full disk costs the older half of the log, and never the newest keyframe", async () => {
+  const warn = vi.fn();
+  const log = await testLog(tempFolder(), { warn });
+  const first = await log.openWriter();
+  for (let round = 0; round < 4; round++) await first.append([...keyframe(first.head.seq), ...notes(7)], 1);
+  const probe = await open(segmentsOf(log.location)[0]);
+  await probe.close();
+  const full = Object.assign(new Error("ENOSPC: no space left on device"), { code: "ENOSPC" });
+  const spy = vi.spyOn(Object.getPrototypeOf(probe), "appendFile").mockRejectedValue(full);
+  onTestFinished(() => spy.mockRestore());
+
+  for (let attempt = 0; attempt < 3; attempt++)
+    await expect((await log.openWriter()).append(notes(1), 2)).rejects.toThrow("ENOSPC");
+  expect(await seqsFrom(log)).toEqual(range(31, 40));
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining("The disk is full"));
+});
