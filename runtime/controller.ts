@@ -54,7 +54,7 @@ export class Controller {
       while (isWanted()) {
         if (await this.#standBy()) await this.#lead("log", stop);
         if (isWanted() && (await this.#claimLifeboat())) await this.#lead("lifeboat", stop);
-        await this.environment.clock.sleep(RENEW_EVERY_MS, stop);
+        await this.environment.clock.sleep(this.#lease?.retryInMs ?? RENEW_EVERY_MS, stop);
       }
     } finally {
       await this.#coxswain?.boats.close();

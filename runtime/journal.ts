@@ -11,6 +11,8 @@ import { DAY } from "../schemas/values/time.ts";
 
 const KEYFRAME_AFTER_SIZES = 4;
 const KEYFRAME_AFTER_BYTES = 2 ** 21;
+/** A restart folds all that follows the keyframe, so a large cluster gets one sooner: after this, or its own size. */
+const KEYFRAME_BY_BYTES = 2 ** 27;
 /** Encoding and folding this many holds up the event loop for some tens of milliseconds. */
 const CHUNKS_PER_APPEND = 20;
 
@@ -106,7 +108,8 @@ export class Journal {
     if (this.#isKeyframeWanted) return true;
     const { keyframeBytes, bytesSinceKeyframe, keyframeAtMs } = this.#writer.growth;
     if (keyframeAtMs === undefined || nowMs - keyframeAtMs >= DAY) return true;
-    return bytesSinceKeyframe >= Math.max(KEYFRAME_AFTER_SIZES * keyframeBytes, KEYFRAME_AFTER_BYTES);
+    const dueBytes = Math.min(KEYFRAME_AFTER_SIZES * keyframeBytes, Math.max(keyframeBytes, KEYFRAME_BY_BYTES));
+    return bytesSinceKeyframe >= Math.max(dueBytes, KEYFRAME_AFTER_BYTES);
   }
 
   async writeKeyframe(nowMs: number): Promise<void> {

@@ -64,6 +64,12 @@ export class Lease {
     return this.environment.clock.monotonicMs() < this.#deadlineMs;
   }
 
+  /** How long a standby should wait before it tries again: no longer than until the Lease runs out. */
+  get retryInMs(): number {
+    const leftMs = this.#seen.atMs + DURATION_MS - this.environment.clock.monotonicMs();
+    return this.holder !== "" && leftMs > 0 ? Math.min(Math.ceil(leftMs), RENEW_EVERY_MS) : RENEW_EVERY_MS;
+  }
+
   /** Only reads it. */
   async look(): Promise<void> {
     await this.#inTurn(() => this.#read());

@@ -80,6 +80,7 @@ export class Coxswain {
   ): Promise<void> {
     const { home, options, outage, environment } = this;
     if (!options || !outage.present) return;
+    checkSameHistory(home.location, home.state?.facts.writer, writer);
     const lifeboat = { standsInFor: home.location, ...outage.present, after: home.head };
     const { journal, state } = await this.boats.launch(options.bay, lifeboat.sinceMs);
     environment.logger.warn({ location: journal.location, cause: lifeboat.cause }, "Acting from the lifeboat");

@@ -9,6 +9,7 @@ import { CLUSTER } from "./support/catalog.ts";
 import { startCluster } from "./support/cluster.ts";
 import { startKafka } from "./support/kafka.ts";
 import { kerf } from "./support/kerf.ts";
+import { condition } from "./support/manifests.ts";
 import { eventually } from "./support/processes.ts";
 import {
   commandsIn,
@@ -139,6 +140,10 @@ describe("while it is cut off Kerf disrupts nothing, and afterwards it needs no 
   });
 
   test("EC2 that throttles every call", async () => {
+    // Kerf keeps asking EC2 about a node that is not ready, and so soon notices.
+    const doubtful = await cluster.addNode(await cluster.admin.create(shrinkingPool("doubtful", "Never")));
+    cluster.kubelets.alive.delete(doubtful.name);
+    await cluster.admin.patchStatus(doubtful.node, { conditions: [condition("Ready", "False")] });
     const { log, makeDue, blames, isUntouched, heals } = await scene();
     cluster.cloud.beforeCall = () => ec2Error("RequestLimitExceeded", "Request limit exceeded.", 503);
     await blames("EC2", /limit exceeded/i);

@@ -7,7 +7,14 @@ import { promisify } from "node:util";
 import { listTopics } from "../../../log/kafka/kafka-log.ts";
 import { eventually, freePort, type Process, startProcess, TOOLS_DIR } from "./processes.ts";
 
-const JAVA = ["-Xms64m", "-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-BytecodeVerificationRemote"];
+const JAVA = [
+  "-Xms64m",
+  "-Xmx384m",
+  "-XX:+UseSerialGC",
+  "-XX:TieredStopAtLevel=1",
+  "-XX:+UnlockDiagnosticVMOptions",
+  "-XX:-BytecodeVerificationRemote",
+];
 
 async function run(command: string, args: string[], cwd: string): Promise<void> {
   try {
