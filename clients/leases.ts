@@ -6,7 +6,7 @@ import { listAll, type KubeClient } from "./kube.ts";
 /** Both Kerf and Karpenter renew every 2 s. */
 const WATCH_MS = 5 * SECOND;
 
-const Lease = z.object({
+export const Lease = z.object({
   metadata: z.object({ namespace: z.string() }),
   spec: z
     .object({

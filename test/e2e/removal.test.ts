@@ -90,7 +90,9 @@ test("a Node that a user deletes is drained within its PDB, and its volume detac
 
 test("stands down beside Karpenter, then manages a good pool and leaves a malformed one alone", async () => {
   const good = await cluster.addNode(await admin.create(shrinkingPool("good", "0s")));
-  const bad = await cluster.addNode(await admin.create(shrinkingPool("bad", "10 minutes")));
+  const badPool = shrinkingPool("bad", "0s");
+  badPool.spec.disruption.budgets = [{ nodes: "0", schedule: "at night", duration: "8h" }];
+  const bad = await cluster.addNode(await admin.create(badPool));
   await admin.patch(good.node, { spec: { taints: [{ key: "kerf.dev/idle", effect: "PreferNoSchedule" }] } });
   const karpenter = await admin.create(lease("default", "karpenter-leader-election", "karpenter-0", 600));
 
@@ -104,7 +106,7 @@ test("stands down beside Karpenter, then manages a good pool and leaves a malfor
   await eventually("The good pool's node is gone", async () => !(await admin.find(good.node)));
   const invalid = {
     verdict: "keep",
-    reason: { kind: "Invalid", problem: { field: "spec.disruption.consolidateAfter" } },
+    reason: { kind: "Invalid", problem: { field: "spec.disruption.budgets[0].schedule" } },
   };
   await verdictBecomes("bad", invalid);
   await verdictBecomes(bad.name, invalid);
