@@ -77,8 +77,7 @@ export class LogExport {
     for await (const records of read()) {
       yield this.#linesOf(records.flatMap((record) => this.#anonymizer?.add(record) ?? record));
       const [first, last] = [this.#first, this.#last];
-      if (first && last)
-        options.onProgress?.({ records: last.seq - first.seq + 1, total: head.seq - first.seq + 1, atMs: last.atMs });
+      if (first && last) options.onProgress?.({ records: last.seq - first.seq + 1, total: head.seq - first.seq + 1 });
     }
     yield this.#linesOf(this.#anonymizer?.flush() ?? []);
     this.#ends();

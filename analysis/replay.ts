@@ -26,6 +26,8 @@ export interface ReplayOptions {
   /** List every difference, and not only the first. */
   diff?: boolean;
   from?: ReadOptions["from"];
+  /** Stops after this record. */
+  lastSeq?: number;
   onProgress?: OnProgress;
 }
 
@@ -124,7 +126,7 @@ class Replay {
 /** Checks a log's chain, makes each of its decisions again, and checks its keyframes against the folded state. */
 export async function replayLog(
   log: Log,
-  { diff = false, from, onProgress }: ReplayOptions = {},
+  { diff = false, from, lastSeq = Infinity, onProgress }: ReplayOptions = {},
 ): Promise<ReplayReport> {
   const replay = new Replay(diff ? Infinity : 1);
   let damage: ReplayReport["damage"];
@@ -132,10 +134,10 @@ export async function replayLog(
     // Damage at the end is for the reading to report, in its turn.
     const head = onProgress && (await headOf(log).catch(() => undefined));
     for await (const records of log.read({ from })) {
-      for (const record of records) replay.add(record);
+      for (const record of records) if (record.seq <= lastSeq) replay.add(record);
       const { counts, last } = replay;
-      if (head && last)
-        onProgress({ records: counts.records, total: counts.records + head.seq - last.seq, atMs: last.atMs });
+      if (head && last) onProgress({ records: counts.records, total: counts.records + head.seq - last.seq });
+      if (last && last.seq >= lastSeq) break;
     }
     replay.settle(undefined);
   } catch (error) {

@@ -35,8 +35,8 @@ export interface Moment {
   sift(sieve: Sieve, from?: ReadOptions["from"]): AsyncIterable<Iterable<Foldable>> | Iterable<Foldable[]>;
 }
 
-/** Told how far long work has come: the records done of all, and the time of the last. */
-export type OnProgress = (progress: { records: number; total: number; atMs: number }) => void;
+/** Told how far long work has come: the records done, of all. */
+export type OnProgress = (progress: { records: number; total: number }) => void;
 
 /** Folds events that are in no log. */
 function suppose(state: MutableState, events: readonly Event[], atMs: number): Foldable[] {

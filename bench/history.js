@@ -30,7 +30,7 @@ const home = kept ?? mkdtempSync(join(tmpdir(), "kerf-history-"));
 /** Throws if the command fails. */
 function timed(...args) {
   const startMs = performance.now();
-  const output = execFileSync(process.execPath, ["--import", REPORT_CPU, MAIN, ...args, "-o", "json"], {
+  const output = execFileSync(process.execPath, ["--import", REPORT_CPU, MAIN, ...args], {
     encoding: "utf8",
     maxBuffer: 2 ** 30,
   });
@@ -63,27 +63,23 @@ async function logOf(policy, length) {
   return { ...facts, folder };
 }
 
-function explainAt({ folder, oldest, firstMs, lastMs }, percent) {
+/** Of a node that is as old as the log. As JSON, its whole history is gathered. */
+function explainAt({ folder, oldest, firstMs, lastMs }, percent, ...flags) {
   const at = new Date(firstMs + ((lastMs - firstMs) * percent) / 100).toISOString();
-  const run = timed("explain", oldest, folder, "--at", at);
-  show(
-    `explain --at ${percent}%, a node as old as the log`,
-    run,
-    `${JSON.parse(run.output).clockMoves.length} clock moves`,
-  );
+  show(`explain --at ${percent}% ${flags.join(" ")}`, timed("explain", oldest, folder, "--at", at, ...flags));
 }
 
 function explainGone({ folder, gone }) {
   const name = gone[Math.floor(gone.length / 2)];
   if (name === undefined) return;
-  const run = timed("explain", name, folder);
+  const run = timed("explain", name, folder, "-o", "json");
   if (!JSON.parse(run.output).gone) throw new Error(`${name} should be gone`);
   show("explain, a node that went half way", run);
   show("log --node, the same node", timed("log", folder, "--node", name));
 }
 
 function replay({ folder }) {
-  const run = timed("replay", folder);
+  const run = timed("replay", folder, "-o", "json");
   const report = JSON.parse(run.output);
   const rate = Math.round(report.records / run.seconds);
   show("replay", run, `${rate} records a second, ${Math.round(report.records / report.ticks)} to a tick`);
@@ -93,6 +89,7 @@ try {
   mkdirSync(home, { recursive: true });
   const long = await logOf("WhenEmpty", records);
   for (const percent of [10, 50, 99]) explainAt(long, percent);
+  explainAt(long, 99, "-o", "json");
   explainGone(long);
   replay(long);
   if (records * SEARCHING_SHARE > 50 * nodes) {

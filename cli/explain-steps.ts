@@ -41,7 +41,7 @@ export function historyLines(explanation: Explanation, all: boolean): Line[] {
   const told = new Set(causes.map(keyOf));
   const rest = history.filter((step) => !told.has(keyOf(step)));
   const isDull = ({ topic, outcome }: Step) =>
-    ((topic === "routine" || topic === "deletion") && (outcome?.result ?? "done") === "done") ||
+    (["routine", "deletion", "clock"].includes(topic) && (outcome?.result ?? "done") === "done") ||
     (topic === "verdict" && karpenter !== undefined);
   const shown = rest.filter((step) => !isDull(step)).slice(-STEPS_LISTED);
   return [...stepTable(explanation, shown), ...left(rest.length - shown.length, "routine or earlier step")];

@@ -9,6 +9,9 @@ import { sourceOptions, type ReadFlags } from "./flags.ts";
 import { headings, section, styled, table, verdictSpan, type Line, type Terminal } from "./terminal.ts";
 
 const MOVES_LISTED = 12;
+const OWNERS_LISTED = 8;
+/** Text shows only the latest steps, so it need not wait for a search through weeks. */
+const RECENT_RECORDS = 100_000;
 const LATEST_MOVES = 6;
 
 function titleLines({ kind, name, at, machine, verdict, reason = "", gone }: Explanation): Line[] {
@@ -44,16 +47,21 @@ function moveLines(explanation: Explanation, all: boolean): Line[] {
     seq === undefined ? "" : styled("dim", `record ${seq}`),
   ]);
   if (!isLong) return table(moves, "  ");
-  const owners = clockMovesByOwner.map(({ owner, pods, first, last, everySeconds }) => [
-    owner,
-    `${pods}`,
-    timeIn(explanation, first),
-    timeIn(explanation, last),
-    everySeconds === undefined ? "" : formatDuration(everySeconds * SECOND),
-  ]);
+  const owners = clockMovesByOwner
+    .slice(-OWNERS_LISTED)
+    .map(({ owner, pods, first, last, everySeconds }) => [
+      owner,
+      `${pods}`,
+      timeIn(explanation, first),
+      timeIn(explanation, last),
+      everySeconds === undefined ? "" : formatDuration(everySeconds * SECOND),
+    ]);
   return [
     ...table([headings("OWNER", "PODS", "FIRST", "LAST", "EVERY"), ...owners], "  "),
-    styled("dim", `  The latest of ${counted(clockMoves.length, "move")} (--all lists them):`),
+    styled(
+      "dim",
+      `  The latest of ${counted(clockMoves.length, "move")} by ${counted(clockMovesByOwner.length, "owner")} (--all lists them):`,
+    ),
     ...table(moves, "  "),
   ];
 }
@@ -70,7 +78,7 @@ function basisLines(explanation: Explanation): Line[] {
 }
 
 function explanationLines(explanation: Explanation, all: boolean): Line[] {
-  const { message, notes, remedies, launches, nodePools } = explanation;
+  const { message, notes, remedies, launches, nodePools, unread } = explanation;
   return [
     ...titleLines(explanation),
     "",
@@ -94,6 +102,9 @@ function explanationLines(explanation: Explanation, all: boolean): Line[] {
     ),
     ...section("Pods that moved its clock", moveLines(explanation, all)),
     ...section("History", historyLines(explanation, all)),
+    ...(unread
+      ? ["", styled("dim", `Records ${unread.fromSeq} to ${unread.toSeq} were not searched; --all reads them too.`)]
+      : []),
     ...basisLines(explanation),
   ];
 }
@@ -104,7 +115,10 @@ export async function explain(
   sources: string[],
   flags: ReadFlags & { all?: boolean },
 ): Promise<void> {
-  const result = await withMoment(sources, await sourceOptions(terminal, flags), (moment) => explainName(moment, name));
+  const recentRecords = flags.all || flags.output === "json" ? undefined : RECENT_RECORDS;
+  const result = await withMoment(sources, await sourceOptions(terminal, flags), (moment) =>
+    explainName(moment, name, { recentRecords }),
+  );
   await (flags.output === "json"
     ? terminal.json(result)
     : terminal.print(explanationLines(result, flags.all ?? false)));

@@ -26,6 +26,11 @@ export interface LogFlags extends ReadFlags {
   type?: string[];
 }
 
+export interface ReplayFlags extends ReadFlags {
+  diff?: boolean;
+  threads?: number;
+}
+
 export interface ExportFlags extends ReadFlags {
   out: string;
   since?: string;

@@ -1,8 +1,11 @@
-import { replayLog, type ReplayReport } from "../analysis/replay.ts";
+import { stat } from "node:fs/promises";
+import { availableParallelism } from "node:os";
+import { replayInParallel } from "../analysis/replay-parallel.ts";
+import type { ReplayReport } from "../analysis/replay.ts";
 import { FLEET_LOG } from "../schemas/fleet/records.ts";
 import { counted, listed } from "../schemas/values/text.ts";
 import { VERSION } from "../schemas/version.ts";
-import { withRecords, type ReadFlags } from "./flags.ts";
+import { withRecords, type ReplayFlags } from "./flags.ts";
 import { recordProgress } from "./record-progress.ts";
 import { section, styled, type Line, type Terminal } from "./terminal.ts";
 
@@ -48,13 +51,19 @@ function reportLines(report: ReplayReport): Line[] {
   ];
 }
 
+const MOST_THREADS = 8;
+
 /** Returns whether the log passed. */
-export async function replay(terminal: Terminal, source: string, flags: ReadFlags & { diff?: boolean }) {
-  const options = { diff: flags.diff, onProgress: recordProgress(terminal, "Replaying") };
+export async function replay(terminal: Terminal, source: string, flags: ReplayFlags) {
+  const { diff, observer } = flags;
+  // What comes through a pipe can be opened only once.
+  const isPiped = source === "-" || (await stat(source).catch(() => undefined))?.isFIFO();
+  const threads = isPiped ? 1 : (flags.threads ?? Math.min(availableParallelism(), MOST_THREADS));
+  const onProgress = recordProgress(terminal, "Replaying");
   const report = await withRecords(terminal, source, flags, async (log) =>
     log.cluster === FLEET_LOG
-      ? (await import("../hub/replay.ts")).replayFleetLog(log, options)
-      : replayLog(log, options),
+      ? (await import("../hub/replay.ts")).replayFleetLog(log, { diff })
+      : replayInParallel(log, { location: source, observer }, { threads, diff, onProgress }),
   );
   terminal.status("");
   await (flags.output === "json" ? terminal.json(report) : terminal.print(reportLines(report)));

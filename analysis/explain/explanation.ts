@@ -65,6 +65,8 @@ export interface Explanation {
   /** The steps of `history` that led to where it is. */
   causes: Step[];
   history: Step[];
+  /** Records that were not searched, so that `history` and `clockMoves` lack what they hold. */
+  unread: { fromSeq: number; toSeq: number } | undefined;
   /** What Karpenter made of it, where it is Karpenter's. */
   karpenter: KarpenterAccount | undefined;
 }
@@ -94,6 +96,7 @@ export function explanation(state: State, { kind, name, ...known }: Essentials &
     clockMovesByOwner: [],
     causes: [],
     history: [],
+    unread: undefined,
     karpenter: undefined,
     ...known,
   };

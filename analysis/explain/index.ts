@@ -11,6 +11,7 @@ import { accountOf } from "./launch.ts";
 import { explainMachine } from "./machine.ts";
 import { explainPod } from "./pod.ts";
 import { explainPool } from "./pool.ts";
+import type { Reach } from "./read-story.ts";
 import { proposedPlan } from "./repack.ts";
 
 export type { Explanation } from "./explanation.ts";
@@ -25,36 +26,35 @@ function podNamed({ pods }: Directory, name: string): string | undefined {
   return matches[0];
 }
 
-function lookUp(
-  moment: Moment,
-  directory: Directory,
-  text: string,
-  firstAtMs?: number,
-): Promise<Explanation> | undefined {
+function lookUp(moment: Moment, directory: Directory, text: string, reach: Reach): Promise<Explanation> | undefined {
   const [, prefix, name = text] = directory.pods.has(text) ? [] : (PREFIXED.exec(text) ?? []);
   const may = (...kinds: string[]) => prefix === undefined || kinds.includes(prefix.toLowerCase());
   const identity = may("node", "nodeclaim") ? directory.machines.get(name)?.at(-1) : undefined;
-  if (identity) return explainMachine(moment, identity, firstAtMs);
+  if (identity) return explainMachine(moment, identity, reach);
   if (may("nodepool") && directory.pools.has(name)) return explainPool(moment, name);
   const pod = may("pod") ? podNamed(directory, name) : undefined;
   return pod === undefined ? undefined : explainPod(moment, pod);
 }
 
 /** Why a node, NodeClaim, instance, pod, NodePool or command is where it is. What exists comes before what is gone. */
-export async function explain(moment: Moment, name: string): Promise<Explanation> {
+export async function explain(
+  moment: Moment,
+  name: string,
+  { recentRecords }: Pick<Reach, "recentRecords"> = {},
+): Promise<Explanation> {
   const { state } = moment;
   const command = /^\d+\.\d+$/.test(name) ? await explainCommand(moment, name) : undefined;
   if (command) return command;
 
   const present = new Directory();
   present.addState(state);
-  const found = lookUp(moment, present, name);
+  const found = lookUp(moment, present, name, { recentRecords });
   if (found) return found;
   const { directory: past, firstAtMs } = await lookBack(
     (sieve) => moment.sift(sieve),
     name.slice(name.lastIndexOf("/") + 1) || name,
   );
-  const gone = lookUp(moment, past, name, firstAtMs);
+  const gone = lookUp(moment, past, name, { firstAtMs });
   if (gone) return gone;
 
   const judged = judge(moment, undefined);

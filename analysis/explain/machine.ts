@@ -3,8 +3,7 @@ import type { Machine } from "../../projections/machines.ts";
 import { movesByOwner } from "../../projections/moves.ts";
 import { isManaging, type State } from "../../projections/state.ts";
 import { describeReason } from "../../schemas/reasons/wording.ts";
-import type { Repack } from "../../schemas/repack.ts";
-import { formatDuration, formatTimeNear, HOUR } from "../../schemas/values/time.ts";
+import { formatDuration, formatTimeNear } from "../../schemas/values/time.ts";
 import type { Subject, Verdict } from "../../schemas/verdicts.ts";
 import type { Identity } from "../directory.ts";
 import { machineView } from "../plan.ts";
@@ -13,16 +12,12 @@ import { authorNotes, historyOf } from "./causes.ts";
 import { explanation, judgementOf, type Explanation } from "./explanation.ts";
 import { judge } from "./judge.ts";
 import { accountOf } from "./launch.ts";
-import { machineOf, MachineStory } from "./machine-story.ts";
+import { machineOf, type MachineStory } from "./machine-story.ts";
 import { moveView, ownerView } from "./moves.ts";
+import { planTest, readStory, type Reach } from "./read-story.ts";
 import { clockAdvice, remediesFor } from "./remedies.ts";
-import { PlanFinder, proposedPlan } from "./repack.ts";
+import { proposedPlan } from "./repack.ts";
 import { healthNotes, healthView } from "./repair.ts";
-
-/** A claim is planned before it is made, and its time comes from another machine's clock. */
-const BEFORE_CREATION_MS = HOUR;
-/** An instance may take hours to shut down after its Node has gone. */
-const AFTER_END_MS = 6 * HOUR;
 
 function subjectOf({ node, claim, instanceId = "" }: Identity): Subject {
   if (node !== undefined) return { kind: "Node", name: node };
@@ -89,29 +84,12 @@ function endOf(
   };
 }
 
-/** `firstAtMs` is when the log first names a machine that is gone. */
-export async function explainMachine(moment: Moment, identity: Identity, firstAtMs?: number): Promise<Explanation> {
+export async function explainMachine(moment: Moment, identity: Identity, reach: Reach): Promise<Explanation> {
   const { state, isRecorded } = moment;
   const machine = machineOf(state, identity);
   const judged = machine && judge(moment, machine.subject);
   const verdict = machine && judged?.verdictOn(machine.subject);
-  const hold = verdict?.progress?.hold ?? verdict?.reason;
-  const story = new MachineStory(identity, hold?.kind === "PodDisruptionBudget" ? hold.pdbs : []);
-  const isInPlan = ({ remove, launch }: Repack) =>
-    remove.some(({ instanceId }) => instanceId === identity.instanceId) ||
-    launch.some(({ claim }) => claim === identity.claim);
-  const plans = new PlanFinder(isInPlan, story.sieve);
-  const createdAtMs = machine?.claim?.createdAtMs ?? machine?.node?.createdAtMs ?? firstAtMs;
-  const from =
-    createdAtMs === undefined ? undefined : { keyframeAtMs: Math.min(createdAtMs - BEFORE_CREATION_MS, state.nowMs) };
-  for await (const records of moment.sift(story.sieve, from)) {
-    for (const record of records) {
-      story.add(record);
-      plans.add(record);
-      story.sieve.isDone =
-        !machine && story.gone !== undefined && record.atMs > story.gone.atMs + AFTER_END_MS && !plans.isRunning;
-    }
-  }
+  const { story, plan, unread } = await readStory(moment, identity, machine, verdict, reach);
 
   const moves = story.moves.sort((a, b) => a.atMs - b.atMs);
   const owners = movesByOwner(moves);
@@ -121,7 +99,8 @@ export async function explainMachine(moment: Moment, identity: Identity, firstAt
     machine: seen && detailsOf(state, seen),
     health: machine && healthView(state, machine),
     launches: story.launch ? [accountOf(story.launch)] : [],
-    plan: proposedPlan(judged?.commands ?? [], isInPlan) ?? plans.account,
+    plan: proposedPlan(judged?.commands ?? [], planTest(identity)) ?? plan,
+    unread,
     clockMoves: moves.map((move) => moveView(isRecorded ? move : { ...move, seq: undefined })),
     clockMovesByOwner: owners.map(ownerView),
     ...(isRecorded && historyOf(story, seen, verdict)),

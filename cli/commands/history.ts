@@ -1,6 +1,17 @@
 import { Option, type Command } from "commander";
-import type { DumpFlags, ExportFlags, LogFlags, ReadFlags } from "../flags.ts";
-import { AT, CheckFailed, define, LOG, printing, readingDumps, readingLogs, SOURCES, TIME } from "../options.ts";
+import type { DumpFlags, ExportFlags, LogFlags, ReadFlags, ReplayFlags } from "../flags.ts";
+import {
+  AT,
+  CheckFailed,
+  define,
+  LOG,
+  printing,
+  readingDumps,
+  readingLogs,
+  SOURCES,
+  TIME,
+  wholeNumber,
+} from "../options.ts";
 import type { Terminal } from "../terminal.ts";
 
 export function defineHistory(program: Command, terminal: Terminal): void {
@@ -67,7 +78,8 @@ export function defineHistory(program: Command, terminal: Terminal): void {
   )
     .argument("<source>", LOG)
     .option("--diff", "list every difference, and not only the first")
-    .action(async (source: string, flags: ReadFlags & { diff?: boolean }) => {
+    .option("--threads <count>", "for a long log (default: one for each core, up to 8)", wholeNumber(1, 64))
+    .action(async (source: string, flags: ReplayFlags) => {
       if (!(await (await import("../replay.ts")).replay(terminal, source, flags))) throw new CheckFailed();
     });
 

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { explain } from "../../analysis/explain/index.ts";
 import { selectRecords } from "../../analysis/records.ts";
-import { CLAIM, exampleLog, explainIn, INSTANCE, NINE_MS, NODE } from "./support.ts";
+import { momentOfLog } from "../../analysis/source.ts";
+import { CLAIM, exampleLog, explainIn, INSTANCE, NINE_MS, NODE, options, TICK } from "./support.ts";
 
 async function runJob({ state, at }, minutes, owner, more = {}) {
   const name = `${owner}-x`;
@@ -80,4 +82,20 @@ test("keeps apart two machines whose Nodes had one name", async () => {
   const [old, recent] = [await explainIn(world.log, INSTANCE), await explainIn(world.log, NODE)];
   expect([old.gone, pods(old)]).toEqual([true, ["shop/once-x"]]);
   expect([recent.gone, pods(recent)]).toEqual([false, ["shop/later-x"]]);
+});
+
+test("a short look back says which records it passed over, and comes to the same verdict", async () => {
+  const { log, journal, at } = await exampleLog();
+  await at(1, TICK);
+  await journal.writeKeyframe(NINE_MS + 60_000);
+  await at(2, TICK, TICK, TICK);
+  const moment = await momentOfLog(log, options);
+  const [whole, short] = [await explain(moment, NODE), await explain(moment, NODE, { recentRecords: 3 })];
+  expect(whole.unread).toBeUndefined();
+  expect(short.unread).toEqual({
+    fromSeq: 1,
+    toSeq: log.lines.findLastIndex((line) => line.includes("KeyframeStarted")),
+  });
+  expect(short.message).toBe(whole.message);
+  expect(short.clockMoves.map(({ pod }) => pod)).toEqual(whole.clockMoves.map(({ pod }) => pod));
 });

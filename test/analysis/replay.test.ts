@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { importDump } from "../../analysis/import.ts";
+import { joinReports, stretchesOf } from "../../analysis/replay-parallel.ts";
 import { replayLog } from "../../analysis/replay.ts";
 import { decide } from "../../deciders/decide.ts";
 import { decisionOf } from "../../deciders/decision.ts";
@@ -81,4 +82,26 @@ test("an import neither adds to a running controller's log nor fences it", async
   await expect(importDump(log, await exampleDump(), options)).rejects.toThrow("a running controller");
   await journal.append([TICK], NINE_MS);
   expect(log.lines).toHaveLength(2);
+});
+
+test("stretches that are replayed apart report what one reading does, up to any damage", async () => {
+  const { log, journal, at, command } = await exampleLog();
+  for (let minute = 1; minute <= 4; minute++) {
+    await command(minute, { type: "BeginDrain", instanceId: "i-1" });
+    await journal.writeKeyframe(NINE_MS + minute * 60_000);
+    await at(minute, TICK, TICK);
+  }
+  const { stretches } = await stretchesOf(log, 3, 1);
+  expect(stretches).toHaveLength(3);
+  const damagedAt = (seq) =>
+    log.lines.map((line, index) => (index + 1 === seq ? line.replace('"epoch"', '"Epoch"') : line));
+  for (const lines of [log.lines, damagedAt(stretches[0].lastSeq), damagedAt(stretches[1].lastSeq + 2)]) {
+    const copy = new MemoryLog(log.cluster, { lines });
+    const [first, ...rest] = await Promise.all(
+      stretches.map(({ afterSeq, lastSeq }) =>
+        replayLog(copy, { diff: true, lastSeq, from: afterSeq && { afterSeq } }),
+      ),
+    );
+    expect(joinReports(first, rest, true)).toEqual(await replayLog(copy, { diff: true }));
+  }
 });
