@@ -2,7 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { logFolders } from "../../log/embedded/discover.ts";
 import { ifPresent } from "../../log/embedded/files.ts";
-import { brokersOf } from "../../log/kafka/address.ts";
+import { brokersOf, urlOf } from "../../log/kafka/address.ts";
 import { InputError } from "../../schemas/errors.ts";
 
 /** `kafka` and `folder` are where writers may report. A `dump` is a folder of manifests. */
@@ -15,7 +15,8 @@ export const exportsIn = async (folder: string): Promise<string[]> =>
   (await readdir(folder)).filter((name) => /\.ndjson(\.gz)?$/.test(name)).map((name) => join(folder, name));
 
 async function placeOf(source: string): Promise<Place> {
-  if (brokersOf(source)) return { kind: "kafka", location: source };
+  const brokers = brokersOf(source);
+  if (brokers) return { kind: "kafka", location: urlOf(brokers) };
   const found = await ifPresent(stat(source));
   if (!found) throw new InputError(`There is no file or folder ${source}`);
   const location = resolve(source);

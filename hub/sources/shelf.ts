@@ -12,6 +12,7 @@ import type { MutableState } from "../../projections/state.ts";
 import { messageOf } from "../../schemas/errors.ts";
 import { FLEET_LOG } from "../../schemas/fleet/records.ts";
 import { clusterIdOf } from "../../schemas/fleet/report.ts";
+import { MINUTE } from "../../schemas/values/time.ts";
 import { VERSION } from "../../schemas/version.ts";
 import type { LogAddress } from "../hub.ts";
 import type { Roster } from "../roster.ts";
@@ -21,11 +22,13 @@ import type { Sighting } from "../status/rows.ts";
 import { unreadableSighting } from "../status/sightings.ts";
 import { exportsIn, type Place } from "./places.ts";
 
+const TOPICS_REREAD_MS = 5 * MINUTE;
+
 const nameOf = (path: string): string => basename(path).replace(/\.(ndjson|json|ya?ml)(\.gz)?$/i, "");
 
-/** Changes when the file does, or any in the folder. */
+/** Changes when the file does, or any in the folder. For a topic, it changes now and then. */
 async function versionOf(location: string): Promise<string> {
-  if (brokersOf(location)) return "";
+  if (brokersOf(location)) return `${Math.floor(Date.now() / TOPICS_REREAD_MS)}`;
   const paths = (await stat(location)).isDirectory()
     ? (await readdir(location)).map((name) => join(location, name))
     : [location];
@@ -56,7 +59,8 @@ export class SourceShelf implements Shelf {
     this.#items = new Map([...this.#items].filter(([key]) => addresses.has(key)));
     for (const [key, address] of addresses) {
       const version = await versionOf(address.location).catch(messageOf);
-      if (signal.aborted || this.#items.get(key)?.version === version) continue;
+      if (signal.aborted || roster.covers(address.location, address.cluster)) continue;
+      if (this.#items.get(key)?.version === version) continue;
       const sighting = await this.#read(address).catch((error: unknown) => {
         const kind = error instanceof NewerFormat ? "NewerFormat" : "Unreadable";
         return unreadableSighting(address.cluster, address, { kind, message: messageOf(error) });

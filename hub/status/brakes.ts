@@ -130,11 +130,14 @@ export class Brakes {
     return `Wave ${wave?.name} is ${rollout.phase}${obstacle ? `: ${obstacle}` : ""}`;
   }
 
-  /** Also those that take no orders, which no brake will ever reach. */
+  /** Also those that take no orders, which no brake will ever reach, but none on which Kerf does not run. */
   #managed({ selector }: Pick<Rows["freezes"], "selector">): Sighting[] {
     return this.sightings.filter(
       (each) =>
-        (each.mode === "manage" || each.freshness === "unreadable") && !each.isRecorded && selects(selector, each),
+        (each.mode === "manage" || each.freshness === "unreadable") &&
+        !each.isRecorded &&
+        each.head?.seq !== 0 &&
+        selects(selector, each),
     );
   }
 

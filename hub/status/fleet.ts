@@ -45,7 +45,11 @@ function clusterStatusOf(view: FleetView, brakes: Brakes, sighting: Sighting): C
   const member = state.members.get(sighting.id);
   if (!member) {
     const isDeaf =
-      state.facts.isInCharge && sighting.mode === "manage" && sighting.freshness === "live" && !sighting.reports;
+      state.facts.isInCharge &&
+      sighting.mode === "manage" &&
+      sighting.freshness === "live" &&
+      !sighting.reports &&
+      sighting.head?.seq !== 0;
     if (isDeaf)
       row.problems.push({
         kind: "TakesNoOrders",

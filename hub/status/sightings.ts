@@ -18,7 +18,12 @@ function sightingOf(heard: Heard & { problem?: FleetProblem }, isLive: boolean):
     const message = `Its clock is ${formatDuration(Math.abs(skewMs))} ${skewMs < 0 ? "behind" : "ahead of"} the hub's`;
     problems.push({ kind: "ClockSkew", message });
   }
-  const address = { location, cluster: name, observer: writer.mode === "observe", kind: "log" } as const;
+  const address = {
+    location: head.seq > 0 ? location : "",
+    cluster: name,
+    observer: writer.mode === "observe",
+    kind: "log",
+  } as const;
   const freshness = isLive ? "live" : "silent";
   return {
     id,

@@ -71,13 +71,16 @@ export class Liaison {
         await work();
         this.#problems.delete(what);
       } catch (error) {
-        const cause = messageOf(error);
-        if (!this.#problems.has(what) && !signal.aborted)
-          this.process.logger.warn({ cause }, `Kerf cannot ${what}; retrying`);
-        this.#problems.set(what, cause);
+        this.#noteFailure(what, messageOf(error));
       }
       await clock.sleep(this.#problems.has(what) ? RETRY_MS : LOOK_EVERY_MS, signal);
     }
+  }
+
+  #noteFailure(what: string, cause: string): void {
+    const isNews = !this.#problems.has(what) && !this.context.signal.aborted;
+    if (isNews) this.process.logger.warn({ cause }, `Kerf cannot ${what}; retrying`);
+    this.#problems.set(what, cause);
   }
 
   async #hear(): Promise<void> {

@@ -42,6 +42,7 @@ export const Summary = z.object({
   writer: Writer,
   /** When it was made, by the writer's clock. */
   atMs: TimeMs.min(0).max(8e15),
+  /** Sequence number 0 from a cluster that was refused the log of its name. */
   head: z.object({ seq: z.int(), hash: z.string() }),
   figures: Figures,
   report: Report.optional(),

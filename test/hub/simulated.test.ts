@@ -1,0 +1,98 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { replayLog } from "../../analysis/replay.ts";
+import { FleetChecks } from "../../hub/simulated/checks.ts";
+import { stageFleet } from "../../hub/simulated/fleet.ts";
+import { smallCluster } from "../../hub/simulated/small-cluster.ts";
+import { sweepFleet } from "../../hub/simulated/sweep.ts";
+import { MINUTE, SECOND } from "../../schemas/values/time.ts";
+import { isOn } from "../../simulator/world/aws/instances.ts";
+import { policyOf } from "./support.ts";
+
+const WEB = { kind: "Deployment", name: "web" };
+
+async function fleetOf(...clusters) {
+  const fleet = await stageFleet({
+    seed: 1,
+    clusters: clusters.map((each) => ({ scenario: smallCluster(), ...each })),
+  });
+  onTestFinished(async () => void (await fleet.time.finish(fleet.close(), MINUTE)));
+  const run = (forMs, stopWhen = undefined) => fleet.run(fleet.time.nowMs + forMs, stopWhen);
+  await run(15 * SECOND);
+  const worlds = fleet.clusters.map(({ simulation }) => simulation.world);
+  const imagesOf = (index) =>
+    worlds[index]
+      .instances()
+      .filter(isOn)
+      .map(({ imageId }) => imageId);
+  return { fleet, hub: fleet.hub, run, worlds, imagesOf, checks: new FleetChecks(fleet) };
+}
+
+test("ten clusters keep the fleet's promises while the hub crashes and is cut off", async () => {
+  const result = await sweepFleet(2, { faultsMs: 4 * MINUTE });
+  expect(result).toMatchObject({ failure: undefined, image: "falls ill" });
+  const { disruptions, quarantinedLaunches, crashes, partitions, freezes } = result;
+  expect(Math.min(disruptions, quarantinedLaunches, crashes, partitions, freezes)).toBeGreaterThan(0);
+}, 300_000);
+
+describe("each check fires on a cluster that takes no orders", () => {
+  const ROGUE = { name: "rogue", join: "never" };
+
+  test.each([
+    ["budget", ({ checks }) => (checks.limits = [{ name: "one", selector: [], nodes: 1 }])],
+    ["budget", ({ checks }) => (checks.limits = [{ name: "none", selector: [], clusters: 0 }])],
+    ["freeze", ({ checks }) => checks.noteAcknowledged("f1", "rogue")],
+  ])("%s", async (rule, expectation) => {
+    const rig = await fleetOf(ROGUE);
+    expectation(rig);
+    rig.worlds[0].scale(WEB, 0);
+    await rig.run(2 * MINUTE, () => rig.checks.breach);
+    expect(rig.checks.breach.rule).toBe(rule);
+  });
+
+  test("image", async () => {
+    const { checks, worlds, run } = await fleetOf(ROGUE);
+    checks.quarantine = { imageId: "ami-bad", clusters: ["canary"] };
+    worlds[0].patch(
+      { kind: "EC2NodeClass", name: "default" },
+      { spec: { amiFamily: "AL2023", amiSelectorTerms: [{ id: "ami-bad" }] } },
+    );
+    worlds[0].scale(WEB, 3);
+    await run(MINUTE, () => checks.breach);
+    expect(checks.breach.rule).toBe("image");
+  });
+});
+
+test("a pin binds launches for pending pods, with the hub down and @latest moved on", async () => {
+  const { fleet, hub, run, worlds, imagesOf } = await fleetOf({ name: "canary" }, { name: "prod" });
+  const [before] = imagesOf(1);
+  await hub.freeze({ reason: "only provisioning may launch" }, "ann");
+  const waves = [{ name: "canary", selector: "kerf.dev/cluster=canary" }, { name: "rest" }];
+  await hub.startRollout(
+    { kind: "ImageRollout", metadata: { name: "next" }, spec: { amiSelectorTerms: [{ id: "ami-next" }], waves } },
+    "ann",
+  );
+  await run(5 * SECOND);
+  await fleet.time.finish(hub.close(), MINUTE);
+  for (const world of worlds) world.releaseImages();
+  await run(3 * MINUTE);
+  for (const world of worlds) world.scale(WEB, 3);
+  await run(20 * SECOND);
+  expect([imagesOf(0), imagesOf(1)]).toEqual([
+    [before, before, "ami-next"],
+    [before, before, before],
+  ]);
+  expect(await replayLog(fleet.clusters[0].log)).toMatchObject({ ok: true });
+});
+
+test("a plan of several waves takes one permit at a time", async () => {
+  const { hub, run, imagesOf, checks } = await fleetOf({ name: "a", scenario: smallCluster({ nodes: 3 }) });
+  await hub.apply(policyOf({ name: "one", nodes: 1 }), "ann");
+  const spec = { amiSelectorTerms: [{ id: "ami-next" }], waves: [{ name: "all", soak: "0s" }] };
+  await hub.startRollout({ kind: "ImageRollout", metadata: { name: "next" }, spec }, "ann");
+  await run(5 * MINUTE);
+  expect([checks.counts, new Set(imagesOf(0))]).toMatchObject([
+    { disruptions: 3, mostAtOnce: 1 },
+    new Set(["ami-next"]),
+  ]);
+  expect(hub.status()).toMatchObject({ permits: [], rollouts: [{ state: "completed" }] });
+});
