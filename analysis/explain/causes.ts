@@ -37,25 +37,25 @@ function editBehind(edits: readonly Edit[], reason: Reason, pool: string | undef
   });
 }
 
-function triggerOf(steps: readonly Step[], reason: Reason): Step | undefined {
+function triggersOf(steps: readonly Step[], reason: Reason): Step[] {
   const of = (topic: Topic) => steps.filter((step) => step.topic === topic);
+  const reportsSince = (sinceMs = 0) => of("health").filter(({ at }) => Date.parse(at) >= sinceMs);
   switch (reason.kind) {
     case "Empty":
     case "ConsolidateAfter":
-      return of("clock").at(-1);
+      return of("clock");
     case "Unhealthy":
+      return reason.sickness ? reportsSince(reason.sickness.sinceMs) : [];
     case "RepairAfter":
-    case "RepairBreaker": {
-      const { sinceMs = 0 } =
-        reason.kind === "Unhealthy" ? (reason.sickness ?? {}) : reason.kind === "RepairAfter" ? reason : {};
-      return of("health").find(({ at }) => Date.parse(at) >= sinceMs);
-    }
+      return reportsSince(reason.sinceMs);
+    case "RepairBreaker":
+      return of("health").slice(-1);
     case "Interrupted":
-      return of("interruption").at(-1);
+      return of("interruption").slice(-1);
     case "Deleted":
-      return of("deletion")[0];
+      return of("deletion").slice(0, 1);
     default:
-      return undefined;
+      return [];
   }
 }
 
@@ -98,7 +98,7 @@ export function historyOf(
   const chosen = new Set([
     ...reasons.flatMap((reason) => [
       editBehind(reason === hold ? edits : before(edits), reason, machine?.poolName),
-      triggerOf(before(steps), reason),
+      ...triggersOf(before(steps), reason),
     ]),
     // A plan that was given up, or a removal that was rolled back, caused nothing that lasts.
     ...decisions.filter(

@@ -19,8 +19,11 @@ export function noteSighting(trail: Trail, record: Foldable): void {
     const topic = isFailing(data.type, data.condition) ? "health" : "other";
     note(topic, `${data.type} is ${status}${reason ? ` (${reason})` : ""}`);
   }
-  if (type === "QueueMessageReceived")
-    note(data.cause ? "interruption" : "routine", `The interruption queue brings: ${summarizeEvent(record)}`, "queue");
+  if (type === "QueueMessageReceived") {
+    // The queue also tells of a termination that Kerf asked for.
+    const isNews = data.cause && !trail.steps.some(({ topic }) => topic === "termination");
+    note(isNews ? "interruption" : "routine", `The interruption queue brings: ${summarizeEvent(record)}`, "queue");
+  }
   if (type === "InstanceStatusObserved") note("health", `EC2's status of ${summarizeEvent(record)}`);
   if (type === "NodeClaimObserved" && data.deletedAtMs === undefined)
     note("routine", `NodeClaim ${data.name} is first seen`, "claim");
