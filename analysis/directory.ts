@@ -25,7 +25,7 @@ export class Directory {
   readonly machines = new Map<string, Identity[]>();
   readonly pods = new Set<string>();
   readonly pools = new Set<string>();
-  /** Only until a suffix's first keyframe has been read. */
+  /** Only until a suffix's first keyframe, or the rows that a lifeboat was given, have been read. */
   #start: Folder | undefined = new Folder();
 
   addState(state: State): void {
@@ -40,7 +40,7 @@ export class Directory {
 
   add(record: Foldable): void {
     this.#start?.add(record);
-    if (this.#start?.state) {
+    if (this.#start?.state && record.type !== "StateCarried") {
       this.addState(this.#start.state);
       for (const claim of this.#start.state.claims.values()) this.#addClaim(claim, claim.nodeName);
       this.#start = undefined;

@@ -9,10 +9,10 @@ import { asAction, asCommandId, asKindAndKey, asName, RULES, SCOPES, type Rules 
 type Schema = z.core.$ZodType;
 type Fields = Record<string, unknown>;
 
-export const FACTS_TABLE = "cluster";
+const FACTS_TABLE = "cluster";
 
 /** Rows of the state, as keyframes carry them. */
-export const isRows = (data: unknown): data is { table: string; rows: unknown[] } =>
+const isRows = (data: unknown): data is { table: string; rows: unknown[] } =>
   isMapping(data) && typeof data.table === "string" && Array.isArray(data.rows);
 
 /** For tables whose keys are more than a name. */

@@ -65,7 +65,7 @@ export const asCommandId = keptIf(/^\d+\.\d+$/);
 export const PROSE_FIELDS = ["message", "detail", "field", "was", "now", "waitingFor", "obstacle", "lost"];
 
 export const RULES: Rules = {
-  ...Object.fromEntries([...PROSE_FIELDS, "cause", "reason", "reasons", "detailType"].map((field) => [field, asText])),
+  ...Object.fromEntries([...PROSE_FIELDS, "cause", "reasons", "detailType"].map((field) => [field, asText])),
   ...Object.fromEntries(
     ["topologyKey", "resource", "driver", "group", "kind", "type", "condition", "clear", "accessModes"].map((field) => [
       field,
@@ -73,6 +73,8 @@ export const RULES: Rules = {
     ]),
   ),
   name: asAnyName,
+  // A freeze, which has an ID, gives its reason in an operator's own words.
+  reason: (value, censor, parent) => ("id" in parent ? censor.names.of(value) : censor.text(value)),
   key: (value, censor, { kind }) => (kind === "TooFewValues" ? censor.key(value) : censor.names.of(value)),
   found: valueOf(({ requirement }) => isMapping(requirement) && requirement.key),
   domain: valueOf(({ topologyKey }) => topologyKey),

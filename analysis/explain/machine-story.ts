@@ -68,6 +68,7 @@ export class MachineStory {
   gone?: { seq: number; atMs: number };
   readonly #folder = new Folder();
   readonly #names: string[];
+  #hasBegun = false;
 
   /** `pdbs` are the keys of those whose edits matter. */
   constructor(
@@ -83,9 +84,10 @@ export class MachineStory {
 
   add(record: Foldable): void {
     const { state } = this.#folder;
-    if (!state) {
+    // A lifeboat's log starts with rows of the state, and then its writer.
+    if (!state || !this.#hasBegun) {
       this.#folder.add(record);
-      if (this.#folder.state) this.#begin(this.#folder.state);
+      if (this.#folder.state && record.type !== "StateCarried") this.#begin(this.#folder.state);
       return;
     }
     this.edits.add(state, record);
@@ -128,6 +130,7 @@ export class MachineStory {
   }
 
   #begin(state: State): void {
+    this.#hasBegun = true;
     this.sieve.tables = undefined;
     const { node, claim = "", instanceId = "" } = this.identity;
     if (node !== undefined && this.#isMine(state, node)) this.moves.push(...(state.clocks.get(node)?.moves ?? []));

@@ -6,6 +6,8 @@ import { Hider } from "../../analysis/anonymize/hider.ts";
 import { Pseudonyms } from "../../analysis/anonymize/pseudonyms.ts";
 import { LogExport } from "../../analysis/export.ts";
 import { replayLog } from "../../analysis/replay.ts";
+import { stageFleet } from "../../hub/simulated/fleet.ts";
+import { smallCluster } from "../../hub/simulated/small-cluster.ts";
 import { MemoryLog } from "../../log/memory.ts";
 import { findLog } from "../../log/open.ts";
 import { builtInCatalog } from "../../producers/catalog/built-in.ts";
@@ -16,6 +18,9 @@ import { Catalog, InstanceType } from "../../schemas/objects/catalog.ts";
 import { Event } from "../../schemas/records.ts";
 import { ANNOTATION, LABEL, TAG } from "../../schemas/well-known.ts";
 import { json, saved, scratch } from "../cli/support.ts";
+import { policyOf } from "../hub/support.ts";
+import { harbour } from "../runtime/lifeboat/support.ts";
+import { nodes, pool, web } from "../simulator/support.ts";
 import { ACCOUNT, privateNames, privateScenario } from "./private-cluster.ts";
 import { options } from "./support.ts";
 
@@ -113,7 +118,7 @@ test("an anonymized log holds no original name, and decides alike from its start
   );
   await fc.assert(property, {
     seed: 8,
-    numRuns: Number(process.env.KERF_PROPERTY_RUNS ?? shapes.length),
+    numRuns: shapes.length,
     endOnFailure: true,
   });
   const derived = [
@@ -126,6 +131,43 @@ test("an anonymized log holds no original name, and decides alike from its start
   ];
   expect([...seen]).toEqual(expect.arrayContaining(derived));
 }, 240_000);
+
+async function expectHiddenAndAlike(source, secrets) {
+  const { log, lines, exporting } = await anonymized(source, KEY);
+  expect(lines.join().match(secrets)).toBeNull();
+  expect(await replayLog(log)).toMatchObject({ ok: true, differences: [] });
+  expect(exporting.report.differenceCount).toBe(0);
+  return lines.join();
+}
+
+test("a cluster's log replays with its fleet's freezes, permits and pins hidden", async () => {
+  const fleet = await stageFleet({ seed: 1, clusters: [{ name: "qwprod", scenario: smallCluster({ nodes: 3 }) }] });
+  const run = (forMs) => fleet.run(fleet.time.nowMs + forMs);
+  await run(15_000);
+  await fleet.hub.apply(policyOf({ name: "qwlimit", nodes: 1 }), "qwann");
+  const spec = { amiSelectorTerms: [{ id: "ami-qwnext" }], waves: [{ name: "qwwave", soak: "0s" }] };
+  await fleet.hub.startRollout({ kind: "ImageRollout", metadata: { name: "qwrollout" }, spec }, "qwann");
+  await run(10_000);
+  await fleet.hub.freeze({ reason: "the launch of qwproduct", until: "90s" }, "qwann");
+  await run(180_000);
+  await fleet.time.finish(fleet.close(), 60_000);
+  const text = await expectHiddenAndAlike(fleet.clusters[0].log, /qw\w+|ip-10-/g);
+  const parts = ['"kind":"Freeze"', '"permits":[{', '"type":"Disrupt"', '"pin":'];
+  expect(parts.filter((part) => !text.includes(part))).toEqual([]);
+});
+
+test("a lifeboat's log, and the gap that it leaves, replay with their hosts and nodes hidden", async () => {
+  const { world, kafka, boats, start, run } = await harbour({ nodes: nodes(1) }, pool(), web(2));
+  start("qwhost");
+  await run(20_000);
+  kafka.unavailable = true;
+  world.scale({ kind: "Deployment", name: "web" }, 5);
+  await run(120_000);
+  kafka.unavailable = false;
+  await run(90_000);
+  expect(await expectHiddenAndAlike([...boats.values()][0], /qwhost|ip-10-|web/g)).toContain("StateCarried");
+  expect(await expectHiddenAndAlike(kafka, /qwhost|ip-10-|web/g)).toContain("GapRecorded");
+});
 
 const CANARY = "qwcanary";
 
@@ -187,9 +229,9 @@ test("stand-ins depend on the key, keep an ID's sort, and survive names such as 
 test("a message keeps its plain words, and loses names, addresses and accounts", () => {
   const censor = newCensor();
   const { of } = censor.names;
-  const pool = of("default");
+  const hiddenPool = of("default");
   expect(censor.text('Pod "shop/cart-1" has "karpenter.sh/do-not-disrupt" annotation in default for 10m')).toBe(
-    `Pod "${of("shop/cart-1")}" has "karpenter.sh/do-not-disrupt" annotation in ${pool} for 10m`,
+    `Pod "${of("shop/cart-1")}" has "karpenter.sh/do-not-disrupt" annotation in ${hiddenPool} for 10m`,
   );
   const hidden = censor.text(
     `arn:aws:iam::${ACCOUNT}:role/billing cannot connect to 10.1.2.3:443, fd00::7 or 東京@acme.example`,
