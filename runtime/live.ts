@@ -6,12 +6,13 @@ import { connectKube } from "../clients/kube-api.ts";
 import { brokersOf } from "../log/kafka/address.ts";
 import { openLog } from "../log/open.ts";
 import { settingsOf, type Config } from "../schemas/config.ts";
-import { InputError } from "../schemas/errors.ts";
+import { InputError, messageOf } from "../schemas/errors.ts";
 import { VERSION } from "../schemas/version.ts";
 import { parseListen } from "./config.ts";
 import { Controller } from "./controller.ts";
 import type { AwsClients, Logger } from "./environment.ts";
 import { openFleetLink } from "./fleet/open.ts";
+import { reportIfNameTaken } from "./fleet/refusal.ts";
 import { serveProbes, type ApiMount } from "./http.ts";
 import { FolderBay, type BayOptions } from "./lifeboat/bay.ts";
 import type { LifeboatOptions } from "./lifeboat/coxswain.ts";
@@ -85,6 +86,10 @@ export async function runLive(config: Config, stop: AbortSignal, api?: ApiMount)
   logger.info({ version: VERSION, mode, apiServer, log: log.location, listen: server.address() }, "Kerf has started");
   try {
     await controller.run(stop);
+  } catch (error) {
+    const refused = { clock: systemClock, kube, log, mode, origin: "live", fleet } as const;
+    await reportIfNameTaken(refused, controller.state).catch((cause: unknown) => warn(messageOf(cause)));
+    throw error;
   } finally {
     server.close();
     fleet.uplink.close();

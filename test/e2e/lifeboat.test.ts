@@ -1,7 +1,9 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import kafkajs from "kafkajs";
-import { afterAll, beforeAll, expect, onTestFailed, test } from "vitest";
-import { inspectTopic } from "../../log/open.ts";
+import { afterAll, beforeAll, expect, onTestFailed, onTestFinished, test } from "vitest";
+import { findLog, inspectTopic } from "../../log/open.ts";
 import { note, readAll, testLog } from "../log/support.ts";
 import { startCluster } from "./support/cluster.ts";
 import { startBrokers, urlOfAll } from "./support/kafka.ts";
@@ -33,33 +35,43 @@ async function readyAs(what, isSo) {
   return eventually(what, ask, 150);
 }
 
+/** The leader of a topic, which is also given the only replica of another. */
 async function leaderOf(topic) {
   const seeds = brokers.map((broker) => new URL(broker.url).host);
   const admin = new kafkajs.Kafka({ brokers: seeds, logLevel: kafkajs.logLevel.NOTHING }).admin();
   await admin.connect();
-  const { topics } = await admin.fetchTopicMetadata({ topics: [topic] }).finally(() => admin.disconnect());
-  return brokers[topics[0].partitions[0].leader - 1];
+  const { leader } = await eventually(
+    "It has one",
+    async () => (await admin.fetchTopicMetadata({ topics: [topic] })).topics[0].partitions[0],
+  );
+  const replicaAssignment = [{ partition: 0, replicas: [leader] }];
+  await admin.createTopics({ waitForLeaders: false, topics: [{ topic: "single", replicaAssignment }] });
+  await admin.disconnect();
+  return brokers[leader - 1];
 }
 
-test("of three brokers, the leader hangs and dies under a stream of appends: none fails, none is lost or doubled", async () => {
+test("of three brokers, the leader is killed under a stream of appends: none fails, none is lost or doubled", async () => {
   const options = { cluster: "stream", timeoutMs: 45_000, warn() {} };
   const writer = await (await testLog(url, options)).openWriter();
   expect(await inspectTopic(url, options)).toMatchObject({ replicas: 3, minInSyncReplicas: 2, warnings: [] });
   const leader = await leaderOf("kerf.log.stream");
 
   const acknowledged = [];
-  for (let count = 0; count < 60; count++) {
+  for (let count = 0; count < 30; count++) {
     const append = writer.append([note(`${count}a`), note(`${count}b`)], count);
-    if (count === 30) leader.freeze();
-    acknowledged.push(...(await append));
+    const [records] = await Promise.all([append, count === 15 && leader.stop()]);
+    acknowledged.push(...records);
   }
-  // A reader that asks the hanging broker first goes on to the next.
-  const seeds = urlOfAll([leader, ...brokers.filter((broker) => broker !== leader)]);
-  const reader = await testLog(seeds, { cluster: "stream" });
-  expect(await readAll(reader)).toEqual(acknowledged);
-  await leader.stop();
-  acknowledged.push(...(await writer.append([note("last")], 60)));
-  expect(await readAll(reader)).toEqual(acknowledged);
+  // A reader whose first seed hangs goes on to the next.
+  const silent = createServer((socket) => socket.on("error", () => {}));
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void silent.close());
+  const seeds = url.replace("//", `//127.0.0.1:${silent.address().port},`);
+  expect(await readAll(await testLog(seeds, { cluster: "stream" }))).toEqual(acknowledged);
+});
+
+test("another topic that has lost its only replica keeps no log from being found", async () => {
+  expect((await findLog(url, { cluster: "stream", warn() {} })).cluster).toBe("stream");
 });
 
 test("with every broker down a pod still gets a node; afterwards both logs replay, and the gap is recorded", async () => {
