@@ -68,7 +68,7 @@ afterAll(async () => {
   rmSync(dir, { recursive: true, force: true });
 });
 
-test.each(["tarball", "git"])(
+test.concurrent.each(["tarball", "git"])(
   "installed from %s, it simulates, replays, serves the dashboard and runs its example",
   async (origin) => {
     const project = await projects[origin];
@@ -109,26 +109,30 @@ test.each(["tarball", "git"])(
   420_000,
 );
 
-test("the package has its types and JSON Schemas", async () => {
-  const project = await projects.git;
-  const program = `
+test.concurrent(
+  "the package has its types and JSON Schemas",
+  async () => {
+    const project = await projects.git;
+    const program = `
     import { decide, Folder, openReader } from "kerf";
     const folder = new Folder();
     for await (const records of (await openReader("log")).read())
       for (const record of records) if (record.type === "PodAdded") record.data.shape.priority.toFixed().length.nonsense;
     if (folder.state) decide(folder.state).verdicts[0]?.subject.name.nonsense;
     folder.state?.nodes.get("a")?.cordoned.nonsense;`;
-  writeFileSync(join(project, "program.ts"), program);
-  const tsc = [join(ROOT, "node_modules/.bin/tsc"), "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"];
-  const errors = await run(project, ...tsc, "program.ts").catch((error) => error.stdout);
-  expect(errors.match(/error TS.*/g)).toEqual(
-    ["number", "string", "boolean"].map(
-      (type) => `error TS2339: Property 'nonsense' does not exist on type '${type}'.`,
-    ),
-  );
+    writeFileSync(join(project, "program.ts"), program);
+    const tsc = [join(ROOT, "node_modules/.bin/tsc"), "--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"];
+    const errors = await run(project, ...tsc, "program.ts").catch((error) => error.stdout);
+    expect(errors.match(/error TS.*/g)).toEqual(
+      ["number", "string", "boolean"].map(
+        (type) => `error TS2339: Property 'nonsense' does not exist on type '${type}'.`,
+      ),
+    );
 
-  for (const name of ["record", "config", "scenario"]) {
-    const path = await run(project, process.execPath, "-p", `require.resolve("kerf/json-schemas/${name}.json")`);
-    expect(JSON.parse(readFileSync(path.trim(), "utf8")).title.toLowerCase()).toContain(name);
-  }
-}, 420_000);
+    for (const name of ["record", "config", "scenario"]) {
+      const path = await run(project, process.execPath, "-p", `require.resolve("kerf/json-schemas/${name}.json")`);
+      expect(JSON.parse(readFileSync(path.trim(), "utf8")).title.toLowerCase()).toContain(name);
+    }
+  },
+  420_000,
+);

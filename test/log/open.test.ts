@@ -70,7 +70,7 @@ test("an export reads the same however it was saved, and only reads", async () =
     gzipSync(utf16),
     clean,
     clean.trim(),
-    `${clean}{"v":1,"clus`,
+
     `\uFEFF${lines.join("\r\n")}\r\n\r\n`,
   ]) {
     writeFileSync(file, text);
@@ -79,6 +79,8 @@ test("an export reads the same however it was saved, and only reads", async () =
   expect(await seqsFrom(await find(file), { keyframeAtMs: 1 })).toEqual([3, 4, 5]);
   expect(await readAll(await find(folder))).toEqual(records);
   await refused((await find(file)).openWriter(), "cannot be written");
+  writeFileSync(file, `${clean}{"v":1,"clus`);
+  await refused(readAll(await find(file)), "export.ndjson is cut off");
   writeFileSync(file, gzipSync(clean).subarray(0, -20));
   await refused(find(file), "Cannot unpack");
   writeFileSync(file, "");
