@@ -67,7 +67,7 @@ function importRules(folder) {
 
 const message = "Replay must give the same answer on any machine: take time, order and chance from the state.";
 const purity = {
-  files: pureFolders.map((folder) => `${folder}/**`),
+  files: [...pureFolders.map((folder) => `${folder}/**`), "hub/deciders/**", "hub/log/{fold,state}.ts"],
   rules: {
     "no-restricted-globals": [
       "error",

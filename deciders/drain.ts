@@ -4,6 +4,7 @@ import type { Action } from "../schemas/commands/index.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { isDaemon, isFinished, isStatic, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import { sampleOf, type Hold } from "../schemas/reasons/holds.ts";
+import { isForced } from "../schemas/reasons/repack.ts";
 import { tolerates } from "../schemas/values/taints.ts";
 import { MINUTE, SECOND, wholeSeconds } from "../schemas/values/time.ts";
 import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
@@ -62,9 +63,7 @@ function enforceDeadline(pass: Pass, pod: Pod, node: string, deadlineMs: number)
 
 /** A plan never evicts a pod that has nowhere to go. A drain that must finish does. */
 const isPaced = (machine: Machine): boolean =>
-  machine.removal?.plan !== undefined &&
-  !isDeleting(machine) &&
-  !("forced" in machine.removal.reason && machine.removal.reason.forced);
+  machine.removal?.plan !== undefined && !isDeleting(machine) && !isForced(machine.removal.reason);
 
 function evict(pass: Pass, machine: Machine, pod: Pod, node: string): Hold | undefined {
   const hold = podProtection(pass, pod) ?? pass.allowances.hold(pod);

@@ -2,6 +2,7 @@ import type { State } from "../projections/state.ts";
 import type { CreateInstanceProfile, ReportClass } from "../schemas/commands/cloud.ts";
 import { refOf } from "../schemas/commands/common.ts";
 import { actionKey, type Action } from "../schemas/commands/index.ts";
+import { latest } from "../schemas/memo.ts";
 import {
   classTags,
   isCurrent,
@@ -112,6 +113,8 @@ function release(pass: Pass, nodeClass: NodeClass): void {
   pass.want(finalizer(nodeClass, false));
 }
 
+const lastUnshown = latest<ReportClass | undefined>();
+
 function tend(pass: Pass, nodeClass: NodeClass): void {
   const { cluster, resolutions, attempts } = pass.state;
   const isLeaving = nodeClass.deletedAtMs !== undefined;
@@ -124,8 +127,11 @@ function tend(pass: Pass, nodeClass: NodeClass): void {
   // The finalizer comes first, so that a profile never outlives its class.
   if (creation && nodeClass.hasFinalizer && !isLeaving) pass.want(creation);
   const failure = creation ? attempts.get(actionKey(creation))?.lastFailure : undefined;
-  const report = reportOf(nodeClass, resolution, failure?.code);
-  if (!isShown(nodeClass, report)) pass.want(report);
+  const unshown = lastUnshown(nodeClass, [resolution, failure?.code], () => {
+    const report = reportOf(nodeClass, resolution, failure?.code);
+    return isShown(nodeClass, report) ? undefined : report;
+  });
+  if (unshown) pass.want(unshown);
 }
 
 /** Keeps each class's finalizer, instance profile and status right, and deletes launch templates that nothing uses. */

@@ -2,6 +2,7 @@ import { isDeleting, isTerminated, type Machine } from "../projections/machines.
 import { actionKey } from "../schemas/commands/index.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import type { Hold } from "../schemas/reasons/holds.ts";
+import { isForced } from "../schemas/reasons/repack.ts";
 import type { Removal, RemovalStep } from "../schemas/removal.ts";
 import { MINUTE } from "../schemas/values/time.ts";
 import { wait, type Verdict } from "../schemas/verdicts.ts";
@@ -9,7 +10,7 @@ import { judgeEmptiness } from "./emptiness.ts";
 import { frozenBeforeDrain } from "./fleet.ts";
 import type { Pass } from "./pass.ts";
 import { machineProtection, occupantsOf } from "./pods.ts";
-import { blockerOf, isForced, isRepack } from "./repack/blockers.ts";
+import { blockerOf, isRepack } from "./repack/blockers.ts";
 import { deletions, takeStep, type Position } from "./removal-steps.ts";
 import { objectionToRepair } from "./repair.ts";
 

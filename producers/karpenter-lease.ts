@@ -1,6 +1,7 @@
-import { z } from "zod";
+import type { z } from "zod";
 import { unlessAborted } from "../clients/abort.ts";
 import { listAll, type KubeClient } from "../clients/kube.ts";
+import { Lease } from "../clients/leases.ts";
 import { SECOND } from "../schemas/values/time.ts";
 import { KARPENTER_LEASE } from "../schemas/well-known.ts";
 import { poll } from "./poll.ts";
@@ -10,17 +11,6 @@ const POLL_EVERY_MS = 5 * SECOND;
 /** How far Karpenter's clock may run behind ours before only watching its renewals can tell that it lives. */
 const SKEW_MS = 15 * SECOND;
 const DEFAULT_DURATION_SECONDS = 15;
-
-const Lease = z.object({
-  metadata: z.object({ namespace: z.string() }),
-  spec: z
-    .object({
-      holderIdentity: z.string().nullish(),
-      renewTime: z.string().nullish(),
-      leaseDurationSeconds: z.number().nullish(),
-    })
-    .default({}),
-});
 
 interface Sighting {
   renewTime: string;

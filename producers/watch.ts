@@ -11,6 +11,7 @@ import { SourceHealth } from "./poll.ts";
 import type { ProducerContext } from "./producer.ts";
 
 const FIRST_BACKOFF_MS = 250;
+const PAGE_TRIES = 10;
 /** A watch that lasts this long was accepted. Watches are started no more often than this. */
 const STEADY_MS = SECOND;
 
@@ -23,49 +24,81 @@ export async function watchKind(kube: KubeClient, mirror: AnyMirror, context: Pr
   const health = new SourceHealth(mirror.kind, context);
   while (!context.signal.aborted) {
     const attempt = new AbortController();
+    const end = () => attempt.abort();
+    context.signal.addEventListener("abort", end);
     try {
-      const resourceVersion = await relist(kube, mirror, context);
-      // In an outage lists may work while watches fail, so there a list alone proves nothing.
-      if (!health.inOutage) health.synced();
-      else {
+      await listAndWatch(kube, mirror, { ...context, drained: () => context.drained(), signal: attempt.signal }, () => {
+        // In an outage lists may work while watches fail, so there a list alone proves nothing.
+        if (!health.inOutage) return health.synced();
         void context.clock.sleep(STEADY_MS, attempt.signal).then(() => {
           if (!attempt.signal.aborted) health.synced();
         });
-      }
-      await follow(kube, mirror, resourceVersion, context);
+      });
     } catch (error) {
       health.lost(error, causeOf(mirror.kind, error));
     }
-    attempt.abort();
+    context.signal.removeEventListener("abort", end);
+    end();
     await health.backOff(FIRST_BACKOFF_MS);
   }
 }
 
-/** Returns the version from which to watch. Only a list that reached its end shows what was deleted. */
-async function relist(kube: KubeClient, mirror: AnyMirror, context: ProducerContext): Promise<string> {
-  const keys = new Set<string>();
-  for (let continueToken: string | undefined; ;) {
-    const page = await unlessAborted(kube.list(mirror.kind, { continueToken }), context.signal);
-    for (const raw of page.items) keys.add(mirror.keyOf(raw));
-    emitAny(
-      context,
-      page.items.flatMap((raw) => mirror.upsert(raw)),
-    );
-    continueToken = page.continueToken;
-    if (!continueToken) {
-      emitAny(context, mirror.removeAllBut(keys));
-      return page.resourceVersion;
+/** Priority and fairness turns large lists away for a moment, which must not cost the pages already read. */
+async function pageOf(kube: KubeClient, kind: WatchedKind, context: ProducerContext, continueToken?: string) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await unlessAborted(kube.list(kind, { continueToken }), context.signal);
+    } catch (error) {
+      if (!continueToken || !hasCode(error, "TooManyRequests") || tries === PAGE_TRIES) throw error;
+      await context.clock.sleep(SECOND, context.signal);
     }
-    await unlessAborted(context.drained(), context.signal);
   }
 }
 
-async function follow(kube: KubeClient, mirror: AnyMirror, from: string, context: ProducerContext): Promise<void> {
+/**
+ * Every page shows the moment of the first, so the watch starts then. Started after a long list, it would find that
+ * version gone, or be far behind while the view counted as whole. Only a list that reached its end shows what was deleted.
+ */
+async function listAndWatch(kube: KubeClient, mirror: AnyMirror, context: ProducerContext, onListed: () => void) {
+  let page = await pageOf(kube, mirror.kind, context);
+  /** Until the list ends: whether each object that it or the watch has told of exists. */
+  let told: Map<string, boolean> | undefined = new Map();
+  async function list(exists: Map<string, boolean>): Promise<void> {
+    for (; ; page = await pageOf(kube, mirror.kind, context, page.continueToken)) {
+      const events = page.items.flatMap((raw) => {
+        const key = mirror.keyOf(raw);
+        if (exists.has(key)) return [];
+        exists.set(key, true);
+        return mirror.upsert(raw);
+      });
+      emitAny(context, events);
+      if (!page.continueToken) break;
+      await unlessAborted(context.drained(), context.signal);
+    }
+    emitAny(context, mirror.removeAllBut(new Set([...exists.keys()].filter((key) => exists.get(key)))));
+    told = undefined;
+    onListed();
+  }
+  const { resourceVersion } = page;
+  const onChange = ({ type, object }: WatchEvent) => told?.set(mirror.keyOf(object), type !== "DELETED");
+  await Promise.all([list(told), follow(kube, mirror, resourceVersion, context, onChange)]);
+}
+
+async function follow(
+  kube: KubeClient,
+  mirror: AnyMirror,
+  from: string,
+  context: ProducerContext,
+  onChange: (event: WatchEvent) => void,
+): Promise<void> {
   const { clock, signal } = context;
   let resourceVersion = from;
   const onEvent = ({ type, object }: WatchEvent) => {
     if (signal.aborted) return;
-    if (type !== "BOOKMARK") emitAny(context, type === "DELETED" ? mirror.remove(object) : mirror.upsert(object));
+    if (type !== "BOOKMARK") {
+      onChange({ type, object });
+      emitAny(context, type === "DELETED" ? mirror.remove(object) : mirror.upsert(object));
+    }
     resourceVersion = Versioned.safeParse(object).data?.metadata.resourceVersion ?? resourceVersion;
   };
   while (!signal.aborted) {

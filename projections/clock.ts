@@ -10,6 +10,13 @@ const MOVES_KEPT = 10;
 
 const later = (a: number | undefined, b: number): number => Math.max(a ?? b, b);
 
+/** Moves nearly always come in order, and sorting is dear. */
+function withMoves(moves: readonly ClockMove[], added: readonly ClockMove[]): ClockMove[] {
+  const all = moves.concat(added);
+  if (all.some((move, index) => move.atMs < (all[index - 1]?.atMs ?? 0))) all.sort((a, b) => a.atMs - b.atMs);
+  return all.length > MOVES_KEPT ? all.slice(-MOVES_KEPT) : all;
+}
+
 function movesOf(clock: PodClock, before: Pod | undefined, after: Pod | undefined, nowMs: number): ClockMove[] {
   const pod = after ?? before;
   if (!pod || pod.resetsClock === false) return [];
@@ -44,7 +51,7 @@ export function moveClock(state: MutableState, before: Pod | undefined, after: P
     ...clock,
     used: true,
     lastPodEventAtMs: added.reduce<number | undefined>((atMs, move) => later(atMs, move.atMs), clock.lastPodEventAtMs),
-    moves: [...clock.moves, ...added].sort((a, b) => a.atMs - b.atMs).slice(-MOVES_KEPT),
+    moves: withMoves(clock.moves, added),
   });
   return added;
 }

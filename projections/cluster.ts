@@ -16,7 +16,7 @@ import { rejectedKey, TABLE_OF, type MutableState } from "./state.ts";
 
 function changePod(state: MutableState, key: string, after: Pod | undefined): void {
   const before = state.pods.get(key);
-  if (after) putPod(state, after);
+  if (after) putPod(state, after, key);
   else dropPod(state, key);
   moveClock(state, before, after);
   noteWaiting(state, key, before, after);

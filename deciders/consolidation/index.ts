@@ -10,7 +10,7 @@ import type { PoolStanding } from "../provisioning/pools.ts";
 import { delayOf } from "../repack/blockers.ts";
 import { backOffOf, isBusy, isStillLearning, standingAdvice, startPlan } from "../repack/start.ts";
 import { exclusionOf, notEvaluated } from "./candidates.ts";
-import { examinationOf, isGathering, isRoundDue, SHORTEST_GAP_MS } from "./timing.ts";
+import { examinationOf, isGathering, isRoundDue, shortestGapMs } from "./timing.ts";
 import { searchPool } from "./round.ts";
 
 const UNDERUTILIZED = { kind: "Underutilized" } as const;
@@ -36,7 +36,7 @@ function consolidatePool(
   const isOwed = !held && candidates.some(isFree);
   const advice = standingAdvice(pass, candidates, ({ kind }) => kind === "Underutilized");
   const isDue =
-    !last || isRoundDue(pass, last, candidates) || (isOwed && !advice && pass.reached(last.atMs + SHORTEST_GAP_MS));
+    !last || isRoundDue(pass, last, candidates) || (isOwed && !advice && pass.reached(last.atMs + shortestGapMs(pass)));
   // While drains use up the budget the cluster is changing too fast for a search to be worth its time.
   const isMoving = held?.reason.kind === "Budget" && held.reason.disrupting > 0;
 

@@ -1,5 +1,6 @@
 import { priceOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
+import { isManaging } from "../../projections/state.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Search } from "../../schemas/repack.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
@@ -8,12 +9,15 @@ import { hasJustMoved } from "./rules.ts";
 import { wasteOf } from "./waste.ts";
 
 /** Rounds that find nothing come less and less often, between these. */
-export const SHORTEST_GAP_MS = 10 * SECOND;
+const SHORTEST_GAP_MS = 10 * SECOND;
 const LONGEST_GAP_MS = 5 * MINUTE;
 /** Waste that grows by this share of the candidates' price starts a round at once. */
 const NOTABLE_WASTE = 0.05;
 /** Nodes that come up for consolidation this close together are planned together, so that no pod moves twice. */
 const GATHER_MS = 30 * SECOND;
+
+/** An observer's advice changes nothing, so in a busy cluster it would find the same again and again. */
+export const shortestGapMs = ({ state }: Pass): number => (isManaging(state) ? SHORTEST_GAP_MS : MINUTE);
 
 const sum = (machines: readonly Machine[], amountOf: (machine: Machine) => number): number =>
   machines.reduce((total, machine) => total + amountOf(machine), 0);
@@ -33,7 +37,7 @@ export function isRoundDue(pass: Pass, last: Search, candidates: readonly Machin
     return !examined || (wasTooSoon && machine.pool !== undefined && !hasJustMoved(pass, machine.pool));
   };
   const hasNews = state.facts.changedSeq > last.roundSeq || candidates.some(isOutdated);
-  if (!hasNews || !pass.reached(last.atMs + SHORTEST_GAP_MS)) return false;
+  if (!hasNews || !pass.reached(last.atMs + shortestGapMs(pass))) return false;
   if (pass.reached(last.atMs + Math.min(SHORTEST_GAP_MS * 2 ** Math.min(last.fruitless, 5), LONGEST_GAP_MS)))
     return true;
   const grownMicros = sum(candidates, (machine) => wasteOf(state, machine).micros) - last.wasteMicros;

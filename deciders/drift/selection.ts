@@ -21,7 +21,7 @@ const OFFERINGS = "offerings@1";
 /** EC2 retires a few offerings at a time, so a catalogue with less than this share of them is taken as partial. */
 const WHOLE_CATALOG_SHARE = 0.9;
 
-export type Selection = Pick<ClassResolution, "images" | "subnets" | "securityGroups" | "clusterDigest">;
+export type Selection = Pick<ClassResolution, "images" | "subnets" | "securityGroups" | "clusterDigest" | "rollsOut">;
 
 /** What the class is known to select now. Unlike a plan, drift may assume nothing. */
 export function selectionOf(state: State, nodeClass: NodeClass | undefined): Selection | undefined {
@@ -56,7 +56,7 @@ export function imageDrift({ claim, instance, labels, stamp }: Launched, selecti
   const now = imageFor(selection, labels)?.id;
   if (!was || now === undefined || idsOf(selection.images).includes(was)) return undefined;
   const then = stamp?.[IMAGES];
-  const isNew = !stamp || (typeof then === "string" && !then.split(", ").includes(now));
+  const isNew = selection.rollsOut ?? (!stamp || (typeof then === "string" && !then.split(", ").includes(now)));
   return isNew ? { cause: "AMIDrift", field: "image", was, now } : undefined;
 }
 

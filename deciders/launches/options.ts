@@ -48,7 +48,7 @@ export function optionsOf(
     .sort((a, b) => a.priceMicros - b.priceMicros);
 }
 
-function offeringOf({ labels }: NodeClaim): Offering | undefined {
+function offeringOfClaim({ labels }: NodeClaim): Offering | undefined {
   const [instanceType, zone] = [labels[LABEL.instanceType], labels[LABEL.zone]];
   const capacityType = CapacityType.options.find((type) => type === labels[LABEL.capacityType]) ?? "on-demand";
   return instanceType === undefined || zone === undefined ? undefined : { instanceType, zone, capacityType };
@@ -61,7 +61,7 @@ export function expectedOffer(
   launch: Launch | undefined,
   claim: NodeClaim | undefined,
 ): Offer | undefined {
-  const launched = launch?.instance ?? (claim?.providerId === undefined ? undefined : offeringOf(claim));
+  const launched = launch?.instance ?? (claim?.providerId === undefined ? undefined : offeringOfClaim(claim));
   if (launched) return offerFor(state, pool, launched);
   const options = optionsOf(state, pool, launch, claim);
   const planned = launch?.plan?.offer;

@@ -2,7 +2,7 @@ import { launchPriceOf } from "../../projections/cost.ts";
 import { measuresOf } from "../../projections/measured.ts";
 import type { State } from "../../projections/state.ts";
 import { instanceLabelsOf } from "../../schemas/instance-labels.ts";
-import { latest } from "../../schemas/memo.ts";
+import { latest, memo } from "../../schemas/memo.ts";
 import { offeringKey, typeNamed, type Catalog, type Offering } from "../../schemas/objects/catalog.ts";
 import { whyNotReady } from "../../schemas/objects/class-resolution.ts";
 import type { Problem } from "../../schemas/objects/common.ts";
@@ -20,7 +20,7 @@ export { imageFor, resolutionOf } from "./resolution.ts";
 export { maxPodsOf } from "./size.ts";
 
 export type OfferProblem = "ClassMissing" | "ClassNotReady" | "NoCatalog" | "NoInstanceType" | "SoldOut";
-export type PoolOffers = { offers: readonly Offer[] } | { problem: OfferProblem; detail: string };
+export type Offered = { offers: readonly Offer[] } | { problem: OfferProblem; detail: string };
 
 function marketOf(state: State, pool: NodePool, catalog: Catalog, resolution: Market["resolution"]): Market {
   const { name } = pool.template.nodeClassRef;
@@ -28,12 +28,12 @@ function marketOf(state: State, pool: NodePool, catalog: Catalog, resolution: Ma
   return { catalog, prices: state.facts.prices, pool, sizing, resolution, measures: measuresOf(state, name) };
 }
 
-const notReady = (name: string, problems: readonly Problem[]): PoolOffers => ({
+const notReady = (name: string, problems: readonly Problem[]): Offered => ({
   problem: "ClassNotReady",
   detail: `EC2NodeClass ${name}: ${problems.map(({ field, message }) => `${field}: ${message}`).join("; ")}`,
 });
 
-function withoutSoldOut(state: State, offers: readonly Offer[]): PoolOffers {
+function withoutSoldOut(state: State, offers: readonly Offer[]): Offered {
   const left = state.soldOut.size === 0 ? offers : offers.filter((offer) => !state.soldOut.has(offeringKey(offer)));
   if (left.length > 0) return { offers: left.length === offers.length ? offers : left };
   return { problem: "SoldOut", detail: `all that the pool allows is sold out (${counted(offers.length, "offering")})` };
@@ -48,7 +48,7 @@ function specsOf({ template }: NodePool, nodeClass: NodeClass | undefined, resol
 }
 
 /** Every node that the pool could launch now. The array is the same one until something that bears on it changes. */
-export function offersOf(state: State, pool: NodePool): PoolOffers {
+export function offersOf(state: State, pool: NodePool): Offered {
   const { nodeClassRef } = pool.template;
   const { name, kind, group } = nodeClassRef;
   if (!isEc2Class(nodeClassRef))
@@ -72,7 +72,9 @@ export function offersOf(state: State, pool: NodePool): PoolOffers {
 
 const lastSpecs = latest<string>();
 const builtOffers = remember<Offer[] | string>();
-const availableOffers = remember<PoolOffers>();
+const availableOffers = remember<Offered>();
+const launchedOffers = latest<Map<string, Offer>>();
+const UNRESOLVED = { subnets: [], images: [] };
 
 /**
  * What an instance that is already launched will be, whether or not the pool could launch it now. Undefined only for a
@@ -83,9 +85,17 @@ export function offerFor(state: State, pool: NodePool, offering: Offering): Offe
   const { catalog } = state.facts;
   const type = catalog && typeNamed(catalog, instanceType);
   if (!type) return undefined;
-  const resolution = resolutionOf(state, pool.template.nodeClassRef.name) ?? { subnets: [], images: [] };
+  const { name } = pool.template.nodeClassRef;
+  const resolution = resolutionOf(state, name) ?? UNRESOLVED;
   const market = marketOf(state, pool, catalog, resolution);
-  const priceMicros = launchPriceOf(market, offering) ?? launchPriceOf({ catalog }, offering) ?? 0;
-  const labels = { ...poolLabelsOf(pool), ...instanceLabelsOf(type), ...placeLabelsOf(market, zone, capacityType) };
-  return { instanceType, zone, capacityType, priceMicros, labels, ...bodyOf(market, type) };
+  const known = launchedOffers(
+    pool,
+    [catalog, market.prices, market.sizing, market.measures, resolution],
+    () => new Map(),
+  );
+  return memo(known, offeringKey(offering), () => {
+    const priceMicros = launchPriceOf(market, offering) ?? launchPriceOf({ catalog }, offering) ?? 0;
+    const labels = { ...poolLabelsOf(pool), ...instanceLabelsOf(type), ...placeLabelsOf(market, zone, capacityType) };
+    return { instanceType, zone, capacityType, priceMicros, labels, ...bodyOf(market, type) };
+  });
 }

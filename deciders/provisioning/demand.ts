@@ -3,11 +3,12 @@ import type { State } from "../../projections/state.ts";
 import type { Waiting } from "../../schemas/launch.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { isForced } from "../../schemas/reasons/repack.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
 import { podProtection } from "../pods.ts";
 import { shieldsNothing } from "../repair-steps.ts";
-import { isForced, isRepack } from "../repack/blockers.ts";
+import { isRepack } from "../repack/blockers.ts";
 
 const LAUNCHES_THAT_MAY_FAIL = 3;
 const STALLED_FOR_MS = 30 * MINUTE;

@@ -1,5 +1,6 @@
 import { initializedAtMs, isDeleting, type Machine } from "../../projections/machines.ts";
 import type { Launch } from "../../schemas/launch.ts";
+import { latest } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isReady, type Node } from "../../schemas/objects/node.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
@@ -8,7 +9,7 @@ import { isStuck } from "../launches/deadlines.ts";
 import { expectedOffer } from "../launches/options.ts";
 import { isPassing } from "../launches/startup.ts";
 import type { Pass } from "../pass.ts";
-import { hostOfNode, hostOfOffer, withRepeatedLabels, type Host } from "../scheduling/host.ts";
+import { closedCopyOf, hostOfNode, hostOfOffer, withRepeatedLabels, type Host } from "../scheduling/host.ts";
 
 /** Room that exists or is on its way. */
 export interface Supply {
@@ -29,9 +30,9 @@ function supplyOfNode(pass: Pass, machine: Machine, node: Node, demand: Demand):
   }
   const openSinceMs = claim ? initializedAtMs(state, machine) : (node.createdAtMs ?? 0);
   if (!claim || openSinceMs !== undefined)
-    return { host: isReady(node) ? host : { ...host, closed: true }, claim: claim?.name, openSinceMs };
+    return { host: isReady(node) ? host : closedCopyOf(host), claim: claim?.name, openSinceMs };
 
-  if (isStuck(pass, machine)) return { host: { ...host, closed: true } };
+  if (isStuck(pass, machine)) return { host: closedCopyOf(host) };
 
   // A device plugin or a CSI driver reports only once it runs.
   const offer = pool && expectedOffer(state, pool, state.launches.get(claim.name), claim);
@@ -45,6 +46,8 @@ function supplyOfNode(pass: Pass, machine: Machine, node: Node, demand: Demand):
   return { host: { ...host, ...booting }, claim: claim.name };
 }
 
+const lastBooting = latest<Host>();
+
 function supplyOfLaunch(
   { state }: Pass,
   name: string,
@@ -57,9 +60,12 @@ function supplyOfLaunch(
   // Whoever launched it has said how large it is, which holds for a type that the catalogue lacks too.
   const stated = !launch?.instance && claim && amountOf(claim.allocatable, "cpu") > 0 ? claim.allocatable : undefined;
   if (!offer && !stated) return [];
-  const body = { labels: {}, attachLimits: {}, ...offer, allocatable: { ...offer?.allocatable, ...stated } };
-  const labels = { ...launch?.plan?.labels, ...claim?.labels };
-  return [{ host: hostOfOffer(name, body, (claim ?? pool?.template)?.taints ?? [], labels), claim: name }];
+  const host = () => {
+    const body = { labels: {}, attachLimits: {}, ...offer, allocatable: { ...offer?.allocatable, ...stated } };
+    const labels = { ...launch?.plan?.labels, ...claim?.labels };
+    return hostOfOffer(name, body, (claim ?? pool?.template)?.taints ?? [], labels);
+  };
+  return [{ host: launch ? lastBooting(launch, [claim, pool, offer], host) : host(), claim: name }];
 }
 
 /** Pods that a plan or a nomination has already sent somewhere keep their place, so that no packing is reshuffled. */

@@ -43,9 +43,10 @@ function promisedTo({ state, commands }: Pass, pool: NodePool, { name }: NodeCla
  */
 export function usageOf(pass: Pass, pool: NodePool, admitting?: string): Resources {
   const { state, machines, commands } = pass;
-  const capacities = machines.flatMap((machine) => {
-    const { node, claim, poolName, instanceId } = machine;
-    if (poolName !== pool.name || !(node ?? claim) || isTerminated(machine)) return [];
+  const own = machines.filter(({ poolName }) => poolName === pool.name);
+  const capacities = own.flatMap((machine) => {
+    const { node, claim, instanceId } = machine;
+    if (!(node ?? claim) || isTerminated(machine)) return [];
     if (!claim || instanceId !== undefined) return [capacityOf(pass, pool, machine)];
     const launch = state.launches.get(claim.name);
     if (claim.name === admitting || (launch?.cancelled && !instanceOf(state, launch))) return [];

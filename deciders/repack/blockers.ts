@@ -2,7 +2,7 @@ import type { Machine } from "../../projections/machines.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isTerminating, isWorkload } from "../../schemas/objects/pod.ts";
 import type { Concern } from "../../schemas/objects/node-pool.ts";
-import type { RepackReason } from "../../schemas/reasons/repack.ts";
+import { isForced, type RepackReason } from "../../schemas/reasons/repack.ts";
 import { keep, wait, type Reason, type Verdict } from "../../schemas/verdicts.ts";
 import { podsToEvict, ridesOut } from "../drain.ts";
 import { pauseOf } from "../emptiness.ts";
@@ -18,7 +18,6 @@ export const CONCERN_OF: Record<RepackReason["kind"], Concern> = {
 };
 
 export const isRepack = (reason: Reason): reason is RepackReason => Object.hasOwn(CONCERN_OF, reason.kind);
-export const isForced = (reason: Pick<Reason, "kind">): boolean => "forced" in reason && reason.forced === true;
 export const budgetReasonOf = ({ kind }: Pick<RepackReason, "kind">) => (kind === "Underutilized" ? kind : "Drifted");
 
 /** As in Karpenter, a grace period lets drift start past what protects pods, and bounds how long that then holds. */

@@ -1,5 +1,6 @@
+import { memo } from "../../schemas/memo.ts";
 import type { Offer } from "../../schemas/offer.ts";
-import { addTo, memo } from "../scheduling/memo.ts";
+import { addTo } from "../scheduling/counts.ts";
 import type { Launch, PoolOffers } from "../scheduling/plan-types.ts";
 
 const familyOf = ({ instanceType }: Offer): string => instanceType.slice(0, instanceType.indexOf("."));

@@ -1,6 +1,7 @@
 import { priceOf } from "../../projections/cost.ts";
 import { initializedAtMs, isDeleting, isTerminated, type Machine } from "../../projections/machines.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
+import { isForced } from "../../schemas/reasons/repack.ts";
 import type { Plan, RepackTarget } from "../../schemas/repack.ts";
 import { hasTaint } from "../../schemas/values/taints.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
@@ -11,7 +12,7 @@ import { consolidationWait } from "../consolidation/candidates.ts";
 import { judgeEmptiness } from "../emptiness.ts";
 import type { Pass } from "../pass.ts";
 import { rotationOf } from "../rotation/due.ts";
-import { blockerOf, budgetReasonOf, delayOf, isForced } from "./blockers.ts";
+import { blockerOf, budgetReasonOf, delayOf } from "./blockers.ts";
 import { movableOn } from "./room.ts";
 import { withDue } from "./start.ts";
 

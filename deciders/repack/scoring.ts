@@ -4,7 +4,7 @@ import { amountOf } from "../../schemas/values/resources.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import type { Host } from "../scheduling/host.ts";
-import { addTo } from "../scheduling/memo.ts";
+import { addTo } from "../scheduling/counts.ts";
 import type { Placement, Room } from "../scheduling/placement.ts";
 
 /** What kube-scheduler spreads a controller's pods by when they say nothing themselves. */

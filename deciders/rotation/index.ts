@@ -1,6 +1,6 @@
 import type { Machine } from "../../projections/machines.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
-import type { Rotation } from "../../schemas/reasons/repack.ts";
+import { isForced, type Rotation } from "../../schemas/reasons/repack.ts";
 import { searchKey, type Search } from "../../schemas/repack.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import { keep, subjectKey, wait } from "../../schemas/verdicts.ts";
@@ -9,7 +9,7 @@ import { judgeEmptiness } from "../emptiness.ts";
 import { hasPermitSince } from "../fleet.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
-import { blockerOf, delayOf, isForced } from "../repack/blockers.ts";
+import { blockerOf, delayOf } from "../repack/blockers.ts";
 import { isRefusal, narrow } from "../repack/proposal.ts";
 import { Proposer } from "../repack/proposer.ts";
 import { isStaying, roomOf } from "../repack/room.ts";

@@ -1,8 +1,9 @@
+import { memo } from "../../schemas/memo.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Selector } from "../../schemas/values/requirements.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import type { Host } from "./host.ts";
-import { addTo, memo } from "./memo.ts";
+import { addTo } from "./counts.ts";
 
 export interface TallyRule {
   /** Pods that it counts match this, which narrows the search for them. Absent: it counts none. */

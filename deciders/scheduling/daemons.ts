@@ -1,10 +1,10 @@
 import type { State } from "../../projections/state.ts";
+import { memo } from "../../schemas/memo.ts";
 import { isDaemon, type Pod } from "../../schemas/objects/pod.ts";
 import type { DaemonSet } from "../../schemas/objects/workloads.ts";
 import { nodeAffinityRejection } from "./constraints/node-affinity.ts";
 import { taintRejection } from "./constraints/taints.ts";
 import type { Host } from "./host.ts";
-import { memo } from "./memo.ts";
 import { Placement } from "./placement.ts";
 
 const due = new WeakMap<readonly Pod[], WeakMap<Host, readonly Pod[]>>();

@@ -1,5 +1,5 @@
 import type { State } from "../../projections/state.ts";
-import { once } from "../../schemas/memo.ts";
+import { memo, once } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { Pod, PodShape } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
@@ -18,7 +18,7 @@ import { spreadCheck, type Outlook } from "./constraints/spread.ts";
 import { taintRejection } from "./constraints/taints.ts";
 import { claimRejection, volumeNeedsOf, volumeRejection, type VolumeNeed } from "./constraints/volumes.ts";
 import type { Host } from "./host.ts";
-import { addTo, memo } from "./memo.ts";
+import { addTo } from "./counts.ts";
 
 type TopologyCheck = (host: Host, outlook?: Outlook) => Rejection | undefined;
 

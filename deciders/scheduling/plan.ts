@@ -1,9 +1,9 @@
-import { once } from "../../schemas/memo.ts";
+import { memo, once } from "../../schemas/memo.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { placementWithDaemons } from "./daemons.ts";
 import type { Host } from "./host.ts";
-import { addTo, memo } from "./memo.ts";
+import { addTo } from "./counts.ts";
 import type { PlanRequest, PodPlan } from "./plan-types.ts";
 import { buy } from "./planner/buy.ts";
 import { choose } from "./planner/choose.ts";

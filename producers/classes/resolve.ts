@@ -113,6 +113,7 @@ export async function resolveClass(
     clusterDigest: eks.value && digestOf(joinSettingsOf(cluster, eks.value)),
     pin: pin?.id,
     pinProblem,
+    rollsOut: pin?.terms && pinProblem === undefined ? (true as const) : undefined,
     problems: [...nodeClass.unsupported, ...problems],
   });
 }

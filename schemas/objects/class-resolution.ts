@@ -21,6 +21,8 @@ export const ClassResolution = z.object({
   /** The fleet's pin that chose the images, and why the pinned one was not to be had. */
   pin: z.string().optional(),
   pinProblem: z.string().optional(),
+  /** The images are a rollout's, which every node must come to run. */
+  rollsOut: z.literal(true).optional(),
   /** The class is ready when there are none. They include those in its `unsupported`. */
   problems: z.array(Problem),
 });

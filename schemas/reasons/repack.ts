@@ -60,3 +60,6 @@ export const REPACK_HOLDS = [
   reason("PodStays", { pod: z.string() }),
   reason("BackOff", { pool: z.string(), misses: z.int(), untilMs: TimeMs }),
 ] as const;
+
+/** Past the deadline that its user set, so that nothing holds it. */
+export const isForced = (reason: { kind: string }): boolean => "forced" in reason && reason.forced === true;

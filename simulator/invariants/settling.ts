@@ -1,5 +1,7 @@
 /** Invariant 7. A stretch is steady while nothing but Kerf, and what follows from it, changes the cluster. */
 import type { LogRecord } from "../../schemas/records.ts";
+import type { Repack } from "../../schemas/repack.ts";
+import { TAG } from "../../schemas/well-known.ts";
 import { isKerf } from "../faults/deployment.ts";
 import { isOn } from "../world/aws/instances.ts";
 import { budgetReasonOf } from "./budgets.ts";
@@ -15,6 +17,9 @@ export class Settling {
   /** A round is a launch that follows the voluntary removal of a node from this same stretch. */
   #rounds = { isOpen: false, fruitless: 0, lowestMicros: Infinity };
 
+  /** By claim: what is left of the price of the nodes that its consolidation removes. The claims of one share it. */
+  readonly #allowances = new Map<string, { micros: number }>();
+
   constructor(private readonly evidence: Evidence) {
     const { world } = evidence;
     world.cluster.of("Job").onChange(() => this.disturb());
@@ -22,6 +27,11 @@ export class Settling {
       if (!isKerf(by)) return;
       this.#launched.add(instance.id);
       if (this.#rounds.isOpen) this.#endRound();
+      const claim = instance.tags[TAG.nodeClaim] ?? "";
+      const allowance = this.#allowances.get(claim);
+      this.#allowances.delete(claim);
+      if (allowance && (allowance.micros -= instance.priceMicros) <= 0)
+        evidence.fail(7, `with ${instance.id}, a consolidation's new nodes cost as much as those that it removes`);
     });
   }
 
@@ -38,10 +48,20 @@ export class Settling {
       if (repeats > MOST_REPEATS) this.evidence.fail(7, `${data.action} has been carried out ${repeats} times`);
     }
     for (const command of type === "Decision" ? data.commands : [])
-      if (command.type === "Disrupt")
+      if (command.type === "Repack") this.#notePlan(command);
+      else if (command.type === "Disrupt")
         this.#rounds.isOpen ||= command.remove.some(
           ({ instanceId, reason }) => budgetReasonOf(reason) && this.#launched.has(instanceId),
         );
+  }
+
+  #notePlan({ remove, launch }: Repack): void {
+    if (remove.some(({ reason }) => reason.kind !== "Underutilized")) return;
+    const going = this.evidence.world
+      .instances()
+      .filter(({ id }) => remove.some(({ instanceId }) => instanceId === id));
+    const allowance = { micros: going.reduce((sum, { priceMicros }) => sum + priceMicros, 0) };
+    for (const { claim } of launch) this.#allowances.set(claim, allowance);
   }
 
   #endRound(): void {

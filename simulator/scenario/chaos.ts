@@ -9,7 +9,9 @@ export const CHAOS = "chaos";
 const POOLS = ["general", "spot", "batch"];
 const SERVICES = ["web", "api", "queue", "search"];
 const AGENT_CONDITIONS = ["AcceleratedHardwareReady", "KernelReady"];
-const STORMY_SECONDS = 15 * 60;
+/** Most storms are short: many small clusters meet more kinds of mishap in an hour than a few long-suffering ones. */
+const STORMY_MINUTES = [2, 2, 2, 3, 3, 4, 6, 15];
+const INCIDENTS_A_MINUTE = 2;
 const LONGEST_SPELL_SECONDS = 180;
 
 /** One thing that happens at that second, and what ends it. */
@@ -54,7 +56,7 @@ function incident(random: Random, second: number): object[] {
   ]);
 }
 
-/** A small cluster to which everything happens for a quarter of an hour, and which must then settle. */
+/** A small cluster to which everything happens for up to a quarter of an hour, and which must then settle. */
 export function chaosScenario(seed: number): Scenario {
   const random = new Random(seed).stream(CHAOS);
   const manifests = [
@@ -65,13 +67,17 @@ export function chaosScenario(seed: number): Scenario {
     guarded(random, "guarded"),
     cronJob(random, "report"),
   ];
-  const calm = `${STORMY_SECONDS + LONGEST_SPELL_SECONDS}s`;
+  const minutes = random.pick(STORMY_MINUTES);
+  const stormySeconds = 60 * minutes;
+  const calm = `${stormySeconds + LONGEST_SPELL_SECONDS}s`;
   const timeline = [
     ...POOLS.map((name) => {
       const annotations = { "kerf.dev/repair-after": random.pick(["1m", "3m", "10m"]) };
       return { at: "0s", patch: { kind: "NodePool", name, with: { metadata: { annotations } } } };
     }),
-    ...Array.from({ length: 30 }, () => incident(random, random.between(0, STORMY_SECONDS))).flat(),
+    ...Array.from({ length: INCIDENTS_A_MINUTE * minutes }, () =>
+      incident(random, random.between(0, stormySeconds)),
+    ).flat(),
     { at: calm, patch: { kind: "CronJob", name: "report", with: { spec: { suspend: true } } } },
     // Protected pods and full pools may hold a drain for ever, and rightly.
     { at: calm, scale: { name: "guarded", replicas: 0 } },
@@ -87,7 +93,7 @@ export function chaosScenario(seed: number): Scenario {
       duration: "90m",
       untilSettled: "12m",
       mustSettle: true,
-      faultsUntil: `${STORMY_SECONDS}s`,
+      faultsUntil: `${stormySeconds}s`,
       instanceFamilies: FAMILIES,
       nodes: [{ pool: "general", instanceType: "m6i.xlarge", count: random.between(1, 6), age: "1h" }],
       timeline,

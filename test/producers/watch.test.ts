@@ -130,3 +130,23 @@ test("stops without a word, even in a list that never answers", async () => {
   await done;
   expect(await after(10_000)).toEqual([]);
 });
+
+test("watches from the first page on, and lets no later page undo what the watch has told", async () => {
+  const { server, context, watch, after } = stage(["a", "b", "c", "d"]);
+  server.beforePage = (offset) => offset > 0 && context.clock.sleep(90_000);
+  await after(0);
+  watch().send({ type: "DELETED", object: namespace("c", "11") });
+  watch().send({ type: "ADDED", object: namespace("e", "12") });
+  expect(await after(1)).toEqual(["NamespaceObserved e"]);
+  expect(await after(90_000)).toEqual(["NamespaceObserved d", "WatchSynced"]);
+});
+
+test("asks again for a later page that is turned away, and keeps the earlier ones", async () => {
+  const { server, after } = stage(["a", "b", "c"]);
+  let refusals = 3;
+  server.beforePage = (offset) => {
+    if (offset > 0 && refusals-- > 0) throw new CallError("throttled", "TooManyRequests", "Too many requests");
+  };
+  expect((await after(3000)).slice(2)).toEqual(["NamespaceObserved c", "WatchSynced"]);
+  expect(server.listedAtMs).toEqual([0]);
+});

@@ -3,7 +3,10 @@ import { expect, test } from "vitest";
 import { replayFailure } from "../../analysis/sweep.ts";
 import { MemoryLog } from "../../log/memory.ts";
 import { emptyState } from "../../projections/state.ts";
+import { WATCHED_KINDS } from "../../schemas/observations.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
+import { Watching } from "../../simulator/faults/watching.ts";
+import { Random } from "../../simulator/random.ts";
 import { simulate, stage } from "../../simulator/simulate.ts";
 import { nodes, pool, scenarioOf, web } from "./support.ts";
 
@@ -57,6 +60,40 @@ test("1: evicting a pod with do-not-disrupt", async () => {
   const { kube, pod, call, breach } = await rogue(1, pool(), web(1, { annotations }));
   await call(kube.evict(pod));
   expect(breach()).toMatch(/^1: .* in spite of karpenter.sh\/do-not-disrupt/);
+});
+
+test.each([
+  ["1h", /^1: .* in spite of/],
+  ["1s", /^$/],
+])(
+  "1: do-not-disrupt on an expired node whose terminationGracePeriod is %s",
+  async (terminationGracePeriod, expected) => {
+    const annotations = { "karpenter.sh/do-not-disrupt": "true" };
+    const expiring = pool();
+    Object.assign(expiring.spec.template.spec, { expireAfter: "1s", terminationGracePeriod });
+    const { kube, pod, call, breach } = await rogue(1, expiring, web(1, { annotations }));
+    await call(kube.evict(pod));
+    expect(breach() ?? "").toMatch(expected);
+  },
+);
+
+test("6: a watch counts as lost from the moment of its abort, and not from when its last event has come", async () => {
+  const { world, kube, time, call } = await rogue(0, pool());
+  const life = { unlessDead: (work) => work(), hear: (work) => work, deliver: (work) => work() };
+  const weather = { unwatchable: [], lateMs: 0 };
+  const watching = new Watching(kube, world, life, weather, new Random(1));
+  for (const kind of WATCHED_KINDS) await call(watching.list(kind));
+  const { resourceVersion } = await call(watching.list("Pod"));
+  const stop = new AbortController();
+  const ended = watching.watch("Pod", resourceVersion, () => {}, stop.signal).catch(() => {});
+  await time.runFor(SECOND);
+  expect(watching.knowledge.lost).toBeUndefined();
+
+  stop.abort();
+  expect(watching.knowledge.lost).toBe("Pod");
+  await call(watching.list("Pod"));
+  await call(ended);
+  expect(watching.knowledge.lost).toBeUndefined();
 });
 
 test("1: deleting a pod past its PDB", async () => {
@@ -149,6 +186,19 @@ test("7: launching and removing nodes round after round", async () => {
   expect(breach()).toBeUndefined();
   await launch("f");
   expect(breach()).toMatch(/^7: 4 times/);
+});
+
+test.each([
+  ["Underutilized", /^7: with i-\w+, a consolidation's new nodes cost as much/],
+  ["Drifted", /^$/],
+])("7: a plan for %s nodes that launches as much as it removes", async (kind, expected) => {
+  const { world, decide, launch, breach } = await rogue(2, pool());
+  const remove = world.instances().map(({ id }) => ({ instanceId: id, reason: { kind } }));
+  decide([{ type: "Repack", remove, launch: [{ claim: "a" }, { claim: "b" }] }]);
+  await launch("a");
+  expect(breach()).toBeUndefined();
+  await launch("b");
+  expect(breach() ?? "").toMatch(expected);
 });
 
 test("7: the same action without end", async () => {

@@ -1,10 +1,11 @@
 import type { State } from "../../../projections/state.ts";
+import { memo } from "../../../schemas/memo.ts";
 import type { Pod, PodAffinityTerm } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { own } from "../../../schemas/values/scalars.ts";
 import { PodMatcher, type Census } from "../census.ts";
 import type { Host } from "../host.ts";
-import { addTo, memo } from "../memo.ts";
+import { addTo } from "../counts.ts";
 import { requiredTerms, tallyOfTerms, termSelects } from "./pod-terms.ts";
 
 export function podAntiAffinityCheck(state: State, census: Census, pod: Pod): (host: Host) => Rejection | undefined {

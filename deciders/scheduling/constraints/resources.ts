@@ -1,7 +1,7 @@
+import { memo } from "../../../schemas/memo.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { amountOf, type Resources } from "../../../schemas/values/resources.ts";
-import { memo } from "../memo.ts";
 
 /** What the pods of one host request, by resource. */
 export type Usage = Map<string, number>;

@@ -1,4 +1,4 @@
-import { memo } from "../memo.ts";
+import { memo } from "../../../schemas/memo.ts";
 import type { Lane } from "./cells.ts";
 import { holds } from "./dimensions.ts";
 import { isAffordable } from "./limits.ts";

@@ -1,5 +1,5 @@
 import { own } from "../../../schemas/values/scalars.ts";
-import { addTo } from "../memo.ts";
+import { addTo } from "../counts.ts";
 import { pack, type PackItem, type Packing } from "../packing/pack.ts";
 import { binTypesOf, type BinType } from "./bin-types.ts";
 import { bestLanes, gradeOf, type Lane } from "./cells.ts";

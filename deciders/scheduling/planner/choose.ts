@@ -1,6 +1,6 @@
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
-import { addTo } from "../memo.ts";
+import { addTo } from "../counts.ts";
 import { book, hostFor, pinnedKeysOf, servesAs } from "./drafts.ts";
 import { applyCharge, isAffordable } from "./limits.ts";
 import { preferenceScorer, preferredKeysOf } from "./preferences.ts";

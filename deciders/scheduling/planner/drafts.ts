@@ -1,6 +1,7 @@
+import { memo } from "../../../schemas/memo.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import type { Host } from "../host.ts";
-import { addTo, memo } from "../memo.ts";
+import { addTo } from "../counts.ts";
 import { holds, plus } from "./dimensions.ts";
 import type { Group } from "./group.ts";
 import { applyCharge, chargeOf, isAffordable, limitRejection } from "./limits.ts";

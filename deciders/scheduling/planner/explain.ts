@@ -1,9 +1,9 @@
+import { memo } from "../../../schemas/memo.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { allows } from "../../../schemas/values/requirements.ts";
 import { own } from "../../../schemas/values/scalars.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import { hostPortRejection } from "../constraints/host-ports.ts";
-import { memo } from "../memo.ts";
 import type { Unplaced } from "../plan-types.ts";
 import { isUsable } from "./cells.ts";
 import { holds, timesHeld } from "./dimensions.ts";

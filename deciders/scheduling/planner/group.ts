@@ -1,3 +1,4 @@
+import { memo } from "../../../schemas/memo.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import type { Requirement } from "../../../schemas/values/requirements.ts";
@@ -9,7 +10,6 @@ import type { Outlook } from "../constraints/spread.ts";
 import { taintRejection } from "../constraints/taints.ts";
 import { volumeRejection, type VolumeNeed } from "../constraints/volumes.ts";
 import type { Host } from "../host.ts";
-import { memo } from "../memo.ts";
 import { cellsOf, outlookOf, type Cell } from "./cells.ts";
 import { labelVariants } from "./open-labels.ts";
 import { podRulesOf, relationsOf, type Relations } from "./relations.ts";

@@ -1,8 +1,8 @@
+import { memo } from "../../../schemas/memo.ts";
 import type { Pod, PodShape } from "../../../schemas/objects/pod.ts";
 import { canonicalJson } from "../../../schemas/values/canonical.ts";
 import { own, type Labels } from "../../../schemas/values/scalars.ts";
 import { daemonPodsOf } from "../daemons.ts";
-import { memo } from "../memo.ts";
 import { bestLanes, cellsOf } from "./cells.ts";
 import { Group } from "./group.ts";
 import { podRulesOf } from "./relations.ts";

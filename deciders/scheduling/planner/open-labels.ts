@@ -1,7 +1,7 @@
 import { isWellKnownLabel } from "../../../schemas/instance-labels.ts";
+import { memo } from "../../../schemas/memo.ts";
 import { allows, type Requirement } from "../../../schemas/values/requirements.ts";
 import type { Labels } from "../../../schemas/values/scalars.ts";
-import { memo } from "../memo.ts";
 import type { PoolOffers } from "../plan-types.ts";
 
 const MOST_VARIANTS = 32;

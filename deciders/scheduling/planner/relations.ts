@@ -1,4 +1,5 @@
 import type { State } from "../../../projections/state.ts";
+import { memo } from "../../../schemas/memo.ts";
 import type { Pod, PodAffinityTerm, PodShape, SpreadConstraint } from "../../../schemas/objects/pod.ts";
 import type { Selector } from "../../../schemas/values/requirements.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
@@ -7,7 +8,6 @@ import { nodeRequirementsOf } from "../constraints/node-affinity.ts";
 import { termSelects } from "../constraints/pod-terms.ts";
 import { spreadCounts } from "../constraints/spread.ts";
 import { daemonPodsOf } from "../daemons.ts";
-import { memo } from "../memo.ts";
 import type { Group } from "./group.ts";
 import { daemonKeysOf } from "./source.ts";
 import type { Work } from "./types.ts";

@@ -1,7 +1,7 @@
+import { memo } from "../../../schemas/memo.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import { keyOf } from "../../../schemas/objects/common.ts";
 import type { Host } from "../host.ts";
-import { memo } from "../memo.ts";
 import { settle } from "./drafts.ts";
 import type { Group } from "./group.ts";
 import type { Member, Work } from "./types.ts";

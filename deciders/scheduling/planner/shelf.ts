@@ -1,7 +1,7 @@
+import { memo } from "../../../schemas/memo.ts";
 import type { Offer } from "../../../schemas/offer.ts";
 import { own } from "../../../schemas/values/scalars.ts";
 import { REPEATED_LABELS } from "../host.ts";
-import { memo } from "../memo.ts";
 
 const MOST_CACHED_PARTITIONS = 64;
 const ACCELERATOR_LABELS = ["gpu", "accelerator"].map((kind) => `karpenter.k8s.aws/instance-${kind}-count`);
