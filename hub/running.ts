@@ -216,7 +216,7 @@ export class RunningHub implements Hub {
       if (posts.length === 0) return;
       for (const heard of this.#roster.clusters().values())
         if (this.#roster.isLive(heard))
-          this.#trends.note(heard.id, heard.summary.figures.costMicros, this.parts.clock.monotonicMs());
+          this.#trends.note(heard.id, heard.summary.figures, this.parts.clock.monotonicMs());
     } catch (error) {
       if (!this.#sourceProblems.has(location) && !this.#closed.signal.aborted) this.parts.warn(messageOf(error));
       this.#sourceProblems.set(location, messageOf(error));

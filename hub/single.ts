@@ -45,7 +45,7 @@ export class SingleCluster {
       kind: "log",
     } as const;
     const sighting = { ...sightingOfState(state, address), labels: this.labels };
-    this.#trends.note(sighting.id, sighting.figures?.costMicros ?? 0, nowMs);
+    if (sighting.figures) this.#trends.note(sighting.id, sighting.figures, nowMs);
     const hub = { role: "viewer", version: VERSION } as const;
     const view = { nowMs, hub, problems: [], state: emptyFleet(), sightings: [sighting], trends: this.#trends };
     return statusOf(view, selectorFrom(selector));

@@ -32,6 +32,8 @@ export interface FleetOptions {
   startMs?: number;
   /** A folder or `kafka://`, to which `run` copies every log. Memory then holds a cluster's only from its last keyframe. */
   folder?: string;
+  /** The size cap of each embedded copy. */
+  maxBytes?: number;
   warn?: (message: string) => void;
 }
 
@@ -100,9 +102,9 @@ export class SimulatedFleet {
   }
 
   async keepCopyOf(log: MemoryLog): Promise<void> {
-    const { folder, warn = () => undefined } = this.options;
+    const { folder, maxBytes, warn = () => undefined } = this.options;
     if (folder !== undefined)
-      this.#copies.set(log, await LogCopy.open(this.#placeOf(log), { cluster: log.cluster, warn }));
+      this.#copies.set(log, await LogCopy.open(this.#placeOf(log), { cluster: log.cluster, maxBytes, warn }));
   }
 
   async run(untilMs: number, stopWhen?: () => boolean): Promise<void> {

@@ -51,9 +51,9 @@ export function totalsOf(sightings: readonly Sighting[]): Omit<FleetStatus["tota
 export class Trends {
   readonly #points = new Map<string, { atMs: number; costMicros: number }[]>();
 
-  note(id: string, costMicros: number, atMs: number): void {
+  note(id: string, { costMicros, isPartial }: Figures, atMs: number): void {
     const points = this.#points.get(id) ?? [];
-    if (atMs - (points.at(-1)?.atMs ?? -Infinity) < TREND_STEP_MS) return;
+    if (isPartial || atMs - (points.at(-1)?.atMs ?? -Infinity) < TREND_STEP_MS) return;
     const recent = points.filter((point) => atMs - point.atMs < TREND_POINTS * TREND_STEP_MS);
     this.#points.set(id, [...recent, { atMs, costMicros }]);
   }

@@ -1,4 +1,4 @@
-import { liveKarpenter } from "../../deciders/view.ts";
+import { liveKarpenter, staleness } from "../../deciders/view.ts";
 import { pricesAreEstimated } from "../../projections/cost.ts";
 import { initializedAtMs, machinesOf } from "../../projections/machines.ts";
 import { failuresOf } from "../../projections/repair.ts";
@@ -46,6 +46,7 @@ export function figuresOf(state: State): Figures {
       (!machine.claim || initializedAtMs(state, machine) !== undefined),
   );
   return {
+    isPartial: staleness(state) !== undefined || !state.facts.catalog,
     nodes: usage.nodes,
     pods: state.pods.size,
     pendingPods: state.waiting.size,

@@ -13,6 +13,8 @@ const Count = z.int().nonnegative();
 const Use = z.object({ requested: z.number().nonnegative(), allocatable: z.number().nonnegative() });
 
 export const Figures = z.object({
+  /** Its view is not whole, or it has no prices yet. */
+  isPartial: z.boolean().optional(),
   nodes: Count,
   pods: Count,
   pendingPods: Count,

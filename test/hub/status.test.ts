@@ -46,6 +46,15 @@ test("a cluster that stops reporting is marked, keeps its figures, and comes bac
   expect(rig.row("a")).toMatchObject({ freshness: "live", problems: [], costTrend: [2, 2, 2, 2] });
 });
 
+test("figures from a view that is not whole stay out of the trend", async () => {
+  const rig = new Rig();
+  for (const figures of [{ isPartial: true, costMicros: 0 }, {}]) {
+    rig.post("a", summaryOf("a", { figures, atMs: rig.time.nowMs }));
+    await rig.run();
+  }
+  expect(rig.row("a").costTrend).toEqual([2, 2]);
+});
+
 test("two clusters of one name are told apart, and each gets its own orders", async () => {
   const rig = new Rig();
   const [[one], [other]] = [await rig.join({ twin: { ring: "0" } }), await rig.join({ twin: {} })];
