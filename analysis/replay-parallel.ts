@@ -1,5 +1,6 @@
 /** Each keyframe starts a stretch that can be replayed alone, so a long log is shared among threads. */
 import { once } from "node:events";
+import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import type { Log } from "../log/log.ts";
 import { replayLog, type ReplayOptions, type ReplayReport } from "./replay.ts";
@@ -7,6 +8,7 @@ import { lastHeader, Sieve, sift } from "./sift.ts";
 
 /** Below this a thread takes longer to warm up than it saves. */
 const LEAST_RECORDS_A_THREAD = 100_000;
+const MOST_THREADS = 8;
 
 /** From the start of one keyframe to the end of another, which the next stretch then starts at. */
 export interface Stretch {
@@ -36,7 +38,7 @@ async function keyframeAfter(log: Log, afterSeq: number) {
 }
 
 /** At most `count` stretches of about one length, that together are the log. */
-export async function stretchesOf(log: Log, count: number, leastRecords = LEAST_RECORDS_A_THREAD) {
+export async function stretchesOf(log: Log, count: number, leastRecords: number) {
   const lastSeq = (await lastHeader(log))?.seq ?? 0;
   let firstSeq = lastSeq;
   for await (const [first] of log.read()) {
@@ -91,14 +93,19 @@ async function reportOf(worker: Worker, onRecords: (records: number) => void): P
   return report;
 }
 
-/** As `replayLog`, on up to `threads` threads. Each opens the log anew, at `source`. */
+/** As `replayLog`, on up to `threads` threads, or as many as pay off. Each opens the log anew, at `source`. */
 export async function replayInParallel(
   log: Log,
   source: Pick<Assignment, "location" | "observer">,
-  { threads, diff, onProgress }: Omit<ReplayOptions, "from" | "lastSeq"> & { threads: number },
+  { threads, diff, onProgress }: Omit<ReplayOptions, "from" | "lastSeq"> & { threads?: number },
 ): Promise<ReplayReport> {
   // Whatever keeps the log from being shared out is for the reading to report, in its turn.
-  const { stretches = [], length = 0 } = (await stretchesOf(log, threads).catch(() => undefined)) ?? {};
+  const { stretches = [], length = 0 } =
+    (await stretchesOf(
+      log,
+      threads ?? Math.min(availableParallelism(), MOST_THREADS),
+      threads ? 1 : LEAST_RECORDS_A_THREAD,
+    ).catch(() => undefined)) ?? {};
   const [own, ...others] = stretches;
   if (!own || others.length === 0) return replayLog(log, { diff, onProgress });
 

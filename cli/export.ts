@@ -78,7 +78,7 @@ export async function exportSource(terminal: Terminal, sources: string[], flags:
   const report = await (location === undefined ? write(await ofDumps()) : withLog(location, options, write));
   if (report.differenceCount)
     terminal.warn(
-      `this Kerf makes ${counted(report.differenceCount, "decision")} of the export otherwise than recorded. If it replays the original without a difference, leave out --since, or report that`,
+      `this Kerf makes ${counted(report.differenceCount, "decision")} of the export otherwise than recorded; kerf replay on the original shows whether it does there too`,
     );
   if (flags.out === "-" || flags.legend === "-") return;
   await (flags.output === "json"

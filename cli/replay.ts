@@ -1,5 +1,4 @@
 import { stat } from "node:fs/promises";
-import { availableParallelism } from "node:os";
 import { replayInParallel } from "../analysis/replay-parallel.ts";
 import type { ReplayReport } from "../analysis/replay.ts";
 import { FLEET_LOG } from "../schemas/fleet/records.ts";
@@ -51,14 +50,12 @@ function reportLines(report: ReplayReport): Line[] {
   ];
 }
 
-const MOST_THREADS = 8;
-
 /** Returns whether the log passed. */
 export async function replay(terminal: Terminal, source: string, flags: ReplayFlags) {
   const { diff, observer } = flags;
   // What comes through a pipe can be opened only once.
   const isPiped = source === "-" || (await stat(source).catch(() => undefined))?.isFIFO();
-  const threads = isPiped ? 1 : (flags.threads ?? Math.min(availableParallelism(), MOST_THREADS));
+  const threads = isPiped ? 1 : flags.threads;
   const onProgress = recordProgress(terminal, "Replaying");
   const report = await withRecords(terminal, source, flags, async (log) =>
     log.cluster === FLEET_LOG

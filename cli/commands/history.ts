@@ -78,7 +78,11 @@ export function defineHistory(program: Command, terminal: Terminal): void {
   )
     .argument("<source>", LOG)
     .option("--diff", "list every difference, and not only the first")
-    .option("--threads <count>", "for a long log (default: one for each core, up to 8)", wholeNumber(1, 64))
+    .option(
+      "--threads <count>",
+      "share the log among this many (default: for a long log, one for each core, up to 8)",
+      wholeNumber(1, 64),
+    )
     .action(async (source: string, flags: ReplayFlags) => {
       if (!(await (await import("../replay.ts")).replay(terminal, source, flags))) throw new CheckFailed();
     });

@@ -8,7 +8,7 @@ import { findLog } from "../../log/open.ts";
 import { EVENT_TYPES } from "../../schemas/records.ts";
 import { json, saved, scratch } from "../cli/support.ts";
 import { CLASS, nodes, pool, web } from "../simulator/support.ts";
-import { exampleLog, NODE, options } from "./support.ts";
+import { CLAIM, exampleLog, NODE, options } from "./support.ts";
 
 async function all(batches) {
   const records = [];
@@ -70,4 +70,22 @@ test("the chain of causes runs from a pool's edit to AWS's request, and sifting 
 
   const selected = await all((await selectRecords(log, { node: old, types: ["Outcome"] })).batches);
   expect(selected.filter(({ data }) => data.action.startsWith("EvictPod"))).toHaveLength(2);
+});
+
+test("following a node goes on from its past records without a gap or a repeat", async () => {
+  const { log, at } = await exampleLog();
+  const stop = new AbortController();
+  const types = ["NodeAdded", "NodeRemoved", "ObjectRemoved"];
+  const seen = [];
+  for await (const batch of (await selectRecords(log, { node: NODE, types, follow: true, signal: stop.signal }))
+    .batches) {
+    const wasEmpty = seen.length === 0;
+    seen.push(...batch.map(({ type, data }) => `${type} ${data.name ?? data.key}`));
+    if (wasEmpty && seen.length > 0) {
+      const removals = ["another", NODE].map((key) => ({ type: "NodeRemoved", data: { key } }));
+      await at(1, ...removals, { type: "ObjectRemoved", data: { kind: "NodeClaim", key: CLAIM } });
+    }
+    if (seen.length >= 3) stop.abort();
+  }
+  expect(seen).toEqual([`NodeAdded ${NODE}`, `NodeRemoved ${NODE}`, `ObjectRemoved ${CLAIM}`]);
 });
