@@ -33,11 +33,11 @@ export function* objectsOf(size, { managedFields = false } = {}) {
 }
 
 /** The path of a JSON dump: a List with one object on each line, or with `indent: 4` as kubectl prints it. */
-export function dumpFileOf(size, { indent = 0, managedFields = false } = {}) {
-  return cachedFile(`${nameOf(size)}-indent-${indent}${managedFields ? "-managed" : ""}.json`, (path) => {
+export function dumpFileOf(size, { indent = 0 } = {}) {
+  return cachedFile(`${nameOf(size)}-indent-${indent}.json`, (path) => {
     const file = openSync(path, "w");
     let separator = '{"apiVersion":"v1","items":[\n';
-    for (const object of objectsOf(size, { managedFields })) {
+    for (const object of objectsOf(size)) {
       writeFileSync(file, separator + JSON.stringify(object, undefined, indent));
       separator = ",\n";
     }

@@ -5,19 +5,25 @@ import { lineAt } from "./lines.ts";
 /** A mapping with a bare key, such as `{kind: Pod}`, is YAML. */
 export const looksLikeJson = (text: string): boolean => /^\s*(\[\s*)*(\{\s*("|\}|$)|(?<=\[\s*)(\]|$))/.test(text);
 
-const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_MAPPING, CLOSE_MAPPING] = Buffer.from('"\\[]{}');
+/** Where the string that opens at `start` has its closing quote: the first after an even number of backslashes. */
+function closingQuote(text: string, start: number): number {
+  for (let at = start; (at = text.indexOf('"', at + 1)) >= 0;) {
+    let backslashes = 0;
+    while (text[at - backslashes - 1] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
+}
 
 /** Where the list or mapping that opens at `start` ends. */
 function endOfValue(text: string, start: number): number {
   let depth = 0;
-  let inString = false;
   for (let at = start; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code === QUOTE) inString = !inString;
-    else if (inString) at += code === BACKSLASH ? 1 : 0;
-    else if (code === OPEN_LIST || code === OPEN_MAPPING) {
+    const character = text[at];
+    if (character === '"') at = closingQuote(text, at);
+    else if (character === "[" || character === "{") {
       if (++depth > MAX_DEPTH) throw tooDeep(lineAt(text, at));
-    } else if ((code === CLOSE_LIST || code === CLOSE_MAPPING) && --depth === 0) return at + 1;
+    } else if ((character === "]" || character === "}") && --depth === 0) return at + 1;
   }
   throw new InputError(`is cut off, or lacks a quote or bracket: the JSON from line ${lineAt(text, start)} never ends`);
 }

@@ -17,7 +17,10 @@ export type Labels = z.infer<typeof Labels>;
 
 /** Looks up a key that a user chose, which may be `constructor`. */
 export function own<T>(record: Readonly<Record<string, T>>, key: string): T | undefined {
-  return Object.hasOwn(record, key) ? record[key] : undefined;
+  const value = record[key];
+  // All that a plain object inherits is functions and `__proto__`, and asking about every key is slow.
+  const mayBeInherited = typeof value === "function" || key === "__proto__";
+  return mayBeInherited && !Object.hasOwn(record, key) ? undefined : value;
 }
 
 /** The API server sends keys in order, and seeing that they are is much quicker than sorting them. */

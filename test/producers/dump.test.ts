@@ -40,7 +40,7 @@ const typedLists = Array.from(new Set(items.map(({ kind }) => kind)), (kind) => 
 const logs = "\n==== START logs for container a of pod b/c ====\n{ log==== END logs for container a of pod b/c ====\n";
 const foreign = [
   { ...rawNode(), apiVersion: "longhorn.io/v1beta2" },
-  { apiVersion: "v1", kind: "Secret" },
+  { apiVersion: "v1", kind: "Secret", stringData: { path: "C:\\", brackets: '"]}\\"]' } },
 ];
 const padding = Array(50).fill({ apiVersion: "v1", kind: "ConfigMap", data: { text: "x".repeat(100_000) } });
 

@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import { createInterface } from "node:readline";
 import { KUBE_KINDS } from "../../../dist/schemas/kube-kinds.js";
 import { dumpFileOf } from "../cluster.js";
+import { withManagedFields } from "../cluster/metadata.js";
 
 /** Where each object lies in the dump, which has one on each line, in ASCII. */
 async function placesByPlural(path) {
@@ -12,19 +13,24 @@ async function placesByPlural(path) {
   let offset = 0;
   for await (const line of createInterface({ input: createReadStream(path, { highWaterMark: 2 ** 20 }) })) {
     const kind = /^\{"apiVersion":"[^"]+","kind":"(\w+)"/.exec(line)?.[1];
-    if (kind) places.get(KUBE_KINDS[kind].plural).push({ offset, length: line.lastIndexOf("}") + 1 });
+    if (kind) places.get(KUBE_KINDS[kind].plural).push({ kind, offset, length: line.lastIndexOf("}") + 1 });
     offset += line.length + 1;
   }
   return places;
 }
 
 export async function startApiServer(size) {
-  const path = dumpFileOf(size, { managedFields: true });
+  const path = dumpFileOf(size);
   const [file, places] = [openSync(path), await placesByPlural(path)];
-  function read({ offset, length }) {
+  const managedFields = new Map();
+  /** With the `managedFields` that the dump lacks, which are nearly half of what a real server sends. */
+  function read({ kind, offset, length }) {
     const bytes = Buffer.allocUnsafe(length);
     readSync(file, bytes, 0, length, offset);
-    return bytes.toString("latin1");
+    const text = bytes.toString("latin1");
+    if (!managedFields.has(kind))
+      managedFields.set(kind, JSON.stringify(withManagedFields(JSON.parse(text)).metadata.managedFields));
+    return text.replace('"resourceVersion":', `"managedFields":${managedFields.get(kind)},$&`);
   }
 
   let podWatch;
