@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import type { Downlink } from "../log/fleet/channel.ts";
 import type { Log } from "../log/log.ts";
 import { messageOf } from "../schemas/errors.ts";
@@ -15,6 +14,7 @@ import { freezing, rowOf, startingRollout, steeringRollout, thawing, type Rollou
 import { Conflict, NotFound, NotWriting, type AuditQuery, type Hub, type LogAddress } from "./hub.ts";
 import { readAudit } from "./log/audit.ts";
 import { emptyFleet, type FleetState } from "./log/state.ts";
+import { Loops } from "./loops.ts";
 import { parseDocument, selectorFrom } from "./requests.ts";
 import { Roster } from "./roster.ts";
 import { Brakes } from "./status/brakes.ts";
@@ -46,27 +46,26 @@ export class RunningHub implements Hub {
   readonly #trends = new Trends();
   readonly #listeners = new Set<() => void>();
   readonly #sourceProblems = new Map<string, string>();
-  readonly #closed = new AbortController();
-  readonly #loops: Promise<void>[] = [];
+  readonly #loops: Loops;
 
   constructor(private readonly parts: HubParts) {
     this.#roster = new Roster(parts.clock);
     this.#steward = parts.log && new Steward({ ...parts, log: parts.log }, this.#roster);
-    setMaxListeners(0, this.#closed.signal);
+    this.#loops = new Loops(parts.clock, parts.warn);
   }
 
   /** Resolves once every source and the fleet log have been tried. */
   async start(): Promise<void> {
     const { downlinks, shelf } = this.parts;
     const steward = this.#steward;
-    void this.#repeat(SECOND, () => Promise.resolve(this.#announce()));
+    void this.#loops.repeat(SECOND, () => this.#announce());
     await Promise.all([
-      steward && this.#repeat(LOOK_EVERY_MS, () => steward.step()),
-      ...downlinks.map((downlink) => this.#repeat(LOOK_EVERY_MS, () => this.#collect(downlink))),
+      steward && this.#loops.repeat(LOOK_EVERY_MS, () => steward.step()),
+      ...downlinks.map((downlink) => this.#loops.repeat(LOOK_EVERY_MS, () => this.#collect(downlink))),
     ]);
     await Promise.all([
       steward?.step(),
-      shelf && this.#repeat(RESCAN_EVERY_MS, () => shelf.scan(this.#roster, this.#closed.signal)),
+      shelf && this.#loops.repeat(RESCAN_EVERY_MS, (signal) => shelf.scan(this.#roster, signal)),
     ]);
   }
 
@@ -162,9 +161,9 @@ export class RunningHub implements Hub {
   }
 
   async close(): Promise<void> {
-    this.#closed.abort();
+    const stopped = this.#loops.stop();
     for (const downlink of this.parts.downlinks) downlink.close();
-    await Promise.all([this.#steward?.close(), this.parts.log?.close(), ...this.#loops]);
+    await Promise.all([this.#steward?.close(), this.parts.log?.close(), stopped]);
   }
 
   get #state(): FleetState {
@@ -218,27 +217,8 @@ export class RunningHub implements Hub {
         if (this.#roster.isLive(heard))
           this.#trends.note(heard.id, heard.summary.figures, this.parts.clock.monotonicMs());
     } catch (error) {
-      if (!this.#sourceProblems.has(location) && !this.#closed.signal.aborted) this.parts.warn(messageOf(error));
       this.#sourceProblems.set(location, messageOf(error));
+      throw error;
     }
-  }
-
-  /** Resolves after the first time. */
-  #repeat(everyMs: number, work: () => Promise<void>): Promise<void> {
-    const { clock, warn } = this.parts;
-    const { signal } = this.#closed;
-    const attempt = async () => {
-      try {
-        if (!signal.aborted) await work();
-      } catch (error) {
-        warn(messageOf(error));
-      }
-    };
-    const first = attempt();
-    const goOn = async () => {
-      for (await first; !signal.aborted; await attempt()) await clock.sleep(everyMs, signal);
-    };
-    this.#loops.push(goOn());
-    return first;
   }
 }

@@ -46,14 +46,14 @@ export function unreadableSighting(name: string, address: Sighting["address"], p
   return { id, name, labels: {}, freshness: "unreadable", problems: [problem], address };
 }
 
-/** A cluster of the fleet log whose summary has vanished, which must stay in sight for as long as it counts. */
-const vanished = ({ id, name, labels }: Member): Sighting => ({
+/** A cluster of the fleet log whose summary has vanished or cannot be read, which must stay in sight for as long as it counts. */
+const vanished = ({ id, name, labels }: Member, problem: FleetProblem | undefined): Sighting => ({
   id,
   name,
   labels,
   mode: "manage",
   freshness: "silent",
-  problems: [{ kind: "Silent", message: "The fleet log knows it, but no source has a summary of it" }],
+  problems: [problem ?? { kind: "Silent", message: "The fleet log knows it, but no source has a summary of it" }],
   address: { location: "", cluster: name, observer: false, kind: "log" },
 });
 
@@ -72,14 +72,18 @@ function withDuplicatesNamed(sightings: Sighting[]): Sighting[] {
 export function sightingsOf(state: FleetState, roster: Roster, recorded: readonly Sighting[]): Sighting[] {
   const heard = roster.clusters();
   const isForgotten = ({ id, summary }: Heard) => state.forgotten.get(id)?.heardAtMs === summary.atMs;
+  const unheard = [...state.members.values()].filter(({ id }) => !heard.has(id));
+  const unreadable = roster.unreadable();
+  // On Kafka a key begins with the cluster's ID. On a disk it is the log's folder.
+  const isOf = ({ id, name }: Member, key: string) => key.startsWith(`${id} `) || basename(key) === name;
   const all = [
     ...[...heard.values()].filter((each) => !isForgotten(each)).map((each) => sightingOf(each, roster.isLive(each))),
-    ...[...state.members.values()].filter(({ id }) => !heard.has(id)).map(vanished),
-    ...roster.unreadable().flatMap(({ key, location, problem }) => {
+    ...unheard.map((member) => vanished(member, unreadable.find(({ key }) => isOf(member, key))?.problem)),
+    ...unreadable.flatMap(({ key, location, problem }) => {
       const cluster = basename(key).replace(/~.*/, "");
       const address = { location, cluster, observer: key.endsWith(" observe"), kind: "log" } as const;
       const sighting = unreadableSighting(cluster, address, problem);
-      return state.forgotten.has(sighting.id) ? [] : [sighting];
+      return state.forgotten.has(sighting.id) || unheard.some((member) => isOf(member, key)) ? [] : [sighting];
     }),
     ...recorded.filter(({ address }) => !roster.covers(address.location, address.cluster)),
   ];

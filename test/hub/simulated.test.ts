@@ -8,6 +8,8 @@ import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { isOn } from "../../simulator/world/aws/instances.ts";
 import { policyOf } from "./support.ts";
 
+const CLASS = { kind: "EC2NodeClass", name: "default" };
+const NEXT = { spec: { amiFamily: "AL2023", amiSelectorTerms: [{ id: "ami-next" }] } };
 const WEB = { kind: "Deployment", name: "web" };
 
 async function fleetOf(...clusters) {
@@ -82,6 +84,17 @@ test("a pin binds launches for pending pods, with the hub down and @latest moved
     [before, before, before],
   ]);
   expect(await replayLog(fleet.clusters[0].log)).toMatchObject({ ok: true });
+});
+
+test("a rollout also replaces a node that was adopted with an older image than its class's", async () => {
+  const scenario = smallCluster({ nodes: 1, spec: { timeline: [{ at: "1s", patch: { ...CLASS, with: NEXT } }] } });
+  const { hub, run, imagesOf } = await fleetOf({ name: "a", scenario });
+  await run(MINUTE);
+  expect(imagesOf(0)).not.toContain("ami-next");
+  const spec = { ...NEXT.spec, amiFamily: undefined, waves: [{ name: "all" }] };
+  await hub.startRollout(JSON.stringify({ kind: "ImageRollout", metadata: { name: "next" }, spec }), "ann");
+  await run(20 * SECOND);
+  expect(imagesOf(0)).toContain("ami-next");
 });
 
 test("a plan of several waves takes one permit at a time", async () => {

@@ -91,3 +91,12 @@ test.each([
     { name: "bad", freshness: "unreadable", problems: [{ kind }] },
   ]);
 });
+
+test("a known cluster that moves to a newer format stays one row, also after a restart", async () => {
+  const rig = new Rig();
+  const [a] = await rig.join({ a: {} });
+  a.isSilent = true;
+  rig.post(`${a.id} manage`, { v: 2 });
+  await rig.restart();
+  expect(rig.hub.status().clusters).toMatchObject([{ id: a.id, problems: [{ kind: "NewerFormat" }] }]);
+});
