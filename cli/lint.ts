@@ -30,8 +30,9 @@ const lintLines = ({ findings, errors, warnings }: Lint): Line[] => [
 export async function lint(terminal: Terminal, sources: string[], flags: LintFlags): Promise<void> {
   const manifests = new Manifests();
   // A few manifests are worth checking alone, and what their lack of nodes does to a plan is beside the point.
-  const warn = (message: string) =>
-    void (/^the dump has no (Node|NodeClaim|Pod)s/.test(message) || terminal.warn(message));
+  const warn = (message: string) => {
+    if (!/^the dump has no (Node|NodeClaim|Pod)s/.test(message)) terminal.warn(message);
+  };
   const options = { ...(await sourceOptions(terminal, flags)), warn, onObject: manifests.add };
   const result = await withMoment(sources, options, ({ state }) => lintOf(state, manifests));
   await (flags.output === "json" ? terminal.json(result) : terminal.print(lintLines(result)));

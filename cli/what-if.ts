@@ -1,7 +1,6 @@
 import { formatDollars, formatMonthly } from "../analysis/money.ts";
-import { withLog, withMoment } from "../analysis/source.ts";
+import { logAmong, withLog, withMoment } from "../analysis/source.ts";
 import { whatIfOfLog, whatIfOfState, type WhatIfOptions } from "../analysis/what-if/index.ts";
-import { isLog } from "../log/open.ts";
 import { filesAt, readText } from "../producers/dump/files.ts";
 import { textAt } from "../producers/normalize/raw.ts";
 import { InputError } from "../schemas/errors.ts";
@@ -111,11 +110,12 @@ async function resultFor(terminal: Terminal, sources: string[], flags: WhatIfFla
     terminal.status(`${shareBar(share)} ${arm === "recorded" ? "reading the log" : `simulating the ${arm} arm`}`);
   const options = { ...(await sourceOptions(terminal, flags)), files, onProgress };
   const request = { set, since, until };
-  const [only = "-", ...others] = sources;
-  if (others.length === 0 && only !== "-" && (await isLog(only)))
-    return withLog(only, options, (log) => whatIfOfLog(log, request, options));
+  const location = await logAmong(sources);
+  if (location !== undefined) return withLog(location, options, (log) => whatIfOfLog(log, request, options));
   const cronJobs: unknown[] = [];
-  const onObject = (raw: unknown) => void (textAt(raw, "kind") === "CronJob" && cronJobs.push(raw));
+  const onObject = (raw: unknown) => {
+    if (textAt(raw, "kind") === "CronJob") cronJobs.push(raw);
+  };
   const reading = { ...options, onObject };
   return withMoment(sources, reading, ({ state }) => whatIfOfState(state, request, { ...options, cronJobs }));
 }

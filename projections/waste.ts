@@ -27,10 +27,13 @@ export function workloadOf(pod: Pod): string {
   return ownerOf({ pod: keyOf(pod), owner });
 }
 
+export const isResetting = ({ everyMs, lastAtMs }: OwnerMoves, afterMs: number, nowMs: number): boolean =>
+  everyMs !== undefined && everyMs < afterMs && nowMs - lastAtMs <= afterMs;
+
 /** A workload whose pods keep landing on this node, each sooner after the last than `afterMs`. */
 export function resetterOf(state: State, { subject }: Machine, afterMs: number): OwnerMoves | undefined {
-  return movesByOwner(state.clocks.get(subject.name)?.moves ?? []).findLast(
-    ({ everyMs, lastAtMs }) => everyMs !== undefined && everyMs < afterMs && state.nowMs - lastAtMs <= afterMs,
+  return movesByOwner(state.clocks.get(subject.name)?.moves ?? []).findLast((each) =>
+    isResetting(each, afterMs, state.nowMs),
   );
 }
 
@@ -90,6 +93,14 @@ export function culpritOf(state: State, machine: Machine, given: Verdict): Culpr
       return of(cause.kind, `${pool} ${ANNOTATION.pause}`);
     case "Invalid":
       return of(cause.kind, `${cause.object} ${cause.key}`);
+    case "Freeze":
+      return of("Fleet", `Freeze ${cause.freeze}`);
+    case "RolloutHalted":
+      return of("Fleet", `Rollout ${cause.rollout}`);
+    case "AwaitingHub":
+      return of("Fleet", "The hub");
+    case "Permit":
+      return cause.reason === "Empty" ? of("Empty") : inItsTurn;
     case "Queued":
     case "BackOff":
     case "AwaitingReplacement":

@@ -13,6 +13,8 @@ export const BlockerKind = z.enum([
   "ClockResets",
   "ConsolidateAfter",
   "Budget",
+  /** A freeze, a halted rollout, or a hub that has not been heard from. */
+  "Fleet",
   "PodDisruptionBudget",
   "DoNotDisrupt",
   "PodStays",

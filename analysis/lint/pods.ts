@@ -3,8 +3,9 @@ import { nodeAffinityRejection } from "../../deciders/scheduling/constraints/nod
 import { taintRejection } from "../../deciders/scheduling/constraints/taints.ts";
 import { hostOfOffer } from "../../deciders/scheduling/host.ts";
 import { machinesOf } from "../../projections/machines.ts";
+import { movesByOwner } from "../../projections/moves.ts";
 import type { State } from "../../projections/state.ts";
-import { resetterOf } from "../../projections/waste.ts";
+import { isResetting, resetterOf } from "../../projections/waste.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { isDaemon, type Pod } from "../../schemas/objects/pod.ts";
 import { tolerates } from "../../schemas/values/taints.ts";
@@ -36,7 +37,7 @@ function resets(owner: string, everyMs: number, pool: NodePool, afterMs: number)
 }
 
 /** From the schedules where the source has CronJobs, and from the pods that were seen to land. */
-export function* lintClocks(state: State, cronJobs: readonly Scheduled[]): Generator<Found> {
+export function* lintClocks(state: State, cronJobs: readonly Scheduled[]): Generator<Found, void> {
   const machines = machinesOf(state);
   for (const pool of state.pools.values()) {
     const afterMs = pool.consolidateAfter;
@@ -47,16 +48,22 @@ export function* lintClocks(state: State, cronJobs: readonly Scheduled[]): Gener
       if (everyMs < afterMs && pod.resetsClock !== false && canLandIn(state, pod, pool))
         yield resets(name, everyMs, pool, afterMs);
     }
-    for (const machine of machines.filter((each) => each.pool === pool)) {
-      const { owner, everyMs } = resetterOf(state, machine, afterMs) ?? {};
-      if (owner === undefined || everyMs === undefined || named.has(owner)) continue;
+    const own = machines.filter((each) => each.pool === pool);
+    // The runs of a Job may land on a different node each time.
+    const runs = own
+      .flatMap(({ subject }) => state.clocks.get(subject.name)?.moves ?? [])
+      .filter(({ owner }) => owner?.kind === "Job")
+      .sort((a, b) => a.atMs - b.atMs);
+    const frequent = movesByOwner(runs).filter((each) => isResetting(each, afterMs, state.nowMs));
+    for (const { owner, everyMs } of [...frequent, ...own.flatMap((each) => resetterOf(state, each, afterMs) ?? [])]) {
+      if (everyMs === undefined || named.has(owner)) continue;
       named.add(owner);
       yield resets(owner, everyMs, pool, afterMs);
     }
   }
 }
 
-export function* lintWorkload(state: State, workload: Workload): Generator<Found> {
+export function* lintWorkload(state: State, workload: Workload): Generator<Found, void> {
   const { name: object, pod, nodes } = workload;
   const path = podSpecPath(workload);
   const annotation = `${path}metadata.annotations[${ANNOTATION.doNotDisrupt}]`;

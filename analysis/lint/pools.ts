@@ -10,7 +10,7 @@ import type { Found } from "./workloads.ts";
 
 const SPOT_TO_SPOT_TYPES = 15;
 
-function* ofTimers({ facts }: State, pool: NodePool): Generator<Found> {
+function* ofTimers({ facts }: State, pool: NodePool): Generator<Found, void> {
   const { consolidateAfter, consolidationPolicy, template } = pool;
   const where = {
     rule: "NeverConsolidates",
@@ -27,7 +27,7 @@ function* ofTimers({ facts }: State, pool: NodePool): Generator<Found> {
   }
 }
 
-function* ofOffers(pool: NodePool, offers: readonly Offer[]): Generator<Found> {
+function* ofOffers(pool: NodePool, offers: readonly Offer[]): Generator<Found, void> {
   const object = `NodePool ${pool.name}`;
   for (const [name, limit] of Object.entries(pool.limits)) {
     const field = `spec.limits.${name}`;
@@ -58,7 +58,7 @@ function* ofOffers(pool: NodePool, offers: readonly Offer[]): Generator<Found> {
   }
 }
 
-export function* lintPool(state: State, pool: NodePool): Generator<Found> {
+export function* lintPool(state: State, pool: NodePool): Generator<Found, void> {
   const { nodeClassRef } = pool.template;
   const object = `NodePool ${pool.name}`;
   if (pool.replicas === undefined) yield* ofTimers(state, pool);
@@ -77,7 +77,7 @@ export function* lintPool(state: State, pool: NodePool): Generator<Found> {
   yield { rule: "NoInstanceType", object, field: "spec.template.spec.requirements", message, fix };
 }
 
-export function* lintUnusable({ classes, rejected }: State): Generator<Found> {
+export function* lintUnusable({ classes, rejected }: State): Generator<Found, void> {
   for (const { name, unsupported } of classes.values())
     for (const { field, message } of unsupported)
       yield {

@@ -23,6 +23,7 @@ const RANKS: Record<BlockerKind, number> = {
   ConsolidateAfter: 1,
   ClockResets: 2,
   Budget: 3,
+  Fleet: 3,
   Policy: 4,
   Paused: 4,
   PodStays: 5,

@@ -68,7 +68,12 @@ function notesOn(given: State, pass: Pass, suspects: readonly Suspect[], { untri
   const stale = staleness(given);
   const unread = state.rejected.values().map(({ kind, key }) => `${kind} ${key}`);
   const harmless = suspects.filter((each) => !each.isWhole && each.rank > 0 && !plans.has(each) && !untried.has(each));
+  const toSpot = [...plans]
+    .filter(([, { launches }]) => launches.some(({ offer }) => offer.capacityType === "spot"))
+    .map(([{ machine }]) => machine)
+    .filter((machine) => offeringOf(machine)?.capacityType !== "spot");
   return [
+    toSpot.length > 0 && `The trial moves pods of ${some(toSpot)} from on-demand to spot, as a NodePool allows.`,
     harmless.length > 0 &&
       `The trial found no cheaper home for the pods of ${some(harmless.map(({ machine }) => machine))}, so what holds those costs nothing today.`,
     unpriced.length > 0 && `No price is known for ${few(types)}, which leaves out ${counted(unpriced.length, "node")}.`,

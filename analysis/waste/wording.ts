@@ -13,6 +13,8 @@ import type { Suspect } from "./holds.ts";
 /** The suspects of one blocker, dearest first. */
 export type Group = readonly [Suspect, ...Suspect[]];
 
+const fieldFirst = (name: string): string => name.replace(/^(.*) (\S+)$/, "$2 of $1");
+
 const TITLES: Record<BlockerKind, (name: string) => string> = {
   Empty: (name) => `Empty nodes in ${name}`,
   Unused: (name) => `Nodes that no pod ever used, in ${name}`,
@@ -20,10 +22,11 @@ const TITLES: Record<BlockerKind, (name: string) => string> = {
   Leaving: (name) => `Nodes on their way out of ${name}`,
   Unhealthy: (name) => `Unhealthy nodes in ${name}`,
   ClockResets: (name) => `${name}, resetting the clock`,
-  ConsolidateAfter: (name) => name.replace(/^(.*) (\S+)$/, "$2 of $1"),
-  Budget: (name) => name.replace(/^(.*) (\S+)$/, "$2 of $1"),
-  Policy: (name) => name.replace(/^(.*) (\S+)$/, "$2 of $1"),
-  Paused: (name) => name.replace(/^(.*) (\S+)$/, "$2 on $1"),
+  ConsolidateAfter: fieldFirst,
+  Budget: fieldFirst,
+  Policy: fieldFirst,
+  Paused: fieldFirst,
+  Fleet: (name) => `${name} of the fleet`,
   PodDisruptionBudget: (name) => name,
   DoNotDisrupt: (name) => `do-not-disrupt on ${name}`,
   PodStays: (name) => `Tolerations of ${name}`,

@@ -76,7 +76,9 @@ export class Needs {
       return;
     }
     if (before && after && isEdited(before, after)) need.edits.push({ atMs: nowMs, pod: after });
-    if (after?.status.ready && before?.status.phase === "Pending" && after.status.boundAtMs !== undefined)
+    // An import shows that a pod is ready, and not since when.
+    const isWatched = state.facts.writer?.origin !== "import";
+    if (isWatched && after?.status.ready && before?.status.phase === "Pending" && after.status.boundAtMs !== undefined)
       need.startMs ??= Math.max(nowMs - after.status.boundAtMs, 0);
     if (before && isWanted(before) && !(after && isWanted(after))) {
       if (after && isFinished(after) && after.status.deletedAtMs === undefined) return this.#finish(need, after, nowMs);
