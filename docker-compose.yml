@@ -10,18 +10,18 @@
 #
 #   docker compose exec hub cat /etc/kerf/tokens/write
 #
-# Or with no cluster at all: a simulated fleet on the same broker, at http://127.0.0.1:8091.
+# Or with no cluster at all: a simulated fleet on Kafka, at http://127.0.0.1:8091.
 #
 #   docker compose --profile demo up --build demo
 #   docker compose exec demo cat /etc/kerf/tokens/write
 #
-# The demo needs empty logs, so run `docker compose --profile demo down --volumes` before you start it again.
+# The demo needs empty logs, so run `docker compose --profile demo down` before you start it again.
 name: kerf
 
 services:
-  kafka:
+  kafka: &kafka
     image: apache/kafka:4.1.2
-    environment:
+    environment: &broker
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
@@ -110,9 +110,24 @@ services:
   demo:
     <<: *hub
     profiles: [demo]
-    command: [demo, --log, "kafka://kafka:19092", --listen, "0.0.0.0:8091"]
+    command: [demo, --log, "kafka://demo-kafka:19092", --listen, "0.0.0.0:8091"]
     ports:
       - 127.0.0.1:8091:8091
+    depends_on:
+      demo-kafka:
+        condition: service_healthy
+      tokens:
+        condition: service_completed_successfully
+
+  # A broker has one fleet log, and the demo has a hub of its own.
+  demo-kafka:
+    <<: *kafka
+    profiles: [demo]
+    environment:
+      <<: *broker
+      KAFKA_ADVERTISED_LISTENERS: INTERNAL://demo-kafka:19092,HOST://127.0.0.1:9092
+    ports: []
+    volumes: []
 
 volumes:
   kafka:

@@ -10,6 +10,7 @@ import { serveHub, type Serving } from "../hub/api/serve.ts";
 import { DemoFleet, FEATURED } from "../hub/simulated/demo.ts";
 import type { SimulatedFleet } from "../hub/simulated/fleet.ts";
 import { parseListen } from "../runtime/config.ts";
+import { checkListen } from "../runtime/http.ts";
 import { Metrics } from "../runtime/metrics.ts";
 import type { LogRecord } from "../schemas/records.ts";
 import { counted } from "../schemas/values/text.ts";
@@ -95,6 +96,7 @@ async function play(terminal: Terminal, flags: DemoFlags, signal: AbortSignal): 
   const durationMs = flags.duration === undefined ? Infinity : durationOf("--duration", flags.duration);
   const access = await Access.load(listen.host, flags, terminal.env, warn);
   if (access.whyClosed !== undefined) warn(access.whyClosed);
+  await checkListen(listen);
   const folder = flags.log ?? (await mkdtemp(join(tmpdir(), "kerf-demo-")));
   const [commentary, metrics] = [new Commentary(), new Metrics()];
   terminal.status("Starting a simulated fleet");

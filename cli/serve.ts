@@ -8,6 +8,7 @@ import type { Hub } from "../hub/hub.ts";
 import { openHub } from "../hub/open.ts";
 import { readText } from "../producers/dump/files.ts";
 import { parseListen } from "../runtime/config.ts";
+import { checkListen } from "../runtime/http.ts";
 import { InputError } from "../schemas/errors.ts";
 import { hubFlag } from "./fleet/address.ts";
 import { untilInterrupted } from "./signals.ts";
@@ -45,6 +46,7 @@ export async function serve(terminal: Terminal, given: readonly string[], flags:
   const listen = parseListen(flags.listen);
   const access = await Access.load(listen.host, flags, terminal.env, warn);
   if (access.whyClosed !== undefined) throw new InputError(`--listen: ${access.whyClosed}`);
+  await checkListen(listen);
   await withInputSaved(given, async (sources) => {
     const hub = await openHub({ sources, log: flags.log, warn });
     try {

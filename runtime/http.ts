@@ -37,8 +37,22 @@ async function answer(path: string | undefined, probed: Probed): Promise<[status
   return [readiness.ready ? 200 : 503, "application/json", `${JSON.stringify(readiness)}\n`];
 }
 
+async function listening(server: Server, { host, port }: Listen): Promise<Server> {
+  await once(server.listen(port, host), "listening").catch((error: unknown) => {
+    throw new InputError(`--listen: cannot listen on ${host}:${port}: ${messageOf(error)}`);
+  });
+  return server;
+}
+
+/** For a command that would take a log over, or write to one, before it finds that its port is taken. */
+export async function checkListen(listen: Listen): Promise<void> {
+  const server = await listening(createServer(), listen);
+  server.close().closeAllConnections();
+  await once(server, "close");
+}
+
 /** The probes and the metrics are open to all, and never wait for `others`. */
-export async function serveHttp({ host, port }: Listen, probed: Probed, others?: Handler): Promise<Server> {
+export function serveHttp(listen: Listen, probed: Probed, others?: Handler): Promise<Server> {
   const server = createServer({ requestTimeout: ARRIVAL_MS, headersTimeout: ARRIVAL_MS }, (request, response) => {
     const path = request.url?.split("?")[0];
     if (others && !PROBES.includes(path)) return others(request, response);
@@ -48,10 +62,7 @@ export async function serveHttp({ host, port }: Listen, probed: Probed, others?:
         response.writeHead(status, { "content-type": type, "x-content-type-options": "nosniff" }).end(body),
       );
   });
-  await once(server.listen(port, host), "listening").catch((error: unknown) => {
-    throw new InputError(`--listen: cannot listen on ${host}:${port}: ${messageOf(error)}`);
-  });
-  return server;
+  return listening(server, listen);
 }
 
 export const serveProbes = (listen: Listen, controller: Controller, registry: Registry, others?: Handler) =>

@@ -1,6 +1,6 @@
 import type { Machine } from "../../projections/machines.ts";
 import type { Amounts } from "../../schemas/api/common.ts";
-import { isFinished, isWorkload } from "../../schemas/objects/pod.ts";
+import { isFinished, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf, type Resources } from "../../schemas/values/resources.ts";
 import type { Usage } from "../../schemas/waste.ts";
 
@@ -15,23 +15,32 @@ export const totalsOf = (usage: Usage) => ({
   requested: { cpuMillis: Math.round(usage.cpuRequestedCores * 1000), memoryBytes: usage.memoryRequestedBytes },
 });
 
-export function requestedOn({ pods }: Machine): Amounts {
-  const sum = { cpuMillis: 0, memoryBytes: 0 };
+const loads = new WeakMap<readonly Pod[], { requested: Amounts; workloads: number }>();
+
+/** Summed again only when the node's pods have changed. */
+function loadOn({ pods }: Machine) {
+  let load = loads.get(pods);
+  if (load) return load;
+  loads.set(pods, (load = { requested: { cpuMillis: 0, memoryBytes: 0 }, workloads: 0 }));
   for (const pod of pods) {
     if (isFinished(pod)) continue;
-    sum.cpuMillis += amountOf(pod.shape.requests, "cpu");
-    sum.memoryBytes += amountOf(pod.shape.requests, "memory");
+    load.requested.cpuMillis += amountOf(pod.shape.requests, "cpu");
+    load.requested.memoryBytes += amountOf(pod.shape.requests, "memory");
+    load.workloads += Number(isWorkload(pod));
   }
-  return sum;
+  return load;
 }
+
+export const requestedOn = (machine: Machine): Amounts => loadOn(machine).requested;
 
 const percent = (part: number, whole: number): number => (whole > 0 ? Math.round((100 * part) / whole) : 0);
 
 export function fullnessOf(machine: Machine): { cpu: number; memory: number; pods: number } {
-  const [requested, allocatable] = [requestedOn(machine), amountsOf(machine.node?.allocatable ?? {})];
+  const { requested, workloads } = loadOn(machine);
+  const allocatable = amountsOf(machine.node?.allocatable ?? {});
   return {
     cpu: percent(requested.cpuMillis, allocatable.cpuMillis),
     memory: percent(requested.memoryBytes, allocatable.memoryBytes),
-    pods: machine.pods.filter((pod) => isWorkload(pod) && !isFinished(pod)).length,
+    pods: workloads,
   };
 }

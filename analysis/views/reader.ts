@@ -86,7 +86,8 @@ export function logReader(log: Log, options: SourceOptions): Reader {
       if (wantedMs > untilMs) throw new InputError("since is after until");
       const sinceMs = Math.min(Math.max(wantedMs, Date.parse(span.first)), untilMs);
       const partial = await Promise.race([
-        live.sampleSince(sinceMs).then(() => false),
+        // What happened at that very time may lie before a keyframe of the same time.
+        live.sampleSince(sinceMs - 1).then(() => false),
         setTimeout(SERIES_WAIT_MS, true, { ref: false }),
       ]);
       const { points, marks } = live.samples;

@@ -2,7 +2,8 @@ import { machinesOf, type Machine } from "../../projections/machines.ts";
 import type { LifeEvent, PodRow, Story } from "../../schemas/api/explanations.ts";
 import { InputError } from "../../schemas/errors.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
-import { isFinished, isWorkload } from "../../schemas/objects/pod.ts";
+import { isFinished, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { formatTime } from "../../schemas/values/time.ts";
 import type { Step, Topic } from "../explain/explanation.ts";
 import { explain, type Explanation } from "../explain/index.ts";
 import type { Moment } from "../source.ts";
@@ -19,7 +20,7 @@ const KINDS: Partial<Record<Topic, LifeEvent["kind"]>> = {
   verdict: "verdict",
   decision: "drain",
   deletion: "drain",
-  eviction: "drain",
+  eviction: "pod",
   termination: "drain",
   gone: "gone",
 };
@@ -34,7 +35,7 @@ const eventOf = ({ at, seq, topic, summary, commandId, outcome }: Step): LifeEve
   outcome: outcome?.summary,
 });
 
-function timelineOf({ history, clockMoves, launches }: Explanation): LifeEvent[] {
+function timelineOf({ history, clockMoves, launches }: Explanation, pods: readonly Pod[]): LifeEvent[] {
   const steps = history
     .filter(({ topic, outcome }) => topic !== "routine" || outcome?.result === "failed")
     .map(eventOf);
@@ -45,15 +46,23 @@ function timelineOf({ history, clockMoves, launches }: Explanation): LifeEvent[]
     .filter(({ seq }) => !told.has(seq))
     .map(({ at, seq, pod, change }): LifeEvent => {
       const summary = `Pod ${pod} ${change === "left" ? "left" : "was bound"}, which reset its clock`;
-      return { at, seq, kind: "pod", summary };
+      return { at, seq, kind: "clock", summary };
     });
-  return [...steps, ...moves].sort((a, b) => Date.parse(a.at) - Date.parse(b.at) || (a.seq ?? 0) - (b.seq ?? 0));
+  const movers = new Set(clockMoves.map(({ pod }) => pod));
+  const others = pods.flatMap((pod): LifeEvent[] => {
+    const { boundAtMs } = pod.status;
+    if (boundAtMs === undefined || movers.has(keyOf(pod))) return [];
+    return [{ at: formatTime(boundAtMs), kind: "pod", summary: `Pod ${keyOf(pod)} was bound` }];
+  });
+  return [...steps, ...moves, ...others].sort(
+    (a, b) => Date.parse(a.at) - Date.parse(b.at) || (a.seq ?? 0) - (b.seq ?? 0),
+  );
 }
 
 /** On a busy node the pods' comings and goings would crowd out its launch and its drain, so they give way first. */
 function shortened(events: readonly LifeEvent[]): LifeEvent[] {
   let excess = events.length - EVENTS_LISTED;
-  return events.filter(({ kind }) => kind !== "pod" || excess-- <= 0).slice(-EVENTS_LISTED);
+  return events.filter(({ kind }) => (kind !== "pod" && kind !== "clock") || excess-- <= 0).slice(-EVENTS_LISTED);
 }
 
 const podsOf = ({ pods }: Machine): PodRow[] =>
@@ -78,7 +87,7 @@ export async function storyOf(moment: Moment, wanted: string): Promise<Story> {
   const machine = gone
     ? undefined
     : machinesOf(moment.state).find(({ subject }) => subject.kind === kind && subject.name === name);
-  const all = timelineOf(told);
+  const all = timelineOf(told, machine?.pods ?? []);
   const timeline = shortened(all);
   const removal = machine?.removal;
   const removedBy = gone ? all.findLast((event) => event.kind === "drain" && event.commandId)?.commandId : undefined;

@@ -27,6 +27,9 @@ const POLICY = {
 
 /** Played before anyone looks, so that there is a consolidation to rewind to, a blocked node and a dead one. */
 const PROLOGUE_MS = 100 * SECOND;
+const EVENTS_KEPT = 100;
+/** Several simulated hours. */
+const LOG_BYTES = 32 * 2 ** 20;
 const BETWEEN_ROLLOUTS_MS = 20 * MINUTE;
 
 function rolloutOf(releasedAtMs: number) {
@@ -65,7 +68,7 @@ export class DemoFleet {
       }),
     );
     const startMs = Math.floor((Date.now() - PROLOGUE_MS) / MINUTE) * MINUTE;
-    return new DemoFleet(await stageFleet({ ...options, seed: 1, startMs, clusters }));
+    return new DemoFleet(await stageFleet({ ...options, seed: 1, startMs, clusters, maxBytes: LOG_BYTES }));
   }
 
   async playPrologue(): Promise<void> {
@@ -80,6 +83,9 @@ export class DemoFleet {
     for (const { name, simulation } of this.fleet.clusters) {
       const { breach } = simulation.checker;
       if (breach) throw new Error(`The simulation of ${name} broke an invariant: ${breach.message}`);
+      // A real API server lets Events expire, and the simulated one would keep them for ever.
+      for (const { metadata } of simulation.world.cluster.table("Event").all().slice(0, -EVENTS_KEPT))
+        simulation.world.delete({ kind: "Event", name: metadata.name, namespace: metadata.namespace });
     }
     await this.#keepRolling().catch((error: unknown) => {
       // A visitor has got in between.

@@ -57,10 +57,10 @@ test("an empty node shows its countdown, what it wastes, and the pod that reset 
   expect(view.wastePerHour).toBeGreaterThanOrEqual(empty.pricePerHour);
   const story = await ask("explain", { name: empty.name, at });
   expect(story).toMatchObject({ until: empty.until, pods: [{ daemon: true, cpuMillis: 150 }] });
-  expect(story.timeline.find(({ kind }) => kind === "clock").summary).toContain("default/report");
+  expect(story.timeline.findLast(({ kind }) => kind === "clock").summary).toContain("default/report");
 
   const past = await ask("explain", { name: empty.name });
-  expect(past.timeline.map(({ kind }) => kind).join()).toMatch(/launch.*pod.*drain.*gone/);
+  expect(past.timeline.map(({ kind }) => kind).join()).toMatch(/launch.*clock.*drain.*gone/);
   expect(await ask("decision", {}, { command: past.commandId })).toMatchObject({
     status: "done",
     before: [{ name: empty.name, role: "removed" }],

@@ -3,7 +3,7 @@ import { json, kerf, scratch } from "./support.ts";
 
 test("the demo tells its story, and each command that it suggests works", async () => {
   const log = scratch("log");
-  const { status, stdout, stderr } = await kerf(["demo", "--log", log, "--speed", "1000000", "--duration", "4m"]);
+  const { status, stdout, stderr } = await kerf(["demo", "--log", log, "--speed", "1000000", "--duration", "2m"]);
   expect([status, stderr]).toEqual([0, ""]);
   expect(stdout).toMatch(
     /http:\/\/127\.0\.0\.1:\d+[^]*shop +Kerf +Plans to[^]*search +The kubelet of \S+ died[^]*The end/,

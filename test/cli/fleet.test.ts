@@ -1,8 +1,9 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { logsOf, READ, serving, TOKENS, WRITE } from "../hub/api/support.ts";
-import { EXAMPLE, kerf, saved } from "./support.ts";
+import { EXAMPLE, kerf, saved, scratch } from "./support.ts";
 
 const POLICY = "kind: FleetPolicy\nspec: { limits: [{ name: prod, selector: env=prod, nodes: 10%, clusters: 1 }] }\n";
 
@@ -51,6 +52,15 @@ test("status, policy, freeze and thaw work on a loopback hub without a token", a
   expect(stdout).not.toContain("\u001b");
   expect((await json("thaw", later.id)).freezes).toMatchObject([{ id: later.id }]);
   expect((await fleet(["log"])).stdout.match(/alice \(no token\)/g)).toHaveLength(5);
+});
+
+test("a second server on a port that is taken says so, and touches no log", async () => {
+  const { url } = await hubOf();
+  const log = scratch("log");
+  for (const args of [["serve", EXAMPLE], ["demo"]]) {
+    const { status, stderr } = await kerf([...args, "--log", log, "--listen", new URL(url).host]);
+    expect([status, stderr, existsSync(log)]).toEqual([2, expect.stringContaining("cannot listen on"), false]);
+  }
 });
 
 test("a token comes from a file or the environment, and one that only reads changes nothing", async () => {

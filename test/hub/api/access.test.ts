@@ -78,8 +78,8 @@ test("off loopback without tokens the API refuses and says why, and the probes a
   for (const access of ["read", "write"]) expect(await statusesOf(server, access, PROOF)).toEqual([403]);
   expect((await server.get("/api/session")).body.why).toContain("KERF_READ_TOKENS");
   expect((await server.get("/metrics")).status).toBe(200);
-  // The source is missing, so that this could never get as far as binding.
-  expect(await kerf(["serve", "no-such-source", "--listen", "0.0.0.0:0"])).toMatchObject({
+  // No machine has this address, so nothing could be bound even if the check were gone.
+  expect(await kerf(["serve", "no-such-source", "--listen", "192.0.2.1:0"])).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("needs tokens"),
   });

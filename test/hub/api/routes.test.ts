@@ -92,9 +92,11 @@ test("one cluster's damaged log takes down no other's view, and its audit says w
   const segment = join(
     folder,
     "shop",
-    readdirSync(join(folder, "shop")).find((name) => name.endsWith(".ndjson")),
+    readdirSync(join(folder, "shop"))
+      .sort()
+      .findLast((name) => name.endsWith(".ndjson")),
   );
-  writeFileSync(segment, readFileSync(segment, "utf8").replace('"type":"NodeAdded"', '"type":"NodeAddeD"'));
+  writeFileSync(segment, readFileSync(segment, "utf8").replace(IDLE, DUE));
   expect(await server.get("/api/clusters/shop")).toMatchObject({ status: 502, body: { error: "LogUnreadable" } });
   const { body } = await server.get("/api/clusters/shop/verify");
   expect(body).toMatchObject({ ok: false, damage: { position: expect.stringContaining(`seq ${body.head.seq + 1}`) } });
