@@ -2,17 +2,18 @@
 // The clusters are stand-ins that use the real Kafka channel at the real pace, and keep asking for permits.
 // Usage: node bench/hub.js [CLUSTERS] [SECONDS], after npm run build. It needs Java, as the end-to-end tests do.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { fork } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { runnerImport } from "vite";
-import { StandIn } from "./support/stand-in.js";
 
 const [count, seconds] = [process.argv[2] ?? 200, process.argv[3] ?? 60].map(Number);
 assert(count > 0 && seconds > 0, "Usage: node bench/hub.js [CLUSTERS] [SECONDS]");
+const BURST = 50;
 const TARGET = { megabytes: 500, statusMs: 100 };
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
@@ -25,11 +26,18 @@ const dir = mkdtempSync(join(tmpdir(), "kerf-bench-"));
 const broker = await startKafka(dir);
 const address = `127.0.0.1:${await freePort()}`;
 const url = `http://${address}`;
-const standIns = Array.from({ length: count }, (_, index) => new StandIn(broker.url, index));
+const standIns = fork(pathOf("support/stand-ins.js"), [broker.url, `${count}`]);
+const died = once(standIns, "exit").then(() => "The stand-ins have died");
+const answer = () => Promise.race([once(standIns, "message").then(([message]) => message), died]);
 let hub;
 
 const status = async () => (await fetch(`${url}/api/status`)).json();
-const megabytes = () => (Number(execFileSync("ps", ["-o", "rss=", "-p", `${hub.child.pid}`])) * 1024) / 1e6;
+
+async function usage() {
+  const text = await (await fetch(`${url}/metrics`)).text();
+  const read = (name) => Number(new RegExp(`^${name} (.*)`, "m").exec(text)[1]);
+  return { megabytes: read("process_resident_memory_bytes") / 1e6, cpuMs: read("process_cpu_seconds_total") * 1000 };
+}
 
 async function fleet(...args) {
   const { status, stderr } = await kerf(["fleet", ...args, "--hub", url]);
@@ -59,8 +67,7 @@ function startHub() {
 }
 
 try {
-  for (let first = 0; first < count; first += 20)
-    await Promise.all(standIns.slice(first, first + 20).map((each) => each.start()));
+  assert.equal(await answer(), "ready");
   const startSeconds = await startHub();
   const limits = [
     { name: "all", nodes: 40, clusters: 20 },
@@ -76,9 +83,13 @@ try {
     const { clusters } = await status();
     times.push(performance.now() - askedAtMs);
     assert.equal(clusters.length, count);
-    peakMegabytes = Math.max(peakMegabytes, megabytes());
+    if (times.length % 4 === 0) peakMegabytes = Math.max(peakMegabytes, (await usage()).megabytes);
   }
-  const permits = standIns.reduce((sum, { permitsUsed }) => sum + permitsUsed, 0);
+  const before = await usage();
+  for (let asked = 0; asked < BURST; asked++) await status();
+  const after = await usage();
+  standIns.send("permits");
+  const permits = await answer();
   assert(permits > 0, "No permit was granted");
 
   await fleet("freeze", "--reason", "benchmark");
@@ -88,7 +99,7 @@ try {
   );
   await hub.stop();
   const restartSeconds = await startHub();
-  peakMegabytes = Math.round(Math.max(peakMegabytes, megabytes()));
+  peakMegabytes = Math.round(Math.max(peakMegabytes, after.megabytes, (await usage()).megabytes));
 
   times.sort((a, b) => a - b);
   const [median, p99, slowest] = [0.5, 0.99, 1].map((share) => +times[Math.ceil(share * times.length) - 1].toFixed(1));
@@ -99,13 +110,15 @@ try {
     "Status over HTTP, median, ms": median,
     [`Status, 99th percentile, ms (target ${TARGET.statusMs})`]: p99,
     "Status, slowest, ms": slowest,
+    "Hub's CPU for one status, other work included, ms": +((after.cpuMs - before.cpuMs) / BURST).toFixed(1),
     "Start until all are live, s": startSeconds,
     "Freeze until all acknowledge, s": freezeSeconds,
     "Restart until all are live, s": restartSeconds,
   });
   if (peakMegabytes >= TARGET.megabytes || p99 >= TARGET.statusMs) process.exitCode = 1;
 } finally {
-  await Promise.all([hub?.stop(), ...standIns.map((each) => each.stop())]);
+  standIns.kill();
+  await Promise.all([hub?.stop(), died]);
   await broker.stop();
   rmSync(dir, { recursive: true, force: true });
 }

@@ -1,3 +1,4 @@
+// Stand-ins for many clusters, in a process of their own so that their work is not timed as the hub's.
 import { setTimeout as sleep } from "node:timers/promises";
 import { openUplink } from "../../dist/log/fleet/open.js";
 import { openLog } from "../../dist/log/open.js";
@@ -18,10 +19,9 @@ const images = Array.from({ length: 5 }, (_, index) => ({
 }));
 
 /** What a hub sees of a cluster of 300 nodes that always has some to disrupt: a log, summaries, and orders taken. */
-export class StandIn {
+class StandIn {
   permitsUsed = 0;
   #usedAtMs = new Map();
-  #isStopped = false;
 
   constructor(location, index) {
     const name = `cluster-${index}`;
@@ -40,17 +40,11 @@ export class StandIn {
     await (await log.openWriter()).append([{ type: "WriterStarted", data: this.writer }], Date.now());
     await log.close();
     this.uplink = await openUplink(this.location);
-    this.running = this.#run().catch((error) => this.#isStopped || Promise.reject(error));
-  }
-
-  stop() {
-    this.#isStopped = true;
-    this.uplink?.close();
-    return this.running;
+    void this.#run();
   }
 
   async #run() {
-    for (let told, dueAtMs = 0; !this.#isStopped; await sleep(1000)) {
+    for (let told, dueAtMs = 0; ; await sleep(1000)) {
       const report = this.#reportOn(JSON.parse((await this.uplink.orders(this.id)) ?? "null"));
       if (JSON.stringify(report) === told && Date.now() < dueAtMs) continue;
       [told, dueAtMs] = [JSON.stringify(report), Date.now() + SUMMARY_EVERY_MS];
@@ -108,3 +102,11 @@ export class StandIn {
     });
   }
 }
+
+const [location, count] = process.argv.slice(2);
+const standIns = Array.from({ length: Number(count) }, (_, index) => new StandIn(location, index));
+process.on("disconnect", () => process.exit());
+for (let first = 0; first < standIns.length; first += 20)
+  await Promise.all(standIns.slice(first, first + 20).map((each) => each.start()));
+process.on("message", () => process.send(standIns.reduce((sum, { permitsUsed }) => sum + permitsUsed, 0)));
+process.send("ready");
