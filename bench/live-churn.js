@@ -28,6 +28,15 @@ const open = () => openLog(broker.url, { cluster, observer: true, warn() {} });
 const kube = new ChurningKube({ nodes });
 const log = await open();
 
+// At this rate a large cluster gets a keyframe only every few minutes, so one is made due halfway.
+let isKeyframeDue = false;
+const openWriter = log.openWriter.bind(log);
+log.openWriter = async () => {
+  const writer = await openWriter();
+  const growth = () => ({ ...writer.tail.growth, ...(isKeyframeDue && { keyframeAtMs: undefined }) });
+  return Object.defineProperty(writer, "growth", { get: growth });
+};
+
 const [lags, stalls, keyframes] = [[], [], []];
 let [lastAtMs, terms, ticks] = [0, 0, 0];
 function onRecord({ type, data }) {
@@ -36,6 +45,7 @@ function onRecord({ type, data }) {
   // It is encoded before its first record is folded.
   if (type === "KeyframeStarted") keyframes.push({ fromMs: lastAtMs, toMs: Infinity });
   if (type === "KeyframeEnded") keyframes.at(-1).toMs = atMs;
+  if (type === "KeyframeEnded") isKeyframeDue = false;
   terms += Number(type === "WriterStarted");
   ticks += Number(type === "Tick");
   lastAtMs = atMs;
@@ -61,7 +71,10 @@ const ended = controller.run(stop.signal);
 while (controller.role !== "writer" || controller.state.lost.size > 0) await Promise.race([sleep(20), ended]);
 const listedAfterMs = performance.now() - startedAtMs;
 
-// A new log's first keyframe follows its first pass, so there is always one under the churn.
+// The first pass and the first keyframe belong to the start.
+while (!(keyframes.at(-1)?.toMs < Infinity)) await Promise.race([sleep(20), ended]);
+keyframes.length = 0;
+setTimeout(() => (isKeyframeDue = true), 500 * seconds);
 const [cpuBefore, ticksBefore] = [process.cpuUsage(), ticks];
 let sampledAtMs = performance.now();
 const sampler = setInterval(() => {
@@ -71,7 +84,8 @@ const sampler = setInterval(() => {
 }, SAMPLE_MS);
 const churnFromMs = performance.now();
 const deleted = await kube.churn(perSecond, seconds);
-while (lags.length < deleted || keyframes.at(-1)?.toMs === Infinity) await Promise.race([sleep(20), ended]);
+while (lags.length < deleted || isKeyframeDue || keyframes.at(-1)?.toMs === Infinity)
+  await Promise.race([sleep(20), ended]);
 clearInterval(sampler);
 const [{ user, system }, churnMs] = [process.cpuUsage(cpuBefore), performance.now() - churnFromMs];
 stop.abort();

@@ -146,11 +146,17 @@ export class Term {
       await this.journal.append([{ type: "Decision", data: decision }], clock.nowMs());
       this.#dispatcher?.dispatch(decision, asOfMs);
     }
-    if (this.journal.isKeyframeDue(clock.nowMs())) await this.journal.writeKeyframe(clock.nowMs());
+    // One of a half-listed cluster would only slow the list.
+    if (this.#hasListedAll() && this.journal.isKeyframeDue(clock.nowMs()))
+      await this.journal.writeKeyframe(clock.nowMs());
   }
 
   #hasHeardFromAll(): boolean {
-    if (this.environment.clock.monotonicMs() - this.#startedAtMs >= FIRST_LISTS_MS) return true;
+    return this.environment.clock.monotonicMs() - this.#startedAtMs >= FIRST_LISTS_MS || this.#hasListedAll();
+  }
+
+  /** Or has failed to. */
+  #hasListedAll(): boolean {
     return sourcesOf(this.writer).every((source) => this.#inbox.synced.has(source));
   }
 

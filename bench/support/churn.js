@@ -4,26 +4,25 @@ import { setImmediate as yieldLoop, setTimeout as sleep } from "node:timers/prom
 import { objectsOf } from "./cluster.js";
 
 const PAGE_SIZE = 500;
-const MOST_REPLACED = 5000;
+const MOST_REPLACED = 2000;
 /** As a socket would, it hands over only so much at a time. */
 const EVENTS_PER_TURN = 50;
 
-/** A pod's end, and the life of its successor on the same node, as watch events. */
-function* replacementOf(pod, round) {
-  const named = (count) => {
-    const suffix = count > 0 ? `-${count}` : "";
-    return { ...pod.metadata, name: pod.metadata.name + suffix, uid: pod.metadata.uid + suffix };
-  };
-  const leaving = { ...pod, metadata: { ...named(round), deletionTimestamp: pod.metadata.creationTimestamp } };
-  const next = { ...pod, metadata: named(round + 1) };
-  yield { type: "MODIFIED", object: leaving };
-  yield { type: "DELETED", object: leaving };
-  yield {
-    type: "ADDED",
-    object: { ...next, spec: { ...pod.spec, nodeName: undefined }, status: { phase: "Pending" } },
-  };
-  yield { type: "MODIFIED", object: { ...next, status: { phase: "Pending" } } };
-  yield { type: "MODIFIED", object: next };
+const [OLD, NEW] = ["<old>", "<new>"];
+
+/** A pod's end, and the life of its successor on the same node, as lines of a watch with marks in the two names. */
+function replacementOf(pod) {
+  const marked = (mark) => ({ ...pod.metadata, name: pod.metadata.name + mark, uid: pod.metadata.uid + mark });
+  const leaving = { ...pod, metadata: { ...marked(OLD), deletionTimestamp: pod.metadata.creationTimestamp } };
+  const next = { ...pod, metadata: marked(NEW) };
+  const pending = { ...next, status: { phase: "Pending" } };
+  return [
+    { type: "MODIFIED", object: leaving },
+    { type: "DELETED", object: leaving },
+    { type: "ADDED", object: { ...pending, spec: { ...pod.spec, nodeName: undefined } } },
+    { type: "MODIFIED", object: pending },
+    { type: "MODIFIED", object: next },
+  ].map((event) => JSON.stringify(event));
 }
 
 export class ChurningKube {
@@ -42,7 +41,7 @@ export class ChurningKube {
       const isReplica = object.kind === "Pod" && object.metadata.ownerReferences?.[0].kind === "ReplicaSet";
       // Every seventh, so that they lie on many nodes.
       if (isReplica && object.spec.nodeName && items.length % 7 === 0 && this.#replaced.length < MOST_REPLACED)
-        this.#replaced.push(object);
+        this.#replaced.push(replacementOf(object));
     }
     for (const [kind, items] of texts) this.#addPage(kind, items);
   }
@@ -73,13 +72,15 @@ export class ChurningKube {
     const fromMs = performance.now();
     for (let [count, sent] = [0, 0]; sent < perSecond * seconds; count++) {
       const { length } = this.#replaced;
-      for (const event of replacementOf(this.#replaced[count % length], Math.floor(count / length))) {
+      const round = Math.floor(count / length);
+      for (const line of this.#replaced[count % length]) {
         const dueAtMs = fromMs + (1000 * sent++) / perSecond;
         if (dueAtMs > performance.now()) await sleep(dueAtMs - performance.now());
         else if (sent % EVENTS_PER_TURN === 0) await yieldLoop();
+        const event = JSON.parse(line.replaceAll(OLD, round > 0 ? `-${round}` : "").replaceAll(NEW, `-${round + 1}`));
         const { namespace, name } = event.object.metadata;
         if (event.type === "DELETED") this.#deletions.set(`${namespace}/${name}`, dueAtMs);
-        this.#sendPod(JSON.parse(JSON.stringify(event)));
+        this.#sendPod(event);
       }
     }
     return this.#deletions.size;

@@ -139,6 +139,29 @@ test("a foreign message is damage, which reads from a later keyframe never meet"
   expect(await seqsFrom(log, { keyframeAtMs: Infinity })).toEqual([3, 4, 5]);
 });
 
+test("a standby that has read along takes over where a new process would, and notices a topic made anew", async () => {
+  const [standby, topic] = [await open("warm"), "kerf.log.warm"];
+  const writer = await (await open("warm")).openWriter();
+  await writer.append([...notes(3), ...keyframe(3), ...notes(2)], 1);
+  expect(await seqsFrom(standby, { keyframeAtMs: Infinity })).toEqual(range(4, 8));
+  await writer.append(notes(2), 2);
+  expect(await seqsFrom(standby, { afterSeq: 8 })).toEqual([9, 10]);
+  expect(await seqsFrom(standby, { afterSeq: 10 })).toEqual([]);
+  await writer.append([...keyframe(10), ...notes(1)], 3);
+
+  const warm = await standby.openWriter();
+  const cold = await (await open("warm")).openWriter();
+  expect([warm.head, warm.growth, warm.epoch]).toEqual([cold.head, cold.growth, cold.epoch]);
+  expect(warm.head).toEqual(writer.head);
+  await warm.close();
+
+  await admin.deleteTopics({ topics: [topic] });
+  await eventually("the topic is gone", async () => !(await admin.listTopics()).includes(topic));
+  const anew = await (await open("warm")).openWriter();
+  await anew.append(notes(40, "other"), 4);
+  expect((await standby.openWriter()).head).toEqual(anew.head);
+});
+
 test("every operation fails by name while the broker hangs or is down, and a new writer recovers", async () => {
   const log = await open("outage", { timeoutMs: 3000 });
   const writer = await eventually("a writer appends", async () => {

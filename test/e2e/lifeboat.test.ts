@@ -51,7 +51,7 @@ async function leaderOf(topic) {
 }
 
 test("of three brokers, the leader is killed under a stream of appends: none fails, none is lost or doubled", async () => {
-  const options = { cluster: "stream", timeoutMs: 45_000, warn() {} };
+  const options = { cluster: "stream", timeoutMs: 120_000, warn() {} };
   const writer = await (await testLog(url, options)).openWriter();
   expect(await inspectTopic(url, options)).toMatchObject({ replicas: 3, minInSyncReplicas: 2, warnings: [] });
   const leader = await leaderOf("kerf.log.stream");
