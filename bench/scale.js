@@ -8,7 +8,7 @@ import { join } from "node:path";
 const PARTS = { log: ["write", "fold", "restart"], passes: ["passes"], live: ["live"], plan: ["plan"] };
 /** Ten times the cluster may take this many times the time and the memory. */
 const MOST_GROWTH = 12;
-/** Seconds are of processor time. Only the stall is wall time. */
+/** Seconds are of processor time, and milliseconds of wall time. */
 const MEASURES = {
   recordsPerSecond: { name: "Read, verified and folded, records a second", atLeast: 100_000 },
   keyframeSeconds: { name: "Writing a keyframe, s", grows: true },

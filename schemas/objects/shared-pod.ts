@@ -2,7 +2,7 @@ import type { Labels } from "../values/scalars.ts";
 import { Sharer } from "../values/sharing.ts";
 import type { Pod, PodShape } from "./pod.ts";
 
-const REMEMBERED_CHARACTERS = 16_000_000;
+const REMEMBERED_CHARACTERS = 8_000_000;
 
 const shapes = new Sharer<PodShape>(REMEMBERED_CHARACTERS);
 const labelSets = new Sharer<Labels>(REMEMBERED_CHARACTERS);

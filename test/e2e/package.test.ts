@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { startKafka, type KafkaBroker } from "./support/kafka.ts";
 import { eventually, freePort, startProcess } from "./support/processes.ts";
 
@@ -52,28 +52,22 @@ async function install(name: string, spec: Promise<string>) {
   return project;
 }
 
-let kafka: Promise<KafkaBroker>;
+let kafka: Promise<KafkaBroker> | undefined;
 const projects: Record<string, Promise<string>> = {};
-
-beforeAll(() => {
-  kafka = startKafka(join(dir, "kafka"));
-  projects.git = install("from-git", gitUrl());
-  projects.tarball = install("from-tarball", tarball());
-  // Each test reports the failure of what it needs.
-  void Promise.allSettled([kafka, ...Object.values(projects)]);
-});
+const installedFrom = (origin: string) =>
+  (projects[origin] ??= install(`from-${origin}`, origin === "git" ? gitUrl() : tarball()));
 
 afterAll(async () => {
-  await Promise.allSettled([kafka.then((broker) => broker.stop()), ...Object.values(projects)]);
+  await Promise.allSettled([kafka?.then((broker) => broker.stop()), ...Object.values(projects)]);
   rmSync(dir, { recursive: true, force: true });
 });
 
 test.concurrent.each(["tarball", "git"])(
   "installed from %s, it simulates, replays, serves the dashboard and runs its example",
   async (origin) => {
-    const project = await projects[origin];
+    const project = await installedFrom(origin);
     const kerf = join(project, "node_modules/.bin/kerf");
-    const log = origin === "tarball" ? (await kafka).url : join(project, "log");
+    const log = origin === "tarball" ? (await (kafka = startKafka(join(dir, "kafka")))).url : join(project, "log");
 
     const summary = JSON.parse(await run(project, kerf, "simulate", "spike", "--log", log, "-o", "json"));
     expect(summary).toMatchObject({ violation: null, podsKilled: 0 });
@@ -112,7 +106,7 @@ test.concurrent.each(["tarball", "git"])(
 test.concurrent(
   "the package has its types and JSON Schemas",
   async () => {
-    const project = await projects.git;
+    const project = await installedFrom("git");
     const program = `
     import { decide, Folder, openReader } from "kerf";
     const folder = new Folder();

@@ -102,3 +102,9 @@ test.each([
 ])("%j followed by %j without end is refused", (start, filling, words) =>
   expect(visitText(endless(start, filling), {})).rejects.toThrow(words),
 );
+
+test("a YAML list is read in chunks past what is held of it at a time", async () => {
+  const item = `- apiVersion: v1\n  kind: ConfigMap\n  data: {} # ${"x".repeat(1e6)}\n`;
+  const text = `apiVersion: v1\nitems:\n${item.repeat(75)}kind: List\n---\n${yaml}`;
+  expect(await seenIn(inChunks(text, 2 ** 20))).toHaveLength(75 + 1 + list.items.length + 1);
+});

@@ -17,7 +17,6 @@ export const POOLS = [
   { name: "data", share: 0.1, arch: "amd64", capacityType: "on-demand", families: ["r6i", "r6a"], stateful: true },
 ];
 
-const HOUR_MS = 3_600_000;
 const NAME_LETTERS = "bcdfghjklmnpqrstvwxz2456789";
 const CPU_MILLIS = [50, 100, 100, 200, 250, 250, 500, 500, 1000, 2000];
 /** With nodes of 12 cores on average, this leaves them about 70% full. */

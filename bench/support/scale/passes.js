@@ -20,7 +20,11 @@ export async function passes(size) {
   assert.ok(state.examined.size > size.nodes / 2, "Most nodes are candidates");
 
   turnUntil(state, 250, "A pass has nothing to say", (decision) => decision === undefined);
-  const quietSeconds = [];
-  while (quietSeconds.length < QUIET_TURNS) quietSeconds.push(await cpuSecondsOf(() => turn(state)));
-  return { examineSeconds, quietPassMs: 1000 * median(quietSeconds) };
+  // Wall time: over so short a span, processor time would count the compiler's threads too.
+  const quietMs = Array.from({ length: QUIET_TURNS }, () => {
+    const startMs = performance.now();
+    turn(state);
+    return performance.now() - startMs;
+  });
+  return { examineSeconds, quietPassMs: median(quietMs) };
 }
