@@ -1,5 +1,6 @@
 import { controllerApi } from "../hub/api/mount.ts";
 import { readConfig } from "../runtime/config.ts";
+import { keepHeapSmall } from "../runtime/heap.ts";
 import { runLive } from "../runtime/live.ts";
 import type { Config } from "../schemas/config.ts";
 import type { Mode } from "../schemas/records.ts";
@@ -31,6 +32,7 @@ export async function configOf(options: RunOptions): Promise<Config> {
 }
 
 export async function run(options: RunOptions): Promise<void> {
+  keepHeapSmall();
   const config = await configOf(options);
   const stop = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) {

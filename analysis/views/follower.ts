@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Log } from "../../log/log.ts";
 import { Folder } from "../../projections/reader.ts";
-import type { State } from "../../projections/state.ts";
+import type { MutableState } from "../../projections/state.ts";
 import { foldRead } from "../../runtime/journal.ts";
 import type { Span } from "../../schemas/api/cluster.ts";
 import { InputError } from "../../schemas/errors.ts";
@@ -66,7 +66,7 @@ export class Follower {
   }
 
   /** It changes in place, so use it before the next `await`. */
-  get state(): State {
+  get state(): MutableState {
     const { state } = this.stretch.folder;
     if (!state) throw withoutKeyframe(this.log);
     return state;

@@ -16,6 +16,7 @@ import { clusterView } from "./cluster.ts";
 import { decisionView } from "./decision.ts";
 import { Follower } from "./follower.ts";
 import { NotFound } from "./not-found.ts";
+import { presentMoment } from "./present.ts";
 import { sampleOf, thinned } from "./samples.ts";
 import { poolSettings } from "./settings.ts";
 import { storyOf } from "./story.ts";
@@ -67,14 +68,18 @@ export function logReader(log: Log, options: SourceOptions): Reader {
     return { live, span, pastMs: atMs < live.state.nowMs ? atMs : undefined };
   }
 
-  const momentAt = (atMs: number | undefined) =>
-    momentOfLog(log, { ...options, at: atMs === undefined ? undefined : { atMs } });
+  const pastMoment = (atMs: number) => momentOfLog(log, { ...options, at: { atMs } });
+
+  async function momentAt(at: string | undefined) {
+    const { live, pastMs } = await locate(at);
+    return pastMs === undefined ? presentMoment(log, live.state) : pastMoment(pastMs);
+  }
 
   const views: Views = {
     async cluster({ query }) {
       const { live, span, pastMs } = await locate(query.at);
       if (pastMs === undefined) return clusterView(live.state, span, true);
-      const { state } = await momentAt(pastMs);
+      const { state } = await pastMoment(pastMs);
       // Its last record is the tick that brought it to that time, which is in no log.
       return { ...clusterView(state, span, true), seq: state.seq - 1 };
     },
@@ -99,15 +104,15 @@ export function logReader(log: Log, options: SourceOptions): Reader {
         disruptions: within.slice(-MARKS_LISTED).map(({ value }) => value),
       };
     },
-    explain: async ({ query }) => storyOf(await momentAt((await locate(query.at)).pastMs), query.name),
+    explain: async ({ query }) => storyOf(await momentAt(query.at), query.name),
     decision: async ({ params, query }, signal) =>
       decisionView(log, params.command, (await locate(query.at)).pastMs ?? Infinity, signal),
     async settings({ query }) {
       const { live, pastMs } = await locate(query.at);
-      return poolSettings(pastMs === undefined ? live.state : (await momentAt(pastMs)).state);
+      return poolSettings(pastMs === undefined ? live.state : (await pastMoment(pastMs)).state);
     },
     async waste({ query }, signal) {
-      const moment = await momentAt((await locate(query.at)).pastMs);
+      const moment = await momentAt(query.at);
       return (await loadWaste()).wasteOf(moment, { since: { offsetMs: -HOUR }, signal });
     },
     whatIf: async ({ body }, signal) => (await loadWhatIf()).whatIfOfLog(log, body, { signal }),

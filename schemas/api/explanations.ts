@@ -35,6 +35,7 @@ export const MachineFacts = z.object({
   zone: z.string().optional(),
   capacityType: z.string().optional(),
   pricePerHour: PerHour.optional(),
+  priceEstimated: z.boolean(),
   lastPodEventTime: Time.optional(),
   unhealthySince: Time.optional(),
   allocatable: Amounts.optional(),

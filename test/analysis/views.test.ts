@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { explain } from "../../analysis/explain/index.ts";
 import { planOf } from "../../analysis/plan.ts";
 import { momentOfLog } from "../../analysis/source.ts";
 import { logReader } from "../../analysis/views/reader.ts";
@@ -60,13 +61,19 @@ test("an empty node shows its countdown, what it wastes, and the pod that reset 
   expect(story.timeline.findLast(({ kind }) => kind === "clock").summary).toContain("default/report");
 
   const past = await ask("explain", { name: empty.name });
-  expect(past.timeline.map(({ kind }) => kind).join()).toMatch(/launch.*clock.*drain.*gone/);
+  expect(past.timeline.map(({ kind }) => kind).join()).toMatch(/clock.*verdict.*drain.*gone/);
   expect(await ask("decision", {}, { command: past.commandId })).toMatchObject({
     status: "done",
     before: [{ name: empty.name, role: "removed" }],
     after: [],
     realisedSavingPerHour: empty.pricePerHour,
   });
+});
+
+test("the present, taken from the live state, is explained as the log explains it", async () => {
+  const moment = await momentOfLog(log, options);
+  for (const name of [...tilesOf(await ask("cluster")).map((tile) => tile.name), "default"])
+    expect((await ask("explain", { name })).explanation).toEqual(await explain(moment, name));
 });
 
 test("a consolidation shows its nodes before and after, where each pod landed, and its saving", async () => {

@@ -6,7 +6,7 @@ test("the demo tells its story, and each command that it suggests works", async 
   const { status, stdout, stderr } = await kerf(["demo", "--log", log, "--speed", "1000000", "--duration", "2m"]);
   expect([status, stderr]).toEqual([0, ""]);
   expect(stdout).toMatch(
-    /http:\/\/127\.0\.0\.1:\d+[^]*shop +Kerf +Plans to[^]*search +The kubelet of \S+ died[^]*The end/,
+    /http:\/\/127\.0\.0\.1:\d+[^]*search +The kubelet of \S+ died[^]*shop +Kerf +Plan \S+ has ended[^]*The end/,
   );
   const commands = Array.from(stdout.matchAll(/^ {2}kerf (.+?) +#/gm), ([, words]) => words.split(" "));
   expect(commands.map(([verb]) => verb)).toEqual(expect.arrayContaining(["explain", "log", "replay"]));
