@@ -1,3 +1,4 @@
+import { SPOT_TO_SPOT_TYPES } from "../../deciders/consolidation/rules.ts";
 import { offersOf } from "../../deciders/offers/index.ts";
 import type { State } from "../../projections/state.ts";
 import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
@@ -7,8 +8,6 @@ import { amountOf, formatQuantity } from "../../schemas/values/resources.ts";
 import { counted } from "../../schemas/values/text.ts";
 import { formatDuration } from "../../schemas/values/time.ts";
 import type { Found } from "./workloads.ts";
-
-const SPOT_TO_SPOT_TYPES = 15;
 
 function* ofTimers({ facts }: State, pool: NodePool): Generator<Found, void> {
   const { consolidateAfter, consolidationPolicy, template } = pool;

@@ -10,7 +10,7 @@ import type { PoolStanding } from "../provisioning/pools.ts";
 import { delayOf } from "../repack/blockers.ts";
 import { backOffOf, isBusy, isStillLearning, standingAdvice, startPlan } from "../repack/start.ts";
 import { exclusionOf, notEvaluated } from "./candidates.ts";
-import { examinationOf, isGathering, isRoundDue, shortestGapMs } from "./timing.ts";
+import { examinationOf, isGathering, isRoundDue, isShrinking, shortestGapMs } from "./timing.ts";
 import { searchPool } from "./round.ts";
 
 const UNDERUTILIZED = { kind: "Underutilized" } as const;
@@ -45,7 +45,7 @@ function consolidatePool(
   else if (resting || isMoving) return judgeUnsearched(pass, candidates, resting ?? held);
   else if (last && !last.complete && pass.hasSteps())
     searchPool(pass, gate, standings, pool, candidates, { roundSeq: last.roundSeq, advice });
-  else if (isDue && !isGathering(pass, pool, candidates) && pass.hasSteps())
+  else if (isDue && !isGathering(pass, pool, candidates) && !isShrinking(pass, pool) && pass.hasSteps())
     searchPool(pass, gate, standings, pool, candidates, { roundSeq: state.seq });
   else if (advice) startPlan(pass, gate, pool, advice);
   judgeUnsearched(pass, candidates, undefined, held ?? wait({ kind: "Queued", pool: pool.name }));

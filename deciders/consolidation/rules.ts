@@ -13,7 +13,7 @@ import { digestOfProposal } from "../repack/start.ts";
 import type { Launch } from "../scheduling/plan-types.ts";
 
 /** With fewer types to choose from, the cheapest spot pool is also the likeliest to be interrupted. */
-const SPOT_TO_SPOT_TYPES = 15;
+export const SPOT_TO_SPOT_TYPES = 15;
 
 /** Of two plans, the one with an eviction more must save this much more an hour: about 35 cents a month. */
 const MICROS_PER_EVICTION = 500;

@@ -2,6 +2,7 @@ import { priceOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { isManaging } from "../../projections/state.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Search } from "../../schemas/repack.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
@@ -15,6 +16,7 @@ const LONGEST_GAP_MS = 5 * MINUTE;
 const NOTABLE_WASTE = 0.05;
 /** Nodes that come up for consolidation this close together are planned together, so that no pod moves twice. */
 const GATHER_MS = 30 * SECOND;
+const SHRINKING_SHARE = 0.05;
 
 /** An observer's advice changes nothing, so in a busy cluster it would find the same again and again. */
 export const shortestGapMs = ({ state }: Pass): number => (isManaging(state) ? SHORTEST_GAP_MS : MINUTE);
@@ -53,4 +55,12 @@ export function isGathering(pass: Pass, pool: NodePool, candidates: readonly Mac
   const afterMs = pool.consolidateAfter === "Never" ? 0 : pool.consolidateAfter;
   const firstUpAtMs = Math.min(...candidates.map(clockOf)) + afterMs;
   return pass.machines.some(isAboutTo) && !pass.reached(firstUpAtMs + 2 * GATHER_MS);
+}
+
+/** Whether a notable share of the pool's pods is shutting down. Their room will soon be free, and a plan would buy it anew. */
+export function isShrinking(pass: Pass, pool: NodePool): boolean {
+  const pods = pass.machines.flatMap((machine) => (machine.pool === pool && !machine.removal ? machine.pods : []));
+  const isAboutToGo = ({ status: { deletedAtMs = Infinity } }: Pod) =>
+    deletedAtMs - pass.state.nowMs <= GATHER_MS && !pass.reached(deletedAtMs);
+  return pods.filter(isAboutToGo).length > SHRINKING_SHARE * pods.length;
 }

@@ -55,9 +55,9 @@ function unnominatedFor({ expectedPods, state }: Pass, node: Node, claim: NodeCl
 export function keepNominated(pass: Pass, { node, claim }: Machine): void {
   if (!node || !claim || !pass.expectedPods.has(claim.name) || hasTaint(node.taints, RESERVED_TAINT)) return;
   const isNew = isReady(node) && (node.createdAtMs ?? 0) + STEERED_FOR_MS > pass.state.nowMs;
-  const pods = isNew ? unnominatedFor(pass, node, claim) : [];
   const isContested = pass.state.waiting.size > (pass.expectedPods.get(claim.name)?.length ?? 0);
-  if (pods.length > 0 && isContested) pass.want({ type: "NominatePods", node: refOf(node), pods });
+  const pods = isNew && isContested ? unnominatedFor(pass, node, claim) : [];
+  if (pods.length > 0) pass.want({ type: "NominatePods", node: refOf(node), pods });
 }
 
 /** What a reserved node needs next: its pods nominated while it waits, and to be opened once it is time. */

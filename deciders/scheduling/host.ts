@@ -70,16 +70,26 @@ export function hostOfNode(state: State, node: Node): Host {
 
 export const closedCopyOf = once((host: Host): Host => ({ ...host, closed: true }));
 
+const NO_LABELS: Labels = {};
+const lastLabels = latest<Labels>();
+
 /** A node that has not registered. Its `id` stands in for its hostname; `labels` are added to the offer's. */
 export function hostOfOffer(
   id: string,
   offer: Pick<Offer, "labels" | "allocatable" | "attachLimits">,
   taints: readonly Taint[],
-  labels: Labels = {},
+  labels: Labels = NO_LABELS,
 ): Host {
+  // A copy that gains no key is several times quicker to make.
+  const all = {
+    ...lastLabels(offer.labels, [labels], () =>
+      withRepeatedLabels({ ...offer.labels, ...labels, [LABEL.hostname]: id }),
+    ),
+  };
+  all[LABEL.hostname] = id;
   return {
     id,
-    labels: withRepeatedLabels({ ...offer.labels, ...labels, [LABEL.hostname]: id }),
+    labels: all,
     taints,
     allocatable: offer.allocatable,
     attachLimits: offer.attachLimits,

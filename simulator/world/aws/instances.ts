@@ -121,11 +121,17 @@ export class Instances {
     return instance;
   }
 
+  /** A dump of a simulated world holds the very IDs that its seed would draw again. */
+  #freeId(): string {
+    const id = `i-0${this.cluster.random.stream("instances").text(16)}`;
+    return this.#byId.has(id) ? this.#freeId() : id;
+  }
+
   #made(given: NewInstance, state: SimInstance["state"]): SimInstance {
     const nodeName = given.nodeName ?? this.#freeName();
     return {
       ...given,
-      id: given.id ?? `i-0${this.cluster.random.stream("instances").text(16)}`,
+      id: given.id ?? this.#freeId(),
       launchedAtMs: given.launchedAtMs ?? this.cluster.time.nowMs,
       state,
       nodeName,
