@@ -79,8 +79,11 @@ export class Follower {
   async span(): Promise<Span> {
     if (!this.#beginning || Date.now() - this.#beginning.askedAtMs > BEGINNING_TRUSTED_MS)
       this.#beginning = { atMs: this.#findBeginning(), askedAtMs: Date.now() };
-    const first = formatTime(await this.#beginning.atMs);
-    return { first, last: formatTime(this.state.nowMs), lastSeq: this.state.seq };
+    const firstMs = await this.#beginning.atMs.catch((error: unknown) => {
+      this.#beginning = undefined;
+      throw error;
+    });
+    return { first: formatTime(firstMs), last: formatTime(this.state.nowMs), lastSeq: this.state.seq };
   }
 
   /** Extends the samples back to a time, newest first, so that they are of use before it is done. */

@@ -49,7 +49,10 @@ export function logReader(log: Log, options: SourceOptions): Reader {
 
   /** One that has failed is opened again, which either mends it or gives the cause. */
   async function follower(): Promise<Follower> {
-    if (current?.failure !== undefined) opening = current = undefined;
+    if (current?.failure !== undefined) {
+      current.close();
+      opening = current = undefined;
+    }
     try {
       return (current = await (opening ??= Follower.of(log)));
     } catch (error) {
