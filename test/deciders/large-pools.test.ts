@@ -85,10 +85,11 @@ test("among hundreds of full nodes, a search finds the one with room, and gives 
     repacking({ requirements: [ON_DEMAND, requires("node.kubernetes.io/instance-type", "m6i.large")] }),
     full,
     running("spare", "large", ["500m"]),
-    anchor("anchor", "large"),
+    running("anchor", "large", [{ cpu: "1", annotations: { "karpenter.sh/do-not-disrupt": "true" } }]),
   );
   expect(removed).toEqual(["spare"]);
-  expect(Object.values(verdicts).filter((verdict) => verdict === "keep NoCheaperOption")).toHaveLength(220);
+  const { spare, anchor: kept, ...others } = verdicts;
+  expect(new Set(Object.values(others))).toEqual(new Set(["keep NoCheaperOption"]));
 });
 
 test("a search waits for pods that are shutting down, and no longer than their grace", async () => {
