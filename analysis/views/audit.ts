@@ -6,7 +6,7 @@ import { EVENT_TYPES, type LogRecord } from "../../schemas/records.ts";
 import { formatTime, MINUTE } from "../../schemas/values/time.ts";
 import { selectRecords } from "../records.ts";
 import { summarizeEvent } from "../summaries.ts";
-import { isOpening } from "./decision-story.ts";
+import { isOpening } from "./decision-parts.ts";
 import { NotFound } from "./not-found.ts";
 
 const PAGE = 100;

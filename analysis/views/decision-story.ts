@@ -1,28 +1,21 @@
-import { offeringOf, priceOf } from "../../projections/cost.ts";
 import type { Foldable } from "../../projections/fold.ts";
 import { machinesOf, type Machine } from "../../projections/machines.ts";
 import type { State } from "../../projections/state.ts";
 import type { RecordRow } from "../../schemas/api/audit.ts";
 import { LIMITS } from "../../schemas/api/common.ts";
 import type { DecisionNode, DecisionView, PodMove } from "../../schemas/api/explanations.ts";
-import { commandId, type Command, type CommandOf } from "../../schemas/commands/index.ts";
+import { commandId, type Command } from "../../schemas/commands/index.ts";
 import type { PlannedNode } from "../../schemas/launch.ts";
-import { keyOf } from "../../schemas/objects/common.ts";
-import { isFinished, isWorkload } from "../../schemas/objects/pod.ts";
 import { describeReason } from "../../schemas/reasons/wording.ts";
-import { toDollars, toMicros } from "../../schemas/values/scalars.ts";
+import { toDollars } from "../../schemas/values/scalars.ts";
 import { formatTime, MINUTE } from "../../schemas/values/time.ts";
 import { accountOf } from "../explain/launch.ts";
 import { namesInCommand, namesInEvent } from "../mentions.ts";
 import { optionalDollars } from "../money.ts";
 import { summarizeCommand, summarizeDecision, summarizeEvent } from "../summaries.ts";
 import { optionalTime } from "../time.ts";
-import { fullnessOf } from "./fullness.ts";
+import { costOf, nodeView, plannedMoves, plannedView, type Opening } from "./decision-parts.ts";
 import { Landings } from "./landings.ts";
-
-export type Opening = CommandOf<"Repack"> | CommandOf<"Disrupt"> | CommandOf<"Provision">;
-export const isOpening = (command: Command): command is Opening =>
-  command.type === "Repack" || command.type === "Disrupt" || command.type === "Provision";
 
 type Decided = Extract<Foldable, { type: "Decision" }>;
 
@@ -30,20 +23,6 @@ type Decided = Extract<Foldable, { type: "Decision" }>;
 const LANDING_MS = 10 * MINUTE;
 const EVIDENCE_LISTED = 20;
 const MILESTONES: readonly Foldable["type"][] = ["NodeAdded", "NodeRemoved", "InstanceObserved"];
-
-function nodeView(state: State, machine: Machine, role: DecisionNode["role"]): DecisionNode {
-  const pricePerHour = optionalDollars(priceOf(state, machine));
-  return { name: machine.subject.name, role, ...offeringOf(machine), pricePerHour, ...fullnessOf(machine) };
-}
-
-function plannedView({ claim, offer: { priceMicros, ...offering }, pods }: PlannedNode): DecisionNode {
-  return { name: claim, role: "launched", ...offering, pricePerHour: toDollars(priceMicros), pods: pods.length };
-}
-
-const costOf = (nodes: readonly DecisionNode[]): number | undefined =>
-  nodes.some(({ pricePerHour }) => pricePerHour === undefined)
-    ? undefined
-    : toDollars(nodes.reduce((sum, { pricePerHour = 0 }) => sum + toMicros(pricePerHour), 0));
 
 /** Follows a command that removes or launches nodes, from the state that it was made in until its pods have landed. */
 export class DecisionStory {
@@ -83,7 +62,8 @@ export class DecisionStory {
         return [view.name, { view, instanceId: machine.instanceId }];
       }),
     );
-    for (const move of this.#plannedMoves(machines)) this.#landings.expect(state, move);
+    const leaving = machines.filter((machine) => this.#isTarget(machine));
+    for (const move of plannedMoves(command, leaving)) this.#landings.expect(state, move);
     this.#note(record, `[${id}] ${summarizeCommand(command)}`);
   }
 
@@ -168,20 +148,6 @@ export class DecisionStory {
 
   #isTarget({ instanceId }: Machine): boolean {
     return this.#targets.some((target) => target.instanceId === instanceId);
-  }
-
-  #plannedMoves(machines: readonly Machine[]): PodMove[] {
-    const { command } = this;
-    if (command.type === "Repack") return command.moves.map(({ pod, from, to }) => ({ pod, from, plannedTo: to }));
-    if (command.type === "Provision")
-      return command.launch.flatMap(({ claim, pods }) => pods.map((pod) => ({ pod, plannedTo: claim })));
-    return machines
-      .filter((machine) => this.#isTarget(machine))
-      .flatMap(({ subject, pods }) =>
-        pods
-          .filter((pod) => isWorkload(pod) && !isFinished(pod))
-          .map((pod) => ({ pod: keyOf(pod), from: subject.name })),
-      );
   }
 
   #expected(before: readonly DecisionNode[], moves: readonly PodMove[]): DecisionNode[] {

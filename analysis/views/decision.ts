@@ -5,7 +5,8 @@ import type { DecisionView } from "../../schemas/api/explanations.ts";
 import { formatTime } from "../../schemas/values/time.ts";
 import { readWhile } from "../source.ts";
 import { recordAt } from "./audit.ts";
-import { DecisionStory, isOpening } from "./decision-story.ts";
+import { isOpening } from "./decision-parts.ts";
+import { DecisionStory } from "./decision-story.ts";
 import { NotFound } from "./not-found.ts";
 
 /** A command as of `untilMs`. One wave of a plan stands for the whole plan. It reads only that stretch of the log. */

@@ -1,0 +1,39 @@
+import { offeringOf, priceOf } from "../../projections/cost.ts";
+import type { Machine } from "../../projections/machines.ts";
+import type { State } from "../../projections/state.ts";
+import type { DecisionNode, PodMove } from "../../schemas/api/explanations.ts";
+import type { Command, CommandOf } from "../../schemas/commands/index.ts";
+import type { PlannedNode } from "../../schemas/launch.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import { isFinished, isWorkload } from "../../schemas/objects/pod.ts";
+import { toDollars, toMicros } from "../../schemas/values/scalars.ts";
+import { optionalDollars } from "../money.ts";
+import { fullnessOf } from "./fullness.ts";
+
+/** A command that starts removals or launches. */
+export type Opening = CommandOf<"Repack"> | CommandOf<"Disrupt"> | CommandOf<"Provision">;
+export const isOpening = (command: Command): command is Opening =>
+  command.type === "Repack" || command.type === "Disrupt" || command.type === "Provision";
+
+export function nodeView(state: State, machine: Machine, role: DecisionNode["role"]): DecisionNode {
+  const pricePerHour = optionalDollars(priceOf(state, machine));
+  return { name: machine.subject.name, role, ...offeringOf(machine), pricePerHour, ...fullnessOf(machine) };
+}
+
+export function plannedView({ claim, offer: { priceMicros, ...offering }, pods }: PlannedNode): DecisionNode {
+  return { name: claim, role: "launched", ...offering, pricePerHour: toDollars(priceMicros), pods: pods.length };
+}
+
+export const costOf = (nodes: readonly DecisionNode[]): number | undefined =>
+  nodes.some(({ pricePerHour }) => pricePerHour === undefined)
+    ? undefined
+    : toDollars(nodes.reduce((sum, { pricePerHour = 0 }) => sum + toMicros(pricePerHour), 0));
+
+export function plannedMoves(command: Opening, leaving: readonly Machine[]): PodMove[] {
+  if (command.type === "Repack") return command.moves.map(({ pod, from, to }) => ({ pod, from, plannedTo: to }));
+  if (command.type === "Provision")
+    return command.launch.flatMap(({ claim, pods }) => pods.map((pod) => ({ pod, plannedTo: claim })));
+  return leaving.flatMap(({ subject, pods }) =>
+    pods.filter((pod) => isWorkload(pod) && !isFinished(pod)).map((pod) => ({ pod: keyOf(pod), from: subject.name })),
+  );
+}
