@@ -28,7 +28,7 @@ export function dollars(value: Figure): string {
   return size > 0 && size < 1 ? mills(value) : cents(value);
 }
 
-export const dollarTick = (value: number): string => `$${value >= 1000 ? rough(value) : decimal(value)}`;
+export const dollarTick = (value: number): string => (Number.isInteger(value) ? `$${rough(value)}` : cents(value));
 export const monthly = (perHour: Figure): string =>
   typeof perHour === "number" ? wholeDollars(perHour * HOURS_A_MONTH) : UNKNOWN;
 export const signed = (value: number, format: (value: number) => string): string =>

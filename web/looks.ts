@@ -4,7 +4,7 @@ import {
   CircleCheck,
   CircleX,
   Clock,
-  Combine,
+  Merge,
   HeartPulse,
   Hourglass,
   Lightbulb,
@@ -43,7 +43,9 @@ const BLOCKS = [
   "DoNotDisrupt",
   "Budget",
   "PodStays",
-  "Policy",
+  "Freeze",
+  "RolloutHalted",
+  "AwaitingHub",
   "Paused",
   "Invalid",
   "StaleView",
@@ -67,7 +69,7 @@ export function standingOf({
 
 const DISRUPTIONS = new Map<string, Omit<Look, "label">>(
   Object.entries({
-    Underutilized: { tone: "good", icon: Combine },
+    Underutilized: { tone: "good", icon: Merge },
     Empty: { tone: "good", icon: Trash2 },
     Unused: { tone: "good", icon: Trash2 },
     Drifted: { tone: "accent", icon: RefreshCw },

@@ -65,6 +65,7 @@ export function Marks({ marks, placeOf, width }: MarksProps) {
     if (last && place * plotPx - last.px < SLOT_PX) last.marks.push(mark);
     else slots.push({ px: place * plotPx, key: mark.id, marks: [mark] });
   }
+  if (slots.length === 0) return <p className="marks muted small">No disruption in this range</p>;
   return (
     <ul className="marks" aria-label="Disruptions">
       {slots.map(({ px, key, marks }) => (

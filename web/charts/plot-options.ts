@@ -1,12 +1,17 @@
 import uPlot from "uplot";
-import { DAY, MINUTE } from "../../schemas/values/time.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../schemas/values/time.ts";
 import type { Tone } from "../components/badge.tsx";
 import { stamp } from "../format.ts";
 import { colourOf } from "../theme.ts";
 
 /** Pixels beside the plot, which the lane of marks keeps too. */
-export const GUTTER = { left: 54, right: 14 };
+export const GUTTER = { left: 48, right: 14 };
 export const DASH = [5, 4];
+const TICKS_MS = [
+  ...[SECOND, MINUTE].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((amount) => amount * unit)),
+  ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR),
+  ...[1, 2, 7, 14, 28].map((days) => days * DAY),
+];
 
 /** Lines on one chart differ in their dash as well as their tone. */
 export interface LineStyle {
@@ -39,14 +44,15 @@ export function plotOptions(lines: readonly LineStyle[], format: (value: number)
       {
         ...axis,
         size: 24,
-        space: 80,
+        space: 64,
+        incrs: TICKS_MS,
         grid: { show: false },
         values: (_plot, ticks, _axis, _space, stepMs) => ticks.map((ms) => tickLabel(ms, stepMs)),
       },
       {
         ...axis,
         size: GUTTER.left,
-        space: 32,
+        space: 26,
         grid: { stroke: () => colourOf("line"), width: 1 },
         values: (_plot, ticks) => ticks.map(format),
       },

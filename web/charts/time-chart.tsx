@@ -1,6 +1,7 @@
 import { useEffect, useEffectEvent, useState } from "react";
 import { createPortal } from "react-dom";
 import uPlot from "uplot";
+import { SECOND } from "../../schemas/values/time.ts";
 import { useWidth } from "../components/use-width.ts";
 import { stamp, UNKNOWN } from "../format.ts";
 import { useTheme } from "../theme.ts";
@@ -34,7 +35,7 @@ export function TimeChart(props: TimeChartProps) {
   const width = useWidth(frame);
   const theme = useTheme();
 
-  const pick = useEffectEvent((ms: number) => onPick?.(Math.round(ms)));
+  const pick = useEffectEvent((ms: number) => onPick?.(Math.max(ms, (timesMs[0] ?? 0) + SECOND)));
   const create = useEffectEvent((target: HTMLElement) => {
     const hooks = {
       setCursor: [({ cursor }: uPlot) => setHovered(cursor.idx ?? undefined)],

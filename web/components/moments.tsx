@@ -1,6 +1,7 @@
 import { Link, useLocation } from "react-router";
 import { formatTimeNear } from "../../schemas/values/time.ts";
 import { usePaths } from "../address.ts";
+import { useSeries } from "../api/queries.ts";
 import { count, shortName, stamp } from "../format.ts";
 import { queryOf } from "../paths.ts";
 
@@ -41,11 +42,18 @@ export function NodeLinks({ names, total = names.length }: { names: readonly str
   );
 }
 
-/** Shows this view as it was then. */
+/** Shows this view as it was then, if the log reaches back so far. */
 export function RewindLink({ at, near }: { at: string; near: string }) {
   const { search } = useLocation();
+  const first = useSeries({ points: 2 }).data?.span.first;
+  if (first === undefined || Date.parse(at) < Date.parse(first))
+    return (
+      <span className="muted">
+        <When at={at} near={near} />
+      </span>
+    );
   return (
-    <Link className="muted" to={{ search: queryOf({ at }, search) }} preventScrollReset>
+    <Link to={{ search: queryOf({ at }, search) }} preventScrollReset>
       <When at={at} near={near} />
     </Link>
   );

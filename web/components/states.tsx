@@ -104,19 +104,20 @@ export function Failure({ error, retry }: { error: Error; retry: () => unknown }
 }
 
 interface LoadedProps<T> {
-  query: Pick<UseQueryResult<T>, "data" | "error"> & { refetch: () => unknown };
+  query: Pick<UseQueryResult<T>, "data" | "error" | "isPlaceholderData"> & { refetch: () => unknown };
   what: string;
   children: (data: T) => ReactNode;
 }
 
 /** What was loaded stays on show when a refresh fails. The shell tells of a lost connection, once. */
-export function Loaded<T>({ query: { data, error, refetch }, what, children }: LoadedProps<T>) {
+export function Loaded<T>({ query: { data, error, refetch, isPlaceholderData }, what, children }: LoadedProps<T>) {
   if (data === undefined) return error ? <Failure error={error} retry={refetch} /> : <Loading what={what} />;
   return (
     <>
       {error && !hasCode(error, "Unreachable") && (
         <Notice title="This is out of date.">{describeFailure(error).text}</Notice>
       )}
+      {isPlaceholderData && <div className="progress" role="progressbar" aria-label={`Loading ${what}`} />}
       {children(data)}
     </>
   );

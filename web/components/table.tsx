@@ -12,7 +12,8 @@ interface Rows<T> {
 
 function useFirst<T>({ rows, first = 12 }: Rows<T>) {
   const [limit, setLimit] = useState(first);
-  const left = rows.length - limit;
+  // A last row takes no more room than the button would.
+  const left = rows.length > limit + 1 ? rows.length - limit : 0;
   const more = left > 0 && (
     <div className="more">
       <button className="button quiet" onClick={() => setLimit(limit + MORE_AT_ONCE)}>
@@ -21,7 +22,7 @@ function useFirst<T>({ rows, first = 12 }: Rows<T>) {
       </button>
     </div>
   );
-  return [rows.slice(0, limit), more] as const;
+  return [rows.slice(0, rows.length - left), more] as const;
 }
 
 /** `children` gives a keyed `li`. */
@@ -42,8 +43,8 @@ export function List<T>({
 export interface Column<T> {
   name: string;
   cell: (row: T) => ReactNode;
-  /** `figure` aligns to the right, and `wrap` breaks long names. */
-  kind?: "figure" | "wrap";
+  /** `figure` aligns to the right, `wrap` breaks long names, and `rest` cuts them. */
+  kind?: "figure" | "wrap" | "rest";
   width?: string;
   sort?: { direction: "ascending" | "descending" | undefined; control: ReactNode };
 }

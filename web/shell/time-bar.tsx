@@ -127,6 +127,7 @@ function TimeBar({ covered, freshness, ticks = [] }: TimeBarProps) {
         )}
         {!isPast && !isConnected && <Badge tone="bad" icon={Unplug} label="Disconnected" />}
         {!isPast && isConnected && freshness && <Badge {...FRESHNESS[freshness]} />}
+        {!isPast && hasHistory && <span className="muted small">Drag back to rewind</span>}
       </div>
       <CopyLink atMs={atMs} />
     </section>

@@ -22,7 +22,9 @@ export function Blockers({ view: { blockers } }: { view: ClusterView }) {
         {({ reason, name, message, remedy, wastePerHour, nodes, nodeCount }) => (
           <li key={`${reason} ${name}`} className="tight blocker">
             <div className="spread">
-              <h3>{name || words(reason)}</h3>
+              <h3>
+                {name} {!name.toLowerCase().includes(reason.toLowerCase()) && <Badge label={words(reason)} />}
+              </h3>
               <strong className="figure">
                 {monthly(wastePerHour)}
                 <span className="unit">/mo</span>

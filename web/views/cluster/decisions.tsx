@@ -6,7 +6,7 @@ import { Card } from "../../components/card.tsx";
 import { NodeLinks, When } from "../../components/moments.tsx";
 import { Placeholder } from "../../components/states.tsx";
 import { Table } from "../../components/table.tsx";
-import { dollars, span, words } from "../../format.ts";
+import { dollars, plural, span, words } from "../../format.ts";
 import { DECISION_STATUSES, lookOfDisruption } from "../../looks.ts";
 import { useHistory } from "./history.tsx";
 
@@ -54,12 +54,16 @@ export function Decisions({ view }: { view: ClusterView }) {
                 { name: "Reason", width: "1%", cell: ({ reason }) => <Badge {...lookOfDisruption(reason)} /> },
                 {
                   name: "Decision",
-                  kind: "wrap",
-                  cell: ({ commandId, summary, advice }) => (
-                    <>
-                      <Link to={paths.decision(commandId)}>{summary}</Link>{" "}
-                      {advice && <Badge {...DECISION_STATUSES.advice} />}
-                    </>
+                  kind: "rest",
+                  cell: ({ commandId, nodes, launches, summary, advice }) => (
+                    <p className="clip muted" title={summary}>
+                      <Link to={paths.decision(commandId)}>
+                        {launches > 0
+                          ? `${plural(nodes, "node")} into ${launches} new`
+                          : `Remove ${plural(nodes, "node")}`}
+                      </Link>{" "}
+                      {advice && <Badge {...DECISION_STATUSES.advice} />} · {summary}
+                    </p>
                   ),
                 },
                 { name: "Saves an hour", kind: "figure", cell: ({ savingPerHour }) => dollars(savingPerHour) },

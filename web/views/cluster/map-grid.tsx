@@ -18,7 +18,7 @@ const nodeAt = ({ target }: SyntheticEvent) =>
   target instanceof Element ? target.closest<HTMLElement>("[data-node]")?.dataset.node : undefined;
 
 /** The map is one stop for Tab, and the arrow keys move within it. */
-export function MapGrid({ rows, density }: { rows: readonly MapRow[]; density: Density }) {
+export function MapGrid({ rows, density, at }: { rows: readonly MapRow[]; density: Density; at: string }) {
   const [paths, navigate] = [usePaths(), useNavigate()];
   const scroller = useRef<HTMLDivElement>(null);
   const hasFocus = useRef(false);
@@ -98,6 +98,7 @@ export function MapGrid({ rows, density }: { rows: readonly MapRow[]; density: D
                   <Row
                     row={row}
                     density={density}
+                    at={at}
                     paths={paths}
                     current={index === currentRow ? current?.node.name : undefined}
                   />

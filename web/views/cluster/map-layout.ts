@@ -41,12 +41,13 @@ export function layOut(
   width: number,
   density: Density,
 ): MapRow[] {
+  const mostZones = Math.max(...pools.map(({ zones }) => zones.length));
+  const columns = Math.max(1, Math.min(mostZones, Math.floor((width + ZONE_GAP) / (NARROWEST_ZONE + ZONE_GAP))));
   return pools.flatMap((pool, poolAt): MapRow[] => {
     const zones = pool.zones
       .map(({ name, nodes }) => ({ name, nodes: nodes.filter((node) => passes(node, pool.name, name)) }))
       .filter(({ nodes }) => nodes.length > 0);
     if (zones.length === 0 && pool.problem === undefined) return [];
-    const columns = Math.max(1, Math.min(zones.length, Math.floor((width + ZONE_GAP) / (NARROWEST_ZONE + ZONE_GAP))));
     return [
       { key: `${poolAt}`, kind: "pool", height: 38, pool },
       ...chunks(zones, columns).flatMap((band, at) => bandRows(`${poolAt}/${at}`, band, columns, width, density)),

@@ -4,7 +4,7 @@ import { Link } from "react-router";
 import type { NodeTile } from "../../../schemas/api/cluster.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Gauge } from "../../components/figures.tsx";
-import { count, dollars, plural, shortName, words } from "../../format.ts";
+import { count, dollars, plural, shortName, span, words } from "../../format.ts";
 import { standingOf, STANDINGS } from "../../looks.ts";
 import type { Paths } from "../../paths.ts";
 import type { Density, MapRow } from "./map-layout.ts";
@@ -22,7 +22,7 @@ export function describeNode(node: NodeTile): string {
   ].join(" · ");
 }
 
-function CardFace({ node }: { node: NodeTile }) {
+function CardFace({ node, at }: { node: NodeTile; at: string }) {
   const { icon: Icon, label } = STANDINGS[standingOf(node)];
   return (
     <>
@@ -40,6 +40,7 @@ function CardFace({ node }: { node: NodeTile }) {
       <Gauge label="Mem" share={node.memory / 100} />
       <span className="toned clip">
         <Icon role="img" aria-label={label} /> {words(node.reason)}
+        {node.until && ` · ${span(Date.parse(node.until) - Date.parse(at))}`}
       </span>
     </>
   );
@@ -48,13 +49,14 @@ function CardFace({ node }: { node: NodeTile }) {
 interface RowProps {
   row: MapRow;
   density: Density;
+  at: string;
   paths: Paths;
   /** The one node that Tab stops at, if it is in this row. */
   current: string | undefined;
 }
 
 /** Tiles are plain links, and the map routes their clicks: a thousand router links would each redraw on any move. */
-export const Row = memo(function Row({ row, density, paths, current }: RowProps) {
+export const Row = memo(function Row({ row, density, at, paths, current }: RowProps) {
   if (row.kind === "pool") {
     const { name, nodes, costPerHour, problem } = row.pool;
     return (
@@ -95,7 +97,7 @@ export const Row = memo(function Row({ row, density, paths, current }: RowProps)
             const full = Math.min(100, Math.max(node.cpu, node.memory));
             return density === "cards" ? (
               <a key={node.name} className="node-card" {...link}>
-                <CardFace node={node} />
+                <CardFace node={node} at={at} />
               </a>
             ) : (
               <a

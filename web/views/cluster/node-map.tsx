@@ -19,7 +19,7 @@ const MOST_AS_CARDS = 60;
 /** The map's padding and its scroll bar. */
 const INSET_PX = 42;
 
-export function NodeMap({ view: { pools, nodeCount } }: { view: ClusterView }) {
+export function NodeMap({ view: { pools, nodeCount, at } }: { view: ClusterView }) {
   const [text, only, chosen, setParams] = [useParam("q"), useParam("only"), useParam("map"), useSetParams()];
   const density =
     DENSITIES.find(({ value }) => value === chosen)?.value ?? (nodeCount > MOST_AS_CARDS ? "squares" : "cards");
@@ -83,7 +83,7 @@ export function NodeMap({ view: { pools, nodeCount } }: { view: ClusterView }) {
           Kerf launches them when pods are pending. Try a later time.
         </Placeholder>
       )}
-      {!isEmpty && width > 0 && <MapGrid rows={rows} density={density} />}
+      {!isEmpty && width > 0 && <MapGrid rows={rows} density={density} at={at} />}
     </Card>
   );
 }

@@ -6,11 +6,11 @@ import { usePaths } from "../../address.ts";
 import { useDecision } from "../../api/queries.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, PageHead } from "../../components/card.tsx";
-import { Sentences, Stat, Stats } from "../../components/figures.tsx";
+import { Stat, Stats } from "../../components/figures.tsx";
 import { RecordLink, When } from "../../components/moments.tsx";
 import { Loaded } from "../../components/states.tsx";
-import { Table } from "../../components/table.tsx";
-import { count, dollars, monthly, percent, plural, span, stamp, UNKNOWN } from "../../format.ts";
+import { List, Table } from "../../components/table.tsx";
+import { count, dollars, monthly, percent, plural, span, stamp, UNKNOWN, words } from "../../format.ts";
 import { DECISION_STATUSES, lookOfDisruption } from "../../looks.ts";
 import { Moves } from "./moves.tsx";
 import { BeforeAndAfter } from "./nodes.tsx";
@@ -50,7 +50,7 @@ function Figures({ decision }: { decision: DecisionView }) {
       <Stat
         label="Nodes"
         value={`${count(removed)} → ${count(launched)}`}
-        note={`${count(removed)} removed, ${count(launched)} launched`}
+        note={`${count(removed)} to remove, ${count(launched)} to launch`}
       />
       <Stat
         label="Pods to move"
@@ -77,7 +77,7 @@ function Alternatives({ alternatives }: Pick<DecisionView, "alternatives">) {
           { name: "Plan", cell: ({ nodes, launches }) => `${plural(nodes, "node")} into ${launches} new` },
           { name: "Evictions", kind: "figure", cell: ({ evictions }) => count(evictions) },
           { name: "Saves an hour", kind: "figure", cell: ({ savingPerHour }) => dollars(savingPerHour) },
-          { name: "Why it lost", cell: ({ lost }) => lost },
+          { name: "Why it lost", cell: ({ lost }) => words(lost) },
         ]}
       />
     </Card>
@@ -100,12 +100,16 @@ function Told({ decision }: { decision: DecisionView }) {
           <Rewind aria-hidden /> See the cluster just before
         </Link>
       </PageHead>
+      <p className="lead">{message}</p>
       <Figures decision={decision} />
-      <Card title="Why">
-        <p className="lead">{message}</p>
-        <Sentences title="Evidence" sentences={evidence} />
-      </Card>
       <BeforeAndAfter decision={decision} />
+      {evidence.length > 0 && (
+        <Card title="Why" flush>
+          <List className="sentences reasons" rows={evidence} first={4}>
+            {(sentence, index) => <li key={index}>{sentence}</li>}
+          </List>
+        </Card>
+      )}
       <div className="halves ragged">
         <div className="stack">
           <Moves decision={decision} />

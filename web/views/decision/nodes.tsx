@@ -1,4 +1,4 @@
-import { ArrowDownToLine, Minus, Plus } from "lucide-react";
+import { Equal, Minus, Plus } from "lucide-react";
 import type { DecisionNode, DecisionView } from "../../../schemas/api/explanations.ts";
 import { Badge, type Look } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
@@ -11,7 +11,7 @@ import { dollars, plural } from "../../format.ts";
 const ROLES = {
   removed: { tone: "past", icon: Minus, label: "Removed" },
   launched: { tone: "good", icon: Plus, label: "Launched" },
-  receiving: { tone: "plain", icon: ArrowDownToLine, label: "Takes pods" },
+  receiving: { tone: "plain", icon: Equal, label: "Stays" },
 } as const satisfies Record<DecisionNode["role"], Look>;
 
 function Side({ title, nodes, none }: { title: string; nodes: readonly DecisionNode[]; none: string }) {

@@ -62,7 +62,14 @@ function TwoLines({ children, under }: { children: string; under: string }) {
   );
 }
 
-function Trend({ costTrend }: ClusterStatus) {
+function Trend(cluster: ClusterStatus) {
+  // A writer that has not yet listed its nodes reports no cost, and that is no rise.
+  const costTrend = cluster.costTrend.slice(
+    Math.max(
+      0,
+      cluster.costTrend.findIndex((cost) => cost > 0),
+    ),
+  );
   const [first = 0, last = 0] = [costTrend[0], costTrend.at(-1)];
   const change = costTrend.length > 1 ? share(last - first, first) : undefined;
   return (
@@ -102,7 +109,7 @@ export function ClusterTable({ clusters, now }: { clusters: readonly ClusterStat
         {
           ...sortable("Cluster"),
           kind: "wrap",
-          width: "20%",
+          width: "18%",
           cell: (cluster) => (
             <>
               <div className="row">
@@ -148,7 +155,7 @@ export function ClusterTable({ clusters, now }: { clusters: readonly ClusterStat
         },
         {
           ...sortable("Trouble"),
-          width: "20%",
+          width: "22%",
           cell(cluster) {
             const troubles = troublesOf(cluster);
             if (troubles.length === 0)

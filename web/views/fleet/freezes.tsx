@@ -32,16 +32,16 @@ function NewFreeze() {
       send={freeze}
       effect="No voluntary disruption starts, and running drains finish. Launches, repairs and interruptions go on."
     >
-      <Field label="Reason" name="reason" required maxLength={500} placeholder="Winter sale" />
+      <Field label="Reason" name="reason" required maxLength={500} hint="Shown on every node that it holds." />
       <Field
         label="Clusters"
         name="selector"
-        placeholder="env=prod"
-        hint="A label selector. Leave it empty for every cluster."
+        placeholder="Every cluster"
+        hint="Or a label selector, such as env=prod."
       />
       <div className="pair">
-        <Field label="From" name="from" type="datetime-local" hint="Empty for now." />
-        <Field label="Until" name="until" type="datetime-local" hint="Empty for until it is thawed." />
+        <Field label="From" name="from" type="datetime-local" hint="If empty, at once." />
+        <Field label="Until" name="until" type="datetime-local" hint="If empty, until it is thawed." />
       </div>
       <Field
         label="Time zone"

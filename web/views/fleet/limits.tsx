@@ -12,7 +12,7 @@ import { share } from "../../format.ts";
 function Use({ use }: { use: PolicyStatus["limits"][number]["nodes"] }) {
   if (!use) return <span className="muted">No limit</span>;
   return (
-    <div className="figure">
+    <div className="figure use">
       {use.inUse} of {use.allowed}
       <Meter share={share(use.inUse, use.allowed)} />
     </div>
