@@ -60,6 +60,8 @@ export function visit(value: unknown, visitor: Visitor, listed = false): void {
   const isCutList = apiVersion !== undefined && "List".startsWith(kind ?? "");
   const wasTakenForList = Array.isArray(value.items) && value.items.includes(TAKEN);
   if ("items" in value && (kind?.endsWith("List") || isCutList || wasTakenForList)) return visitList(value, visitor);
+  if (kind && Array.isArray(value.items) && lettersOf(kind).endsWith("list"))
+    throw new InputError(`kind: a list's must end in List, not ${showValue(kind)}`);
   if (kind === "List") throw new InputError("is cut off: it has a List with no items");
   if (kind === "Status" && value.status === "Failure")
     throw new InputError(`holds an error of the API server, not a dump: ${showValue(value.message)}`);

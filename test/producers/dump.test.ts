@@ -90,6 +90,7 @@ const bomb = Array.from({ length: 12 }, (_, n) => `a${n + 1}: &a${n + 1} [${Arra
 test.each([
   [" \n", "is empty"],
   [json({ ...rawPod(), kind: "pod" }), 'must be spelled Pod, not "pod"'],
+  [json({ ...list(items), kind: "LIST" }), 'must end in List, not "LIST"'],
   ["NAME   STATUS   AGE\nn1     Ready    1d\n", "is kubectl's table output"],
   ["error: You must be logged in to the server\n", "holds a message"],
   ['{"m6i.large": 0.096}', "holds no Kubernetes objects"],
