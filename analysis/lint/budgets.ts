@@ -26,7 +26,7 @@ function firstGapMs(budgets: readonly Budget[], timezone: string, nowMs: number)
   return undefined;
 }
 
-export function* lintBudgets({ facts, nowMs }: State, pool: NodePool): Generator<Found, void> {
+export function* lintBudgets({ facts, nowMs }: State, pool: NodePool): Generator<Found, void, undefined> {
   const object = `NodePool ${pool.name}`;
   const timezone = settingOf(facts.settings, pool, "timezone");
   const isOnlyEmpty = pool.consolidationPolicy === "WhenEmpty";

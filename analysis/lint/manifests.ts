@@ -55,7 +55,7 @@ function* ofProtection(
   raw: unknown,
   path: string,
   readsIt: "pod" | "node" | undefined,
-): Generator<Found, void> {
+): Generator<Found, void, undefined> {
   const { doNotDisrupt } = ANNOTATION;
   const annotations = mappingAt(raw, `${path}metadata.annotations`);
   const ignored = (key: string, message: string, fix: string, among = "annotations"): Found => {
@@ -74,7 +74,7 @@ function* ofProtection(
   }
 }
 
-function* ofPool(object: string, raw: unknown): Generator<Found, void> {
+function* ofPool(object: string, raw: unknown): Generator<Found, void, undefined> {
   const settingsAt = (path: string) => Object.keys(mappingAt(raw, path)).filter((key) => key.startsWith("kerf.dev/"));
   const rule = "IgnoredAnnotation";
   for (const key of settingsAt("metadata.annotations").filter((each) => !POOL_SETTINGS.includes(each))) {

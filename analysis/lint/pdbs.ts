@@ -9,7 +9,7 @@ import type { Found, Workload } from "./workloads.ts";
 const objectOf = (pdb: Pdb) => `PodDisruptionBudget ${keyOf(pdb)}`;
 const STUCK = "so their nodes are never consolidated, and cannot be drained for drift or expiry";
 
-function* neverAllows(pdb: Pdb, covered: readonly Workload[]): Generator<Found, void> {
+function* neverAllows(pdb: Pdb, covered: readonly Workload[]): Generator<Found, void, undefined> {
   const { maxUnavailable, minAvailable, status, generation = 0 } = pdb;
   const amount = maxUnavailable ?? minAvailable;
   if (!amount || (status && status.disruptionsAllowed > 0 && status.observedGeneration >= generation)) return;
@@ -30,7 +30,7 @@ function* neverAllows(pdb: Pdb, covered: readonly Workload[]): Generator<Found, 
   }
 }
 
-export function* lintPdbs(state: State, workloads: readonly Workload[]): Generator<Found, void> {
+export function* lintPdbs(state: State, workloads: readonly Workload[]): Generator<Found, void, undefined> {
   const covered = new Map(state.pdbs.values().map((pdb) => [pdb, [] as Workload[]]));
   for (const workload of workloads) {
     const { namespace, labels } = workload.pod;

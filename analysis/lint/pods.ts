@@ -37,7 +37,7 @@ function resets(owner: string, everyMs: number, pool: NodePool, afterMs: number)
 }
 
 /** From the schedules where the source has CronJobs, and from the pods that were seen to land. */
-export function* lintClocks(state: State, cronJobs: readonly Scheduled[]): Generator<Found, void> {
+export function* lintClocks(state: State, cronJobs: readonly Scheduled[]): Generator<Found, void, undefined> {
   const machines = machinesOf(state);
   for (const pool of state.pools.values()) {
     const afterMs = pool.consolidateAfter;
@@ -63,7 +63,7 @@ export function* lintClocks(state: State, cronJobs: readonly Scheduled[]): Gener
   }
 }
 
-export function* lintWorkload(state: State, workload: Workload): Generator<Found, void> {
+export function* lintWorkload(state: State, workload: Workload): Generator<Found, void, undefined> {
   const { name: object, pod, nodes } = workload;
   const path = podSpecPath(workload);
   const annotation = `${path}metadata.annotations[${ANNOTATION.doNotDisrupt}]`;

@@ -9,7 +9,7 @@ import { counted } from "../../schemas/values/text.ts";
 import { formatDuration } from "../../schemas/values/time.ts";
 import type { Found } from "./workloads.ts";
 
-function* ofTimers({ facts }: State, pool: NodePool): Generator<Found, void> {
+function* ofTimers({ facts }: State, pool: NodePool): Generator<Found, void, undefined> {
   const { consolidateAfter, consolidationPolicy, template } = pool;
   const where = {
     rule: "NeverConsolidates",
@@ -26,7 +26,7 @@ function* ofTimers({ facts }: State, pool: NodePool): Generator<Found, void> {
   }
 }
 
-function* ofOffers(pool: NodePool, offers: readonly Offer[]): Generator<Found, void> {
+function* ofOffers(pool: NodePool, offers: readonly Offer[]): Generator<Found, void, undefined> {
   const object = `NodePool ${pool.name}`;
   for (const [name, limit] of Object.entries(pool.limits)) {
     const field = `spec.limits.${name}`;
@@ -57,7 +57,7 @@ function* ofOffers(pool: NodePool, offers: readonly Offer[]): Generator<Found, v
   }
 }
 
-export function* lintPool(state: State, pool: NodePool): Generator<Found, void> {
+export function* lintPool(state: State, pool: NodePool): Generator<Found, void, undefined> {
   const { nodeClassRef } = pool.template;
   const object = `NodePool ${pool.name}`;
   if (pool.replicas === undefined) yield* ofTimers(state, pool);
@@ -76,7 +76,7 @@ export function* lintPool(state: State, pool: NodePool): Generator<Found, void> 
   yield { rule: "NoInstanceType", object, field: "spec.template.spec.requirements", message, fix };
 }
 
-export function* lintUnusable({ classes, rejected }: State): Generator<Found, void> {
+export function* lintUnusable({ classes, rejected }: State): Generator<Found, void, undefined> {
   for (const { name, unsupported } of classes.values())
     for (const { field, message } of unsupported)
       yield {
