@@ -17,11 +17,13 @@ function hasReached({ spec, state, wave }: Rollout, member: Member): boolean {
 const imageDigests = new WeakMap<Baseline, string>();
 
 function pinOf(rollout: Rollout, baseline: Baseline, member: Member): Pin {
-  const { nodeClass, images } = baseline;
-  const held = imageDigests.get(baseline) ?? digestOf(images);
+  const { nodeClass, family, images } = baseline;
+  const held = imageDigests.get(baseline) ?? digestOf([family, images]);
   imageDigests.set(baseline, held);
   const terms = hasReached(rollout, member) ? rollout.spec.terms : undefined;
-  return { id: terms ? digestOf([held, terms]) : held, nodeClass, rollout: rollout.spec.name, terms, images };
+  const id = terms ? digestOf([held, terms]) : held;
+  const isFinal = terms && rollout.state === "completed";
+  return { id, nodeClass, family, rollout: rollout.spec.name, terms, images: isFinal ? [] : images };
 }
 
 function trialOf(rollout: Rollout, member: Member): Trial {

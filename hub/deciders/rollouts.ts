@@ -13,11 +13,17 @@ function newBaselines(state: FleetState, rollout: Rollout, newer: readonly Rollo
       baselines.map(({ cluster, nodeClass }) => `${cluster} ${nodeClass}`),
     ),
   );
+  // A cluster may not have heard of a roll-back yet, and still report the image that failed.
+  const restored = [...state.rollouts.values()].flatMap((each) => (each.state === "rolledBack" ? each.baselines : []));
   return [...state.members.values()].flatMap((member) => {
     const claimed = newer.flatMap(({ spec, state }) => (state === "rolledBack" ? [] : classesUnder(spec, member)));
     return classesUnder(rollout.spec, member)
       .filter((each) => each.images.length > 0 && !claimed.includes(each) && !known.has(`${member.id} ${each.name}`))
-      .map(({ name, images }) => ({ cluster: member.id, nodeClass: name, images }));
+      .map(({ name, family, images }) => {
+        const isSame = (each: Baseline) =>
+          each.cluster === member.id && each.nodeClass === name && each.family === family;
+        return restored.find(isSame) ?? { cluster: member.id, nodeClass: name, family, images };
+      });
   });
 }
 
@@ -49,7 +55,11 @@ function advance(pass: FleetPass, rollout: Rollout): void {
   const enter = (phase: Rollout["phase"], next = wave) =>
     void commands.push({ kind: "AdvanceRollout", rollout: spec.name, wave: next, phase });
   const members = membersOfWave(state, spec, wave);
-  if (phase !== "rolling" && members.some((member) => isBehind(rollout, trialOf(state, rollout, member))))
+  // Time in which a cluster was not heard from is no soak: in a lifeboat it keeps no count of failures.
+  if (
+    phase !== "rolling" &&
+    members.some((member) => member.silent || isBehind(rollout, trialOf(state, rollout, member)))
+  )
     return enter("rolling");
   if (phase === "soaking")
     return pass.reached(rollout.phaseAtMs + (spec.waves[wave]?.soakMs ?? 0)) ? enter("confirming") : undefined;

@@ -3,6 +3,7 @@ import { assertNever, messageOf } from "../../schemas/errors.ts";
 import type { Change, HubCommand, Reported } from "../../schemas/fleet/records.ts";
 import type { Baseline, Rollout, RolloutSpec } from "../../schemas/fleet/rollout.ts";
 import type { LogRecord } from "../../schemas/records.ts";
+import { MINUTE } from "../../schemas/values/time.ts";
 import { entriesOf, TRAIL_KEPT } from "./audit.ts";
 import { emptyFleet, restoreChunk, type FleetState } from "./state.ts";
 
@@ -104,10 +105,18 @@ function noteReport({ members, forgotten, seq }: FleetState, { report, ...member
   forgotten.delete(member.id);
 }
 
+/** While the hub had no log, it could not record which clusters were silent. */
+function restartSoaks(state: FleetState): void {
+  for (const [name, { state: now }] of state.rollouts)
+    if (now === "running") update(state.rollouts, name, () => entering(state, "rolling"));
+}
+
 /** Takes decisions as recorded, so that an old log opens under new deciders. */
 export function foldFleetLog(state: FleetState, record: LogRecord): void {
   const { type, data } = record;
+  const gapMs = record.atMs - state.nowMs;
   [state.seq, state.nowMs] = [record.seq, record.atMs];
+  if (type === "HubStarted" && gapMs > MINUTE) restartSoaks(state);
   if (type === "HubStarted") state.facts = { ...state.facts, fleet: data.fleet };
   if (type === "ClusterReported") noteReport(state, data);
   if (type === "HubDecision") for (const command of data.commands) act(state, command, "");

@@ -76,16 +76,27 @@ export function sightingsOf(state: FleetState, roster: Roster, recorded: readonl
   const unreadable = roster.unreadable();
   // On Kafka a key begins with the cluster's ID. On a disk it is the log's folder.
   const isOf = ({ id, name }: Member, key: string) => key.startsWith(`${id} `) || basename(key) === name;
+  const unreported = recorded.filter(({ address }) => !roster.covers(address.location, address.cluster));
+  // A log may outlive its summary, as those of a simulated fleet do.
+  const logOf = ({ name }: Member) => {
+    const [only, ...others] = unreported.filter((each) => each.name === name && each.mode === "manage");
+    return others.length === 0 && unheard.filter((each) => each.name === name).length === 1 ? only : undefined;
+  };
   const all = [
     ...[...heard.values()].filter((each) => !isForgotten(each)).map((each) => sightingOf(each, roster.isLive(each))),
-    ...unheard.map((member) => vanished(member, unreadable.find(({ key }) => isOf(member, key))?.problem)),
+    ...unheard.map((member) => ({
+      ...(logOf(member) ?? vanished(member, unreadable.find(({ key }) => isOf(member, key))?.problem)),
+      id: member.id,
+      labels: member.labels,
+      isRecorded: false,
+    })),
     ...unreadable.flatMap(({ key, location, problem }) => {
       const cluster = basename(key).replace(/~.*/, "");
       const address = { location, cluster, observer: key.endsWith(" observe"), kind: "log" } as const;
       const sighting = unreadableSighting(cluster, address, problem);
       return state.forgotten.has(sighting.id) || unheard.some((member) => isOf(member, key)) ? [] : [sighting];
     }),
-    ...recorded.filter(({ address }) => !roster.covers(address.location, address.cluster)),
+    ...unreported.filter((each) => !unheard.some((member) => logOf(member) === each)),
   ];
   const compare = (a: string, b: string) => Number(a > b) - Number(a < b);
   return withDuplicatesNamed(all).sort((a, b) => compare(a.name, b.name) || compare(a.id, b.id));

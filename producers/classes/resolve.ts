@@ -78,13 +78,18 @@ export async function resolveClass(
   let pinProblem: string | undefined;
   /** A pin that finds nothing must not keep the cluster from launching, so it goes on with what it had. */
   async function findImages() {
+    // An image of another family could not read the user data that the class has now.
+    if (pin?.family !== undefined && pin.family !== (aliasFamily ?? family)) {
+      pinProblem = `the class is no longer of the family ${pin.family}, so it goes by its own selectors`;
+      return imagesOf(imageTerms);
+    }
     if (!pin?.terms) return pin?.images ?? imagesOf(imageTerms);
     const { terms } = pin;
     const { value = [], problem } = await lookUp("", () => imagesOf(terms));
     if (value.length > 0) return value;
     pinProblem = `${describeImage(terms)} ${problem?.message ?? "matches no image"}`;
-    // A refusal says nothing against an image that was found before.
-    return problem && before?.pin === pin.id ? before.images : pin.images;
+    // Going back from an image that was found before would replace every node.
+    return before?.pin === pin.id ? before.images : pin.images;
   }
 
   const [subnets, groups, images, profile, eks] = await Promise.all([

@@ -24,6 +24,11 @@ function problemsOf(state: State): string[] {
       .slice(0, LOST_SHOWN)
       .map(({ source, cause }) => `It does not hear from ${source}: ${cause.slice(0, LONGEST_CAUSE)}`),
     ...(lost.length > LOST_SHOWN ? [`It does not hear from ${counted(lost.length - LOST_SHOWN, "more source")}`] : []),
+    ...state.resolutions
+      .values()
+      .flatMap(({ name, pinProblem }) =>
+        pinProblem ? `The pin of EC2NodeClass ${name} does not hold: ${pinProblem}` : [],
+      ),
     ...(state.rejected.size > 0 ? [`It cannot read ${counted(state.rejected.size, "object")}`] : []),
   ];
 }

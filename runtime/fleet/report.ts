@@ -1,4 +1,5 @@
 import { BudgetGate } from "../../deciders/budgets.ts";
+import { imageFor } from "../../deciders/offers/index.ts";
 import { Pass } from "../../deciders/pass.ts";
 import { liveKarpenter, staleness } from "../../deciders/view.ts";
 import { needsPermit } from "../../projections/fleet/permits.ts";
@@ -49,6 +50,9 @@ function trialReportOf(state: State, trial: Trial): TrialReport {
       isUpdated && !known.has(machine.instanceId ?? "") ? fitnessOf(state, machine, trial) : {};
     return cause !== undefined || isDoubtful;
   });
+  const uncovered = running.find(({ machine: { claim, labels } }) =>
+    resolved.some((each) => each.name === claim?.nodeClassRef.name && each.rollsOut && !imageFor(each, labels)),
+  )?.machine;
   return {
     rollout,
     check,
@@ -57,7 +61,9 @@ function trialReportOf(state: State, trial: Trial): TrialReport {
     updated: running.filter(({ isUpdated }) => isUpdated).length,
     doubtful: doubtful.length,
     failures: failures.map(({ instanceId, node, cause }) => ({ instanceId, node, cause })),
-    problem: resolved.find(({ pinProblem }) => pinProblem !== undefined)?.pinProblem,
+    problem:
+      resolved.find(({ pinProblem }) => pinProblem !== undefined)?.pinProblem ??
+      (uncovered && `the rollout has no image for machines such as ${uncovered.subject.name}`),
   };
 }
 

@@ -10,13 +10,14 @@ export type Join = z.infer<typeof Join>;
 
 /** The images that a class launches, whatever its own selectors say. */
 export const Pin = z.object({
-  /** The same for as long as `terms` and `images` are. */
+  /** The same for as long as it stands for the same images. */
   id: z.string(),
   nodeClass: z.string(),
+  family: z.string().optional(),
   rollout: z.string(),
   /** The rollout's image. Absent before the cluster's wave, and after a roll-back. */
   terms: z.array(ImageTerm).optional(),
-  /** What it launched before. They also stand in where `terms` match nothing. */
+  /** What it launched before. Until the rollout is complete, they stand in where `terms` match nothing. */
   images: z.array(Image),
 });
 export type Pin = z.infer<typeof Pin>;

@@ -41,7 +41,12 @@ export const NodeFailure = z.object({
 export type NodeFailure = z.infer<typeof NodeFailure>;
 
 /** What one class of one cluster launched before the rollout. */
-export const Baseline = z.object({ cluster: z.string(), nodeClass: z.string(), images: z.array(Image) });
+export const Baseline = z.object({
+  cluster: z.string(),
+  nodeClass: z.string(),
+  family: z.string().optional(),
+  images: z.array(Image),
+});
 export type Baseline = z.infer<typeof Baseline>;
 
 export const RolloutState = z.enum(["running", "halted", "completed", "rolledBack"]);

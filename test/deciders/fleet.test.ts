@@ -152,6 +152,33 @@ describe("a pin", () => {
     });
   });
 
+  test("whose image vanishes later keeps it, and one of another family is passed over", async () => {
+    const discovery = fakeDiscovery();
+    const resolve = (given) => resolveClass(discovery, { name: "prod" }, nodeClass, { pin, nowMs: 0, ...given });
+    const before = await resolve({});
+    expect(await resolve({ pin: { ...pin, family: "Bottlerocket" } })).toMatchObject({
+      images: [{ id: "ami-1" }],
+      pinProblem: expect.stringContaining("no longer of the family"),
+    });
+    discovery.images.mockResolvedValue([]);
+    expect((await resolve({ before })).images).toMatchObject([{ id: "ami-next" }]);
+  });
+
+  test("that has no image for a node in service is reported", () => {
+    const trial = { rollout: "next", halted: false, forgiven: [], joinWithinMs: 1, illForMs: 1, maxFailures: 0 };
+    const images = [
+      { id: "ami-next", requirements: [{ key: "kubernetes.io/arch", operator: "In", values: ["arm64"] }] },
+    ];
+    const found = event("ClassResolved", resolved(nodeClass, { pin: "p", rollsOut: true, images }));
+    const story = new Story([
+      event("EC2NodeClassObserved", nodeClass),
+      idle("a"),
+      orders({ pins: [pin], trials: [trial] }),
+      found,
+    ]);
+    expect(report(story).trials[0].problem).toBe("the rollout has no image for machines such as a");
+  });
+
   test("of a halted rollout stops replacements, but not the removal of empty nodes", async () => {
     const trial = { rollout: "next", halted: true, forgiven: [], joinWithinMs: 1, illForMs: 1, maxFailures: 0 };
     const machines = [anchor(), running("a", "large", ["1"], { expired: true }), running("empty", "large", [])];

@@ -39,7 +39,7 @@ test("later waves are held on what they had, and get the image once the one befo
 
   const [late] = await rig.join({ late: {} });
   await rig.run();
-  expect(late.orders.pins).toMatchObject([{ terms: TERMS }]);
+  expect(late.orders.pins).toMatchObject([{ terms: TERMS, images: [] }]);
   await rig.hub.unpinRollout("next", "ann");
   await rig.run();
   expect([late.orders.pins, (await replayFleetLog(rig.log)).ok]).toEqual([[], true]);
@@ -133,4 +133,24 @@ test.each([
   const rig = new Rig();
   await rig.join({ canary: { ring: "0" } });
   await expect(rig.hub.startRollout(rolloutOf(spec), "ann")).rejects.toThrow(message);
+});
+
+test("a rollout that follows a roll-back never takes the failed image for the one from before", async () => {
+  const { rig, canary } = await rolling();
+  canary.classes = [{ ...canary.classes[0], images: [{ id: "ami-bad", requirements: [] }] }];
+  await rig.run();
+  await rig.hub.rollBackRollout("next", "bob");
+  await rig.hub.startRollout(rolloutOf({}, "second"), "bob");
+  await rig.run();
+  expect(canary.orders.pins).toMatchObject([{ rollout: "second", images: OLD_IMAGES }]);
+});
+
+test("time in which the hub was away is no soak", async () => {
+  const { rig, canary, status } = await rolling();
+  canary.trial.updated = 2;
+  await rig.run();
+  await rig.hub.close();
+  await rig.run(2 * MINUTE);
+  await rig.restart();
+  expect(status().waves.map(({ state }) => state)).toEqual(["soaking", "pending"]);
 });
