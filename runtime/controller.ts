@@ -149,6 +149,7 @@ export class Controller {
     this.#rival = undefined;
     await this.#lease?.confirm();
     await this.#coxswain?.boats.recordGaps(state, writer);
+    if (this.#lease) this.#lease.isUnbroken = true;
     return { journal, state, writer };
   }
 

@@ -39,7 +39,7 @@ export class Lease {
   notes: Readonly<Record<string, string>> = {};
   /** When another process was last seen to renew or release it. */
   rivalSeenAtMs = -Infinity;
-  /** Whether nobody else held it between this process's last time and this. */
+  /** Set by a holder that knows all that was done. Cleared once another is found to have held it since. */
   isUnbroken = false;
   /** When a hold that had run out was last extended. */
   resumedAtMs = -Infinity;
@@ -177,7 +177,7 @@ export class Lease {
         if (hasCode(error, "Conflict", "AlreadyExists")) return false;
         throw error;
       }
-      if (isNew) this.isUnbroken = stored !== undefined && stored.spec.leaseTransitions === this.#transitions;
+      if (isNew) this.isUnbroken &&= stored !== undefined && stored.spec.leaseTransitions === this.#transitions;
       if (this.#deadlineMs > -Infinity && !this.isHeld) this.resumedAtMs = clock.monotonicMs();
       this.#transitions = leaseTransitions;
       this.#deadlineMs = startedAtMs + HOLDS_MS;

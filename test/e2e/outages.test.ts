@@ -145,7 +145,8 @@ describe("while it is cut off Kerf disrupts nothing, and afterwards it needs no 
     cluster.kubelets.alive.delete(doubtful.name);
     await cluster.admin.patchStatus(doubtful.node, { conditions: [condition("Ready", "False")] });
     const { log, makeDue, blames, isUntouched, heals } = await scene();
-    cluster.cloud.beforeCall = () => ec2Error("RequestLimitExceeded", "Request limit exceeded.", 503);
+    const throttle = ec2Error("RequestLimitExceeded", "Request limit exceeded.", 503);
+    cluster.cloud.beforeCall = ({ service }) => (service === "ec2" ? throttle : undefined);
     await blames("EC2", /limit exceeded/i);
     await makeDue();
     await eventually("Kerf has seen it, and decided", async () => {

@@ -145,13 +145,17 @@ test("the hourly limit on repairs counts those made before, in and after the lif
 });
 
 test("a process that has fallen behind another writer takes none of its stale work into the lifeboat", async () => {
-  const { kerf, kafka, start, scale, until, run, serving, boat, running } = await afloatSoon(0);
+  const { kerf, kafka, start, scale, until, run, serving, boat, running, disk } = await afloatSoon(0);
   const standby = start("b");
   scale(1);
   await until(() => standby.controller.state?.launches.size > 0);
   standby.isCutOff = true;
   await until(() => serving() === 1);
   kerf.life.die();
+  // Its own failed tries at the lifeboat do not make it the last writer.
+  disk.isDiskFull = true;
+  await until(() => standby.controller.problems.has("lifeboat"));
+  disk.isDiskFull = false;
   await until(() => isAfloat(standby));
   await run(10 * SECOND);
   const tables = recordsIn(boat(), "StateCarried").map(({ data }) => data.table);
