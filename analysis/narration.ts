@@ -4,7 +4,7 @@ import type { LogRecord } from "../schemas/records.ts";
 import { toDollars } from "../schemas/values/scalars.ts";
 import { counted } from "../schemas/values/text.ts";
 import { formatTimeNear } from "../schemas/values/time.ts";
-import { formatDollars } from "./money.ts";
+import { formatDollars, formatSaving } from "./money.ts";
 import { plannedIn } from "./plan.ts";
 import { few, tallied } from "./summaries.ts";
 
@@ -21,7 +21,7 @@ function sentenceFor(command: Command, nowMs: number): string | undefined {
     }
     case "Repack": {
       const into = types ? `first launching ${types}` : "launching nothing";
-      return `Plans to remove ${counted(command.remove.length, "node")}, ${into}. That moves ${counted(command.moves.length, "pod")} and saves ${hourly(command.savingMicros)}.`;
+      return `Plans to remove ${counted(command.remove.length, "node")}, ${into}. That moves ${counted(command.moves.length, "pod")} and ${formatSaving(toDollars(command.savingMicros))}.`;
     }
     case "Disrupt": {
       const names = few(
@@ -36,7 +36,7 @@ function sentenceFor(command: Command, nowMs: number): string | undefined {
     case "RollBackRemoval":
       return `Keeps ${command.instanceId} after all. ${describeReason(command.because, nowMs)}`;
     case "EndPlan":
-      return `Plan ${command.plan} has ended. It saves ${hourly(command.realisedMicros)}; it predicted ${hourly(command.predictedMicros)}.`;
+      return `Plan ${command.plan} has ended. It ${formatSaving(toDollars(command.realisedMicros))}; the prediction was that it ${formatSaving(toDollars(command.predictedMicros))}.`;
     default:
       return undefined;
   }
