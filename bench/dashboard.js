@@ -6,6 +6,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { openLog } from "../dist/log/open.js";
 import { VERSION } from "../dist/schemas/version.js";
@@ -99,7 +100,13 @@ try {
     stdio: ["ignore", "pipe", "inherit"],
   });
   const url = await urlOf(server);
-  const view = await (await fetch(`${url}/api/clusters/large`)).json();
+  const get = async (path) => (await fetch(`${url}/api/${path}`)).json();
+  // The hub listens first, and lists a cluster once it has read its log.
+  while ((await get("status")).clusters.length === 0) {
+    assert.ok(performance.now() - startMs < 300_000, "The hub finds the log");
+    await sleep(200);
+  }
+  const view = await get("clusters/large");
   assert.equal(view.nodeCount, LARGE.nodes, view.message);
   console.log(
     `Starting and opening the log of ${view.nodeCount} nodes and ${view.podCount} pods, once: ${Math.round(performance.now() - startMs)} ms`,

@@ -169,7 +169,7 @@ function Overview({ status }: { status: FleetStatus }) {
       {status.clusters.length === 0 ? (
         <Placeholder icon={Server} title="No cluster has reported yet">
           Start <code>kerf run</code> with this hub’s log, or give <code>kerf serve</code> a log, an export or a dump.
-          Clusters appear here by themselves.
+          Clusters appear here by themselves, a large one after a while.
         </Placeholder>
       ) : at ? (
         <Past clusters={clusters} at={at} status={status} />
