@@ -21,6 +21,7 @@ function changesOf(state: State, verdicts: Decided["verdicts"]) {
   return { changed, cleared };
 }
 
+const isSameAdvice = latest<boolean>();
 const lastChanges = latest<ReturnType<typeof changesOf>>();
 
 /** What of a pass goes into the log: its commands, and the verdicts that changed. Undefined if that is nothing. */
@@ -33,7 +34,9 @@ export function decisionOf(
     changesOf(state, verdicts),
   );
   const advice = !isManaging(state);
-  const hasNewCommands = advice ? !sameValue(commands, state.facts.advice) : commands.length > 0;
+  const hasNewCommands = advice
+    ? !isSameAdvice(commands, [state.facts.advice], () => sameValue(commands, state.facts.advice))
+    : commands.length > 0;
   if (!hasNewCommands && changed.size === 0 && cleared.length + searches.length === 0) return undefined;
   return {
     sawSeq: state.seq,

@@ -43,6 +43,7 @@ export class Allowances {
 
   readonly #coverage: Coverage;
   #suspects?: string[];
+  #shut?: string[];
 
   constructor(
     private readonly state: State,
@@ -60,6 +61,17 @@ export class Allowances {
       .filter((pdb) => this.#mayBlock(pdb))
       .map(keyOf);
     return overlap || this.#suspects.some((key) => keys.has(key));
+  }
+
+  /** The same for `hold`. */
+  mayHoldAny(pods: readonly Pod[]): boolean {
+    if (this.state.pdbs.size === 0) return false;
+    const { keys, overlap } = this.#coverage.ofAll(pods);
+    this.#shut ??= this.state.pdbs
+      .values()
+      .filter((pdb) => !allowsSome(pdb))
+      .map(keyOf);
+    return overlap || this.#spent.size > 0 || this.#shut.some((key) => keys.has(key));
   }
 
   /** Why the pod cannot be evicted now. */

@@ -1,5 +1,5 @@
 /** A pass over a cluster at rest is not made again until the state changes, or a moment comes that it asked about. */
-import type { State } from "../projections/state.ts";
+import { isManaging, type State } from "../projections/state.ts";
 import { TABLE_NAMES } from "../schemas/keyframe.ts";
 import { areIdentical } from "../schemas/memo.ts";
 import type { Decided } from "./decide.ts";
@@ -15,11 +15,9 @@ function inputsOf(state: State, steps: number): unknown[] {
 /** Work under way, and the far end of a budget's schedule, are reckoned from the time itself. */
 function isAtRest(state: State, { commands, searches, verdicts }: Decided): boolean {
   const underWay = [state.removals, state.launches, state.plans, state.waiting].some(({ size }) => size > 0);
-  return (
-    !underWay &&
-    commands.length + searches.length === 0 &&
-    !verdicts.some(({ verdict }) => verdict.reason.kind === "Budget")
-  );
+  const isScheduled = verdicts.some(({ verdict: { reason } }) => reason.kind === "Budget" && reason.budget.window);
+  // An observer gives the same advice pass after pass.
+  return !underWay && !isScheduled && searches.length === 0 && (commands.length === 0 || !isManaging(state));
 }
 
 export function unlessAtRest(state: State, steps: number, makePass: () => Decided): Decided {

@@ -45,7 +45,7 @@ function consolidatePool(
   else if (resting || isMoving) return judgeUnsearched(pass, candidates, resting ?? held);
   else if (last && !last.complete && pass.hasSteps())
     searchPool(pass, gate, standings, pool, candidates, { roundSeq: last.roundSeq, advice });
-  else if (isDue && !isGathering(pass, pool, candidates) && !isShrinking(pass, pool) && pass.hasSteps())
+  else if (isDue && !isGathering(pass, pool, candidates) && !isShrinking(pass, pool, last) && pass.hasSteps())
     searchPool(pass, gate, standings, pool, candidates, { roundSeq: state.seq });
   else if (advice) startPlan(pass, gate, pool, advice);
   judgeUnsearched(pass, candidates, undefined, held ?? wait({ kind: "Queued", pool: pool.name }));

@@ -57,8 +57,17 @@ export function isGathering(pass: Pass, pool: NodePool, candidates: readonly Mac
   return pass.machines.some(isAboutTo) && !pass.reached(firstUpAtMs + 2 * GATHER_MS);
 }
 
+const firstSeenAtMs = ({ machines }: Pass, pool: NodePool): number =>
+  machines.reduce(
+    (first, each) => (each.pool === pool ? Math.min(first, each.clock?.firstSeenAtMs ?? first) : first),
+    Infinity,
+  );
+
 /** Whether a notable share of the pool's pods is shutting down. Their room will soon be free, and a plan would buy it anew. */
-export function isShrinking(pass: Pass, pool: NodePool): boolean {
+export function isShrinking(pass: Pass, pool: NodePool, last: Search | undefined): boolean {
+  // In some pools pods are always shutting down.
+  const searchedAtMs = last?.atMs ?? pass.state.setbacks.get(pool.name)?.atMs ?? firstSeenAtMs(pass, pool);
+  if (pass.reached(searchedAtMs + 2 * LONGEST_GAP_MS)) return false;
   const pods = pass.machines.flatMap((machine) => (machine.pool === pool && !machine.removal ? machine.pods : []));
   const isAboutToGo = ({ status: { deletedAtMs = Infinity } }: Pod) =>
     deletedAtMs - pass.state.nowMs <= GATHER_MS && !pass.reached(deletedAtMs);

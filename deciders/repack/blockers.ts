@@ -58,7 +58,7 @@ export function blockerOf(pass: Pass, machine: Machine, reason: Pick<RepackReaso
 
 /** A PDB that allows no eviction just now, which delays the start of a drain. */
 export function delayOf(pass: Pass, machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
-  if (passesProtection(machine, reason)) return undefined;
+  if (passesProtection(machine, reason) || !pass.allowances.mayHoldAny(machine.pods)) return undefined;
   const hold = podsToEvict(pass, machine)
     .map((pod) => (isTerminating(pod) ? undefined : pass.allowances.hold(pod)))
     .find(Boolean);

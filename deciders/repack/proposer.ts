@@ -19,6 +19,8 @@ const STEPS_PER_HOST = 100;
 const MOST_STEPS_PER_PLAN = 10_000_000;
 /** Offline a pass has no budget, but a search must still end. */
 const MOST_STEPS_PER_SEARCH = 100_000_000;
+/** Laying out a large cluster is dear, and must be worth it. */
+const FEWEST_STEPS_PER_SEARCH = 8_000_000;
 const EXPLORING_SHARE = 0.5;
 /** What a plan costs whatever it finds, beyond the steps that it counts itself. */
 const OVERHEAD_STEPS = { plan: 20_000, pod: 2000 };
@@ -61,7 +63,10 @@ export class Proposer {
 
   /** Begins a search with all the steps that one may have. */
   renew(): void {
-    this.#allowance = { from: this.stepsUsed, steps: Math.min(this.pass.stepsLeft, MOST_STEPS_PER_SEARCH) };
+    this.#allowance = {
+      from: this.stepsUsed,
+      steps: Math.min(Math.max(this.pass.stepsLeft, FEWEST_STEPS_PER_SEARCH), MOST_STEPS_PER_SEARCH),
+    };
   }
 
   /** Whether the pass can afford more than what it takes to have a plan at all. */

@@ -89,6 +89,7 @@ export function roomOf(pass: Pass, shut?: ReadonlySet<Machine>): Room {
   const ground = new Ground(pass.state, [...hosts.values()]);
   const landing = new Landing(ground);
   for (const move of moves) landing.move(move);
+  pass.stepsLeft -= landing.stepsUsed;
   const machineOf = new Map(Array.from(hosts, ([machine, host]) => [host, machine]));
   for (const [pod, host] of landing.landed) {
     const machine = machineOf.get(host) as Machine;

@@ -13,17 +13,21 @@ const DEFAULT_SPREAD = [
   { topologyKey: LABEL.zone, maxSkew: 5 },
 ];
 const SPREAD_WEIGHT = 2;
+/** To find one workload reads every host, so after this many it is cheaper to find them all at once. */
+const FEW_WORKLOADS = 8;
 
 export const workloadOf = once(
   ({ namespace, owner, labels }: Pod): string =>
     `${namespace}/${owner ? `${owner.kind}/${owner.name}` : JSON.stringify(labels)}`,
 );
 
-const workloadsIn = once((pods: readonly Pod[]) => {
+function countWorkloads(pods: readonly Pod[]): Map<string, number> {
   const counts = new Map<string, number>();
   for (const pod of pods) addTo(counts, workloadOf(pod), 1);
   return counts;
-});
+}
+
+const workloadsIn = once(countWorkloads);
 
 /** The keys over which a pod would rather be apart from its kind. */
 export function softSpreadOf({ shape }: Pod): { topologyKey: string; maxSkew: number }[] {
@@ -41,10 +45,12 @@ export const domainOf = (host: Host, key: string): string =>
 export class Scorer {
   /** For each workload that has been asked about, its pods on each host. */
   readonly #peers = new Map<string, Map<Host, number>>();
+  #knowsAll = false;
 
   constructor(private readonly placement: Placement) {
     placement.census.follow((pod, host, change) => {
-      const peers = this.#peers.size > 0 && this.#peers.get(workloadOf(pod));
+      if (this.#peers.size === 0 && !this.#knowsAll) return;
+      const peers = this.#knowsAll ? this.#peersOf(workloadOf(pod)) : this.#peers.get(workloadOf(pod));
       if (peers) addTo(peers, host, change);
     });
   }
@@ -98,16 +104,24 @@ export class Scorer {
   }
 
   #peersOf(workload: string): Map<Host, number> {
+    if (this.#peers.size === FEW_WORKLOADS && !this.#knowsAll) this.#countAll();
     return memo(this.#peers, workload, () => {
       const peers = new Map<Host, number>();
-      for (const [host, pods] of this.placement.census.entries()) {
-        const count =
-          pods === host.pods
-            ? workloadsIn(pods).get(workload)
-            : pods.filter((pod) => workloadOf(pod) === workload).length;
-        if (count) peers.set(host, count);
-      }
+      for (const [host, counts] of this.#knowsAll ? [] : this.#countsByHost())
+        addTo(peers, host, counts.get(workload) ?? 0);
       return peers;
     });
+  }
+
+  #countAll(): void {
+    this.#knowsAll = true;
+    this.#peers.clear();
+    for (const [host, counts] of this.#countsByHost())
+      for (const [workload, count] of counts) memo(this.#peers, workload, () => new Map()).set(host, count);
+  }
+
+  *#countsByHost(): Generator<[Host, ReadonlyMap<string, number>]> {
+    for (const [host, pods] of this.placement.census.entries())
+      yield [host, pods === host.pods ? workloadsIn(pods) : countWorkloads(pods)];
   }
 }

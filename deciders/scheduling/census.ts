@@ -4,6 +4,7 @@ import type { Selector } from "../../schemas/values/requirements.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import type { Host } from "./host.ts";
 import { addTo } from "./counts.ts";
+import { narrowingOf, PodMatcher } from "./pod-matcher.ts";
 
 export interface TallyRule {
   /** Pods that it counts match this, which narrows the search for them. Absent: it counts none. */
@@ -34,26 +35,6 @@ export class Tally {
   countPod(host: Host, change: number): void {
     countDomain(this.pods, this.rule.domainOf(host), change);
     this.least = undefined;
-  }
-}
-
-/** The items of a growing list that concern a pod. Replicas share one answer, and only new items are tested. */
-export class PodMatcher<Item> {
-  readonly items: Item[] = [];
-  readonly #answers = new Map<object, Map<string, { tested: number; items: Item[] }>>();
-
-  constructor(private readonly concerns: (item: Item, pod: Pod) => boolean) {}
-
-  of(pod: Pod): readonly Item[] {
-    if (this.items.length === 0) return this.items;
-    const alike = memo(this.#answers, pod.labels, () => new Map());
-    const kind = pod.status.deletedAtMs === undefined ? pod.namespace : `${pod.namespace}/terminating`;
-    const answer = memo(alike, kind, () => ({ tested: 0, items: [] }));
-    for (; answer.tested < this.items.length; answer.tested++) {
-      const item = this.items[answer.tested];
-      if (item !== undefined && this.concerns(item, pod)) answer.items.push(item);
-    }
-    return answer.items;
   }
 }
 
@@ -136,7 +117,7 @@ export class Census {
       for (const host of rule.selector ? this.#hostsThatMayHold(rule.selector) : []) {
         for (const pod of this.#pods.get(host) ?? []) if (rule.counts(pod)) tally.countPod(host, 1);
       }
-      this.#counting.items.push(tally);
+      this.#counting.add(tally, rule.selector);
       return tally;
     });
   }
@@ -162,7 +143,7 @@ export class Census {
   }
 
   #hostsThatMayHold(selector: Selector): Iterable<Host> {
-    const narrowing = selector.find(({ operator }) => operator === "In");
+    const narrowing = narrowingOf(selector);
     if (!narrowing) return this.#pods.keys();
     const holders = memo(this.#holders, narrowing.key, () => {
       const byValue = new Map<string, Set<Host>>();

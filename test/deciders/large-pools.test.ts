@@ -6,7 +6,7 @@ import { Placement } from "../../deciders/scheduling/placement.ts";
 import { emptyState } from "../../projections/state.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { anchor, ON_DEMAND, planned, repacking, requires, running, storyOf } from "../support/repack.ts";
-import { iso, NINE } from "../support/story.ts";
+import { iso, NINE, pod as manifestOfPod } from "../support/story.ts";
 import { about, GI, host, HOSTNAME, plan, pod, pool, spreadOver, stateWith, ZONE } from "./scheduling/support.ts";
 
 const several = (count, make) => Array.from({ length: count }, (_, index) => make(`n${index}`, index));
@@ -98,5 +98,15 @@ test("a search waits for pods that are shutting down, and no longer than their g
   await story.run(19 * SECOND);
   expect(story.issued("Repack")).toEqual([]);
   await story.run(3 * SECOND);
+  expect(story.issued("Repack")).toHaveLength(1);
+});
+
+test("pods that are always shutting down hold a search for ten minutes at most", async () => {
+  const story = storyOf([repacking(), anchor(), running("a", "xlarge", ["1"])]);
+  for (let turn = 0; turn < 32; turn++) {
+    const metadata = { deletionTimestamp: iso(story.nowMs + 25 * SECOND) };
+    await story.put(manifestOfPod("worker", { on: "anchor" }, { metadata })).run(20 * SECOND);
+    if (turn === 25) expect(story.issued("Repack")).toEqual([]);
+  }
   expect(story.issued("Repack")).toHaveLength(1);
 });

@@ -3,9 +3,10 @@ import { memo } from "../../../schemas/memo.ts";
 import type { Pod, PodAffinityTerm } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { own } from "../../../schemas/values/scalars.ts";
-import { PodMatcher, type Census } from "../census.ts";
+import type { Census } from "../census.ts";
 import type { Host } from "../host.ts";
 import { addTo } from "../counts.ts";
+import { PodMatcher } from "../pod-matcher.ts";
 import { requiredTerms, tallyOfTerms, termSelects } from "./pod-terms.ts";
 
 export function podAntiAffinityCheck(state: State, census: Census, pod: Pod): (host: Host) => Rejection | undefined {
@@ -48,7 +49,7 @@ export class Repellers {
         const ofNamespace = memo(known, home, () => new Map());
         const repeller = memo(ofNamespace, key, () => {
           const created = { term, home, pods: new Map<string, number>() };
-          this.#matcher.items.push(created);
+          this.#matcher.add(created, term.selector);
           return created;
         });
         addTo(repeller.pods, domain, change);

@@ -5,6 +5,10 @@ import type { PoolOffers } from "../plan-types.ts";
 import type { Dimensions } from "./dimensions.ts";
 import type { Supply } from "./types.ts";
 
+/** Pods that each ask for a label value of their own would add to what is kept without end. */
+const MOST_SOURCES = 64;
+const MOST_MASKS = 256;
+
 const lastSupplies = latest<Map<string, Supply>>();
 
 /** A pool at the start of a plan. Its sources are dear to make, so each plan takes over those of the one before. */
@@ -18,6 +22,8 @@ export function supplyOf(state: State, offered: PoolOffers, dimensions: Dimensio
     left: new Map(Object.entries(headroom)),
   };
   const byDimensions = lastSupplies(offers, [pool, daemonPodsOf(state)], () => new Map());
+  const kept = [...(byDimensions.get(dimensions.key)?.sources.values() ?? [])];
+  if (kept.length > MOST_SOURCES || kept.some(({ masks }) => masks.size > MOST_MASKS)) byDimensions.clear();
   return Object.assign(
     memo(byDimensions, dimensions.key, () => ({ pool, offers, sources: new Map(), ...fresh })),
     fresh,
