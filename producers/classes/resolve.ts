@@ -103,7 +103,10 @@ export async function resolveClass(
     lookUp("spec.role", () => findProfile(discovery, cluster.name, nodeClass)),
     lookUp("cluster", () => described),
   ]);
-  const problems = [subnets, groups, images, profile, eks].flatMap(({ problem }) => problem ?? []);
+  const problems = [
+    ...nodeClass.unsupported,
+    ...[subnets, groups, images, profile, eks].flatMap(({ problem }) => problem ?? []),
+  ];
   const { instanceProfile, missingProfile } = profile.value ?? {};
   if (missingProfile) problems.push({ field: "spec.role", message: "has no instance profile yet" });
   return present({
@@ -119,6 +122,6 @@ export async function resolveClass(
     pin: pin?.id,
     pinProblem,
     rollsOut: pin?.terms && pinProblem === undefined ? (true as const) : undefined,
-    problems: [...nodeClass.unsupported, ...problems],
+    problems,
   });
 }
