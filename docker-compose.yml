@@ -110,7 +110,7 @@ services:
   demo:
     <<: *hub
     profiles: [demo]
-    command: [demo, --log, "kafka://demo-kafka:19092", --listen, "0.0.0.0:8091"]
+    command: [demo, --duration, 744h, --log, "kafka://demo-kafka:19092", --listen, "0.0.0.0:8091"]
     ports:
       - 127.0.0.1:8091:8091
     depends_on:

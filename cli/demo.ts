@@ -9,12 +9,14 @@ import { Access, type AccessFlags } from "../hub/api/access.ts";
 import { serveHub, type Serving } from "../hub/api/serve.ts";
 import { DemoFleet, FEATURED } from "../hub/simulated/demo.ts";
 import type { SimulatedFleet } from "../hub/simulated/fleet.ts";
+import { brokersOf } from "../log/kafka/address.ts";
 import { parseListen } from "../runtime/config.ts";
 import { checkListen } from "../runtime/http.ts";
 import { Metrics } from "../runtime/metrics.ts";
+import { readinessOf } from "../runtime/readiness.ts";
 import type { LogRecord } from "../schemas/records.ts";
 import { counted } from "../schemas/values/text.ts";
-import { formatTimeNear, MINUTE } from "../schemas/values/time.ts";
+import { formatDuration, formatTimeNear, MINUTE } from "../schemas/values/time.ts";
 import { durationOf } from "./fleet/duration.ts";
 import { hubFlag } from "./fleet/address.ts";
 import { untilInterrupted } from "./signals.ts";
@@ -31,6 +33,8 @@ export interface DemoFlags extends AccessFlags {
 const TURN_MS = 500;
 /** Of simulated time. */
 const LONGEST_TURN_MS = MINUTE;
+/** Of simulated time: one rise and fall of the shop's traffic. */
+const UNVISITED_MS = 30 * MINUTE;
 
 /** What Kerf and each cluster have done since it was last asked. */
 class Commentary {
@@ -77,7 +81,7 @@ function endingLines({ clusters }: SimulatedFleet): Line[] {
 
 function suggestionLines(terminal: Terminal, { narrators }: Commentary, location: string): Line[] {
   const { removedNode, planId } = narrators.get(FEATURED) ?? {};
-  const log = `${shellWord(location)} --cluster ${FEATURED}`;
+  const log = brokersOf(location) ? `${shellWord(location)} --cluster ${FEATURED}` : shellWord(location);
   const commands = [
     removedNode && [`explain ${removedNode} ${log}`, "why that node went when it did"],
     planId && [`explain ${planId} ${log}`, "the plan, and the alternatives that lost"],
@@ -93,7 +97,7 @@ function suggestionLines(terminal: Terminal, { narrators }: Commentary, location
 async function play(terminal: Terminal, flags: DemoFlags, signal: AbortSignal): Promise<void> {
   const { warn } = terminal;
   const listen = parseListen(flags.listen);
-  const durationMs = flags.duration === undefined ? Infinity : durationOf("--duration", flags.duration);
+  const durationMs = flags.duration === undefined ? undefined : durationOf("--duration", flags.duration);
   const access = await Access.load(listen.host, flags, terminal.env, warn);
   if (access.whyClosed !== undefined) warn(access.whyClosed);
   await checkListen(listen);
@@ -110,8 +114,10 @@ async function play(terminal: Terminal, flags: DemoFlags, signal: AbortSignal): 
   try {
     await staged.playPrologue();
     const controller = clusters.find(({ name }) => name === FEATURED)?.simulation.deployment.leader?.controller;
-    if (controller) metrics.follow(controller);
-    serving = await serveHub(hub, listen, { server: "demo", access, warn, registry: metrics.registry });
+    if (!controller) throw new Error("The simulated controller did not start");
+    metrics.follow(controller);
+    const probed = { registry: metrics.registry, readiness: () => readinessOf(controller) };
+    serving = await serveHub(hub, listen, { server: "demo", access, warn, ...probed });
     const { url } = serving;
     terminal.status("");
     await terminal.print([
@@ -124,11 +130,14 @@ async function play(terminal: Terminal, flags: DemoFlags, signal: AbortSignal): 
       "",
       styled("dim", `Or try: ${commandIn(terminal)} fleet status${hubFlag(url)}`),
       styled("dim", `The logs are in ${folder}. Ctrl-C stops the demo.`),
+      ...(durationMs === undefined
+        ? [styled("dim", `Unless you look, it ends after ${formatDuration(UNVISITED_MS)} of simulated time.`)]
+        : []),
       "",
     ]);
     const turnMs = Math.min(TURN_MS * flags.speed, LONGEST_TURN_MS);
-    const endMs = time.startMs + durationMs;
     for (;;) {
+      const endMs = time.startMs + (durationMs ?? (serving.isVisited ? Infinity : UNVISITED_MS));
       const paced = setTimeout(turnMs / flags.speed, undefined, { signal }).catch(() => undefined);
       terminal.status("");
       await terminal.print(commentary.take(fleet));
@@ -139,7 +148,7 @@ async function play(terminal: Terminal, flags: DemoFlags, signal: AbortSignal): 
       await paced;
     }
     await terminal.print([
-      ...section(signal.aborted ? "Stopped" : "The end", endingLines(fleet)),
+      ...section(signal.aborted ? "Stopped early" : "The end", endingLines(fleet)),
       ...section("It is all in the logs. Try these", suggestionLines(terminal, commentary, folder)),
     ]);
   } finally {

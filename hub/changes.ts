@@ -60,12 +60,26 @@ const ALLOWED_FROM = {
 } satisfies Partial<Record<Change["kind"], Rollout["state"][]>>;
 export type RolloutVerb = keyof typeof ALLOWED_FROM;
 
+/** Once the rollout is dropped, the next would take what such a cluster reports for the image to go back to. */
+function checkGoneBack({ members }: FleetState, { spec, baselines }: Rollout): void {
+  for (const { cluster, nodeClass, family, images } of baselines) {
+    const member = members.get(cluster);
+    const reported = member?.report.classes.find((each) => each.name === nodeClass && each.family === family);
+    if (member && reported?.images.some(({ id }) => !images.some((image) => image.id === id)))
+      throw new Conflict(
+        `${member.name} still launches the image of ${spec.name}: wait for it to go back, or forget it`,
+      );
+  }
+}
+
 export function steeringRollout(state: FleetState, kind: RolloutVerb, rollout: string, because: string): Change {
-  const now = rowOf(state.rollouts, "rollout", rollout).state;
+  const row = rowOf(state.rollouts, "rollout", rollout);
+  const now = row.state;
   const allowed: string[] = ALLOWED_FROM[kind];
   const inWords = (text: string) => text.replace("rolledBack", "rolled back");
   if (!allowed.includes(now))
     throw new Conflict(`Rollout ${rollout} is ${inWords(now)}, not ${inWords(allowed.join(" or "))}`);
+  if (kind === "UnpinRollout" && now === "rolledBack") checkGoneBack(state, row);
   return kind === "HaltRollout" || kind === "RollBackRollout"
     ? { kind, rollout, because: because.slice(0, LONGEST_REASON) }
     : { kind, rollout };

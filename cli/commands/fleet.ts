@@ -125,7 +125,10 @@ export function defineFleet(program: Command, terminal: Terminal): void {
     .option("--log <log>", "an empty or new folder, or kafka://host:port (default: a temporary folder)")
     .option("--listen <host:port>", "where to serve; port 0 is any free one", "127.0.0.1:0")
     .option("--speed <n>", "simulated seconds in a real one", wholeNumber(1, 1_000_000), 20)
-    .option("--duration <duration>", "stop after this much simulated time (default: run until Ctrl-C)")
+    .option(
+      "--duration <duration>",
+      "stop after this much simulated time (default: 30m, or never once the dashboard or API is used)",
+    )
     .action(async (flags: DemoFlags) => (await import("../demo.ts")).demo(terminal, flags));
 
   const serve = define(

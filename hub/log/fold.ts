@@ -1,5 +1,6 @@
 import { LogDamaged } from "../../log/log.ts";
 import { assertNever, messageOf } from "../../schemas/errors.ts";
+import { isOver } from "../../schemas/fleet/permit.ts";
 import type { Change, HubCommand, Reported } from "../../schemas/fleet/records.ts";
 import type { Baseline, Rollout, RolloutSpec } from "../../schemas/fleet/rollout.ts";
 import type { LogRecord } from "../../schemas/records.ts";
@@ -37,8 +38,9 @@ function noteBaselines({ rollouts }: FleetState, name: string, added: Baseline[]
 
 function forget({ members, permits, forgotten }: FleetState, cluster: string, heardAtMs: number): void {
   members.delete(cluster);
-  for (const permit of permits.values()) if (permit.cluster === cluster) permits.delete(permit.id);
-  forgotten.set(cluster, { heardAtMs });
+  const held = [...permits.values()].filter((permit) => permit.cluster === cluster);
+  for (const { id } of held) permits.delete(id);
+  forgotten.set(cluster, { heardAtMs, permits: [...(forgotten.get(cluster)?.permits ?? []), ...held] });
 }
 
 function act(state: FleetState, action: Change | HubCommand, by: string): unknown {
@@ -97,15 +99,18 @@ function act(state: FleetState, action: Change | HubCommand, by: string): unknow
   }
 }
 
-function noteReport({ members, forgotten, seq }: FleetState, { report, ...member }: Reported): void {
+function noteReport({ members, permits, forgotten, seq }: FleetState, { report, ...member }: Reported): void {
   const before = members.get(member.id);
   const queuedSeq = before && before.report.wanted > 0 ? before.queuedSeq : seq;
   const classes = report.classes ?? before?.report.classes ?? [];
   members.set(member.id, { ...member, report: { ...report, classes }, queuedSeq, refusal: before?.refusal });
+  // A forgotten cluster may come back in the middle of a drain.
+  for (const permit of forgotten.get(member.id)?.permits ?? [])
+    if (report.permits.some((held) => held.id === permit.id && !isOver(held))) permits.set(permit.id, permit);
   forgotten.delete(member.id);
 }
 
-/** While the hub had no log, it could not record which clusters were silent. */
+/** While the hub was down or waiting for its log, it could not record which clusters were silent. */
 function restartSoaks(state: FleetState): void {
   for (const [name, { state: now }] of state.rollouts)
     if (now === "running") update(state.rollouts, name, () => entering(state, "rolling"));
@@ -116,7 +121,8 @@ export function foldFleetLog(state: FleetState, record: LogRecord): void {
   const { type, data } = record;
   const gapMs = record.atMs - state.nowMs;
   [state.seq, state.nowMs] = [record.seq, record.atMs];
-  if (type === "HubStarted" && gapMs > MINUTE) restartSoaks(state);
+  // A keyframe must change nothing, or a fold that starts from it would differ.
+  if (gapMs > MINUTE && !type.startsWith("Keyframe")) restartSoaks(state);
   if (type === "HubStarted") state.facts = { ...state.facts, fleet: data.fleet };
   if (type === "ClusterReported") noteReport(state, data);
   if (type === "HubDecision") for (const command of data.commands) act(state, command, "");

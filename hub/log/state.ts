@@ -18,7 +18,8 @@ const ROWS = {
   freezes: Freeze.extend({ ...written, hasBegun: z.boolean() }),
   /** The oldest first. */
   rollouts: Rollout,
-  forgotten: z.object({ heardAtMs: TimeMs }),
+  /** `permits` are those that it held then. */
+  forgotten: z.object({ heardAtMs: TimeMs, permits: z.array(Permit).default([]) }),
 };
 type TableName = keyof typeof ROWS;
 export type Rows = { [Name in TableName]: z.infer<(typeof ROWS)[Name]> };

@@ -8,7 +8,7 @@ import { stageFleet, type FleetOptions, type SimulatedFleet } from "./fleet.ts";
 
 /** The package's root is one folder further up from the compiled file than from its source. */
 const ROOT = import.meta.url.endsWith(".ts") ? "../.." : "../../..";
-/** The cluster whose controller's metrics the demo serves beside the hub's. */
+/** The cluster whose probes and metrics the demo serves, and whose log lies in the demo's folder itself. */
 export const FEATURED = "shop";
 const OPERATOR = "the demo";
 
@@ -68,7 +68,9 @@ export class DemoFleet {
       }),
     );
     const startMs = Math.floor((Date.now() - PROLOGUE_MS) / MINUTE) * MINUTE;
-    return new DemoFleet(await stageFleet({ ...options, seed: 1, startMs, clusters, maxBytes: LOG_BYTES }));
+    return new DemoFleet(
+      await stageFleet({ ...options, seed: 1, startMs, clusters, main: FEATURED, maxBytes: LOG_BYTES }),
+    );
   }
 
   async playPrologue(): Promise<void> {

@@ -32,6 +32,8 @@ export interface FleetOptions {
   startMs?: number;
   /** A folder or `kafka://`, to which `run` copies every log. Memory then holds a cluster's only from its last keyframe. */
   folder?: string;
+  /** The cluster whose log goes into that folder itself. Every other gets a subfolder. */
+  main?: string;
   /** The size cap of each embedded copy. */
   maxBytes?: number;
   warn?: (message: string) => void;
@@ -121,16 +123,18 @@ export class SimulatedFleet {
   }
 
   #placeOf(log: MemoryLog): string {
-    const { folder } = this.options;
-    return folder === undefined ? log.location : brokersOf(folder) ? folder : join(folder, log.cluster);
+    const { folder, main } = this.options;
+    if (folder === undefined) return log.location;
+    return brokersOf(folder) || log.cluster === main ? folder : join(folder, log.cluster);
   }
 }
 
 export async function stageFleet(options: FleetOptions): Promise<SimulatedFleet> {
   const fleet = new SimulatedFleet(options);
   try {
-    await fleet.keepCopyOf(fleet.log);
     for (const cluster of options.clusters) await fleet.add(cluster);
+    // Last, so that a folder that is refused gains no fleet log.
+    await fleet.keepCopyOf(fleet.log);
     return fleet;
   } catch (error) {
     await fleet.close();

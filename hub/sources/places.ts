@@ -14,6 +14,13 @@ export interface Place {
 export const exportsIn = async (folder: string): Promise<string[]> =>
   (await readdir(folder)).filter((name) => /\.ndjson(\.gz)?$/.test(name)).map((name) => join(folder, name));
 
+/** Those in the subfolders of a log's folder, where the demo keeps its other clusters. */
+export async function logsWithin(folder: string): Promise<string[]> {
+  const paths = (await readdir(folder)).map((name) => join(folder, name));
+  const found = await Promise.all(paths.map((path) => logFolders(path).catch(() => [])));
+  return found.flat().filter((path) => paths.includes(path));
+}
+
 async function placeOf(source: string): Promise<Place> {
   const brokers = brokersOf(source);
   if (brokers) return { kind: "kafka", location: urlOf(brokers) };

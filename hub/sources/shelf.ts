@@ -20,7 +20,7 @@ import type { Shelf } from "../running.ts";
 import { sightingOfState } from "../single.ts";
 import type { Sighting } from "../status/rows.ts";
 import { unreadableSighting } from "../status/sightings.ts";
-import { exportsIn, type Place } from "./places.ts";
+import { exportsIn, logsWithin, type Place } from "./places.ts";
 
 const TOPICS_REREAD_MS = 5 * MINUTE;
 
@@ -81,7 +81,9 @@ export class SourceShelf implements Shelf {
     if (kind === "file") return [at(location, await isExport(location).catch(() => false))];
     if (kind === "folder") {
       const folders = await logFolders(location);
-      return [...folders, ...(folders.includes(location) ? [] : await exportsIn(location))].map((path) => at(path));
+      // In a log's own folder the files are its segments.
+      const others = await (folders.includes(location) ? logsWithin(location) : exportsIn(location));
+      return [...folders, ...others].map((path) => at(path));
     }
     const { listTopics } = await import("../../log/kafka/kafka-log.ts");
     const topics = await listTopics(brokersOf(location) ?? [], this.options);

@@ -89,7 +89,9 @@ export async function resolveClass(
     if (value.length > 0) return value;
     pinProblem = `${describeImage(terms)} ${problem?.message ?? "matches no image"}`;
     // Going back from an image that was found before would replace every node.
-    return before?.pin === pin.id ? before.images : pin.images;
+    if (before?.pin === pin.id) return before.images;
+    // The pin of a completed rollout names none to stand in, as those from before it are long out of use.
+    return pin.images.length > 0 ? pin.images : (before ?? nodeClass.status).images;
   }
 
   const [subnets, groups, images, profile, eks] = await Promise.all([

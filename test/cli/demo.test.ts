@@ -1,7 +1,9 @@
-import { expect, test } from "vitest";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { openHub } from "../../hub/open.ts";
 import { json, kerf, scratch } from "./support.ts";
 
-test("the demo tells its story, and each command that it suggests works", async () => {
+test("the demo tells its story, each command that it suggests works, and a hub shows its logs", async () => {
   const log = scratch("log");
   const { status, stdout, stderr } = await kerf(["demo", "--log", log, "--speed", "1000000", "--duration", "2m"]);
   expect([status, stderr]).toEqual([0, ""]);
@@ -9,15 +11,22 @@ test("the demo tells its story, and each command that it suggests works", async 
     /http:\/\/127\.0\.0\.1:\d+[^]*search +The kubelet of \S+ died[^]*shop +Kerf +Plan \S+ has ended[^]*The end/,
   );
   const commands = Array.from(stdout.matchAll(/^ {2}kerf (.+?) +#/gm), ([, words]) => words.split(" "));
-  expect(commands.map(([verb]) => verb)).toEqual(expect.arrayContaining(["explain", "log", "replay"]));
+  expect(commands.map(([verb]) => verb)).toEqual(["explain", "explain", "log", "replay"]);
+  expect(commands.at(-1)).toEqual(["replay", log]);
   for (const command of commands) expect((await kerf(command)).status).toBe(0);
+  expect((await kerf(["replay", join(log, "search")])).status).toBe(0);
 
-  const [, ...source] = commands.at(-1);
-  const { plan } = await json(...commands.at(-3));
+  const { plan } = await json(...commands[1]);
   for (const name of [plan.remove[0], plan.moves[0].pod, ...plan.launch.map(({ nodeClaim }) => nodeClaim)])
-    expect((await json("explain", name, ...source)).plan).toEqual(plan);
+    expect((await json("explain", name, log)).plan).toEqual(plan);
   expect(await kerf(["demo", "--log", log])).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("already holds"),
   });
+
+  const hub = await openHub({ sources: [log], warn() {} });
+  onTestFinished(() => hub.close());
+  const rows = () => hub.status().clusters.map(({ name, freshness }) => `${name} ${freshness}`);
+  const recorded = ["batch", "search", "shop", "staging"].map((name) => `${name} recorded`);
+  await vi.waitFor(() => expect(rows()).toEqual(recorded), { timeout: 60_000 });
 }, 180_000);

@@ -126,6 +126,21 @@ test("forgetting a silent cluster frees its permits, and a live one cannot be fo
   expect([rig.row("a"), held()[1]]).toEqual([undefined, 1]);
 });
 
+test("a forgotten cluster that comes back in the middle of a drain counts again, until that ends", async () => {
+  const { rig, puppets, want, held } = await governed([{ name: "one", nodes: 1 }]);
+  await want(1, 0);
+  puppets[0].isSilent = true;
+  await rig.run(MINUTE);
+  await rig.hub.forgetCluster("a", "ann");
+  puppets[0].isSilent = false;
+  await rig.run();
+  await want(0, 1);
+  expect(held()).toEqual([1, 0]);
+  puppets[0].finish();
+  await rig.run();
+  expect(held()).toEqual([0, 1]);
+});
+
 test("a hub on another, empty log undoes nothing until somebody writes to it", async () => {
   const { rig, puppets } = await governed([{ name: "one", nodes: 1 }]);
   await rig.restart(new MemoryLog(FLEET_LOG));

@@ -1,6 +1,9 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { FleetJournal } from "../../hub/log/journal.ts";
 import { replayFleetLog } from "../../hub/replay.ts";
+import { resolveClass } from "../../producers/classes/resolve.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
+import { classOf, fakeDiscovery, resolutionOf as resolved } from "../producers/class-fixtures.ts";
 import { OLD_IMAGES, Rig } from "./support.ts";
 
 const TERMS = [{ alias: "al2023@v20270104" }];
@@ -140,6 +143,7 @@ test("a rollout that follows a roll-back never takes the failed image for the on
   canary.classes = [{ ...canary.classes[0], images: [{ id: "ami-bad", requirements: [] }] }];
   await rig.run();
   await rig.hub.rollBackRollout("next", "bob");
+  await expect(rig.hub.unpinRollout("next", "bob")).rejects.toThrow("canary still launches the image of next");
   await rig.hub.startRollout(rolloutOf({}, "second"), "bob");
   await rig.run();
   expect(canary.orders.pins).toMatchObject([{ rollout: "second", images: OLD_IMAGES }]);
@@ -153,4 +157,44 @@ test("time in which the hub was away is no soak", async () => {
   await rig.run(2 * MINUTE);
   await rig.restart();
   expect(status().waves.map(({ state }) => state)).toEqual(["soaking", "pending"]);
+});
+
+test("nor is time in which it waited for its log", async () => {
+  const { rig, canary, status } = await rolling();
+  canary.trial.updated = 2;
+  await rig.run();
+  const { append } = FleetJournal.prototype;
+  const slow = vi.spyOn(FleetJournal.prototype, "append").mockImplementationOnce(async function (...args) {
+    await new Promise((resolve) => rig.time.after(2 * MINUTE, resolve));
+    return append.apply(this, args);
+  });
+  await rig.run(2.75 * MINUTE);
+  slow.mockRestore();
+  expect(status().waves.map(({ state }) => state)).toEqual(["soaking", "pending"]);
+});
+
+test("nor is time in which a cluster of the wave was silent", async () => {
+  const { rig, canary, status } = await rolling();
+  canary.trial.updated = 2;
+  await rig.run();
+  canary.isSilent = true;
+  await rig.run(2 * MINUTE);
+  canary.isSilent = false;
+  await rig.run(MINUTE / 2);
+  expect(status().waves.map(({ state }) => state)).toEqual(["soaking", "pending"]);
+});
+
+test("where a completed rollout's image is not to be found, a class goes on with the one that it has", async () => {
+  const discovery = fakeDiscovery();
+  discovery.images.mockResolvedValue([]);
+  const pin = { id: "p", nodeClass: "default", rollout: "next", terms: [{ id: "ami-next" }], images: [] };
+  const nodeClass = classOf();
+  const images = [{ id: "ami-running", requirements: [] }];
+  for (const [given, before] of [
+    [nodeClass, resolved(nodeClass, { images })],
+    [{ ...nodeClass, status: { ...nodeClass.status, images } }, undefined],
+  ]) {
+    const found = await resolveClass(discovery, { name: "prod" }, given, { pin, before, nowMs: 0 });
+    expect(found).toMatchObject({ images, problems: [], pinProblem: "ami-next matches no image" });
+  }
 });
