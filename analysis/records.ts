@@ -1,3 +1,4 @@
+import { ExportLog } from "../log/embedded/export-log.ts";
 import type { Log } from "../log/log.ts";
 import { commandId, isAction } from "../schemas/commands/index.ts";
 import type { Decision } from "../schemas/decisions.ts";
@@ -64,6 +65,8 @@ class MachineFilter {
 
 /** A claim's first records come before its Node has a name, so the names are gathered beforehand. */
 async function filterFor(log: Log, name: string, follow: boolean): Promise<MachineFilter> {
+  // Sifting, unlike reading, would pass over the cut.
+  if (!follow && log instanceof ExportLog) await log.checkWhole();
   const { directory } = await lookBack((sieve) => sift(log, sieve, {}), name);
   if (follow || directory.machines.has(name)) return new MachineFilter(name, directory);
   const { state } = await momentOfLog(log, { warn: () => undefined });

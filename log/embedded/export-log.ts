@@ -5,14 +5,14 @@ import { hashHolds } from "../codec.ts";
 import type { ReadOptions } from "../log.ts";
 import type { Line, View } from "../store.ts";
 import { StoredLog } from "../stored-log.ts";
-import { pollPause } from "./files.ts";
+import { isSegment, pollPause } from "./files.ts";
 import { LineReader } from "./line-reader.ts";
 
 const BYTE_ORDER_MARK = Buffer.from("\uFEFF");
 /** Each stretch of this size is a place, so that seeking in a long export reads little of it. */
 const PLACE_BYTES = 4 << 20;
 const END_BYTES = 80;
-const WHOLE_END = /(\n|,"hash":"[0-9a-f]{64}"\})\r?$/;
+const WHOLE_END = /(\n\s*|,"hash":"[0-9a-f]{64}"\}\r?)$/;
 const CARRIAGE_RETURN = 0x0d;
 
 /** Undoes what editors add: a byte-order mark, carriage returns and blank lines. */
@@ -52,15 +52,10 @@ export async function exportView(file: ExportFile, signal?: AbortSignal): Promis
   return { first: 0, end, stride: 1, lines: (from, to) => linesOf(file, from, to, signal) };
 }
 
-async function isCutOff(file: ExportFile): Promise<boolean> {
-  const { size } = await file.handle.stat();
-  const { buffer, bytesRead } = await file.handle.read(
-    Buffer.alloc(END_BYTES),
-    0,
-    END_BYTES,
-    Math.max(size - END_BYTES, 0),
-  );
-  return !WHOLE_END.test(buffer.toString("latin1", 0, bytesRead));
+async function endsWhole({ handle }: ExportFile): Promise<boolean> {
+  const position = Math.max((await handle.stat()).size - END_BYTES, 0);
+  const { buffer, bytesRead } = await handle.read(Buffer.alloc(END_BYTES), { position });
+  return WHOLE_END.test(buffer.toString("latin1", 0, bytesRead));
 }
 
 /** One file of records, to be read only. */
@@ -80,12 +75,16 @@ export class ExportLog extends StoredLog {
     return pollPause(signal);
   }
 
-  /** Only a file that is being followed may end in the middle of a record. */
+  /** In a segment, half a line is a write that was never acknowledged. In any other file, records have been lost. */
+  async checkWhole(): Promise<void> {
+    if (isSegment(this.location) || (await endsWhole(this.file))) return;
+    throw new InputError(
+      `${this.location} is cut off: its last line is not a whole record. Delete that line to read the rest`,
+    );
+  }
+
   override async *read(options: ReadOptions = {}): AsyncGenerator<LogRecord[]> {
-    if (!options.follow && (await isCutOff(this.file)))
-      throw new InputError(
-        `${this.location} is cut off: its last line is not a whole record. Delete that line to read the rest`,
-      );
+    if (!options.follow) await this.checkWhole();
     yield* super.read(options);
   }
 

@@ -1,5 +1,5 @@
 import { open, readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const LOCK_FILE = "kerf.lock";
@@ -11,6 +11,8 @@ const POLL_MS = 100;
 
 export const segmentPath = (folder: string, firstSeq: number): string =>
   join(folder, `${String(firstSeq).padStart(16, "0")}.ndjson`);
+
+export const isSegment = (path: string): boolean => SEGMENT_NAME.test(basename(path));
 
 export const pollPause = (signal?: AbortSignal): Promise<void> => sleep(POLL_MS, undefined, { signal });
 

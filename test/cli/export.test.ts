@@ -60,3 +60,28 @@ test("a refused export names the cause and leaves the file as it was", async () 
   expect(readdirSync(dirname(out))).toEqual(["out"]);
   expect(existsSync(`${out}.json`)).toBe(false);
 });
+
+test("an export that is cut off is refused, whatever is asked of it", async () => {
+  const out = scratch("cut.ndjson");
+  await json("export", await importedHistory(), "--out", out);
+  writeFileSync(out, readFileSync(out).subarray(0, -100));
+  for (const command of [["log"], ["log", "--node", DUE], ["replay"], ["explain", DUE], ["waste"], ["lint"]])
+    expect(await kerf([...command, out])).toMatchObject({
+      status: 2,
+      stdout: "",
+      stderr: expect.stringContaining(`${out} is cut off`),
+    });
+});
+
+test("what-if gives on an export, anonymized or not, what it gives on the source", async () => {
+  const [plain, hidden] = [scratch("plain.ndjson.gz"), scratch("hidden.ndjson.gz")];
+  await json("export", EXAMPLE, "--out", plain);
+  await json("export", EXAMPLE, "--anonymize", "--out", hidden);
+  const endsOf = async (source) => {
+    const { baseline, changed } = await json("what-if", source, "--set", "consolidateAfter=0s", "--until", "+3m");
+    return [baseline, changed].map(({ nodesAtEnd, costPerHourAtEnd }) => ({ nodesAtEnd, costPerHourAtEnd }));
+  };
+  const [baseline, changed] = await endsOf(EXAMPLE);
+  expect(changed.nodesAtEnd).toBeLessThan(baseline.nodesAtEnd);
+  for (const source of [plain, hidden]) expect(await endsOf(source)).toEqual([baseline, changed]);
+});

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
@@ -70,7 +70,7 @@ test("an export reads the same however it was saved, and only reads", async () =
     gzipSync(utf16),
     clean,
     clean.trim(),
-
+    `${clean}  `,
     `\uFEFF${lines.join("\r\n")}\r\n\r\n`,
   ]) {
     writeFileSync(file, text);
@@ -85,6 +85,15 @@ test("an export reads the same however it was saved, and only reads", async () =
   await refused(find(file), "Cannot unpack");
   writeFileSync(file, "");
   await refused(find(file), "holds no records");
+});
+
+test("a segment that a crash has torn opens whole, by itself as in its folder", async () => {
+  const folder = tempFolder();
+  const records = await write(folder);
+  const segment = segmentsOf(folder).at(-1);
+  appendFileSync(segment, '{"v":1,"clus');
+  expect(await readAll(await find(folder))).toEqual(records);
+  expect(await readAll(await find(segment))).toEqual(records.slice(2));
 });
 
 test("tells logs from dumps", async () => {
