@@ -1,6 +1,7 @@
 import { parseChunked } from "@discoveryjs/json-ext";
 import { InputError } from "../../schemas/errors.ts";
 import { isMapping } from "../../schemas/kube/fields.ts";
+import { KeyMask } from "./json-keys.ts";
 import { notJson } from "./json.ts";
 import { MAX_DEPTH, MAX_PIECE_CHARACTERS, MAX_TEXT_BYTES, MIB, tooDeep } from "./limits.ts";
 import { lineAt } from "./lines.ts";
@@ -20,6 +21,7 @@ function isDeeperThan(levels: number, value: unknown): boolean {
 export async function streamJson(chunks: AsyncIterable<string>, onDocument: (value: unknown) => void): Promise<void> {
   const current = { text: "", offset: 0, line: 1, isLast: false };
   const open = { taker: new ItemTaker(), exists: false, sinceOffset: 0 };
+  const mask = new KeyMask();
   let finished: unknown;
 
   function checkDepth(value: unknown, levelsAbove: number): void {
@@ -28,7 +30,7 @@ export async function streamJson(chunks: AsyncIterable<string>, onDocument: (val
 
   function handOn(value: unknown, levelsAbove: number): void {
     checkDepth(value, levelsAbove);
-    onDocument(value);
+    onDocument(mask.lift(value));
     open.sinceOffset = current.offset;
   }
 
@@ -43,7 +45,7 @@ export async function streamJson(chunks: AsyncIterable<string>, onDocument: (val
   }
 
   async function* tracked(): AsyncGenerator<string> {
-    for await (const text of chunks) {
+    for await (const text of mask.apply(chunks)) {
       current.line += lineAt(current.text, Infinity) - 1;
       current.offset += current.text.length;
       current.text = text;

@@ -42,11 +42,18 @@ test("JSON reads the same in chunks as whole, or is refused both ways", async ()
   const property = fc.asyncProperty(documents, fc.constantFrom(0, 4), chunkLength, async (values, indent, length) => {
     const text = values.map((value) => JSON.stringify(value, undefined, indent)).join("\n");
     fc.pre(values.every((value) => Array.isArray(value) || /List$/.test(JSON.stringify(value.kind)?.slice(0, -1))));
-    // The streaming parser may lose this key, which Kubernetes does not allow.
-    fc.pre(!text.includes("__proto__"));
     expect(await seenIn(inChunks(text, length))).toEqual(await seenIn(text));
   });
   await fc.assert(property, fuzzing(100));
+});
+
+test("__proto__ and numbers are keys like any other, wherever a chunk ends", async () => {
+  const data = String.raw`{"a":{},"__proto__":{"b":[1]},"7" :{"c":"8","d\"9":2},"e":"\"__proto__\":"}`;
+  const item = `{"kind":"ConfigMap","apiVersion":"v1","data":${data}}`;
+  const text = `{"kind":"List","items":[${item},${item}]}`;
+  const whole = await seenIn(text);
+  expect(whole.join()).toContain('"__proto__":{"b":[1]}');
+  for (let length = 1; length < 40; length++) expect(await seenIn(inChunks(text, length))).toEqual(whole);
 });
 
 test("JSON that is cut off anywhere is refused", async () => {
