@@ -10,7 +10,10 @@ const Status = z.object({
   reason: z.string().optional(),
   message: z.string().optional(),
   details: z
-    .object({ causes: z.array(z.object({ reason: z.string().optional(), message: z.string().optional() })).optional() })
+    .object({
+      name: z.string().optional(),
+      causes: z.array(z.object({ reason: z.string().optional(), message: z.string().optional() })).optional(),
+    })
     .optional(),
 });
 
@@ -22,6 +25,8 @@ export function statusError(body: unknown, httpStatus?: number, requestId?: stri
   const budget = status.details?.causes?.find(({ reason }) => reason === "DisruptionBudget");
   if (budget || (code === 500 && message.includes("more than one PodDisruptionBudget")))
     return new CallError("refused", "DisruptionBudget", `${message} ${budget?.message ?? ""}`.trim(), requestId);
+  // The API server names an object that it lacks. Any other 404, as for a missing CRD or from a proxy, says nothing of one.
+  if (code === 404 && !status.details?.name) return new CallError("refused", "NotServed", message, requestId);
   const reason = code === 410 ? "Expired" : status.reason || (STATUS_CODES[code] ?? "Unknown").replaceAll(" ", "");
   const failure = code === 429 ? "throttled" : code >= 500 || code === 408 ? "unknown" : "refused";
   return new CallError(failure, reason, message, requestId);

@@ -20,7 +20,8 @@ export interface WatchEvent {
 /**
  * The API server. Objects are plain JSON, to be read through schemas/. Every call has a deadline, is tried once, and
  * fails with a `CallError` whose code is the Status reason: `NotFound`, `Conflict`, `AlreadyExists`, `Invalid`,
- * `Forbidden`, `Expired` (any 410), `DisruptionBudget` (an eviction that a PDB refuses), and so on.
+ * `Forbidden`, `Expired` (any 410), `DisruptionBudget` (an eviction that a PDB refuses), and so on. `NotFound` is
+ * said of one object, and `NotServed` of a whole kind or path.
  */
 export interface KubeClient {
   /** One page of a consistent list across all namespaces. */

@@ -74,7 +74,7 @@ export async function* snapshotLines(kube: KubeClient, { clock, warn, onProgress
       } while (continueToken);
     } catch (error) {
       // Half of a kind would pass for all of it.
-      if (continueToken !== undefined || !hasCode(error, "Forbidden", "NotFound"))
+      if (continueToken !== undefined || !hasCode(error, "Forbidden", "NotServed"))
         throw new Error(`Cannot list ${plural}: ${messageOf(error)}`);
       const cause =
         error.code === "Forbidden" ? "you may not list them" : `the cluster does not serve them in ${apiVersion}`;

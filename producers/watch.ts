@@ -116,7 +116,7 @@ function emitAny(context: ProducerContext, events: readonly Observation[]): void
 function causeOf(kind: WatchedKind, error: unknown): string {
   const { plural, apiVersion } = KUBE_KINDS[kind];
   const message = messageOf(error);
-  if (hasCode(error, "NotFound")) return `The cluster does not serve ${plural} in ${apiVersion}: its CRD is missing`;
+  if (hasCode(error, "NotServed")) return `The cluster does not serve ${plural} in ${apiVersion}: its CRD is missing`;
   if (hasCode(error, "Forbidden")) return `Forbidden: Kerf needs to list and watch ${plural}: ${message}`;
   if (hasCode(error, "Expired")) return `The API server no longer has the changes to ${plural} (410 Gone): ${message}`;
   return message;

@@ -35,7 +35,7 @@ export async function takeSnapshot(kube: KubeClient): Promise<Snapshot> {
 
   for (const kind of WATCHED_KINDS) {
     await read(kind, tables).catch((error: unknown) => {
-      if (!hasCode(error, "NotFound")) throw error;
+      if (!hasCode(error, "NotServed")) throw error;
       snapshot.missing.push(kind);
     });
   }

@@ -71,7 +71,7 @@ export async function findUnread(access: AccessClient): Promise<{ found: Unhonou
       hidden.push(kind);
       continue;
     }
-    const names = (await unlessCode(access.namesIn(`${group}/v1alpha1/${resource}`), "NotFound")) ?? [];
+    const names = (await unlessCode(access.namesIn(`${group}/v1alpha1/${resource}`), "NotServed")) ?? [];
     found.push(...names.map((name) => ({ kind, name, ...whole("spec", "is of a kind that Kerf does not read") })));
   }
   return { found, hidden };

@@ -44,7 +44,7 @@ async function listLive(kube: KubeClient, kind: KubeKind, isWanted: (object: Liv
       continueToken = page.continueToken;
     } while (continueToken);
   } catch (error) {
-    if (!hasCode(error, "NotFound")) throw error;
+    if (!hasCode(error, "NotServed")) throw error;
   }
   return objects;
 }

@@ -146,6 +146,16 @@ test.each([
   await expect(kube.list("Node")).rejects.toMatchObject({ failure, code });
 });
 
+test("only a 404 that names the object says that it is gone", async () => {
+  const status = (details) => JSON.stringify({ kind: "Status", code: 404, reason: "NotFound", details });
+  let body = status({ name: "a", kind: "nodes" });
+  const kube = await serve((_request, response) => response.writeHead(404).end(body));
+  expect(await kube.get(NODE)).toBeUndefined();
+  for (body of ["404 page not found", status({})])
+    for (const call of [() => kube.get(NODE), () => kube.delete(NODE, { uid: "u" }), () => kube.list("NodeClaim")])
+      await expect(call()).rejects.toMatchObject({ failure: "refused", code: "NotServed" });
+});
+
 test("a body that stalls runs into the deadline", async () => {
   const kube = await serve((_request, response) => response.write("{"), {}, { callMs: 100 });
   await expect(kube.get(NODE)).rejects.toMatchObject({ failure: "unknown", code: "Timeout" });

@@ -39,7 +39,7 @@ test("every pool and field that Kerf would not honour is named", async () => {
     named("mixed", withTemplate(capacity("reserved", "spot"))),
     named("newer", pool({ disruption: { budgets: [{ nodes: "1", topologyKey: "zone" }] } })),
   );
-  const namesIn = async (path) => (path.endsWith("nodeoverlays") ? ["prices"] : Promise.reject(refusal("NotFound")));
+  const namesIn = async (path) => (path.endsWith("nodeoverlays") ? ["prices"] : Promise.reject(refusal("NotServed")));
   const { found, hidden } = await findUnread({ namesIn, mayI: async ({ group }) => group === "karpenter.sh" });
   expect(hidden).toEqual(["CapacityBuffer"]);
   expect([...findUnhonoured(snapshot), ...found].map(({ name, field, scope }) => `${name} ${field} ${scope}`)).toEqual([
@@ -73,7 +73,7 @@ test("Karpenter's settings are compared with Kerf's", async () => {
 });
 
 test("a missing CRD, a Kerf on a pool's node and a log under a file are each found", async () => {
-  const kube = { list: async (kind) => (kind === "NodeClaim" ? Promise.reject(refusal("NotFound")) : { items: [] }) };
+  const kube = { list: async (kind) => (kind === "NodeClaim" ? Promise.reject(refusal("NotServed")) : { items: [] }) };
   expect(await checkCrds(kube, await takeSnapshot(kube))).toMatchObject({
     status: "failed",
     details: ["NodeClaim (karpenter.sh/v1)"],

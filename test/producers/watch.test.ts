@@ -100,8 +100,8 @@ test("a list that breaks off removes nothing", async () => {
 test("records each cause of an outage once, and backs off to 5 s", async () => {
   const { server, watch, after } = stage([]);
   await after(0);
-  server.beforePage = failWith(refused("NotFound"));
-  watch().fail(refused("NotFound"));
+  server.beforePage = failWith(refused("NotServed"));
+  watch().fail(refused("NotServed"));
   expect(await after(20_000)).toEqual([expect.stringMatching(/^WatchLost .*CRD is missing/)]);
   expect(server.listedAtMs).toEqual([0, 250, 750, 1750, 3750, 7750, 12_750, 17_750]);
   server.beforePage = failWith(refused("Forbidden"));
