@@ -9,13 +9,14 @@ import type { Identity } from "../directory.ts";
 import { machineView } from "../plan.ts";
 import type { Moment } from "../source.ts";
 import { authorNotes, historyOf } from "./causes.ts";
+import { clockAdvice } from "./clock-advice.ts";
 import { explanation, judgementOf, type Explanation } from "./explanation.ts";
 import { judge } from "./judge.ts";
 import { accountOf } from "./launch.ts";
 import { machineOf, type MachineStory } from "./machine-story.ts";
 import { moveView, ownerView } from "./moves.ts";
 import { planTest, readStory, type Reach } from "./read-story.ts";
-import { clockAdvice, remediesFor } from "./remedies.ts";
+import { remediesFor } from "./remedies.ts";
 import { proposedPlan } from "./repack.ts";
 import { healthNotes, healthView } from "./repair.ts";
 

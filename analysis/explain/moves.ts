@@ -21,5 +21,3 @@ export const ownerView = ({ firstAtMs, lastAtMs, everyMs, ...counts }: OwnerMove
   everySeconds: everyMs === undefined ? undefined : Math.round(everyMs / 1000),
 });
 export type OwnerView = ReturnType<typeof ownerView>;
-
-export type { OwnerMoves };

@@ -1,63 +1,8 @@
-import type { Machine } from "../../projections/machines.ts";
-import { isManaging, type State } from "../../projections/state.ts";
 import type { Hold } from "../../schemas/reasons/holds.ts";
-import { settingOf } from "../../schemas/settings.ts";
-import { hasTaint } from "../../schemas/values/taints.ts";
 import { listed } from "../../schemas/values/text.ts";
-import { formatDuration } from "../../schemas/values/time.ts";
 import type { Reason, Verdict } from "../../schemas/verdicts.ts";
-import { ANNOTATION, DISRUPTED_TAINT, IDLE_TAINT } from "../../schemas/well-known.ts";
-import type { OwnerMoves } from "./moves.ts";
+import { ANNOTATION, DISRUPTED_TAINT } from "../../schemas/well-known.ts";
 import { dueRemedy, findingRemedies } from "./repack-remedies.ts";
-
-const resetsClock = (whose: string): string =>
-  `Annotate ${whose} with ${ANNOTATION.resetsClock}: "false". Such pods hold a node while they run, but do not move its clock.`;
-
-function idleTaint(state: State, { node }: Machine): string {
-  const taint = `${IDLE_TAINT.key}:${IDLE_TAINT.effect}`;
-  if (!isManaging(state))
-    return `Run Kerf with --mode manage. It taints an empty node ${taint}, so new pods go elsewhere while there is room.`;
-  const has = node && hasTaint(node.taints, IDLE_TAINT) ? "It has" : "While it is empty it gets";
-  return `Leave room on other nodes. ${has} the taint ${taint}, so a pod lands here only if it fits nowhere else or tolerates that.`;
-}
-
-/** For a node that stays because of its clock, or of pods that keep coming back. */
-export function clockAdvice(state: State, machine: Machine, { reason }: Verdict, owners: readonly OwnerMoves[]) {
-  const { pool } = machine;
-  const advice = { notes: [] as string[], remedies: [] as string[] };
-  if (!pool || !["ConsolidateAfter", "Policy", "NotEvaluated"].includes(reason.kind)) return advice;
-  const isOccupied = reason.kind === "ConsolidateAfter" && reason.occupied;
-  const emptyAfter = isOccupied ? undefined : settingOf(state.facts.settings, pool, "emptyAfter");
-  const [afterMs, setting] = [
-    emptyAfter ?? pool.consolidateAfter,
-    emptyAfter === undefined ? "consolidateAfter" : ANNOTATION.emptyAfter,
-  ];
-  if (afterMs === "Never") return advice;
-
-  for (const { owner, everyMs, lastAtMs } of owners) {
-    if (everyMs === undefined || everyMs >= afterMs || state.nowMs - lastAtMs > afterMs) continue;
-    const whose = owner === "no owner" ? "pods with no owner" : `the pods of ${owner}`;
-    advice.notes.push(
-      `${reason.kind === "ConsolidateAfter" ? "But" : "Besides,"} ${whose} land here about every ${formatDuration(everyMs)}, more often than ${setting} (${formatDuration(afterMs)}). While that goes on, its clock never runs out.`,
-    );
-    advice.remedies.push(resetsClock(whose));
-  }
-  if (isOccupied) {
-    advice.remedies.push(`Lower consolidateAfter in NodePool ${pool.name}.`);
-    if (advice.notes.length === 0) advice.remedies.push(resetsClock("pods that come and go often"));
-    return advice;
-  }
-  if (advice.notes.length === 0 && reason.kind !== "ConsolidateAfter") return advice;
-  if (reason.kind === "ConsolidateAfter" && reason.setting === ANNOTATION.unusedAfter) {
-    advice.remedies.push(`Lower ${ANNOTATION.unusedAfter} on NodePool ${pool.name}.`);
-    return advice;
-  }
-  advice.remedies.push(
-    `Annotate NodePool ${pool.name} with a ${ANNOTATION.emptyAfter} below ${formatDuration(Math.min(afterMs, ...owners.map(({ everyMs }) => everyMs || Infinity)))}. Empty nodes then go sooner, and consolidateAfter still holds for the others.`,
-  );
-  if (advice.notes.length > 0) advice.remedies.push(idleTaint(state, machine));
-  return advice;
-}
 
 /** What would change a verdict, its clock aside. */
 export function remediesFor({ reason, progress, due }: Verdict): string[] {

@@ -49,6 +49,20 @@ test("names every pod that moved a clock, across keyframes, and none that did no
   expect(notes.join()).toContain("about every 3m");
 });
 
+test("gives one note and one remedy for all the Jobs that reset a clock", async () => {
+  const world = await exampleLog();
+  for (let run = 0; run < 6; run++) {
+    await runJob(world, 1 + 4 * run, `tick-${run}`);
+    if (run % 2) await runJob(world, 3 + 4 * run, `tock-${run}`);
+  }
+  const { notes, remedies } = await explainIn(world.log, NODE);
+  const whose = "the pods of Jobs shop/tick-* and Jobs shop/tock-*";
+  expect(notes.filter((note) => note.includes("land here"))).toEqual([
+    expect.stringContaining(`${whose} land here each about every 4m to 8m`),
+  ]);
+  expect(remedies.filter((remedy) => remedy.includes("resets-clock"))).toEqual([expect.stringContaining(whose)]);
+});
+
 test("gives the chain of a removal, from the last pod to the request ID", async () => {
   const { log, disrupt } = await removedByKerf();
   const found = await explainIn(log, NODE);
