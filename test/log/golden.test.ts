@@ -1,38 +1,87 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
+import { FleetFolder } from "../../hub/log/fold.ts";
 import { MemoryLog } from "../../log/memory.ts";
 import { Folder } from "../../projections/reader.ts";
-import { FORMAT_VERSION } from "../../schemas/records.ts";
+import { FLEET_LOG } from "../../schemas/fleet/records.ts";
+import { EVENT_TYPES, FORMAT_VERSION } from "../../schemas/records.ts";
 
 const GOLDEN = new URL("../golden/", import.meta.url);
 
 /** What each log held when it was written. Neither these files nor these figures may ever change. */
 const LOGS = {
-  "v1.ndjson.gz": { seq: 3447, hash: "1fbae0290342278df08798fb562a39a5edf572c3b9c371aa9c846ecb493d22b4", nodes: 11 },
+  "v1.ndjson.gz": {
+    hash: "1fbae0290342278df08798fb562a39a5edf572c3b9c371aa9c846ecb493d22b4",
+    state: { seq: 3447, nodes: { size: 11 } },
+  },
+  // A cluster under a hub, back from its lifeboat and in the middle of a rollout.
+  "v1-member.ndjson.gz": {
+    hash: "0fc28f23b6b24f1c06c1862c33d05f3a95e349cf5a2dfffdb64ef58a00882a17",
+    state: {
+      seq: 601,
+      facts: {
+        fleet: {
+          join: "required",
+          orders: { limits: ["one"], freezes: [{ id: "f78" }], pins: [{ terms: [{ id: "ami-next" }] }] },
+          permits: [{ id: "75.1" }],
+        },
+      },
+    },
+  },
+  "v1-lifeboat.ndjson.gz": {
+    hash: "934ffa760e4613d17b4b9dce5f11828e2615d6b6166e62ebd7e77760df23e035",
+    state: { seq: 132, nodes: { size: 3 }, facts: { writer: { lifeboat: { standsInFor: "memory:simulated" } } } },
+  },
+  // The log of that cluster's hub.
+  "v1-fleet.ndjson.gz": {
+    hash: "62f0ffb416d6fbc5463e92be6192541b635231763b26e4cdc0a5f96c2fb48fb7",
+    state: {
+      seq: 91,
+      facts: { policy: { by: "ann", limits: [{ name: "one" }] } },
+      members: { size: 1 },
+      permits: { size: 1 },
+      freezes: { size: 1 },
+      rollouts: { size: 1 },
+    },
+  },
+  // A dump with one of Karpenter's Events, and a price that the user gave.
+  "v1-import.ndjson.gz": {
+    hash: "f1fdc428ca9383fdea2a2ab45be9a7e50292840eeaa7447339f8d35110b47843",
+    state: {
+      seq: 38,
+      nodes: { size: 4 },
+      facts: { karpenterHeardUntilMs: Date.parse("2027-01-04T08:58:00Z"), prices: { "m6i.large": 96_000 } },
+    },
+  },
 };
 
+const linesOf = (name) => `${gunzipSync(readFileSync(new URL(name, GOLDEN)))}`.trimEnd().split("\n");
+
+/** Reading checks each record's hash, its link to the one before, and its schema. */
 async function open(name, from) {
-  const lines = gunzipSync(readFileSync(new URL(name, GOLDEN)))
-    .toString()
-    .trimEnd()
-    .split("\n");
-  const folder = new Folder();
-  let head;
-  for await (const records of new MemoryLog("simulated", { lines }).read({ from })) {
+  const lines = linesOf(name);
+  const { cluster } = JSON.parse(lines[0]);
+  const folder = cluster === FLEET_LOG ? new FleetFolder() : new Folder();
+  let first, head;
+  for await (const records of new MemoryLog(cluster, { lines }).read({ from })) {
+    first ??= records[0];
     for (const record of records) folder.add((head = record));
   }
-  const { seq, nodes } = folder.state;
-  return { seq, hash: head.hash, nodes: nodes.size };
+  return { from: first.seq === 1 ? "start" : first.type, hash: head.hash, state: folder.state };
 }
 
-test("there is a golden log for every format version", () => {
-  const names = Array.from({ length: FORMAT_VERSION }, (_, index) => `v${index + 1}.ndjson.gz`);
-  expect(readdirSync(GOLDEN).sort()).toEqual(names);
-  expect(Object.keys(LOGS)).toEqual(names);
+test("every golden log is listed, and there is one for every format version", () => {
+  expect(readdirSync(GOLDEN).sort()).toEqual(Object.keys(LOGS).sort());
+  for (let version = 1; version <= FORMAT_VERSION; version++) expect(LOGS).toHaveProperty([`v${version}.ndjson.gz`]);
+});
+
+test("between them, the golden logs hold every type of record", () => {
+  const held = new Set(Object.keys(LOGS).flatMap((name) => linesOf(name).map((line) => JSON.parse(line).type)));
+  expect(EVENT_TYPES.filter((type) => !held.has(type))).toEqual([]);
 });
 
 test.each(Object.entries(LOGS))("%s opens whole, from its start and from its last keyframe", async (name, held) => {
-  expect(await open(name)).toEqual(held);
-  expect(await open(name, { keyframeAtMs: Infinity })).toEqual(held);
+  expect(await open(name)).toMatchObject({ ...held, from: "start" });
+  expect(await open(name, { keyframeAtMs: Infinity })).toMatchObject({ ...held, from: "KeyframeStarted" });
 });
