@@ -1,3 +1,5 @@
+import { withMoment } from "../../analysis/source.ts";
+import { fold } from "../../projections/fold.ts";
 import { json, saved } from "../cli/support.ts";
 import { claim, merge, NINE, node, pod, pool } from "../support/manifests.ts";
 
@@ -17,3 +19,15 @@ export const host = (name, options = {}, patch = {}) => [node(name, options, pat
 /** A node with one pod of that name, which takes a twentieth of it unless told otherwise. */
 export const hosting = (name, options = {}) => [host(name), pod(name, { on: name, ...options })];
 export const minutesAgo = (minutes) => NINE - minutes * MINUTES;
+
+/** Asks about a dump after records that only a running controller writes. */
+export const askAfter = (objects, events, question) =>
+  withMoment([dumpOf(objects)], { warn() {}, prices: { "m6i.large": 100_000 }, at: { atMs: NINE } }, (moment) => {
+    const { state } = moment;
+    for (const event of events) fold(state, { ...event, cluster: state.cluster, seq: state.seq + 1, atMs: NINE });
+    return question(moment);
+  });
+export const rejected = (kind, key, field) => ({
+  type: "ObjectRejected",
+  data: { kind, key, problem: { field, message: "must be a duration" } },
+});

@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { lintOf } from "../../analysis/lint/index.ts";
 import { Lint, LINT_RULES } from "../../schemas/lint.ts";
 import { EXAMPLE, importedHistory, json, kerf } from "../cli/support.ts";
 import { manifest, pdb, pod, pool } from "../support/manifests.ts";
-import { AT, dumpOf, host, hosting, repacking } from "./advice-support.ts";
+import { askAfter, AT, dumpOf, host, hosting, rejected, repacking } from "./advice-support.ts";
 
 const DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
 const found = async (...objects) =>
@@ -139,6 +140,15 @@ test("finds a frequent Job in a log, which has only its pods", async () => {
   expect((await json("lint", await importedHistory(), "--at", "2027-01-04T09:00:00Z")).findings).toMatchObject([
     { rule: "ClockResets", object: "CronJob shop/report", message: expect.stringContaining("every 5m") },
   ]);
+});
+
+test("finds an object that a controller could not read", async () => {
+  const field = "spec.disruption.consolidateAfter";
+  const lint = await askAfter([pool()], [rejected("NodePool", "default", field)], ({ state }) => lintOf(state));
+  expect(lint).toMatchObject({
+    errors: 1,
+    findings: [{ rule: "Unreadable", object: POOL, field, message: expect.stringContaining("must be a duration") }],
+  });
 });
 
 test("fails on an error, and on a warning only when asked", async () => {

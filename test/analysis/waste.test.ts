@@ -7,8 +7,20 @@ import { fold } from "../../projections/fold.ts";
 import { wasteByBlocker } from "../../projections/waste.ts";
 import { Waste } from "../../schemas/waste.ts";
 import { EXAMPLE, importedHistory, json, kerf } from "../cli/support.ts";
-import { claim, condition, finishedAt, node, pdb, pod, pool } from "../support/manifests.ts";
-import { ask, AT, dumpOf, host, hosting, minutesAgo, onDemand, prices, repacking } from "./advice-support.ts";
+import { claim, condition, finishedAt, instance, node, pdb, pod, pool } from "../support/manifests.ts";
+import {
+  ask,
+  askAfter,
+  AT,
+  dumpOf,
+  host,
+  hosting,
+  minutesAgo,
+  onDemand,
+  prices,
+  rejected,
+  repacking,
+} from "./advice-support.ts";
 
 const PROTECTED = { annotations: { "karpenter.sh/do-not-disrupt": "true" } };
 const ranking = ({ blockers }) => blockers.map(({ kind, name, perMonth }) => [kind, name, perMonth]);
@@ -58,6 +70,24 @@ test.each([
   ],
 ])("puts a node whose pod fits elsewhere down to %s", async (_name, objects, blocker) => {
   expect(ranking(await ask("waste", [objects, anchor]))).toEqual([[...blocker, 73]]);
+});
+
+const NO_ORDERS = { fleet: "f", seq: 1, limits: [], permits: [], freezes: [], pins: [], trials: [] };
+const managed = (orders) => [
+  { type: "WriterStarted", data: { mode: "manage", origin: "live", version: "0" } },
+  ...["a", "empty"].map((name) => ({ type: "InstanceObserved", data: { ...instance(name), owned: true } })),
+  { type: "FleetOrdersObserved", data: { term: "t", join: "required", orders: orders && { ...NO_ORDERS, ...orders } } },
+];
+
+test.each([
+  ["Fleet", "Freeze f1", managed({ freezes: [{ id: "f1", reason: "sale" }] }), "kerf fleet thaw f1"],
+  ["Fleet", "The hub", managed(undefined), "kerf serve"],
+  ["Invalid", "NodePool default", [rejected("NodePool", "default", "spec.weight")], "Correct spec.weight"],
+])("puts an empty node and a spare one down to %s: %s", async (kind, name, events, fix) => {
+  const objects = [repacking(), anchor, hosting("a"), host("empty", { lastPodEventAtMs: minutesAgo(60) })];
+  const waste = await askAfter(objects, events, wasteOf);
+  expect(ranking(waste)).toEqual([[kind, name, 146]]);
+  expect(waste.blockers[0].fixes).toEqual([expect.stringContaining(fix)]);
 });
 
 test("a budget that only sets the pace is no blocker", async () => {
