@@ -2,21 +2,18 @@ import { isDeleting, type Machine } from "../projections/machines.ts";
 import { podRefOf } from "../schemas/commands/common.ts";
 import type { Action } from "../schemas/commands/index.ts";
 import { keyOf } from "../schemas/objects/common.ts";
-import { isDaemon, isFinished, isStatic, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
+import { isFinished, isStatic, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import { sampleOf, type Hold } from "../schemas/reasons/holds.ts";
 import { isForced } from "../schemas/reasons/repack.ts";
-import { tolerates } from "../schemas/values/taints.ts";
 import { MINUTE, SECOND, wholeSeconds } from "../schemas/values/time.ts";
-import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
 import type { Pass } from "./pass.ts";
-import { isActive, podProtection, samplePods } from "./pods.ts";
+import { isActive, podProtection, ridesOut, samplePods, tierOf } from "./pods.ts";
 import { forcedDeadlineOf } from "./repair-steps.ts";
 import { hardestFirst } from "./repack/room.ts";
 
 /** How long a forced drain still asks, before it deletes. */
 const LAST_CHANCE_MS = MINUTE;
 
-export const ridesOut = (pod: Pod): boolean => tolerates(pod.shape.tolerations, DISRUPTED_TAINT);
 
 /**
  * A pod that tolerates the taint can come straight back. A DaemonSet's always would, so it stays. A workload's is asked
@@ -30,8 +27,6 @@ function mustLeave(pod: Pod, taintedAtMs = Infinity): boolean {
 export const podsToEvict = (pass: Pass, { pods, removal }: Machine): Pod[] =>
   pods.filter((pod) => mustLeave(pod, removal?.taintedAtMs) && isActive(pass, pod));
 
-/** Ordinary pods, ordinary daemons, critical pods, critical daemons, then those that asked to stay to the end. */
-const tierOf = (pod: Pod): number => (ridesOut(pod) ? 4 : (pod.shape.critical ? 2 : 0) + (isDaemon(pod) ? 1 : 0));
 
 /** When the pods must be gone, whatever protects them. Only the user, a repair or an interruption sets one. */
 export function drainDeadlineOf(machine: Machine): number | undefined {
@@ -42,12 +37,14 @@ export function drainDeadlineOf(machine: Machine): number | undefined {
 function usersDeadlineOf({ claim, node, removal, pods }: Machine): number | undefined {
   if (claim?.drainDeadlineMs !== undefined) return claim.drainDeadlineMs;
   const reason = removal?.reason;
-  if (removal && reason?.kind === "Expired" && reason.forced) {
-    return removal.startedAtMs + LAST_CHANCE_MS + Math.max(0, ...pods.map(({ shape }) => shape.gracePeriodMs));
+  // A taint that came off, as in a hand-back to Karpenter, starts the drain anew.
+  const drainingSinceMs = removal?.taintedAtMs;
+  if (drainingSinceMs !== undefined && reason?.kind === "Expired" && reason.forced) {
+    return drainingSinceMs + LAST_CHANCE_MS + Math.max(0, ...pods.map(({ shape }) => shape.gracePeriodMs));
   }
   // Consolidation gives way rather than force anything, and expiry has its own time to.
   const isPatient = reason?.kind === "Underutilized" || reason?.kind === "Expired";
-  const fromMs = claim?.deletedAtMs ?? node?.deletedAtMs ?? (isPatient ? undefined : removal?.startedAtMs);
+  const fromMs = claim?.deletedAtMs ?? node?.deletedAtMs ?? (isPatient ? undefined : drainingSinceMs);
   const graceMs = claim?.terminationGracePeriodMs;
   return fromMs === undefined || graceMs === undefined ? undefined : fromMs + graceMs;
 }

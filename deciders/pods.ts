@@ -1,9 +1,11 @@
 import type { Machine } from "../projections/machines.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { isReady } from "../schemas/objects/node.ts";
-import { isFinished, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
+import { isDaemon, isFinished, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import { sampleOf, type Sample } from "../schemas/reasons/holds.ts";
 import { MINUTE } from "../schemas/values/time.ts";
+import { tolerates } from "../schemas/values/taints.ts";
+import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
 import type { Pass } from "./pass.ts";
 import type { HoldOf } from "./view.ts";
 
@@ -48,3 +50,8 @@ export function machineProtection(pass: Pass, { node, pods }: Machine): HoldOf<"
   }
   return longest;
 }
+
+export const ridesOut = (pod: Pod): boolean => tolerates(pod.shape.tolerations, DISRUPTED_TAINT);
+
+/** The order of a drain: ordinary pods, ordinary daemons, critical pods, critical daemons, then those that asked to stay to the end. */
+export const tierOf = (pod: Pod): number => (ridesOut(pod) ? 4 : (pod.shape.critical ? 2 : 0) + (isDaemon(pod) ? 1 : 0));

@@ -4,10 +4,10 @@ import { isTerminating, isWorkload } from "../../schemas/objects/pod.ts";
 import type { Concern } from "../../schemas/objects/node-pool.ts";
 import { isForced, type RepackReason } from "../../schemas/reasons/repack.ts";
 import { keep, wait, type Reason, type Verdict } from "../../schemas/verdicts.ts";
-import { podsToEvict, ridesOut } from "../drain.ts";
+import { podsToEvict } from "../drain.ts";
 import { pauseOf } from "../emptiness.ts";
 import type { Pass } from "../pass.ts";
-import { isActive, machineProtection } from "../pods.ts";
+import { isActive, machineProtection, ridesOut } from "../pods.ts";
 import { remembered } from "../remembered.ts";
 import { reasonToLeaveAlone } from "../view.ts";
 

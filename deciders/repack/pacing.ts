@@ -1,13 +1,15 @@
 import type { Machine } from "../../projections/machines.ts";
 import { podRefOf } from "../../schemas/commands/common.ts";
 import { actionKey } from "../../schemas/commands/index.ts";
-import { isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
 import type { Host } from "../scheduling/host.ts";
 import { Placement } from "../scheduling/placement.ts";
-import { hostsOf, movableOn, unboundMoves } from "./room.ts";
+import type { Move } from "./landing.ts";
+import { Lookahead } from "./lookahead.ts";
+import { hostsOf, unboundMoves } from "./room.ts";
 import { workloadOf } from "./scoring.ts";
 
 /** By then an evicted pod's controller has made the next one, and Kerf has seen it. */
@@ -34,18 +36,28 @@ const placesTaken = (by: Pod, of: Pod): number =>
  * them in. With room to spare that is all of them at once; in a tight fleet it comes down to one at a time.
  */
 export class Pacing {
-  #view?: { placement: Placement; hosts: Map<Machine, Host>; open: Host[]; flying: { pod: Pod; spare: number }[] };
+  #view?: {
+ placement: Placement; hosts: Map<Machine, Host>; open: Host[]; flying: { pod: Pod; spare: number }[]; moving: Move[] };
+  #lookahead?: Lookahead;
 
   constructor(private readonly pass: Pass) {}
 
   admit(pod: Pod, machine: Machine): boolean {
-    if (!isWorkload(pod)) return true;
+    return !isWorkload(pod) || this.#takePlace(pod, machine, () => this.lookahead.admit(pod));
+  }
+
+  get lookahead(): Lookahead {
+    const { hosts, moving } = this.#look();
+    return (this.#lookahead ??= new Lookahead(this.pass, hosts, moving));
+  }
+
+  #takePlace(pod: Pod, machine: Machine, mayGo = () => true): boolean {
     const { flying } = this.#look();
     if (flying.some((other) => other.pod === pod)) return true;
     // Where its peers are decides where it may go, so they move one by one.
     if (dependsOnPeers(pod) && flying.some((other) => workloadOf(other.pod) === workloadOf(pod))) return false;
     const spare = flying.reduce((left, other) => left - placesTaken(other.pod, pod), this.#placesFor(pod, machine) - 1);
-    if (spare < 0 || flying.some((other) => other.spare < placesTaken(pod, other.pod))) return false;
+    if (spare < 0 || flying.some((other) => other.spare < placesTaken(pod, other.pod)) || !mayGo()) return false;
     for (const other of flying) other.spare -= placesTaken(pod, other.pod);
     flying.push({ pod, spare });
     return true;
@@ -53,12 +65,7 @@ export class Pacing {
 
   /** Keeps the last few places of a pod that has to wait, which smaller pods would otherwise take. */
   reserve(pod: Pod, machine: Machine): void {
-    if (isWorkload(pod) && !dependsOnPeers(pod) && this.#placesFor(pod, machine) <= SCARCE) this.admit(pod, machine);
-  }
-
-  /** A pod of the node that has no place as things stand, though it may have once others have moved. */
-  placelessOn(machine: Machine): Pod | undefined {
-    return movableOn(machine).find((pod) => !isTerminating(pod) && this.#placesFor(pod, machine) === 0);
+    if (isWorkload(pod) && !dependsOnPeers(pod) && this.#placesFor(pod, machine) <= SCARCE) this.#takePlace(pod, machine);
   }
 
   #placesFor(pod: Pod, machine: Machine | undefined): number {
@@ -100,6 +107,7 @@ export class Pacing {
       hosts,
       open: all.filter(({ closed }) => !closed),
       flying: [] as { pod: Pod; spare: number }[],
+      moving: [] as Move[],
     };
     this.#view = view;
     const unbound = unboundMoves(pass).filter(
@@ -111,6 +119,7 @@ export class Pacing {
         : [],
     );
     const moving: { pod: Pod; machine?: Machine }[] = [...unbound.slice(0, PLENTY), ...evicted];
+    view.moving = moving.map(({ pod, machine }) => ({ pod, from: machine && hosts.get(machine) }));
     for (const { pod, machine } of moving) {
       const places = this.#placesFor(pod, machine);
       // One that has no place cannot be protected, and must not hold up the others.

@@ -1,4 +1,4 @@
-import { initializedAtMs, isDeleting, type Machine } from "../../projections/machines.ts";
+import { initializedAtMs, isDeleting, isTerminated, type Machine } from "../../projections/machines.ts";
 import { UNBOUND } from "../../projections/state.ts";
 import { isReady } from "../../schemas/objects/node.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
@@ -6,6 +6,7 @@ import { amountOf } from "../../schemas/values/resources.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import type { Verdict } from "../../schemas/verdicts.ts";
 import type { Pass } from "../pass.ts";
+import { tierOf } from "../pods.ts";
 import { closedCopyOf, hostOfNode, type Host } from "../scheduling/host.ts";
 import { BYTES_PER_MILLICORE, Ground } from "./ground.ts";
 import { Landing, type Move } from "./landing.ts";
@@ -61,8 +62,19 @@ export function hostsOf(pass: Pass, shut: ReadonlySet<Machine> = new Set()): Map
   return hosts;
 }
 
+/** In the order of a drain. */
 export const movesFrom = (machine: Machine, from: Host | undefined): Move[] =>
-  hardestFirst(movableOn(machine)).map((pod) => ({ pod, from }));
+  hardestFirst(movableOn(machine))
+    .sort((a, b) => tierOf(a) - tierOf(b))
+    .map((pod) => ({ pod, from }));
+
+/** The oldest drain has first call on the room, as it had when it was admitted. */
+export function drainingInOrder({ state, machines }: Pass): Machine[] {
+  const order = new Map(state.removals.values().map(({ instanceId }, index) => [instanceId, index]));
+  return machines
+    .filter((machine) => machine.removal && !isTerminated(machine))
+    .sort((a, b) => (order.get(a.instanceId ?? "") ?? 0) - (order.get(b.instanceId ?? "") ?? 0));
+}
 
 /** Pods without a node have first call on any room, unless it is known that they fit nowhere. */
 export function unboundMoves(pass: Pass): Move[] {

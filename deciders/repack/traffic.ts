@@ -1,11 +1,11 @@
-import { isTerminated, type Machine } from "../../projections/machines.ts";
+import type { Machine } from "../../projections/machines.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import type { Pass } from "../pass.ts";
 import type { Host } from "../scheduling/host.ts";
 import { Ground } from "./ground.ts";
 import { Landing } from "./landing.ts";
-import { hostsOf, movesFrom, unboundMoves } from "./room.ts";
+import { drainingInOrder, hostsOf, movesFrom, unboundMoves } from "./room.ts";
 
 export interface Stranded {
   pod: Pod;
@@ -19,12 +19,12 @@ export class Traffic {
   constructor(private readonly pass: Pass) {}
 
   /**
-   * For a node that is being drained: a pod of its that no longer fits anywhere. Once the drain is overdue, that includes
-   * one that would fit only after another has moved, as the order of a drain may never let that one go first.
+   * For a node that is being drained: a pod of its that no longer fits anywhere. Another order of evictions may yet find
+   * it a place, but an overdue drain has shown that it cannot follow that order.
    */
   strandedOn(machine: Machine, { isOverdue }: { isOverdue: boolean }): Stranded | undefined {
-    const pod = isOverdue ? this.pass.pacing.placelessOn(machine) : undefined;
-    return this.#play().stranded.get(machine) ?? (pod && { pod });
+    const stranded = this.#play().stranded.get(machine);
+    return stranded && (isOverdue || !this.pass.pacing.lookahead.canEmpty(machine)) ? stranded : undefined;
   }
 
   /** Takes room for the pods of one more node, or names one that there is none for. */
@@ -38,14 +38,10 @@ export class Traffic {
     const { pass } = this;
     const hosts = hostsOf(pass);
     const unbound = unboundMoves(pass);
-    const draining = pass.machines.filter((machine) => machine.removal && !isTerminated(machine));
     const landing = new Landing(new Ground(pass.state, [...hosts.values()]));
     for (const move of unbound) landing.move(move);
-    // The oldest drain has first call on the room, as it had when it was admitted.
-    const order = new Map(pass.state.removals.values().map(({ instanceId }, index) => [instanceId, index]));
-    draining.sort((a, b) => (order.get(a.instanceId ?? "") ?? 0) - (order.get(b.instanceId ?? "") ?? 0));
     const stranded = new Map(
-      draining.map((machine) => [machine, landing.moveAll(movesFrom(machine, hosts.get(machine)))]),
+      drainingInOrder(pass).map((machine) => [machine, landing.moveAll(movesFrom(machine, hosts.get(machine)))]),
     );
     return (this.#played = { landing, hosts, stranded });
   }

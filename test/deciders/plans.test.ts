@@ -88,6 +88,20 @@ describe("pacing", () => {
     expect(await of("12")).toEqual(["a-0"]);
   });
 
+  test("keeps a small pod from taking the last place of a large one that must wait for its PDB", async () => {
+    const large = { app: "web", cpu: "1500m" };
+    const story = storyOf([
+      repacking({ budgets: [{ nodes: "2" }] }),
+      anchor(),
+      filler("500m"),
+      running("tight", "large", [{ cpu: "1", annotations: PROTECTED }]),
+      running("a", "4xlarge", [...Array(10).fill(large), "600m"]),
+      quarter("web", 1),
+    ]);
+    await story.run(20 * SECOND, HELD);
+    expect(evicted(story)).toEqual(["a-0"]);
+  });
+
   test("takes a request of zero for none", async () => {
     expect(evicted(await oneAtATime(["1", "0"]).run(10 * SECOND, HELD))).toEqual(["a-0", "a-1"]);
   });
@@ -103,14 +117,18 @@ describe("pacing", () => {
     expect(evicted(story)).toEqual(["a-0"]);
   });
 
-  test("rolls back a drain whose first pod needs one that goes last", async () => {
+  test("plans no drain whose first pod needs one that goes last, and rolls back one that comes to that", async () => {
     const labelSelector = { matchLabels: { app: "cache" } };
     const podAffinity = {
       requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: "kubernetes.io/hostname", labelSelector }],
     };
     const cache = { app: "cache", cpu: "1", priorityClassName: "system-cluster-critical" };
-    const story = storyOf([repacking(), anchor(), running("a", "large", [cache, { affinity: { podAffinity } }])]);
-    await story.run(20 * MINUTE);
+    const needy = { affinity: { podAffinity } };
+    const before = await storyOf([repacking(), anchor(), running("a", "large", [cache, needy])]).run(MINUTE);
+    expect([before.issued("Repack"), before.verdict("a").reason.kind]).toEqual([[], "PodsDoNotFit"]);
+
+    const story = await storyOf([repacking(), anchor(), running("a", "large", [cache])]).run(MINUTE, { until: "Disrupt" });
+    await story.put(pod("a-1", { on: "a", ...needy })).run(20 * MINUTE);
     expect(story.issued("RollBackRemoval")).toMatchObject([{ because: { kind: "PodsDoNotFit", pod: "default/a-1" } }]);
     expect([evicted(story), story.taints("a")]).toEqual([[], []]);
   });

@@ -1,0 +1,99 @@
+import type { Machine } from "../../projections/machines.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import type { Pass } from "../pass.ts";
+import { tierOf } from "../pods.ts";
+import type { Host } from "../scheduling/host.ts";
+import { Ground } from "./ground.ts";
+import { Landing, type Move } from "./landing.ts";
+import { drainingInOrder, hardnessOf, movesFrom } from "./room.ts";
+import { workloadOf } from "./scoring.ts";
+
+/** A longer plan is too dear to play again for each eviction, and loses little by one pod that goes astray. */
+const MOST_PODS = 300;
+const STEPS_PER_PASS = 4_000_000;
+const REORDERINGS = 3;
+
+interface Order {
+  moves: Move[];
+  stranded: Move[];
+}
+
+const byTier = (moves: Move[]): Move[] => moves.sort((a, b) => tierOf(a.pod) - tierOf(b.pod));
+
+/**
+ * Finds an order in which the pods of running plans would all land, and holds evictions to it. PDBs let pods go in
+ * another, and a small pod that goes early can take the last place of a large one. So a pod goes out of turn only if
+ * those after it would still land.
+ */
+export class Lookahead {
+  readonly #ground: Ground;
+  readonly #landing: Landing;
+  readonly #refused = new Set<string>();
+  #order?: Order;
+
+  constructor(pass: Pass, hosts: ReadonlyMap<Machine, Host>, flying: readonly Move[]) {
+    this.#ground = new Ground(pass.state, [...hosts.values()]);
+    this.#landing = new Landing(this.#ground);
+    const gone = new Set(flying.map(({ pod }) => pod));
+    const movesOf = (machines: Machine[]) =>
+      machines.flatMap((machine) => movesFrom(machine, hosts.get(machine))).filter(({ pod }) => !gone.has(pod));
+    const [draining, later] = [movesOf(drainingInOrder(pass)), movesOf(leavingInOrder(pass))];
+    if (flying.length + draining.length + later.length > MOST_PODS) return;
+    for (const move of flying) this.#landing.move(move);
+    this.#order = this.#bestOrder(draining, later);
+  }
+
+  /** Whether an order is known in which all the pods of this node land. */
+  canEmpty({ pods }: Machine): boolean {
+    return this.#order?.stranded.every(({ pod }) => !pods.includes(pod)) ?? false;
+  }
+
+  /** Whether the pod may go next. If so, it is taken to have gone. */
+  admit(pod: Pod): boolean {
+    const order = this.#order;
+    const move = order?.moves.find((each) => each.pod === pod);
+    if (!order || !move) return true;
+    const rest = order.moves.filter((each) => each !== move);
+    const before = order.moves.slice(0, order.moves.indexOf(move)).filter((each) => !order.stranded.includes(each));
+    if (!before.every((each) => isAlike(each.pod, pod)) && !this.#mayJump(order, move, rest)) return false;
+    this.#landing.move(move); 
+    order.moves = rest;
+    return true;
+  }
+
+  #mayJump(order: Order, move: Move, rest: Move[]): boolean {
+    const workload = workloadOf(move.pod);
+    if (this.#refused.has(workload) || this.#landing.stepsUsed > STEPS_PER_PASS) return false;
+    const isHarmless = this.#play([move, ...rest]).stranded.every((each) => order.stranded.includes(each));
+    if (!isHarmless) this.#refused.add(workload);
+    return isHarmless;
+  }
+
+  /** Hardest first leaves least to chance. Node by node is what the plan was made with. Then those left over go first. */
+  #bestOrder(draining: Move[], later: Move[]): Order {
+    const hardestFirst = draining.toSorted((a, b) => hardnessOf(b.pod) - hardnessOf(a.pod));
+    let best = this.#play([...byTier(hardestFirst), ...later]);
+    for (let last = best, tries = 0; best.stranded.length > 0 && tries <= REORDERINGS; tries++) {
+      const strandedFirst = [...new Set([...last.stranded, ...last.moves])].filter((move) => draining.includes(move));
+      last = this.#play([...(tries === 0 ? draining : byTier(strandedFirst)), ...later]);
+      if (last.stranded.length < best.stranded.length) best = last;
+    }
+    return best;
+  }
+
+  /** A pod that has no place when its turn comes gets another at the end, as its peers may have made it one. */
+  #play(moves: Move[]): Order {
+    const leftOf = (some: Move[]) => some.filter((move) => this.#landing.move(move));
+    return this.#ground.placement.trial(() => {
+      const deferred = leftOf(moves);
+      return { moves: [...moves.filter((move) => !deferred.includes(move)), ...deferred], stranded: leftOf(deferred) };
+    });
+  }
+}
+
+const isAlike = (a: Pod, b: Pod): boolean => a.shape === b.shape && workloadOf(a) === workloadOf(b);
+
+function leavingInOrder({ state, leaving }: Pass): Machine[] {
+  const byInstance = new Map(Array.from(leaving, (machine) => [machine.instanceId, machine]));
+  return state.plans.values().flatMap(({ remove }) => remove.flatMap(({ instanceId }) => byInstance.get(instanceId) ?? []));
+}
