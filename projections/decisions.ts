@@ -5,7 +5,8 @@ import { gistOf, subjectKey } from "../schemas/verdicts.ts";
 import { foldLaunchTransition, noteLaunchResult } from "./launches.ts";
 import { advanceRemoval, noteTermination, startRemovals } from "./removal.ts";
 import { beginDrain, countRepairs, noteHealthShown } from "./repair.ts";
-import { endPlan, foldSearch, notePlanRollBack, noteVerdictEnded, startPlan } from "./repack.ts";
+import { noteVerdictEnded } from "./expiry.ts";
+import { endPlan, foldSearch, notePlanRollBack, startPlan } from "./repack.ts";
 import type { MutableState } from "./state.ts";
 
 /** Longer than any back-off. */

@@ -8,7 +8,8 @@ import { forgetInterruptions } from "./interruption.ts";
 import { forgetSoldOut } from "./launches.ts";
 import { foldCarried, foldGap } from "./lifeboat.ts";
 import { doubtStatusChecks, forgetHealed } from "./repair.ts";
-import type { MutableState } from "./state.ts";
+import { excuseAbsence } from "./expiry.ts";
+import { isManaging, type MutableState } from "./state.ts";
 
 /** A record as far as a fold reads it, so that a dump can be folded without a log. */
 export type Foldable = Event & Pick<Envelope, "cluster" | "seq" | "atMs">;
@@ -57,12 +58,14 @@ function startWriter(state: MutableState, writer: Writer): void {
 
 /** Folds one record into the state, in place. */
 export function fold(state: MutableState, record: Foldable): void {
+  const silentSinceMs = state.nowMs;
   state.cluster = record.cluster;
   state.seq = record.seq;
   state.nowMs = record.atMs;
   if (isFleetEvent(record)) return foldFleet(state, record);
   switch (record.type) {
     case "WriterStarted":
+      if (record.data.mode === "manage") excuseAbsence(state, isManaging(state) ? silentSinceMs : 0);
       return startWriter(state, record.data);
     case "SettingsChanged":
       state.facts.settings = record.data;
@@ -81,6 +84,7 @@ export function fold(state: MutableState, record: Foldable): void {
     case "Outcome":
       return foldOutcome(state, record.data);
     case "GapRecorded":
+      excuseAbsence(state, silentSinceMs);
       return foldGap(state);
     case "StateCarried":
       return foldCarried(state, record.data);

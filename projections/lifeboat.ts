@@ -9,7 +9,7 @@ export const isInLifeboat = (state: State): boolean => state.facts.writer?.lifeb
 
 /** A lifeboat has acted since the record before, so whatever was under way then is out of date. */
 export function foldGap(state: MutableState): void {
-  for (const table of [...WORKFLOWS, "searches"] as const) state[table].deleteWhere(() => true);
+  for (const table of [...WORKFLOWS, "searches", "breakers"] as const) state[table].deleteWhere(() => true);
 }
 
 export function foldCarried(state: MutableState, carried: Carried): void {

@@ -1,7 +1,7 @@
 import { keyOf } from "../schemas/objects/common.ts";
 import { allowsSome, type Pdb } from "../schemas/objects/workloads.ts";
 import { searchKey, type EndPlan, type Repack, type SearchNote } from "../schemas/repack.ts";
-import type { Reason, RecordedVerdict } from "../schemas/verdicts.ts";
+import type { Reason } from "../schemas/verdicts.ts";
 import { foldLaunchTransition } from "./launches.ts";
 import type { MutableState } from "./state.ts";
 
@@ -62,15 +62,3 @@ export function notePdb(state: MutableState, pdb: Pdb): void {
   if (!state.pdbZeros.has(key))
     state.pdbZeros.set(key, { sinceMs: Math.min(status?.noneSinceMs ?? state.nowMs, state.nowMs) });
 }
-
-/** Adds up the time that an expired node has waited for a budget, which does not count towards forcing it. */
-export function noteVerdictEnded(state: MutableState, ended: RecordedVerdict | undefined): void {
-  if (!ended || !isWaitingItsTurn(ended) || !state.nodes.has(ended.subject.name)) return;
-  const { name } = ended.subject;
-  state.budgetWaits.set(name, { waitedMs: (state.budgetWaits.get(name)?.waitedMs ?? 0) + state.nowMs - ended.atMs });
-}
-
-/** Whether only Kerf's own pacing holds an expired node. */
-export const isWaitingItsTurn = ({ verdict: { due, reason } }: RecordedVerdict): boolean =>
-  due?.kind === "Expired" &&
-  ["Budget", "Queued", "Paused", "Permit", "Freeze", "RolloutHalted", "AwaitingHub"].includes(reason.kind);

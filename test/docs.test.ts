@@ -6,7 +6,13 @@ import { Config } from "../schemas/config.ts";
 import { EVENT_TYPES } from "../schemas/records.ts";
 import { Reason } from "../schemas/verdicts.ts";
 
-const pages = ["README.md", "CONTRIBUTING.md", ...readdirSync("docs").map((name) => join("docs", name))];
+const pages = [
+  "README.md",
+  "CONTRIBUTING.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => join("docs", name)),
+];
 const missingFrom = (page, names) => names.filter((name) => !readFileSync(page, "utf8").includes(`\`${name}\``));
 
 test("the docs name every record, command, reason and config key", () => {

@@ -11,6 +11,11 @@ controller:
     for: 5m
     severity: critical
     summary: Kerf's view of the cluster is stale, so it neither launches nor disrupts.
+  - alert: KerfNotReady
+    expr: max(kerf_ready{SCOPE}) == 0
+    for: 10m
+    severity: critical
+    summary: No Kerf of this cluster is ready.
 manager:
   - alert: KerfLifeboat
     expr: max(kerf_lifeboat{SCOPE}) == 1

@@ -2,9 +2,11 @@ import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE } from "../../schemas/values/time.ts";
 import { isAlert } from "../../schemas/verdicts.ts";
 import { anchor, ON_DEMAND, planned, quarter, repacking, requires, running, storyOf } from "../support/repack.ts";
+import { event } from "../support/story.ts";
 
 const EXPIRED = { expired: true };
 const PROTECTED = { annotations: { "karpenter.sh/do-not-disrupt": "true" } };
+const GAP = { id: "boat", host: "a", location: "boat", sinceMs: 0, launchedAtMs: 0 };
 const whenEmpty = (options = {}) => repacking({ consolidationPolicy: "WhenEmpty", ...options });
 
 describe("expiry", () => {
@@ -80,6 +82,19 @@ describe("expiry", () => {
     expect(story.verdict("a").reason).toMatchObject({ kind: "Expired", forced: false });
   });
 
+  test.each([
+    ["was down", "manage", (story) => story.at(story.nowMs + 2 * HOUR)],
+    ["only observed", "observe", (story) => story.run(2 * HOUR)],
+    ["was in the lifeboat", "manage", (story) => story.at(story.nowMs + 2 * HOUR).fold(event("GapRecorded", GAP))],
+  ])("does not count the time that Kerf %s", async (_, mode, pass) => {
+    const given = [whenEmpty(), anchor(), running("a", "large", [PROTECTED], { ...EXPIRED, gracePeriod: "1h" })];
+    const story = await pass(await storyOf(given, { mode }).run(MINUTE));
+    await story.restart({ mode: "manage" }).run(55 * MINUTE);
+    expect(story.verdict("a")).toMatchObject({ verdict: "keep", due: { forced: false } });
+    await story.run(10 * MINUTE, { until: "DeletePod" });
+    expect(story.verdict("a").reason).toMatchObject({ kind: "Expired", forced: true });
+  });
+
   test("keeps naming a PDB that delays it", async () => {
     const story = storyOf([whenEmpty(), anchor(), running("a", "large", [{ app: "web" }], EXPIRED), quarter("web", 0)]);
     await story.run(MINUTE / 2);
@@ -115,6 +130,22 @@ describe("drift", () => {
       running("b", "large", ["1"], { pool: "other" }),
     );
     expect(plan.verdicts).toEqual({ a: "keep Budget", b: "remove Drifted" });
+  });
+
+  test("a drain whose taint came off while Kerf was away gets its whole grace period again", async () => {
+    const story = storyOf([
+      moved(),
+      whenEmpty({ name: "other" }),
+      anchor("anchor", "4xlarge", { pool: "other" }),
+      running("a", "large", [PROTECTED], { gracePeriod: "1h" }),
+    ]);
+    await story.run(MINUTE);
+    expect(story.verdict("a").progress.step).toBe("drain");
+    story.at(story.nowMs + 48 * HOUR).patch("Node", "a", { spec: { taints: [] } });
+    await story.restart().run(55 * MINUTE);
+    expect(story.issued("DeletePod")).toEqual([]);
+    await story.run(10 * MINUTE, { until: "DeletePod" });
+    expect(story.issued("DeletePod")).toHaveLength(1);
   });
 
   test.each([

@@ -44,7 +44,7 @@ function troubledController() {
     state.nodes.set(name, { name, labels: { "karpenter.sh/nodepool": "general" } });
     state.verdicts.set(subjectKey(subject), { subject, verdict });
   }
-  return { role: "standby", isInLifeboat: true, state };
+  return { role: "standby", isInLifeboat: true, state, problems: new Map([["controller", "a fault"]]) };
 }
 
 function controllerRegistry(isTroubled) {
