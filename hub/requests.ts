@@ -11,7 +11,7 @@ import { problemOf, showValue } from "../schemas/problem.ts";
 import type { Selector } from "../schemas/values/requirements.ts";
 import { formatTime, parseDuration } from "../schemas/values/time.ts";
 
-export const LONGEST_DOCUMENT = 256 * 1024;
+const LONGEST_DOCUMENT = 256 * 1024;
 
 function checked<T>(schema: z.ZodType<T>, value: unknown, name = ""): T {
   const parsed = schema.safeParse(value, { reportInput: true });

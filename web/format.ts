@@ -14,8 +14,9 @@ function formatter(options: Intl.NumberFormatOptions) {
 
 const currency = (digits: number) =>
   formatter({ style: "currency", currency: "USD", minimumFractionDigits: digits, maximumFractionDigits: digits });
-const [wholeDollars, cents, mills] = [currency(0), currency(2), currency(3)];
+const [cents, mills] = [currency(2), currency(3)];
 
+export const wholeDollars = currency(0);
 export const count = formatter({ maximumFractionDigits: 0 });
 export const decimal = formatter({ maximumFractionDigits: 2 });
 export const rough = formatter({ maximumFractionDigits: 1, notation: "compact" });

@@ -24,7 +24,7 @@ interface Own {
   cluster: string;
 }
 
-export function ownCluster({ config, controller, cluster }: Own): FleetView {
+function ownCluster({ config, controller, cluster }: Own): FleetView {
   const single = new SingleCluster(config.log, config.fleet.labels);
   let held: { status: FleetStatus; untilMs: number } | undefined;
 

@@ -117,7 +117,7 @@ function restartSoaks(state: FleetState): void {
 }
 
 /** Takes decisions as recorded, so that an old log opens under new deciders. */
-export function foldFleetLog(state: FleetState, record: LogRecord): void {
+function foldFleetLog(state: FleetState, record: LogRecord): void {
   const { type, data } = record;
   const gapMs = record.atMs - state.nowMs;
   [state.seq, state.nowMs] = [record.seq, record.atMs];

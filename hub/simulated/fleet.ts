@@ -30,7 +30,7 @@ export interface FleetOptions {
   seed: number;
   clusters: readonly ClusterOptions[];
   startMs?: number;
-  /** A folder or `kafka://`, to which `run` copies every log. Memory then holds a cluster's only from its last keyframe. */
+  /** A folder or `kafka://`, to which `run` copies every log. Memory then holds each only from its last keyframe. */
   folder?: string;
   /** The cluster whose log goes into that folder itself. Every other gets a subfolder. */
   main?: string;
@@ -113,8 +113,7 @@ export class SimulatedFleet {
     await this.time.run({ untilMs, stopWhen });
     for (const [log, copy] of this.#copies) {
       await copy.catchUp(log);
-      // The audit trail is read from the fleet log, which grows slowly.
-      if (log !== this.log) dropBeforeKeyframe(log);
+      dropBeforeKeyframe(log);
     }
   }
 

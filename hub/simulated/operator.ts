@@ -6,7 +6,7 @@ import type { FleetChecks } from "./checks.ts";
 import type { SimulatedFleet } from "./fleet.ts";
 
 const BY = "operator";
-export const ROLLOUT = "next";
+const ROLLOUT = "next";
 
 export interface Agenda {
   imageId: string;

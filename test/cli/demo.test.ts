@@ -3,10 +3,15 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { openHub } from "../../hub/open.ts";
 import { json, kerf, scratch } from "./support.ts";
 
-test("the demo tells its story, each command that it suggests works, and a hub shows its logs", async () => {
+test("the demo tells its story and ends, each command that it suggests works, and a hub shows its logs", async () => {
   const log = scratch("log");
-  const { status, stdout, stderr } = await kerf(["demo", "--log", log, "--speed", "1000000", "--duration", "2m"]);
-  expect([status, stderr]).toEqual([0, ""]);
+  let readiness;
+  const onOutput = (chunk) => {
+    const [url] = /http:\/\/127\.0\.0\.1:\d+/.exec(chunk) ?? [];
+    if (url) readiness ??= fetch(`${url}/readyz`).then((response) => response.json());
+  };
+  const { status, stdout, stderr } = await kerf(["demo", "--log", log, "--speed", "1000000"], { onOutput });
+  expect([status, stderr, await readiness]).toEqual([0, "", { ready: true, role: "writer", problems: {} }]);
   expect(stdout).toMatch(
     /http:\/\/127\.0\.0\.1:\d+[^]*search +The kubelet of \S+ died[^]*shop +Kerf +Plan \S+ has ended[^]*The end/,
   );

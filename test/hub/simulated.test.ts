@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { replayLog } from "../../analysis/replay.ts";
 import { FleetChecks } from "../../hub/simulated/checks.ts";
@@ -108,4 +111,17 @@ test("a plan of several waves takes one permit at a time", async () => {
     new Set(["ami-next"]),
   ]);
   expect(hub.status()).toMatchObject({ permits: [], rollouts: [{ state: "completed" }] });
+});
+
+test("a fleet log that is copied to a folder leaves memory at a keyframe, and the audit trail stays", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "kerf-fleet-"));
+  const fleet = await stageFleet({ seed: 1, clusters: [], folder });
+  onTestFinished(() => fleet.close().then(() => rmSync(folder, { recursive: true })));
+  await fleet.run(fleet.time.nowMs + SECOND);
+  const limits = Array.from({ length: 100 }, (_, index) => ({ name: `l${index}`, selector: "a=b,c=d", nodes: 1 }));
+  for (let count = 0; count < 100; count++) await fleet.hub.apply(policyOf(...limits), "ann");
+  const { length } = fleet.log.lines;
+  await fleet.run(fleet.time.nowMs + SECOND);
+  expect(fleet.log.lines.length).toBeLessThan(length / 2);
+  expect(await fleet.hub.audit()).toHaveLength(100);
 });

@@ -11,7 +11,7 @@ const LOGS_SAMPLED = 3;
 
 export function useFleetSpan(clusters: readonly ClusterStatus[]) {
   const sampled = clusters.filter(({ freshness }) => freshness !== "unreadable").slice(0, LOGS_SAMPLED);
-  const spans = useQueries({
+  const answers = useQueries({
     queries: sampled.map(({ id: cluster }) => ({
       queryKey: ["span", cluster],
       queryFn: ({ signal }: { signal: AbortSignal }) =>
@@ -23,12 +23,16 @@ export function useFleetSpan(clusters: readonly ClusterStatus[]) {
       staleTime: HOUR,
       gcTime: HOUR,
     })),
-  }).flatMap(({ data }) => data?.span ?? []);
+  });
+  const spans = answers.flatMap(({ data }) => data?.span ?? []);
   const times = [
     ...spans.flatMap(({ first, last }) => [first, last]),
     ...clusters.flatMap(({ heardAt }) => heardAt ?? []),
   ].map(Date.parse);
-  return spans.length > 0 ? { first: formatTime(Math.min(...times)), last: formatTime(Math.max(...times)) } : undefined;
+  return {
+    covered: spans.length > 0 && { first: formatTime(Math.min(...times)), last: formatTime(Math.max(...times)) },
+    isLoading: answers.some(({ isLoading }) => isLoading),
+  };
 }
 
 async function readPast(now: ClusterStatus, at: string, signal: AbortSignal): Promise<ClusterStatus> {

@@ -134,17 +134,21 @@ function TimeBar({ covered, freshness, ticks = [] }: TimeBarProps) {
   );
 }
 
+function NoSlider({ isLoading }: { isLoading: boolean }) {
+  return <div className="time-bar muted">{isLoading && "Finding how far back the log goes…"}</div>;
+}
+
 export function ClusterTimeBar() {
-  const series = useSeries({ points: 2 }).data;
+  const { data: series, isLoading } = useSeries({ points: 2 });
   const freshness = useClusterStatus()?.freshness;
-  if (!series) return <div className="time-bar" />;
+  if (!series) return <NoSlider isLoading={isLoading} />;
   return <TimeBar covered={series.span} freshness={freshness} ticks={series.disruptions.map(({ at }) => at)} />;
 }
 
 export function FleetTimeBar() {
   const clusters = useLiveStatus().data?.clusters ?? [];
-  const covered = useFleetSpan(clusters);
-  if (!covered) return <div className="time-bar" />;
+  const { covered, isLoading } = useFleetSpan(clusters);
+  if (!covered) return <NoSlider isLoading={isLoading} />;
   const isLive = clusters.some(({ freshness }) => freshness === "live");
   return <TimeBar covered={covered} freshness={isLive ? "live" : clusters[0]?.freshness} />;
 }

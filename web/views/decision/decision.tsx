@@ -15,6 +15,13 @@ import { DECISION_STATUSES, lookOfDisruption } from "../../looks.ts";
 import { Moves } from "./moves.tsx";
 import { BeforeAndAfter } from "./nodes.tsx";
 
+/** Those whose names alone would mislead. */
+const LOSSES = new Map([
+  ["SavesLess", "Saves no more"],
+  ["Price", "No cheaper"],
+  ["MinSaving", "Below the least saving"],
+]);
+
 function realisedNote({ predictedSavingPerHour: predicted, realisedSavingPerHour: realised, status }: DecisionView) {
   if (realised !== undefined)
     return predicted ? `${percent(realised / predicted)} of the prediction` : `${monthly(realised)} a month`;
@@ -77,7 +84,7 @@ function Alternatives({ alternatives }: Pick<DecisionView, "alternatives">) {
           { name: "Plan", cell: ({ nodes, launches }) => `${plural(nodes, "node")} into ${launches} new` },
           { name: "Evictions", kind: "figure", cell: ({ evictions }) => count(evictions) },
           { name: "Saves an hour", kind: "figure", cell: ({ savingPerHour }) => dollars(savingPerHour) },
-          { name: "Why it lost", cell: ({ lost }) => words(lost) },
+          { name: "Why it lost", cell: ({ lost }) => LOSSES.get(lost) ?? words(lost) },
         ]}
       />
     </Card>

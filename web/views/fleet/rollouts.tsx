@@ -174,7 +174,7 @@ export function Rollouts({ rollouts, at }: { rollouts: readonly RolloutStatus[];
                 <WaveBox key={wave.name} wave={wave} at={at} />
               ))}
             </ol>
-            <p className="muted">{rollout.message}</p>
+            {!rollout.waves.some(({ soakEndsAt }) => soakEndsAt) && <p className="muted">{rollout.message}</p>}
             {rollout.failures.length > 0 && (
               <ul className="sentences">
                 {rollout.failures.slice(0, CLUSTERS_SHOWN).map(({ cluster, instanceId, node = instanceId, cause }) => (

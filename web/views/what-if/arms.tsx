@@ -6,7 +6,18 @@ import { Card } from "../../components/card.tsx";
 import { Segments } from "../../components/controls.tsx";
 import { Sentences, Stat, Stats } from "../../components/figures.tsx";
 import { Table } from "../../components/table.tsx";
-import { count, decimal, dollars, dollarTick, percent, share, signed, span, stamp } from "../../format.ts";
+import {
+  count,
+  decimal,
+  dollars,
+  dollarTick,
+  percent,
+  share,
+  signed,
+  span,
+  stamp,
+  wholeDollars,
+} from "../../format.ts";
 
 const MEASURES = [
   {
@@ -46,7 +57,7 @@ function Differences({ whatIf: { baseline, difference, baselineError, pricesEsti
     <Stats>
       <Stat
         label={pricesEstimated ? "Cost, estimated" : "Cost"}
-        value={signed(dollarsPerMonth, dollars)}
+        value={signed(dollarsPerMonth, Math.abs(dollarsPerMonth) < 10 ? dollars : wholeDollars)}
         unit="/mo"
         tone={dollarsPerMonth < 0 ? "good" : dollarsPerMonth > 0 ? "warn" : undefined}
         note={
