@@ -4,11 +4,11 @@ import type { ObjectRef } from "../schemas/commands/common.ts";
 import type { CommandOf } from "../schemas/commands/index.ts";
 import type { Result } from "../schemas/decisions.ts";
 import { LiveObject } from "../schemas/kube-live.ts";
+import { CLASS_FINALIZER } from "../schemas/objects/node-class.ts";
 import { TERMINATION_FINALIZER } from "../schemas/well-known.ts";
 import { DONE, type ActuatorClients } from "./clients.ts";
 
 const CONFLICT_TRIES = 4;
-const CLASS_FINALIZER = "karpenter.k8s.aws/termination";
 
 export const GONE: Result = { result: "done", code: "Gone" };
 

@@ -1,8 +1,6 @@
 import { toDollars } from "../schemas/values/scalars.ts";
 import { HOURS_A_MONTH } from "../schemas/waste.ts";
 
-export { HOURS_A_MONTH };
-
 export const optionalDollars = (micros: number | undefined): number | undefined =>
   micros === undefined ? undefined : toDollars(micros);
 

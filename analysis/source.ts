@@ -112,6 +112,16 @@ async function foldUntil(log: Log, untilMs: number): Promise<MutableState> {
   return folder.state;
 }
 
+/** How a moment looks back on the log that it was folded from. */
+export const pastOf = (log: Log, lastSeq: number, nowMs: number): Omit<Moment, "state" | "isAsRecorded"> => ({
+  isRecorded: true,
+  history(sinceMs) {
+    const from = sinceMs === undefined ? undefined : { keyframeAtMs: Math.min(sinceMs, nowMs) };
+    return readWhile(log, { from }, ({ seq }) => seq <= lastSeq);
+  },
+  sift: (sieve, from) => sift(log, sieve, { from, lastSeq }),
+});
+
 export async function momentOfLog(log: Log, options: SourceOptions): Promise<Moment> {
   checkOfCluster(log);
   const { at } = options;
@@ -121,17 +131,7 @@ export async function momentOfLog(log: Log, options: SourceOptions): Promise<Mom
   const overrides = await overrideEvents(state, options);
   const isRunning = state.facts.writer?.origin !== "import" && (untilMs ?? 0) < state.nowMs + LONGEST_SILENCE_MS;
   suppose(state, [...overrides, TICK], untilMs ?? state.nowMs);
-  const history = (sinceMs?: number) => {
-    const from = sinceMs === undefined ? undefined : { keyframeAtMs: Math.min(sinceMs, state.nowMs) };
-    return readWhile(log, { from }, ({ seq }) => seq <= lastSeq);
-  };
-  return {
-    state,
-    isRecorded: true,
-    isAsRecorded: isRunning && overrides.length === 0,
-    history,
-    sift: (sieve, from) => sift(log, sieve, { from, lastSeq }),
-  };
+  return { state, isAsRecorded: isRunning && overrides.length === 0, ...pastOf(log, lastSeq, state.nowMs) };
 }
 
 export async function withLog<T>(location: string, options: FindOptions, use: (log: Log) => Promise<T>): Promise<T> {

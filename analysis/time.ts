@@ -23,6 +23,9 @@ export function parseWhen(flag: string, text: string): When {
   throw new InputError(`${flag}: ${JSON.stringify(text)} ${problem}`);
 }
 
+export const whenOf = (flag: string, text: string | undefined): When | undefined =>
+  text === undefined ? undefined : parseWhen(flag, text);
+
 export function resolveWhen(when: When | undefined, defaultMs: number): number {
   if (!when) return defaultMs;
   return "atMs" in when ? when.atMs : defaultMs + when.offsetMs;

@@ -2,14 +2,15 @@ import { stat } from "node:fs/promises";
 import { LogExport, type ExportReport } from "../analysis/export.ts";
 import { importDump } from "../analysis/import.ts";
 import { logAmong, withLog } from "../analysis/source.ts";
+import { whenOf } from "../analysis/time.ts";
 import type { Log } from "../log/log.ts";
 import { MemoryLog } from "../log/memory.ts";
 import { readDumps } from "../producers/dump/read.ts";
 import { InputError } from "../schemas/errors.ts";
 import { counted } from "../schemas/values/text.ts";
-import { sourceOptions, whenOf, type ExportFlags } from "./flags.ts";
+import { sourceOptions, type ExportFlags } from "./flags.ts";
 import { writeLines } from "./out-file.ts";
-import { recordProgress } from "./record-progress.ts";
+import { recordProgress } from "./progress.ts";
 import type { Terminal } from "./terminal.ts";
 
 async function checkTargets(

@@ -1,6 +1,6 @@
 import type { SourceOptions } from "../analysis/source.ts";
 import { withLog } from "../analysis/source.ts";
-import { parseWhen, type When } from "../analysis/time.ts";
+import { whenOf } from "../analysis/time.ts";
 import type { Log } from "../log/log.ts";
 import { isLog } from "../log/open.ts";
 import { readCatalogFile, readPricesFile } from "../producers/catalog/files.ts";
@@ -54,9 +54,6 @@ export interface SimulateFlags extends ReadFlags {
   log?: string;
   faults?: boolean;
 }
-
-export const whenOf = (flag: string, text: string | undefined): When | undefined =>
-  text === undefined ? undefined : parseWhen(flag, text);
 
 /** Checks the flags and reads the files that they name. */
 export async function sourceOptions({ warn }: Terminal, flags: ReadFlags): Promise<SourceOptions> {

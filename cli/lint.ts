@@ -1,4 +1,5 @@
-import { lintOf, Manifests } from "../analysis/lint/index.ts";
+import { lintOf } from "../analysis/lint/index.ts";
+import { Manifests } from "../analysis/lint/manifests.ts";
 import { withMoment } from "../analysis/source.ts";
 import type { Lint, LintFinding, Severity } from "../schemas/lint.ts";
 import { counted } from "../schemas/values/text.ts";

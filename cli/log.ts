@@ -1,7 +1,8 @@
 import { selectRecords } from "../analysis/records.ts";
+import { whenOf } from "../analysis/time.ts";
 import { lineOf } from "../log/codec.ts";
 import type { LogRecord } from "../schemas/records.ts";
-import { whenOf, withRecords, type LogFlags } from "./flags.ts";
+import { withRecords, type LogFlags } from "./flags.ts";
 import { styled, type Line, type Terminal } from "./terminal.ts";
 
 /** Lines are printed as they come, so the columns are fixed. The few longer types push their summary along. */

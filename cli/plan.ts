@@ -1,10 +1,12 @@
-import { formatDollars, formatSaving, HOURS_A_MONTH } from "../analysis/money.ts";
+import { groupBy } from "../analysis/groups.ts";
+import { formatDollars, formatSaving } from "../analysis/money.ts";
 import { planOf, type Plan } from "../analysis/plan.ts";
 import type { Settled } from "../analysis/settle.ts";
 import { withMoment } from "../analysis/source.ts";
 import { few, tallied } from "../analysis/summaries.ts";
 import { counted } from "../schemas/values/text.ts";
 import { formatDuration, formatTimeNear, SECOND } from "../schemas/values/time.ts";
+import { HOURS_A_MONTH } from "../schemas/waste.ts";
 import { sourceOptions, type PlanFlags } from "./flags.ts";
 import { headings, section, styled, table, verdictSpan, type Line, type Terminal } from "./terminal.ts";
 
@@ -118,16 +120,14 @@ function machineLines(machines: Plan["nodes"], nowMs: number): Line[] {
 
 /** Replicas share a reason, and so a line. */
 function reasonLines(subjects: Plan["pendingPods"]): Line[] {
-  const groups = new Map<string, { reason: string; names: string[] }>();
-  for (const { name, reason, message } of subjects) {
-    const group = groups.get(message) ?? { reason, names: [] };
-    groups.set(message, group);
-    group.names.push(name);
-  }
-  return table(
-    Array.from(groups, ([message, { reason, names }]) => [few(names, 2), reason, message]),
-    "  ",
+  const rows = Array.from(
+    groupBy(subjects, ({ message }) => message),
+    ([message, group]) => {
+      const names = group.map(({ name }) => name);
+      return [few(names, 2), group[0].reason, message];
+    },
   );
+  return table(rows, "  ");
 }
 
 function planLines(plan: Shown): Line[] {

@@ -5,7 +5,7 @@ import { FLEET_LOG } from "../schemas/fleet/records.ts";
 import { counted, listed } from "../schemas/values/text.ts";
 import { VERSION } from "../schemas/version.ts";
 import { withRecords, type ReplayFlags } from "./flags.ts";
-import { recordProgress } from "./record-progress.ts";
+import { recordProgress } from "./progress.ts";
 import { section, styled, type Line, type Terminal } from "./terminal.ts";
 
 function findings({ damage, differenceCount, differences, versions }: ReplayReport): Line[] {

@@ -1,12 +1,13 @@
 import { formatDollars, formatMonthly } from "../analysis/money.ts";
 import { withMoment } from "../analysis/source.ts";
 import { few, tallied } from "../analysis/summaries.ts";
+import { whenOf } from "../analysis/time.ts";
 import { wasteOf } from "../analysis/waste/index.ts";
 import { counted } from "../schemas/values/text.ts";
 import { formatTimeNear } from "../schemas/values/time.ts";
 import type { Blocker, Usage, Waste } from "../schemas/waste.ts";
 import { bar, sparkline } from "./charts.ts";
-import { sourceOptions, whenOf, type ReadFlags } from "./flags.ts";
+import { sourceOptions, type ReadFlags } from "./flags.ts";
 import { shareBar } from "./progress.ts";
 import { headings, section, styled, table, wrapped, type Line, type Terminal } from "./terminal.ts";
 

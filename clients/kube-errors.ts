@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
-import { messageOf } from "../schemas/errors.ts";
+import { messageOf, systemCodeOf } from "../schemas/errors.ts";
 import { CallError } from "./call-error.ts";
 
 const LONGEST_FOREIGN_MESSAGE = 200;
@@ -41,10 +41,6 @@ export function responseError(text: string, httpStatus: number, requestId?: stri
     body = { message: `HTTP ${httpStatus}: ${text.trim().slice(0, LONGEST_FOREIGN_MESSAGE)}` };
   }
   return statusError(body, httpStatus, requestId);
-}
-
-export function systemCodeOf(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
 /** For a call that got no answer, or none that could be read. */

@@ -1,11 +1,13 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import consumers from "node:stream/consumers";
+import { systemCodeOf } from "../schemas/errors.ts";
 import { SECOND } from "../schemas/values/time.ts";
 import { unlessAborted } from "./abort.ts";
 import { CallError } from "./call-error.ts";
 import type { KubeTarget } from "./kube-config.ts";
 import { KubeCredentials, type Access } from "./kube-credentials.ts";
-import { responseError, systemCodeOf, transportError } from "./kube-errors.ts";
+import { responseError, transportError } from "./kube-errors.ts";
 
 /** Idle connections are closed well before the API server (90 s) or a load balancer would close them. */
 const POOL = { keepAlive: true, timeout: 30 * SECOND, maxFreeSockets: 32 };
@@ -33,7 +35,7 @@ export class KubeHttp {
 
   json<T>(request: KubeRequest, deadlineMs: number, parse: (body: unknown) => T): Promise<T> {
     return this.#watched(deadlineMs, async ({ signal }) =>
-      parse(JSON.parse(await readText(await this.#open(request, signal)))),
+      parse(await consumers.json(await this.#open(request, signal))),
     );
   }
 
@@ -45,7 +47,9 @@ export class KubeHttp {
       stop.addEventListener("abort", abort);
       try {
         let rest = "";
-        for await (const chunk of textOf(await this.#open({ method: "GET", path }, call.signal))) {
+        const response = await this.#open({ method: "GET", path }, call.signal);
+        // The stream's decoder holds back a character that is split between two chunks.
+        for await (const chunk of response.setEncoding("utf8") as AsyncIterable<string>) {
           watchdog.refresh();
           const lines = chunk.split("\n");
           lines[0] = rest + (lines[0] ?? "");
@@ -81,7 +85,7 @@ export class KubeHttp {
     const response = await this.#send(request, await unlessAborted(access, signal), signal);
     const status = response.statusCode ?? 0;
     if (status >= 200 && status < 300) return response;
-    const text = await readText(response);
+    const text = await consumers.text(response);
     // A token has rotated or expired. The request was not looked at, so even a write may go again.
     if (status === 401 && !renewed) {
       this.#credentials.discard(access);
@@ -127,13 +131,4 @@ export class KubeHttp {
   #closeIdleConnections(): void {
     for (const socket of Object.values(this.#agent.freeSockets).flat()) socket?.destroy();
   }
-}
-
-/** The stream's decoder holds back a character that is split between two chunks. */
-const textOf = (response: IncomingMessage): AsyncIterable<string> => response.setEncoding("utf8");
-
-async function readText(response: IncomingMessage): Promise<string> {
-  let text = "";
-  for await (const chunk of textOf(response)) text += chunk;
-  return text;
 }

@@ -47,13 +47,17 @@ export interface KubeClient {
   evict(pod: { namespace: string; name: string; uid: string }): Promise<void>;
 }
 
-export async function listAll(kube: KubeClient, kind: KubeKind, fieldSelector?: string): Promise<unknown[]> {
-  const items: unknown[] = [];
+export async function* pagesOf(kube: KubeClient, kind: KubeKind, fieldSelector?: string): AsyncGenerator<unknown[]> {
   let continueToken: string | undefined;
   do {
     const page = await kube.list(kind, { fieldSelector, continueToken });
-    items.push(...page.items);
+    yield page.items;
     continueToken = page.continueToken;
   } while (continueToken);
+}
+
+export async function listAll(kube: KubeClient, kind: KubeKind, fieldSelector?: string): Promise<unknown[]> {
+  const items: unknown[] = [];
+  for await (const page of pagesOf(kube, kind, fieldSelector)) items.push(...page);
   return items;
 }

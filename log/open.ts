@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { InputError, messageOf } from "../schemas/errors.ts";
+import { InputError, messageOf, systemCodeOf } from "../schemas/errors.ts";
 import { FLEET_LOG } from "../schemas/fleet/records.ts";
 import { clusterOfFolder, findExport, isExport, logFolders } from "./embedded/discover.ts";
 import { STANDARD_INPUT } from "./embedded/export-file.ts";
@@ -60,7 +60,7 @@ export async function openLog(location: string, options: OpenOptions): Promise<L
   if (brokers) return new (await loadKafka()).KafkaLog(brokers, { ...options, retentionDays });
   return inspecting(location, async () => {
     const found = await stat(location).catch((error: unknown) => {
-      if (error instanceof Error && "code" in error && error.code === "ENOENT") return undefined;
+      if (systemCodeOf(error) === "ENOENT") return undefined;
       throw error;
     });
     if (found && !found.isDirectory()) throw new InputError(`${location} is a file, but a log is written to a folder`);

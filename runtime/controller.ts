@@ -13,7 +13,6 @@ import { Problems, type Dependency } from "./problems.ts";
 import { checkSameHistory } from "./same-history.ts";
 import { HEARTBEAT_MS, InternalFault, Term } from "./term.ts";
 
-export { checkSameHistory };
 export type Role = "starting" | "standby" | "writer";
 
 /** Stands by until it may write, serves a term, and begins again after any failure that may pass. */

@@ -1,6 +1,6 @@
 /** How each string field is hidden. A field that is not named here is replaced whole, and so cannot leak. */
 import type { z } from "zod";
-import { Action } from "../../schemas/commands/index.ts";
+import { ACTION_TYPES } from "../../schemas/commands/index.ts";
 import { isMapping, textOf } from "../../schemas/kube/fields.ts";
 import { InstanceType } from "../../schemas/objects/catalog.ts";
 import { WATCHED_KINDS } from "../../schemas/observations.ts";
@@ -31,8 +31,6 @@ export const asKindAndKey = (value: string, { names }: Censor): string => {
   const [, kind, key = ""] = KIND_PREFIX.exec(value) ?? [];
   return kind === undefined ? names.of(value) : `${kind}/${names.of(key)}`;
 };
-
-const ACTION_TYPES = new Set<string>(Action.options.map(({ shape }) => shape.type.value));
 
 /** An action's type, and its target if it has one. */
 export const asAction = (value: string, censor: Censor): string => {

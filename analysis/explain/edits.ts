@@ -8,7 +8,7 @@ import type { Event } from "../../schemas/records.ts";
 import { sameValue } from "../../schemas/values/canonical.ts";
 import { formatRequirement } from "../../schemas/values/requirements.ts";
 import { formatAmount } from "../../schemas/values/scalars.ts";
-import { formatDuration, formatTime } from "../../schemas/values/time.ts";
+import { formatDurationOrNever, formatTime } from "../../schemas/values/time.ts";
 import type { Step } from "./explanation.ts";
 
 export const EDIT_TYPES: readonly Event["type"][] = ["NodePoolObserved", "EC2NodeClassObserved", "ClassResolved"];
@@ -22,8 +22,6 @@ export interface Edit extends Step {
 
 const changedKeys = <T extends object>(before: T, after: T, keys: readonly (keyof T & string)[]) =>
   keys.filter((key) => !sameValue(before[key], after[key]));
-
-const duration = (value: number | "Never"): string => (value === "Never" ? value : formatDuration(value));
 
 function requirementChanges({ template: before }: NodePool, { template: after }: NodePool): string[] {
   const [was, now] = [before.requirements.map(formatRequirement), after.requirements.map(formatRequirement)];
@@ -52,7 +50,9 @@ export function poolChanges(before: NodePool, after: NodePool): string[] {
     ...requirementChanges(before, after),
     ...(before.consolidateAfter === after.consolidateAfter
       ? []
-      : [`consolidateAfter goes from ${duration(before.consolidateAfter)} to ${duration(after.consolidateAfter)}`]),
+      : [
+          `consolidateAfter goes from ${formatDurationOrNever(before.consolidateAfter)} to ${formatDurationOrNever(after.consolidateAfter)}`,
+        ]),
     ...(before.consolidationPolicy === after.consolidationPolicy
       ? []
       : [`consolidationPolicy is now ${after.consolidationPolicy}`]),

@@ -1,7 +1,7 @@
 import { machinesOf } from "../../projections/machines.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { counted } from "../../schemas/values/text.ts";
-import { formatDuration } from "../../schemas/values/time.ts";
+import { formatDurationOrNever } from "../../schemas/values/time.ts";
 import { plannedIn } from "../plan.ts";
 import { Sieve } from "../sift.ts";
 import type { Moment } from "../source.ts";
@@ -64,7 +64,7 @@ export async function explainPool(moment: Moment, name: string): Promise<Explana
     return explanation(state, { ...common, ...judgementOf(state, subject, verdict), remedies: remediesFor(verdict) });
   const pool = state.pools.get(name);
   if (!pool) return explanation(state, { ...common, gone: true, message: "It has been deleted." });
-  const after = pool.consolidateAfter === "Never" ? "Never" : formatDuration(pool.consolidateAfter);
+  const after = formatDurationOrNever(pool.consolidateAfter);
   const message = `It has ${counted(machines.length, "node")}. Its consolidationPolicy is ${pool.consolidationPolicy}, and consolidateAfter is ${after}.`;
   return explanation(state, { ...common, message });
 }

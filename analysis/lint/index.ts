@@ -8,8 +8,6 @@ import { lintClocks, lintWorkload } from "./pods.ts";
 import { lintPool, lintUnusable } from "./pools.ts";
 import { workloadsOf } from "./workloads.ts";
 
-export { Manifests };
-
 /** Settings that cannot do what they seem to. `manifests` adds what only a dump's own objects show. */
 export function lintOf(state: State, manifests = new Manifests()): Lint {
   const workloads = workloadsOf(state, manifests.templates);

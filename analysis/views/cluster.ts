@@ -21,10 +21,10 @@ import { toDollars, toMicros } from "../../schemas/values/scalars.ts";
 import { formatTime } from "../../schemas/values/time.ts";
 import { isAlert, subjectKey, type Subject, type Verdict } from "../../schemas/verdicts.ts";
 import { remediesFor } from "../explain/remedies.ts";
+import { groupBy } from "../groups.ts";
 import { optionalDollars } from "../money.ts";
 import { optionalTime } from "../time.ts";
 import { fullnessOf, totalsOf } from "./fullness.ts";
-import { groupBy } from "./groups.ts";
 
 const PENDING_LISTED = 200;
 const BLOCKERS_LISTED = 50;

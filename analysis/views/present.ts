@@ -3,8 +3,7 @@ import { fold } from "../../projections/fold.ts";
 import { emptyState, type MutableState } from "../../projections/state.ts";
 import { Table } from "../../projections/table.ts";
 import { TICK } from "../dump-events.ts";
-import { sift } from "../sift.ts";
-import { readWhile, type Moment } from "../source.ts";
+import { pastOf, type Moment } from "../source.ts";
 
 /** Rows are immutable, so the copy shares them. */
 function copyOf(state: MutableState): MutableState {
@@ -22,14 +21,5 @@ export function presentMoment(log: Log, live: MutableState): Moment {
   const state = copyOf(live);
   const { cluster, seq: lastSeq, nowMs } = state;
   fold(state, { ...TICK, cluster, seq: lastSeq + 1, atMs: nowMs });
-  return {
-    state,
-    isRecorded: true,
-    isAsRecorded: state.facts.writer?.origin !== "import",
-    history(sinceMs) {
-      const from = sinceMs === undefined ? undefined : { keyframeAtMs: Math.min(sinceMs, nowMs) };
-      return readWhile(log, { from }, ({ seq }) => seq <= lastSeq);
-    },
-    sift: (sieve, from) => sift(log, sieve, { from, lastSeq }),
-  };
+  return { state, isAsRecorded: state.facts.writer?.origin !== "import", ...pastOf(log, lastSeq, nowMs) };
 }

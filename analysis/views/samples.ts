@@ -5,10 +5,10 @@ import type { DisruptionMark, SeriesPoint } from "../../schemas/api/cluster.ts";
 import { commandId, type Command } from "../../schemas/commands/index.ts";
 import { toDollars } from "../../schemas/values/scalars.ts";
 import { formatTime, SECOND } from "../../schemas/values/time.ts";
+import { groupBy } from "../groups.ts";
 import { summarizeCommand } from "../summaries.ts";
 import { pendingPodsOf } from "./cluster.ts";
 import { totalsOf } from "./fullness.ts";
-import { groupBy } from "./groups.ts";
 
 const SAMPLES_KEPT = 20_000;
 const MARKS_KEPT = 20_000;

@@ -2,11 +2,8 @@ import type { State } from "../../projections/state.ts";
 import type { PoolSetting, PoolSettings } from "../../schemas/api/settings.ts";
 import { NodePool } from "../../schemas/objects/node-pool.ts";
 import { settingOf } from "../../schemas/settings.ts";
-import type { DurationOrNever } from "../../schemas/values/scalars.ts";
-import { formatDuration } from "../../schemas/values/time.ts";
+import { formatDurationOrNever } from "../../schemas/values/time.ts";
 import { ANNOTATION } from "../../schemas/well-known.ts";
-
-const duration = (value: DurationOrNever): string => (value === "Never" ? value : formatDuration(value));
 
 function settingsOf({ facts: { settings } }: State, pool: NodePool): PoolSetting[] {
   const all = [
@@ -20,13 +17,13 @@ function settingsOf({ facts: { settings } }: State, pool: NodePool): PoolSetting
     {
       key: "consolidateAfter",
       label: "Consolidate after",
-      value: duration(pool.consolidateAfter),
+      value: formatDurationOrNever(pool.consolidateAfter),
       hint: "How long no pod must come or go before a node may be removed, such as 30s, 5m or Never.",
     },
     {
       key: ANNOTATION.emptyAfter,
       label: "Remove empty nodes after",
-      value: duration(settingOf(settings, pool, "emptyAfter") ?? pool.consolidateAfter),
+      value: formatDurationOrNever(settingOf(settings, pool, "emptyAfter") ?? pool.consolidateAfter),
       hint: "The same, for nodes with no workload pods.",
     },
     {
@@ -38,7 +35,7 @@ function settingsOf({ facts: { settings } }: State, pool: NodePool): PoolSetting
     {
       key: "expireAfter",
       label: "Expire after",
-      value: duration(pool.template.expireAfter),
+      value: formatDurationOrNever(pool.template.expireAfter),
       hint: "The age at which a new node is replaced, such as 720h or Never.",
     },
   ];

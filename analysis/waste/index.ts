@@ -12,6 +12,7 @@ import { counted } from "../../schemas/values/text.ts";
 import { formatTime } from "../../schemas/values/time.ts";
 import { subjectKey } from "../../schemas/verdicts.ts";
 import { rateOf, type Blocker, type Waste } from "../../schemas/waste.ts";
+import { groupBy } from "../groups.ts";
 import { formatMonthly } from "../money.ts";
 import type { Moment } from "../source.ts";
 import { few } from "../summaries.ts";
@@ -102,13 +103,8 @@ export async function wasteOf(moment: Moment, options: WasteOptions = {}): Promi
   const microsOf = (each: Suspect) =>
     (each.isWhole ? priceOf(state, each.machine) : repacked.savedMicros.get(each)) ?? 0;
 
-  const groups = new Map<string, [Suspect, ...Suspect[]]>();
-  for (const suspect of suspects.filter((each) => microsOf(each) > 0).sort((a, b) => microsOf(b) - microsOf(a))) {
-    const key = culpritKey(suspect.hold.culprit);
-    const group = groups.get(key);
-    if (group) group.push(suspect);
-    else groups.set(key, [suspect]);
-  }
+  const wasting = suspects.filter((each) => microsOf(each) > 0).sort((a, b) => microsOf(b) - microsOf(a));
+  const groups = groupBy(wasting, ({ hold }) => culpritKey(hold.culprit));
   const usage = usageOf(state);
   const sinceMs = options.since && resolveWhen(options.since, state.nowMs);
   return {

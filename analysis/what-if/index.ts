@@ -11,7 +11,7 @@ import { DAY, formatDuration, formatTime, HOUR, SECOND } from "../../schemas/val
 import type { Arm, WhatIf, WhatIfRequest } from "../../schemas/what-if.ts";
 import type { Overrides } from "../dump-events.ts";
 import { lastTimeOf, momentOfDump, momentOfLog, readWhile, type SourceOptions } from "../source.ts";
-import { parseWhen, resolveWhen } from "../time.ts";
+import { resolveWhen, whenOf } from "../time.ts";
 import { sampleTimes } from "../waste/series.ts";
 import { playArm, type Setup } from "./arm.ts";
 import { Changes, type Applied } from "./changes.ts";
@@ -34,8 +34,6 @@ export interface WhatIfOptions extends Overrides {
   /** `nodes` is the most at the start, and `pods` the most over the whole span. */
   limits?: Partial<typeof DEFAULT_LIMITS>;
 }
-
-const whenOf = (flag: string, text: string | undefined) => (text === undefined ? undefined : parseWhen(flag, text));
 
 const changesOf = ({ apply, set = [] }: WhatIfRequest, { files = [] }: WhatIfOptions): Promise<Changes> =>
   Changes.of([...files, ...(apply?.trim() ? [{ name: "apply", text: apply }] : [])], set);

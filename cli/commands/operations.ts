@@ -1,9 +1,9 @@
 import { Option, type Command } from "commander";
+import type { RunOptions } from "../config.ts";
 import type { DoctorFlags } from "../doctor.ts";
 import type { ReadFlags } from "../flags.ts";
 import { define, printing, wholeNumber } from "../options.ts";
 import type { ReleaseFlags } from "../release.ts";
-import type { RunOptions } from "../run.ts";
 import type { Terminal } from "../terminal.ts";
 
 /** The flags that say which installation is meant. */

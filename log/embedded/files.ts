@@ -1,6 +1,7 @@
 import { open, readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { systemCodeOf } from "../../schemas/errors.ts";
 
 export const LOCK_FILE = "kerf.lock";
 /** Names the newest segment, whose loss nothing else would show. */
@@ -21,8 +22,7 @@ export async function ifPresent<T>(access: Promise<T>): Promise<T | undefined> {
   try {
     return await access;
   } catch (error) {
-    if (error instanceof Error && "code" in error && (error.code === "ENOENT" || error.code === "ENOTDIR"))
-      return undefined;
+    if (["ENOENT", "ENOTDIR"].includes(systemCodeOf(error) ?? "")) return undefined;
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import { type FileHandle, open, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf } from "../../schemas/errors.ts";
+import { messageOf, systemCodeOf } from "../../schemas/errors.ts";
 import type { LogRecord } from "../../schemas/records.ts";
 import { Fenced } from "../log.ts";
 import { findKeyframe } from "../seek.ts";
@@ -14,8 +14,7 @@ import type { FolderLock } from "./lock.ts";
 const MAX_SEGMENT_BYTES = 16 << 20;
 const LINE_END = Buffer.of(NEWLINE);
 
-const isOutOfSpace = (error: unknown): boolean =>
-  error instanceof Error && "code" in error && (error.code === "ENOSPC" || error.code === "EDQUOT");
+const isOutOfSpace = (error: unknown): boolean => ["ENOSPC", "EDQUOT"].includes(systemCodeOf(error) ?? "");
 
 export interface FolderOptions {
   maxBytes: number;

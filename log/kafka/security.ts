@@ -3,7 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { createSecureContext, type SecureContext } from "node:tls";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { KafkaConfig } from "kafkajs";
-import { InputError, messageOf } from "../../schemas/errors.ts";
+import { InputError, messageOf, systemCodeOf } from "../../schemas/errors.ts";
 import { mskIam } from "./msk-iam.ts";
 
 const PREFIX = "KERF_KAFKA_";
@@ -29,8 +29,7 @@ class Variables {
     try {
       return legacyHookDecode(readFileSync(path));
     } catch (error) {
-      const code = error instanceof Error && "code" in error ? String(error.code) : "unknown cause";
-      throw bad(name, `names a file that cannot be read (${code})`);
+      throw bad(name, `names a file that cannot be read (${systemCodeOf(error) ?? "unknown cause"})`);
     }
   }
 

@@ -4,7 +4,7 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { InputError, messageOf } from "../../schemas/errors.ts";
+import { InputError, messageOf, systemCodeOf } from "../../schemas/errors.ts";
 import { MAX_FILE_BYTES, MAX_TEXT_BYTES, MIB } from "./limits.ts";
 
 const DUMP_NAME = /\.(ya?ml|json)(\.gz)?$/i;
@@ -22,8 +22,7 @@ export interface DumpFile {
   name: string;
 }
 
-const causeOf = (error: unknown): string =>
-  CAUSES[error instanceof Error && "code" in error ? String(error.code) : ""] ?? messageOf(error);
+const causeOf = (error: unknown): string => CAUSES[systemCodeOf(error) ?? ""] ?? messageOf(error);
 
 const inputError = (name: string, error: unknown) => new InputError(`${name}: ${causeOf(error)}`, { cause: error });
 

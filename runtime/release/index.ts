@@ -1,7 +1,7 @@
 import { modify } from "../../actuators/objects.ts";
 import { hasCode } from "../../clients/call-error.ts";
 import type { Clock } from "../../clients/clock.ts";
-import type { KubeClient } from "../../clients/kube.ts";
+import { pagesOf, type KubeClient } from "../../clients/kube.ts";
 import { liveHolders } from "../../clients/leases.ts";
 import { CLASS_HASH, POOL_HASH } from "../../schemas/digests.ts";
 import { messageOf } from "../../schemas/errors.ts";
@@ -36,13 +36,9 @@ export interface Release {
 /** A page at a time, so that only what is wanted is kept. A kind whose CRD is gone has no objects. */
 async function listLive(kube: KubeClient, kind: KubeKind, isWanted: (object: LiveObject) => boolean = () => true) {
   const objects: LiveObject[] = [];
-  let continueToken: string | undefined;
   try {
-    do {
-      const page = await kube.list(kind, { continueToken });
-      objects.push(...page.items.map((item) => LiveObject.parse(item)).filter(isWanted));
-      continueToken = page.continueToken;
-    } while (continueToken);
+    for await (const page of pagesOf(kube, kind))
+      objects.push(...page.map((item) => LiveObject.parse(item)).filter(isWanted));
   } catch (error) {
     if (!hasCode(error, "NotServed")) throw error;
   }

@@ -26,7 +26,7 @@ export const Command = z.discriminatedUnion("type", [...TRANSITIONS, ...ACTIONS]
 export type Command = z.infer<typeof Command>;
 export type CommandOf<Type extends Command["type"]> = Extract<Command, { type: Type }>;
 
-const ACTION_TYPES = new Set<string>(ACTIONS.map((action) => action.shape.type.value));
+export const ACTION_TYPES: ReadonlySet<string> = new Set(ACTIONS.map((action) => action.shape.type.value));
 export const isAction = (command: Command): command is Action => ACTION_TYPES.has(command.type);
 
 /** A command is known by the tick that its decision saw, and its place in that decision: `1042.0`. */

@@ -5,8 +5,6 @@ import { TAG } from "../well-known.ts";
 import { Problem } from "./common.ts";
 import { classResources, type NodeClass } from "./node-class.ts";
 
-export { Image, Subnet } from "./node-class.ts";
-
 /** What an EC2NodeClass's selectors come to in AWS. */
 export const ClassResolution = z.object({
   name: z.string(),

@@ -47,3 +47,5 @@ export function formatTimeNear(ms: number, nowMs: number): string {
     ? stamp.slice(11, 19)
     : `${stamp.slice(0, 10)} ${stamp.slice(11, 19)}`;
 }
+
+export const formatDurationOrNever = (ms: number | "Never"): string => (ms === "Never" ? ms : formatDuration(ms));

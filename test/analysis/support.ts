@@ -2,7 +2,7 @@ import { explain } from "../../analysis/explain/index.ts";
 import { importDump } from "../../analysis/import.ts";
 import { momentOfLog } from "../../analysis/source.ts";
 import { MemoryLog } from "../../log/memory.ts";
-import { readDumps } from "../../producers/dump/index.ts";
+import { readDumps } from "../../producers/dump/read.ts";
 import { Journal } from "../../runtime/journal.ts";
 
 export const NINE_MS = Date.parse("2027-01-04T09:00:00Z");

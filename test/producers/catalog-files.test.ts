@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, expect, test } from "vitest";
-import { builtInCatalog, readCatalogFile, readPricesFile } from "../../producers/catalog/index.ts";
+import { readCatalogFile, readPricesFile } from "../../producers/catalog/files.ts";
+import { builtInCatalog } from "../../producers/catalog/index.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "kerf-catalog-"));
 afterAll(() => rmSync(dir, { recursive: true }));

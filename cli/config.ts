@@ -1,0 +1,26 @@
+import { readConfig } from "../runtime/config.ts";
+import type { Config } from "../schemas/config.ts";
+import type { Mode } from "../schemas/records.ts";
+
+export interface RunOptions {
+  mode?: Mode;
+  log?: string;
+  listen?: string;
+  cluster?: string;
+  config?: string;
+}
+
+/** Flags win over Karpenter's environment variables, and those over the file. */
+export async function configOf(options: RunOptions): Promise<Config> {
+  const file = await readConfig(options.config);
+  const { CLUSTER_NAME, CLUSTER_ENDPOINT, INTERRUPTION_QUEUE } = process.env;
+  return {
+    ...file,
+    mode: options.mode ?? file.mode,
+    log: options.log ?? file.log,
+    listen: options.listen ?? file.listen,
+    clusterName: options.cluster ?? (CLUSTER_NAME || file.clusterName),
+    clusterEndpoint: CLUSTER_ENDPOINT || file.clusterEndpoint,
+    interruptionQueue: INTERRUPTION_QUEUE || file.interruptionQueue,
+  };
+}
