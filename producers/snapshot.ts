@@ -75,7 +75,7 @@ export async function* snapshotLines(kube: KubeClient, { clock, warn, onProgress
     } catch (error) {
       // Half of a kind would pass for all of it.
       if (continueToken !== undefined || !hasCode(error, "Forbidden", "NotServed"))
-        throw new Error(`Cannot list ${plural}: ${messageOf(error)}`);
+        throw new Error(`Cannot list ${plural}: ${messageOf(error)}`, { cause: error });
       const cause =
         error.code === "Forbidden" ? "you may not list them" : `the cluster does not serve them in ${apiVersion}`;
       warn(`the dump lacks ${plural}, as ${cause}: ${WITHOUT[kind]}`);
