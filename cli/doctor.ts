@@ -9,8 +9,8 @@ import { systemClock } from "../clients/clock.ts";
 import { connectKube } from "../clients/kube-api.ts";
 import { counted } from "../schemas/values/text.ts";
 import { formatDuration, SECOND } from "../schemas/values/time.ts";
-import { CheckFailed } from "./options.ts";
 import { configOf, type RunOptions } from "./config.ts";
+import { CheckFailed } from "./options.ts";
 import { headings, section, styled, table, type Line, type Terminal } from "./terminal.ts";
 
 export interface DoctorFlags extends RunOptions {

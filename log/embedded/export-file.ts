@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline, type Readable } from "node:stream";
 import { constants, createGunzip, gunzipSync } from "node:zlib";
-import { InputError, messageOf } from "../../schemas/errors.ts";
+import { InputError, messageOf, systemCodeOf } from "../../schemas/errors.ts";
 
 export const STANDARD_INPUT = "-";
 const OPENING_BYTES = 4096;
@@ -83,6 +83,7 @@ async function unpack(name: string, stream: Readable, isGzip: boolean, encoding:
     return file;
   } catch (error) {
     await file.close();
+    if (systemCodeOf(error) === "Z_BUF_ERROR") throw new InputError(`${name} is cut off: its gzip data ends early`);
     throw new InputError(`Cannot unpack ${name}: ${messageOf(error)}`, { cause: error });
   }
 }

@@ -82,7 +82,7 @@ test("an export reads the same however it was saved, and only reads", async () =
   writeFileSync(file, `${clean}{"v":1,"clus`);
   await refused(readAll(await find(file)), "export.ndjson is cut off");
   writeFileSync(file, gzipSync(clean).subarray(0, -20));
-  await refused(find(file), "Cannot unpack");
+  await refused(find(file), "export.ndjson is cut off");
   writeFileSync(file, "");
   await refused(find(file), "holds no records");
 });
