@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 // No test may reach AWS or its metadata service, whatever the machine's own settings are.
@@ -11,6 +12,8 @@ const env = {
 
 export default defineConfig({
   test: {
+    // Vitest would leave a core idle, which on two is half. End-to-end tests mostly wait.
+    maxWorkers: Math.max(availableParallelism(), 2),
     projects: [
       { test: { name: "unit", env, include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"], testTimeout: 60_000 } },
       {

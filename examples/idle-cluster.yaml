@@ -436,3 +436,7 @@ items:
       conditions:
         - { type: PodScheduled, status: "True", lastTransitionTime: "2027-01-04T06:00:30Z" }
         - { type: Ready, status: "True", lastTransitionTime: "2027-01-04T06:00:30Z" }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudgetList
+items: []

@@ -1,4 +1,5 @@
 import { stat } from "node:fs/promises";
+import { join } from "node:path";
 import { InputError, messageOf, systemCodeOf } from "../schemas/errors.ts";
 import { FLEET_LOG } from "../schemas/fleet/records.ts";
 import { clusterOfFolder, findExport, isExport, logFolders } from "./embedded/discover.ts";
@@ -110,6 +111,8 @@ async function findOnDisk(location: string, { cluster: wanted, warn }: FindOptio
     return choose(log.location, [log], wanted)[0];
   }
   const folders = await logFolders(location);
+  // A log's folder may hold others by name: a hub's fleet log, and the demo's other clusters.
+  if (wanted && folders.includes(location)) folders.push(...(await logFolders(join(location, wanted))));
   const logs: Log[] = [];
   for (const folder of folders) {
     const cluster = (await clusterOfFolder(folder)) ?? (folder === location ? wanted : undefined);

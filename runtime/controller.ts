@@ -80,6 +80,8 @@ export class Controller {
     const lease = this.#lease;
     if (lease) await this.#using("API server", () => lease.claim());
     if (lease ? lease.isHeld : this.#isRivalGone()) return true;
+    // Another writes now, so a fault of this process's last term says nothing of its fitness to follow.
+    this.problems.delete("controller");
     this.#become("standby");
     return false;
   }

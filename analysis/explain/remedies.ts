@@ -47,7 +47,7 @@ function remediesOf(reason: Reason | Hold): string[] {
     case "PodDisruptionBudget":
       if (reason.pdbs.length === 1 && reason.blocks && reason.blocks.sinceMs === undefined)
         return [
-          `Add replicas under ${listed(reason.pdbs)}, or loosen its minAvailable or maxUnavailable: as it is, it allows no eviction even with every pod ready.`,
+          `Loosen ${listed(reason.pdbs)}, which allows no eviction even with every pod ready: raise its maxUnavailable above 0, or keep its minAvailable below the number of replicas.`,
         ];
       return reason.pdbs.length > 1
         ? [`Narrow the selectors of ${listed(reason.pdbs)}, so that only one of them covers ${reason.pod}.`]

@@ -8,6 +8,7 @@ import { karpenterEventOf } from "../normalize/karpenter-event.ts";
 import { textAt } from "../normalize/raw.ts";
 import { visitFile } from "./documents.ts";
 import { filesAt, type DumpFile } from "./files.ts";
+import { missingKindsOf } from "./missing.ts";
 import { newestEventMs } from "./newest.ts";
 
 export type Warn = (message: string) => void;
@@ -29,13 +30,6 @@ interface ReadOptions {
   /** Gets every Kubernetes object whole, of the kinds that Kerf does not read too. */
   onObject?: (raw: unknown) => void;
 }
-
-const IF_MISSING = [
-  ["Node", "there are no nodes to decide about"],
-  ["Pod", "every node looks empty"],
-  ["NodePool", "no node has a pool, so none would be launched or disrupted"],
-  ["NodeClaim", "no node counts as Karpenter's or Kerf's, so none would be disrupted"],
-] as const;
 
 interface Held<K extends WatchedKind> {
   entity: Entities[K];
@@ -128,6 +122,6 @@ export async function readDumps(paths: readonly string[], { warn, onObject }: Re
     for (const name of skipped) warn(`${name}: skipped, as it holds no Kubernetes objects`);
   }
   const dump = collector.finish();
-  for (const [kind, effect] of IF_MISSING) if (!dump.kinds.has(kind)) warn(`the dump has no ${kind}s: ${effect}`);
+  for (const warning of missingKindsOf(dump)) warn(warning);
   return dump;
 }

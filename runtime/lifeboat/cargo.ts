@@ -43,7 +43,17 @@ function repairClocks(boat: MutableState, home: MutableState): Event[] {
   return rows.length > 0 ? [...conditions, carried("health", rows)] : [];
 }
 
+/** Pods that came and went meanwhile are in no list. A node that only the lifeboat knows is seeded from its claim. */
+function podClocks(boat: MutableState, home: MutableState): Event[] {
+  const rows = boat.clocks.entries().filter(([name]) => home.nodes.get(name)?.uid === boat.nodes.get(name)?.uid);
+  return rows.length > 0 ? [carried("clocks", rows)] : [];
+}
+
 export function inboundCargo(boat: MutableState, home: MutableState): Event[] {
   const tables = BROUGHT_BACK.filter((table) => boat[table].size > 0);
-  return [...repairClocks(boat, home), ...tables.map((table) => carried(table, boat[table].entries()))];
+  return [
+    ...repairClocks(boat, home),
+    ...podClocks(boat, home),
+    ...tables.map((table) => carried(table, boat[table].entries())),
+  ];
 }

@@ -6,7 +6,7 @@ import { condensed } from "../../analysis/timeline.ts";
 test.each([
   [{ kind: "NoCheaperOption", cause: "MinSaving" }, "kerf.dev/min-saving"],
   [{ kind: "PodsDoNotFit", pod: "a/b" }, "what a/b asks for"],
-  [{ kind: "PodDisruptionBudget", pod: "a/b", pdbs: ["a/p"], blocks: {} }, "Add replicas under a/p"],
+  [{ kind: "PodDisruptionBudget", pod: "a/b", pdbs: ["a/p"], blocks: {} }, "Loosen a/p"],
   [{ kind: "PodStays", pod: "a/b" }, "tolerations of a/b"],
   [{ kind: "AwaitingReplacement", claims: ["new"] }, "explain new"],
   [{ kind: "Queued", pool: "web" }, "budgets in NodePool web"],

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openHub } from "../../hub/open.ts";
 import { json, kerf, scratch } from "./support.ts";
@@ -19,7 +18,7 @@ test("the demo tells its story and ends, each command that it suggests works, an
   expect(commands.map(([verb]) => verb)).toEqual(["explain", "explain", "log", "replay"]);
   expect(commands.at(-1)).toEqual(["replay", log]);
   for (const command of commands) expect((await kerf(command)).status).toBe(0);
-  expect((await kerf(["replay", join(log, "search")])).status).toBe(0);
+  expect((await kerf(["replay", log, "--cluster", "search"])).status).toBe(0);
 
   const { plan } = await json(...commands[1]);
   for (const name of [plan.remove[0], plan.moves[0].pod, ...plan.launch.map(({ nodeClaim }) => nodeClaim)])

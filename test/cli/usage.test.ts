@@ -30,14 +30,12 @@ test.each([
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
-test.each(["run", "plan", "explain", "import", "log", "replay", "catalog", "simulate", "demo"])(
-  "%s has examples",
-  async (command) => {
-    const { status, stdout } = await kerf([command, "--help"]);
-    expect(status).toBe(0);
-    expect(stdout).toContain(`Examples:\n  kerf ${command}`);
-  },
-);
+test("every command has examples", async () => {
+  const commands = (await kerf(["--help"])).stdout.split("Commands:")[1].match(/(?<=^  )(?!help|kerf)[a-z][a-z-]+/gm);
+  expect(commands.length).toBeGreaterThanOrEqual(18);
+  for (const command of commands)
+    expect((await kerf([command, "--help"])).stdout).toMatch(new RegExp(`Examples:\\n.*kerf ${command}`));
+});
 
 test("prints the package's version", async () => {
   const { version } = JSON.parse(readFileSync("package.json", "utf8"));

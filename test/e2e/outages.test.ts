@@ -131,10 +131,9 @@ describe("while it is cut off Kerf disrupts nothing, and afterwards it needs no 
     await eventually("The removal starts", async () => commandsIn(await recordsOf(log), "Disrupt").length > 0);
     await cluster.restartApiServer(async () => {
       await blames("API server", "ECONNREFUSED");
-      const terminated = isTerminated(cluster, instance.id);
       // Longer than the shortest drain, after which it would have been terminated.
       await sleep(6000);
-      expect(isTerminated(cluster, instance.id)).toBe(terminated);
+      expect(isTerminated(cluster, instance.id)).toBe(false);
     });
     await heals();
   });

@@ -111,8 +111,6 @@ function workload(kind: string, name: string, options: PodOptions, replicas?: nu
 
 export const deployment = (name: string, replicas: number, options: PodOptions = {}) =>
   workload("Deployment", name, options, replicas);
-export const statefulSet = (name: string, replicas: number, options: PodOptions = {}) =>
-  workload("StatefulSet", name, options, replicas);
 export const daemonSet = (name: string, options: PodOptions = {}) =>
   workload("DaemonSet", name, { tolerations: [{ operator: "Exists" }], ...options });
 

@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync } from "node:fs";
-import { createServer, type AddressInfo } from "node:net";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,16 +9,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 /** Where the real components are installed, once for all runs. */
 export const TOOLS_DIR = process.env.KERF_TEST_TOOLS || join(tmpdir(), "kerf-test-tools");
 
-const portsTaken = new Set<number>();
+/** Each worker has its own ports, below those that the kernel hands out, so that none is taken while its server restarts. */
+const PORTS_PER_WORKER = 1000;
+const FIRST_PORT = 20_000 + PORTS_PER_WORKER * (Number(process.env.VITEST_POOL_ID ?? 0) % 12);
+let portsTried = process.pid;
 
 export async function freePort(): Promise<number> {
   for (;;) {
-    const server = createServer();
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    const { port } = server.address() as AddressInfo;
+    const port = FIRST_PORT + (portsTried++ % PORTS_PER_WORKER);
+    const server = createServer().listen(port, "127.0.0.1");
+    const isFree = await once(server, "listening").then(
+      () => true,
+      () => false,
+    );
+    if (!isFree) continue;
     await once(server.close(), "close");
-    if (portsTaken.has(port)) continue;
-    portsTaken.add(port);
     return port;
   }
 }

@@ -144,6 +144,23 @@ test("the hourly limit on repairs counts those made before, in and after the lif
   expect(verdict.reason).toMatchObject({ kind: "RepairBreaker", scope: "hour", count: 4 });
 });
 
+test("a pod that comes and goes in the lifeboat has moved its node's clock on return", async () => {
+  const { kerf, away, back, scale, until, serving, run, world, finish } = await afloatSoon(1);
+  const clock = () => kerf.controller.state.clocks.values()[0].lastPodEventAtMs;
+  const empty = () => (scale(0), until(() => world.cluster.pods.all().length === 0));
+  await empty();
+  await away();
+  const before = clock();
+  scale(1);
+  await until(() => serving() === 1);
+  await empty();
+  await run(5 * SECOND);
+  const afloat = clock();
+  await back();
+  expect([afloat > before, clock()]).toEqual([true, afloat]);
+  await finish(kerf);
+});
+
 test("a process that has fallen behind another writer takes none of its stale work into the lifeboat", async () => {
   const { kerf, kafka, start, scale, until, run, serving, boat, running, disk } = await afloatSoon(0);
   const standby = start("b");
