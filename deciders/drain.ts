@@ -14,7 +14,6 @@ import { hardestFirst } from "./repack/room.ts";
 /** How long a forced drain still asks, before it deletes. */
 const LAST_CHANCE_MS = MINUTE;
 
-
 /**
  * A pod that tolerates the taint can come straight back. A DaemonSet's always would, so it stays. A workload's is asked
  * to leave once, and only one created after the node was tainted goes down with it.
@@ -26,7 +25,6 @@ function mustLeave(pod: Pod, taintedAtMs = Infinity): boolean {
 
 export const podsToEvict = (pass: Pass, { pods, removal }: Machine): Pod[] =>
   pods.filter((pod) => mustLeave(pod, removal?.taintedAtMs) && isActive(pass, pod));
-
 
 /** When the pods must be gone, whatever protects them. Only the user, a repair or an interruption sets one. */
 export function drainDeadlineOf(machine: Machine): number | undefined {

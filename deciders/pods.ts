@@ -54,4 +54,5 @@ export function machineProtection(pass: Pass, { node, pods }: Machine): HoldOf<"
 export const ridesOut = (pod: Pod): boolean => tolerates(pod.shape.tolerations, DISRUPTED_TAINT);
 
 /** The order of a drain: ordinary pods, ordinary daemons, critical pods, critical daemons, then those that asked to stay to the end. */
-export const tierOf = (pod: Pod): number => (ridesOut(pod) ? 4 : (pod.shape.critical ? 2 : 0) + (isDaemon(pod) ? 1 : 0));
+export const tierOf = (pod: Pod): number =>
+  ridesOut(pod) ? 4 : (pod.shape.critical ? 2 : 0) + (isDaemon(pod) ? 1 : 0);

@@ -38,6 +38,8 @@ export class Table<T> implements ReadonlyTable<T> {
   #slots: (T | typeof GONE)[] = [];
   #values: readonly T[] | undefined;
   #version = 0;
+  /** The group that lost its last row most recently. A large Map is slow to drop and add one key over and over. */
+  #emptied: Group<T> | undefined;
 
   constructor(groupOf: (value: T) => string | undefined = () => undefined) {
     this.#groupOf = groupOf;
@@ -71,7 +73,7 @@ export class Table<T> implements ReadonlyTable<T> {
 
   in(name: string | undefined): readonly T[] {
     const group = name === undefined ? undefined : this.#groups.get(name);
-    if (!group) return NONE;
+    if (!group || group.rows.size === 0) return NONE;
     return (group.sorted ??= [...group.rows].sort((a, b) => a.slot - b.slot).map((row) => row.value));
   }
 
@@ -126,7 +128,10 @@ export class Table<T> implements ReadonlyTable<T> {
     if (left) left.sorted = undefined;
     if (left?.name === name) return;
     left?.rows.delete(row);
-    if (left?.rows.size === 0) this.#groups.delete(left.name);
+    if (left?.rows.size === 0 && left !== this.#emptied) {
+      if (this.#emptied?.rows.size === 0) this.#groups.delete(this.#emptied.name);
+      this.#emptied = left;
+    }
     row.group = undefined;
     if (name === undefined) return;
     row.group = this.#groups.get(name);

@@ -5,6 +5,8 @@ import type { Ground } from "./ground.ts";
 
 /** kube-scheduler too stops looking once it has found this many nodes that fit. */
 const ENOUGH_HOSTS = 100;
+/** It would look further for them, but one of those found by then is a fair guess at its choice. */
+const ENOUGH_LOOKS = 500;
 const STEPS = { move: 2000, look: 10, score: 60 };
 
 /** A pod that is to move. `from` is absent for one that has no node. */
@@ -32,7 +34,7 @@ export class Landing {
     if (from) placement.remove(pod, from);
     const fits = placement.testFor(pod);
     const fitting: Host[] = [];
-    for (let tried = 0; tried < open.length && fitting.length < ENOUGH_HOSTS; tried++) {
+    for (let tried = 0; tried < open.length && fitting.length < (tried < ENOUGH_LOOKS ? ENOUGH_HOSTS : 1); tried++) {
       const host = open[this.#next++ % open.length] as Host;
       if (fits(host)) fitting.push(host);
       this.stepsUsed += STEPS.look;

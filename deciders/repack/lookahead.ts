@@ -56,7 +56,7 @@ export class Lookahead {
     const rest = order.moves.filter((each) => each !== move);
     const before = order.moves.slice(0, order.moves.indexOf(move)).filter((each) => !order.stranded.includes(each));
     if (!before.every((each) => isAlike(each.pod, pod)) && !this.#mayJump(order, move, rest)) return false;
-    this.#landing.move(move); 
+    this.#landing.move(move);
     order.moves = rest;
     return true;
   }
@@ -95,5 +95,7 @@ const isAlike = (a: Pod, b: Pod): boolean => a.shape === b.shape && workloadOf(a
 
 function leavingInOrder({ state, leaving }: Pass): Machine[] {
   const byInstance = new Map(Array.from(leaving, (machine) => [machine.instanceId, machine]));
-  return state.plans.values().flatMap(({ remove }) => remove.flatMap(({ instanceId }) => byInstance.get(instanceId) ?? []));
+  return state.plans
+    .values()
+    .flatMap(({ remove }) => remove.flatMap(({ instanceId }) => byInstance.get(instanceId) ?? []));
 }

@@ -37,7 +37,12 @@ const placesTaken = (by: Pod, of: Pod): number =>
  */
 export class Pacing {
   #view?: {
- placement: Placement; hosts: Map<Machine, Host>; open: Host[]; flying: { pod: Pod; spare: number }[]; moving: Move[] };
+    placement: Placement;
+    hosts: Map<Machine, Host>;
+    open: Host[];
+    flying: { pod: Pod; spare: number }[];
+    moving: Move[];
+  };
   #lookahead?: Lookahead;
 
   constructor(private readonly pass: Pass) {}
@@ -65,7 +70,8 @@ export class Pacing {
 
   /** Keeps the last few places of a pod that has to wait, which smaller pods would otherwise take. */
   reserve(pod: Pod, machine: Machine): void {
-    if (isWorkload(pod) && !dependsOnPeers(pod) && this.#placesFor(pod, machine) <= SCARCE) this.#takePlace(pod, machine);
+    if (isWorkload(pod) && !dependsOnPeers(pod) && this.#placesFor(pod, machine) <= SCARCE)
+      this.#takePlace(pod, machine);
   }
 
   #placesFor(pod: Pod, machine: Machine | undefined): number {

@@ -1,5 +1,7 @@
 import { initializedAtMs, isDeleting, isTerminated, type Machine } from "../../projections/machines.ts";
 import { UNBOUND } from "../../projections/state.ts";
+import { memo } from "../../schemas/memo.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
 import { isReady } from "../../schemas/objects/node.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
@@ -89,6 +91,32 @@ export interface Room {
   receiving: Map<Machine, Pod[]>;
 }
 
+/** Where the plans of this pass expect their pods to land, by the pod's key: a Node's name, or that of a new claim. */
+const plannedIn = ({ commands }: Pass): Map<string, string> =>
+  new Map(
+    commands.flatMap((command) => (command.type === "Repack" ? command.moves.map(({ pod, to }) => [pod, to]) : [])),
+  );
+
+/** The host that each pod will come to. Undefined for a node that has yet to be launched. */
+function destinationsOf(pass: Pass, hosts: readonly Host[], moves: readonly Move[]): Map<Pod, Host | undefined> {
+  const planned = plannedIn(pass);
+  const byName = new Map(planned.size > 0 ? hosts.map((host) => [host.name, host]) : []);
+  const destinations = new Map<Pod, Host | undefined>();
+  for (const { pod } of moves) if (planned.has(keyOf(pod))) destinations.set(pod, byName.get(planned.get(keyOf(pod))));
+  if (destinations.size === moves.length) return destinations;
+
+  const ground = new Ground(pass.state, hosts);
+  const landing = new Landing(ground);
+  for (const { pod, from } of moves) {
+    const to = destinations.get(pod);
+    if (from && destinations.has(pod)) ground.placement.remove(pod, from);
+    if (to) ground.placement.place(pod, to);
+  }
+  for (const move of moves) if (!destinations.has(move.pod)) landing.move(move);
+  pass.stepsLeft -= landing.stepsUsed;
+  return new Map([...destinations, ...landing.landed]);
+}
+
 export function roomOf(pass: Pass, shut?: ReadonlySet<Machine>): Room {
   const hosts = hostsOf(pass, shut);
   const going = [...hosts].filter(
@@ -98,18 +126,18 @@ export function roomOf(pass: Pass, shut?: ReadonlySet<Machine>): Room {
   const receiving = new Map<Machine, Pod[]>();
   if (moves.length === 0) return { hosts, receiving };
 
-  const ground = new Ground(pass.state, [...hosts.values()]);
-  const landing = new Landing(ground);
-  for (const move of moves) landing.move(move);
-  pass.stepsLeft -= landing.stepsUsed;
-  const machineOf = new Map(Array.from(hosts, ([machine, host]) => [host, machine]));
-  for (const [pod, host] of landing.landed) {
-    const machine = machineOf.get(host) as Machine;
-    receiving.set(machine, [...(receiving.get(machine) ?? []), pod]);
-  }
+  const destinations = destinationsOf(pass, [...hosts.values()], moves);
+  const arrivals = new Map<Host | undefined, Pod[]>();
+  for (const [pod, host] of destinations) memo(arrivals, host, () => []).push(pod);
+  const left = new Set(moves.map(({ from }) => from));
   for (const [machine, host] of hosts) {
-    const pods = ground.placement.census.podsOn(host);
-    if (pods !== host.pods) hosts.set(machine, { ...host, pods });
+    const arriving = arrivals.get(host);
+    if (arriving) receiving.set(machine, arriving);
+    if (arriving || left.has(host))
+      hosts.set(machine, {
+        ...host,
+        pods: [...host.pods.filter((pod) => !destinations.has(pod)), ...(arriving ?? [])],
+      });
   }
   return { hosts, receiving };
 }

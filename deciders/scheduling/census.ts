@@ -17,7 +17,8 @@ export interface TallyRule {
   domainOf: (host: Host) => string | undefined;
 }
 
-type Watcher = (pod: Pod, host: Host, change: number) => void;
+type Change = [pod: Pod, host: Host, change: number];
+type Watcher = (...change: Change) => void;
 
 function countDomain(counts: Map<string, number>, domain: string | undefined, change: number): void {
   if (domain !== undefined) addTo(counts, domain, change);
@@ -45,8 +46,8 @@ export class Census {
   readonly #copies = new Map<Host, Pod[]>();
   readonly #tallies = new Map<string, Tally>();
   readonly #counting = new PodMatcher<Tally>((tally, pod) => tally.rule.counts(pod));
-  /** By label and value: the hosts that hold, or once held, such a pod. */
-  readonly #holders = new Map<string, Map<string, Set<Host>>>();
+  /** By label and value: each coming and going of such a pod. */
+  readonly #histories = new Map<string, Map<string, Change[]>>();
   /** By a rule's `domainKey`: how many hosts each domain has. Only a spread asks. */
   readonly #domains = new Map<string, { rule: TallyRule; hosts: Map<string, number> }>();
   readonly #watchers: Watcher[] = [];
@@ -99,9 +100,9 @@ export class Census {
     return true;
   }
 
-  /** Tells of every pod that is placed now, and of every change from now on. */
-  watch(watcher: Watcher): void {
-    for (const [host, pods] of this.#pods) for (const pod of pods) watcher(pod, host, 1);
+  /** Tells of every pod that is placed now, or of those that `among` picks from a host's own, and of every change. */
+  watch(watcher: Watcher, among?: (pods: readonly Pod[]) => readonly Pod[]): void {
+    this.#visitAll(watcher, among);
     this.follow(watcher);
   }
 
@@ -114,9 +115,10 @@ export class Census {
   tally(key: string, rule: TallyRule): Tally {
     return memo(this.#tallies, key, () => {
       const tally = new Tally(rule);
-      for (const host of rule.selector ? this.#hostsThatMayHold(rule.selector) : []) {
-        for (const pod of this.#pods.get(host) ?? []) if (rule.counts(pod)) tally.countPod(host, 1);
-      }
+      if (rule.selector)
+        this.#visitLikely(rule.selector, (pod, host, change) => {
+          if (rule.counts(pod)) tally.countPod(host, change);
+        });
       this.#counting.add(tally, rule.selector);
       return tally;
     });
@@ -142,18 +144,28 @@ export class Census {
     });
   }
 
-  #hostsThatMayHold(selector: Selector): Iterable<Host> {
+  #visitAll(visit: Watcher, among = (pods: readonly Pod[]) => pods): void {
+    for (const [host, pods] of this.#pods)
+      for (const pod of pods === host.pods ? among(pods) : pods) visit(pod, host, 1);
+  }
+
+  /** Tells of changes that add up to all the placed pods that the selector matches, and perhaps to others too. */
+  #visitLikely(selector: Selector, visit: Watcher): void {
     const narrowing = narrowingOf(selector);
-    if (!narrowing) return this.#pods.keys();
-    const holders = memo(this.#holders, narrowing.key, () => {
-      const byValue = new Map<string, Set<Host>>();
-      this.watch((pod, host) => {
+    if (!narrowing) return this.#visitAll(visit);
+    const histories = memo(this.#histories, narrowing.key, () => {
+      const byValue = new Map<string, Change[]>();
+      this.watch((pod, host, change) => {
         const value = own(pod.labels, narrowing.key);
-        if (value !== undefined) memo(byValue, value, () => new Set()).add(host);
+        if (value === undefined) return;
+        const history = byValue.get(value);
+        if (history) history.push([pod, host, change]);
+        else byValue.set(value, [[pod, host, change]]);
       });
       return byValue;
     });
-    return new Set(narrowing.values.flatMap((value) => [...(holders.get(value) ?? [])]));
+    for (const value of new Set(narrowing.values))
+      for (const [pod, host, change] of histories.get(value) ?? []) visit(pod, host, change);
   }
 
   #count(pod: Pod, host: Host, change: number): void {

@@ -27,6 +27,7 @@ const hasRules = ({ spread, podAffinity, podAntiAffinity }: PodShape): boolean =
 const labelRulesOf = once(({ nodeSelector, nodeAffinity, tolerations }: PodShape) =>
   JSON.stringify([nodeSelector, nodeAffinity, tolerations]),
 );
+const claimingAmong = once((pods: readonly Pod[]) => pods.filter(({ volumeClaims }) => volumeClaims));
 
 /** What is free on a host. */
 export interface Room {
@@ -238,7 +239,7 @@ export class Placement {
       const users = (this.#claimUsers = new Map<string, number>());
       this.census.watch(({ namespace, volumeClaims }, _host, change) => {
         for (const name of volumeClaims ?? []) addTo(users, keyOf({ namespace, name }), change);
-      });
+      }, claimingAmong);
     }
     return this.#claimUsers.has(claimKey);
   }

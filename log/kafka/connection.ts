@@ -41,7 +41,7 @@ export class Brokers {
       const seed = this.seeds[this.#turn % this.seeds.length] ?? "";
       return new Link(seed, securityOf(this.seeds, this.options.env), this.timeoutMs / (TRIES_PER_TIMEOUT + 1));
     } catch (error) {
-      throw new Error(messageOf(error));
+      throw new Error(messageOf(error), { cause: error });
     }
   }
 

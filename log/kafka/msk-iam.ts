@@ -17,7 +17,7 @@ async function tokenFor(region: string): Promise<string> {
   try {
     return (await generateAuthToken({ region })).token;
   } catch (error) {
-    throw new Error(`there are no AWS credentials for MSK IAM: ${messageOf(error)}`);
+    throw new Error(`there are no AWS credentials for MSK IAM: ${messageOf(error)}`, { cause: error });
   }
 }
 

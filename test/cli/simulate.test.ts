@@ -57,4 +57,3 @@ test("settles a dump at the given prices, even one without its EC2NodeClass", as
   const config = saved({ poolDefaults: { emptyAfter: "1m" } });
   expect((await json("plan", dump, "--settle", "--config", config)).settled.seconds).toBeLessThan(440);
 });
-

@@ -31,7 +31,7 @@ test.each([
 });
 
 test("every command has examples", async () => {
-  const commands = (await kerf(["--help"])).stdout.split("Commands:")[1].match(/(?<=^  )(?!help|kerf)[a-z][a-z-]+/gm);
+  const commands = (await kerf(["--help"])).stdout.split("Commands:")[1].match(/(?<=^ {2})(?!help|kerf)[a-z][a-z-]+/gm);
   expect(commands.length).toBeGreaterThanOrEqual(18);
   for (const command of commands)
     expect((await kerf([command, "--help"])).stdout).toMatch(new RegExp(`Examples:\\n.*kerf ${command}`));

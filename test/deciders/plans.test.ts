@@ -127,7 +127,9 @@ describe("pacing", () => {
     const before = await storyOf([repacking(), anchor(), running("a", "large", [cache, needy])]).run(MINUTE);
     expect([before.issued("Repack"), before.verdict("a").reason.kind]).toEqual([[], "PodsDoNotFit"]);
 
-    const story = await storyOf([repacking(), anchor(), running("a", "large", [cache])]).run(MINUTE, { until: "Disrupt" });
+    const story = await storyOf([repacking(), anchor(), running("a", "large", [cache])]).run(MINUTE, {
+      until: "Disrupt",
+    });
     await story.put(pod("a-1", { on: "a", ...needy })).run(20 * MINUTE);
     expect(story.issued("RollBackRemoval")).toMatchObject([{ because: { kind: "PodsDoNotFit", pod: "default/a-1" } }]);
     expect([evicted(story), story.taints("a")]).toEqual([[], []]);

@@ -12,6 +12,12 @@ export function attachLimitRejection(
   neighbours: readonly Pod[],
   needsOf: (pod: Pod) => readonly VolumeNeed[],
 ): Rejection | undefined {
+  // Most nodes are far from any limit, which is quick to see.
+  let most = needs.length + state.attachments.in(host.name).length;
+  for (const { volumeClaims } of neighbours) most += volumeClaims?.length ?? 0;
+  if (needs.every(({ driver }) => driver === undefined || most <= (own(host.attachLimits, driver) ?? most)))
+    return undefined;
+
   for (const driver of new Set(needs.flatMap((need) => need.driver ?? []))) {
     const limit = own(host.attachLimits, driver);
     if (limit === undefined) continue;

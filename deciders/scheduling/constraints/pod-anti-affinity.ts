@@ -1,5 +1,5 @@
 import type { State } from "../../../projections/state.ts";
-import { memo } from "../../../schemas/memo.ts";
+import { memo, once } from "../../../schemas/memo.ts";
 import type { Pod, PodAffinityTerm } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { own } from "../../../schemas/values/scalars.ts";
@@ -32,6 +32,9 @@ interface Repeller {
 }
 
 const termKeys = new WeakMap<PodAffinityTerm, string>();
+const repellingAmong = once((pods: readonly Pod[]) =>
+  pods.filter(({ shape }) => requiredTerms(shape.podAntiAffinity).length > 0),
+);
 
 /** The other direction: pods that are placed keep newcomers away. */
 export class Repellers {
@@ -54,7 +57,7 @@ export class Repellers {
         });
         addTo(repeller.pods, domain, change);
       }
-    });
+    }, repellingAmong);
   }
 
   get terms(): PodAffinityTerm[] {
