@@ -28,6 +28,18 @@ items:
         - tags: { karpenter.sh/discovery: example }
       securityGroupSelectorTerms:
         - tags: { karpenter.sh/discovery: example }
+  - apiVersion: policy/v1
+    kind: PodDisruptionBudget
+    metadata:
+      namespace: shop
+      name: web
+      uid: 00000000-0000-4000-8000-000000000021
+      creationTimestamp: "2027-01-04T06:00:00Z"
+      generation: 1
+    spec:
+      maxUnavailable: 1
+      selector: { matchLabels: { app: web } }
+    status: { observedGeneration: 1, expectedPods: 2, desiredHealthy: 1, currentHealthy: 2, disruptionsAllowed: 1 }
   - apiVersion: apps/v1
     kind: DaemonSet
     metadata: { namespace: kube-system, name: log-agent, uid: 00000000-0000-4000-8000-000000000003 }
@@ -436,7 +448,3 @@ items:
       conditions:
         - { type: PodScheduled, status: "True", lastTransitionTime: "2027-01-04T06:00:30Z" }
         - { type: Ready, status: "True", lastTransitionTime: "2027-01-04T06:00:30Z" }
----
-apiVersion: policy/v1
-kind: PodDisruptionBudgetList
-items: []

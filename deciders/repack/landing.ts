@@ -1,5 +1,6 @@
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
+import { LABEL } from "../../schemas/well-known.ts";
 import type { Host } from "../scheduling/host.ts";
 import type { Ground } from "./ground.ts";
 
@@ -41,8 +42,7 @@ export class Landing {
     }
     this.stepsUsed += STEPS.move + STEPS.score * fitting.length;
     const to = scorer.best(pod, fitting);
-    const first = open[this.#next % open.length];
-    const stranded = to ? undefined : { rejection: first && placement.fit(pod, first) };
+    const stranded = to ? undefined : { rejection: this.#rejectionOf({ pod, from }) };
     if (to) this.landed.set(pod, to);
     const home = to ?? from;
     if (home) placement.place(pod, home);
@@ -58,6 +58,13 @@ export class Landing {
       return { pod: move.pod, ...stranded };
     }
     return undefined;
+  }
+
+  /** What keeps it off a node of its own pool says more than what keeps it off another's. */
+  #rejectionOf({ pod, from }: Move): Rejection | undefined {
+    const host =
+      this.open.find(({ labels }) => labels[LABEL.nodePool] === from?.labels[LABEL.nodePool]) ?? this.open[0];
+    return host && this.ground.placement.fit(pod, host);
   }
 
   #undo({ pod, from }: Move): void {

@@ -22,25 +22,26 @@ const byTier = (moves: Move[]): Move[] => moves.sort((a, b) => tierOf(a.pod) - t
 
 /**
  * Finds an order in which the pods of running plans would all land, and holds evictions to it. PDBs let pods go in
- * another, and a small pod that goes early can take the last place of a large one. So a pod goes out of turn only if
- * those after it would still land.
+ * another, and a small pod that goes early can take the last place of a large one. So a pod goes out of turn, or
+ * beside pods of another kind, only if the others would still land.
  */
 export class Lookahead {
   readonly #ground: Ground;
   readonly #landing: Landing;
   readonly #refused = new Set<string>();
-  #order?: Order;
+  /** Pods that are on their way, in the order in which they left. The scheduler may take them in another. */
+  readonly #flying: Move[];
+  readonly #order?: Order;
 
   constructor(pass: Pass, hosts: ReadonlyMap<Machine, Host>, flying: readonly Move[]) {
     this.#ground = new Ground(pass.state, [...hosts.values()]);
     this.#landing = new Landing(this.#ground);
+    this.#flying = [...flying];
     const gone = new Set(flying.map(({ pod }) => pod));
     const movesOf = (machines: Machine[]) =>
       machines.flatMap((machine) => movesFrom(machine, hosts.get(machine))).filter(({ pod }) => !gone.has(pod));
     const [draining, later] = [movesOf(drainingInOrder(pass)), movesOf(leavingInOrder(pass))];
-    if (flying.length + draining.length + later.length > MOST_PODS) return;
-    for (const move of flying) this.#landing.move(move);
-    this.#order = this.#bestOrder(draining, later);
+    if (flying.length + draining.length + later.length <= MOST_PODS) this.#order = this.#bestOrder(draining, later);
   }
 
   /** Whether an order is known in which all the pods of this node land. */
@@ -55,18 +56,19 @@ export class Lookahead {
     if (!order || !move) return true;
     const rest = order.moves.filter((each) => each !== move);
     const before = order.moves.slice(0, order.moves.indexOf(move)).filter((each) => !order.stranded.includes(each));
-    if (!before.every((each) => isAlike(each.pod, pod)) && !this.#mayJump(order, move, rest)) return false;
-    this.#landing.move(move);
+    const passesNone = (moves: readonly Move[]) => moves.every((each) => isAlike(each.pod, pod));
+    const hasSteps = () => this.#landing.stepsUsed < STEPS_PER_PASS;
+    const survives = (first: readonly Move[]) =>
+      !this.#refused.has(workloadOf(pod)) && this.#play(rest, first).stranded.length <= order.stranded.length;
+
+    const mayJump = passesNone(before) || (hasSteps() && survives([...this.#flying, move]));
+    if (!mayJump || (!passesNone(this.#flying) && hasSteps() && !survives([move, ...this.#flying]))) {
+      this.#refused.add(workloadOf(pod));
+      return false;
+    }
+    this.#flying.push(move);
     order.moves = rest;
     return true;
-  }
-
-  #mayJump(order: Order, move: Move, rest: Move[]): boolean {
-    const workload = workloadOf(move.pod);
-    if (this.#refused.has(workload) || this.#landing.stepsUsed > STEPS_PER_PASS) return false;
-    const isHarmless = this.#play([move, ...rest]).stranded.every((each) => order.stranded.includes(each));
-    if (!isHarmless) this.#refused.add(workload);
-    return isHarmless;
   }
 
   /** Hardest first leaves least to chance. Node by node is what the plan was made with. Then those left over go first. */
@@ -82,11 +84,13 @@ export class Lookahead {
   }
 
   /** A pod that has no place when its turn comes gets another at the end, as its peers may have made it one. */
-  #play(moves: Move[]): Order {
-    const leftOf = (some: Move[]) => some.filter((move) => this.#landing.move(move));
+  #play(moves: Move[], first: readonly Move[] = this.#flying): Order {
+    const leftOf = (some: readonly Move[]) => some.filter((move) => this.#landing.move(move));
     return this.#ground.placement.trial(() => {
+      const homeless = leftOf(first);
       const deferred = leftOf(moves);
-      return { moves: [...moves.filter((move) => !deferred.includes(move)), ...deferred], stranded: leftOf(deferred) };
+      const ordered = [...moves.filter((move) => !deferred.includes(move)), ...deferred];
+      return { moves: ordered, stranded: [...homeless, ...leftOf(deferred)] };
     });
   }
 }

@@ -1,4 +1,5 @@
 import type { Machine } from "../../projections/machines.ts";
+import type { ClockMove } from "../../schemas/clock.ts";
 import { podRefOf } from "../../schemas/commands/common.ts";
 import { actionKey } from "../../schemas/commands/index.ts";
 import { isWorkload, type Pod } from "../../schemas/objects/pod.ts";
@@ -44,11 +45,16 @@ export class Pacing {
     moving: Move[];
   };
   #lookahead?: Lookahead;
+  #isOneUnseen?: boolean;
 
   constructor(private readonly pass: Pass) {}
 
   admit(pod: Pod, machine: Machine): boolean {
-    return !isWorkload(pod) || this.#takePlace(pod, machine, () => this.lookahead.admit(pod));
+    if (!isWorkload(pod)) return true;
+    return (
+      !(this.#isOneUnseen ??= this.#awaitsStatefulPod()) &&
+      this.#takePlace(pod, machine, () => this.lookahead.admit(pod))
+    );
   }
 
   get lookahead(): Lookahead {
@@ -92,6 +98,17 @@ export class Pacing {
     }
     if (from) placement.place(pod, from);
     return places;
+  }
+
+  /** Between the end of a StatefulSet's pod and the making of the next, nothing shows what room it will take. */
+  #awaitsStatefulPod(): boolean {
+    const { pass } = this;
+    const isUnseen = ({ change, owner, pod, atMs }: ClockMove) =>
+      change === "left" &&
+      owner?.kind === "StatefulSet" &&
+      !pass.state.pods.has(pod) &&
+      !pass.reached(atMs + REPLACED_WITHIN_MS);
+    return pass.machines.some(({ removal, clock }) => removal && clock?.moves.some(isUnseen));
   }
 
   #isOnItsWay(pod: Pod, node: string): boolean {

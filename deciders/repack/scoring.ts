@@ -1,5 +1,5 @@
 import { memo, once } from "../../schemas/memo.ts";
-import type { Pod } from "../../schemas/objects/pod.ts";
+import { isTerminating, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { LABEL } from "../../schemas/well-known.ts";
@@ -21,9 +21,10 @@ export const workloadOf = once(
     `${namespace}/${owner ? `${owner.kind}/${owner.name}` : JSON.stringify(labels)}`,
 );
 
+/** The scheduler spreads a pod from its peers that stay. */
 function countWorkloads(pods: readonly Pod[]): Map<string, number> {
   const counts = new Map<string, number>();
-  for (const pod of pods) addTo(counts, workloadOf(pod), 1);
+  for (const pod of pods) if (!isTerminating(pod)) addTo(counts, workloadOf(pod), 1);
   return counts;
 }
 
@@ -49,7 +50,7 @@ export class Scorer {
 
   constructor(private readonly placement: Placement) {
     placement.census.follow((pod, host, change) => {
-      if (this.#peers.size === 0 && !this.#knowsAll) return;
+      if ((this.#peers.size === 0 && !this.#knowsAll) || isTerminating(pod)) return;
       const peers = this.#knowsAll ? this.#peersOf(workloadOf(pod)) : this.#peers.get(workloadOf(pod));
       if (peers) addTo(peers, host, change);
     });

@@ -102,6 +102,34 @@ describe("pacing", () => {
     expect(evicted(story)).toEqual(["a-0"]);
   });
 
+  test("waits for the next pod of a StatefulSet before it gives room away", async () => {
+    const pods = [{ owner: "StatefulSet", cpu: "2" }, "1"];
+    const story = await storyOf([repacking(), anchor(), filler("12"), running("a", "xlarge", pods)]).run(
+      10 * SECOND,
+      HELD,
+    );
+    expect(evicted(story)).toEqual(["a-0"]);
+    await story.remove("Pod", "a-0").run(SECOND / 2, HELD);
+    expect(evicted(story)).toEqual(["a-0"]);
+    await story.run(2 * SECOND, HELD);
+    expect(evicted(story)).toEqual(["a-0", "a-1"]);
+  });
+
+  test.each([
+    ["a peer", {}, "small"],
+    ["no peer that is shutting down", { metadata: { deletionTimestamp: "2027-01-04T10:00:00Z" } }, "anchor"],
+  ])("expects a pod to keep away from %s", (_, patch, to) => {
+    const peer = pod("peer", { on: "anchor", app: "web" }, patch);
+    const given = [
+      repacking(),
+      anchor(),
+      anchor("small", "xlarge"),
+      peer,
+      running("a", "large", [{ app: "web", cpu: "1" }]),
+    ];
+    expect(storyOf(given, { mode: "observe" }).tick().commands[0].moves).toMatchObject([{ pod: "default/a-0", to }]);
+  });
+
   test("takes a request of zero for none", async () => {
     expect(evicted(await oneAtATime(["1", "0"]).run(10 * SECOND, HELD))).toEqual(["a-0", "a-1"]);
   });

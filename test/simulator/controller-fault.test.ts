@@ -19,14 +19,14 @@ test("a decider that throws fails the run, though the controller carries on", as
 });
 
 test("a leader that had a fault is a ready standby once another has taken over", async () => {
-  const { start, run, world } = await harbour({}, pool());
+  const { start, run, world, time } = await harbour({}, pool());
   const first = start("a");
   await run(5 * SECOND);
   const second = start("b");
   await run(5 * SECOND);
   decide.mockImplementationOnce(bug);
   world.patch({ kind: "NodePool", name: "default" }, { spec: { weight: 5 } });
-  await run(30 * SECOND);
+  await time.runFor(30 * SECOND);
   expect([isHome(second), readinessOf(first.controller)]).toEqual([
     true,
     { ready: true, role: "standby", problems: {} },

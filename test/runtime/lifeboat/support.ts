@@ -86,6 +86,7 @@ export async function harbour(spec, ...manifests) {
 
   return {
     world,
+    time,
     kafka,
     boats,
     disk,
