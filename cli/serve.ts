@@ -17,6 +17,7 @@ import { styled, type Line, type Terminal } from "./terminal.ts";
 export interface ServeFlags extends AccessFlags {
   listen: string;
   log?: string;
+  output: "text" | "json";
 }
 
 /** Standard input can be read only once, and a thread reads a dump whenever it opens it. */
@@ -52,7 +53,9 @@ export async function serve(terminal: Terminal, given: readonly string[], flags:
     try {
       const serving = await serveHub(hub, listen, { server: "hub", access, warn });
       await untilInterrupted(async (signal) => {
-        await Promise.all([once(signal, "abort"), terminal.print(greeting(hub, serving.url))]);
+        const { url } = serving;
+        const greeted = flags.output === "json" ? terminal.jsonLines([{ url }]) : terminal.print(greeting(hub, url));
+        await Promise.all([once(signal, "abort"), greeted]);
       }).finally(() => serving.close());
     } finally {
       await hub.close();

@@ -76,6 +76,11 @@ export class Terminal {
     return this.#write(text.split("\n").map(printable));
   }
 
+  /** One value a line, for a command that goes on. */
+  jsonLines(values: readonly unknown[]): Promise<void> {
+    return this.#write(values.map((value) => printable(JSON.stringify(value))));
+  }
+
   /** Stored records, which must keep their bytes to keep their hashes, unless a person is looking. */
   records(lines: readonly string[]): Promise<void> {
     return this.#write(this.streams.stdout.isTTY ? lines.map(printable) : lines);

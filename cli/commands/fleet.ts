@@ -121,7 +121,7 @@ export function defineFleet(program: Command, terminal: Terminal): void {
     `--log demo-logs --listen ${HUB_ADDRESS}`,
     "--speed 1000 --duration 2h",
   );
-  guarded(demo)
+  printing(guarded(demo))
     .option("--log <log>", "an empty or new folder, or kafka://host:port (default: a temporary folder)")
     .option("--listen <host:port>", "where to serve; port 0 is any free one", "127.0.0.1:0")
     .option("--speed <n>", "simulated seconds in a real one", wholeNumber(1, 1_000_000), 20)
@@ -140,7 +140,7 @@ export function defineFleet(program: Command, terminal: Terminal): void {
     "examples/idle-cluster.yaml",
     "kafka://kafka:9092 --listen 0.0.0.0:8090 --read-tokens-file readers --write-tokens-file writers",
   );
-  guarded(serve)
+  printing(guarded(serve))
     .argument("<source...>", "kafka://host:port, log folders, folders of those, exported files, and dumps (one each)")
     .option("--listen <host:port>", "where to serve; port 0 is any free one", HUB_ADDRESS)
     .option("--log <log>", "where the fleet log lies (default: beside the clusters' logs)")

@@ -19,6 +19,7 @@ const configuring = (command: Command): Command =>
 export function defineOperations(program: Command, terminal: Terminal): void {
   configuring(define(program, "run", "Run the controller", "", "--mode manage --cluster prod --log kafka://kafka:9092"))
     .option("--listen <host:port>", "where to serve probes and metrics (default: 127.0.0.1:8080)")
+    .addOption(new Option("-o, --output <format>", "its log lines are always JSON").choices(["json"]))
     .action(async (options: RunOptions) => (await import("../run.ts")).run(options));
 
   const doctor = define(

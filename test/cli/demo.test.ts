@@ -34,3 +34,14 @@ test("the demo tells its story and ends, each command that it suggests works, an
   const recorded = ["batch", "search", "shop", "staging"].map((name) => `${name} recorded`);
   await vi.waitFor(() => expect(rows()).toEqual(recorded), { timeout: 60_000 });
 }, 180_000);
+
+test("as JSON, the demo gives its address and then each event", async () => {
+  const log = scratch("json-log");
+  const { stdout } = await kerf(["demo", "--log", log, "--speed", "1000000", "--duration", "1m", "-o", "json"]);
+  const [first, ...events] = stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(first).toEqual({ url: expect.stringMatching(/^http:/), log });
+  expect(events).toContainEqual({ at: expect.any(String), cluster: "shop", by: "kerf", message: expect.any(String) });
+});
