@@ -75,6 +75,10 @@ function advance(pass: Pass, gate: BudgetGate, plan: Plan, waiting: readonly Mem
   return holds;
 }
 
+/** Once no drain runs, waiting will not lift such a hold. */
+const isLasting = ({ verdict, reason }: Verdict): boolean =>
+  reason.kind === "PodsDoNotFit" || (reason.kind === "Budget" && verdict === "keep");
+
 function continuePlan(
   pass: Pass,
   gate: BudgetGate,
@@ -125,7 +129,7 @@ function continuePlan(
   // A plan that is called off waits for its drains, but not for ever: it holds up its other nodes, and its pool.
   if (draining.length > 0 && !(because && waiting.length > 0 && hasStalled())) return;
 
-  const isStuck = holds.every(({ reason }) => reason.kind === "PodsDoNotFit") || hasStalled();
+  const isStuck = holds.every(isLasting) || hasStalled();
   if (because || isStuck) end(pass, plan, replacements, because ?? holds[0]?.reason);
 }
 

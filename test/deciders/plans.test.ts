@@ -68,6 +68,16 @@ describe("a plan", () => {
     expect([evicted(story), story.taints("a"), story.taints("b")]).toEqual([[], [], []]);
   });
 
+  test("ends once its budget is shut for good, and not while a schedule shuts it", async () => {
+    const endedUnder = async (budget) => {
+      const story = await oneAtATime().run(MINUTE, { until: "Repack" });
+      await story.put(repacking({ budgets: [budget] })).run(MINUTE);
+      return [story.issued("EndPlan").map(({ because }) => because.kind), story.taints("b")];
+    };
+    expect(await endedUnder({ nodes: "0" })).toEqual([["Budget"], []]);
+    expect(await endedUnder({ nodes: "0", schedule: "0 9 * * *", duration: "10m" })).toEqual([[], [LEAVING_TAINT.key]]);
+  });
+
   test("that is called off frees its other nodes, though one drain never ends", async () => {
     const story = await oneAtATime().run(20 * SECOND, HELD);
     await story.put(pod("late", { on: "b", annotations: PROTECTED })).run(25 * MINUTE, HELD);
