@@ -22,6 +22,7 @@ const REPORT_CPU = `data:text/javascript,import{writeSync}from"node:fs";process.
 
 /** Each tick of this log spends a whole pass on searching, so it is kept short. */
 const SEARCHING_SHARE = 0.015;
+const TARGET = { explainSeconds: 2, recordsPerSecond: 50_000 };
 
 const [records = 1_000_000, nodes = 100, podsPerMinute = 200] = process.argv.slice(2, 5).map(Number);
 const kept = process.argv[5];
@@ -47,6 +48,11 @@ const show = (what, { seconds, cpuSeconds }, more = "") =>
     `  ${what.padEnd(46)}${seconds.toFixed(2).padStart(7)} s${cpuSeconds.toFixed(2).padStart(8)} s of CPU  ${more}`,
   );
 
+function judged(isMet) {
+  if (!isMet) process.exitCode = 1;
+  return isMet ? "" : "(misses its target)";
+}
+
 async function logOf(policy, length) {
   const [folder, factsFile] = [join(home, policy), join(home, `${policy}.json`)];
   if (!existsSync(factsFile))
@@ -66,7 +72,8 @@ async function logOf(policy, length) {
 /** Of a node that is as old as the log. As JSON, its whole history is gathered. */
 function explainAt({ folder, oldest, firstMs, lastMs }, percent, ...flags) {
   const at = new Date(firstMs + ((lastMs - firstMs) * percent) / 100).toISOString();
-  show(`explain --at ${percent}% ${flags.join(" ")}`, timed("explain", oldest, folder, "--at", at, ...flags));
+  const run = timed("explain", oldest, folder, "--at", at, ...flags);
+  show(`explain --at ${percent}% ${flags.join(" ")}`, run, judged(run.seconds < TARGET.explainSeconds));
 }
 
 function explainGone({ folder, gone }) {
@@ -82,7 +89,8 @@ function replay({ folder }) {
   const run = timed("replay", folder, "-o", "json");
   const report = JSON.parse(run.output);
   const rate = Math.round(report.records / run.seconds);
-  show("replay", run, `${rate} records a second, ${Math.round(report.records / report.ticks)} to a tick`);
+  const pace = `${rate} records a second, ${Math.round(report.records / report.ticks)} to a tick`;
+  show("replay", run, `${pace} ${judged(rate >= TARGET.recordsPerSecond)}`);
 }
 
 try {

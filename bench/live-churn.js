@@ -14,6 +14,7 @@ import { LARGE, NOW_MS } from "./support/cluster.js";
 
 const [nodes = LARGE.nodes, perSecond = 2000, seconds = 60] = process.argv.slice(2, 5).map(Number);
 const SAMPLE_MS = 10;
+const TARGET = { behindMs: 1000, stallMs: 500 };
 const cluster = `churn-${Date.now()}`;
 
 async function startBroker(dir) {
@@ -108,9 +109,9 @@ const spread = (spans) => {
 const meetsKeyframe = (span) => keyframes.some(({ fromMs, toMs }) => span.fromMs < toMs && fromMs < span.toMs);
 console.log(`${nodes} nodes and ${controller.state.pods.size} pods; ${perSecond} pod events a second for ${seconds} s`);
 console.table({
-  "behind (target 1000)": spread(lags),
+  [`behind (target ${TARGET.behindMs})`]: spread(lags),
   "behind, between keyframes": spread(lags.filter((lag) => !meetsKeyframe(lag))),
-  "stall (target 500)": spread(stalls),
+  [`stall (target ${TARGET.stallMs})`]: spread(stalls),
   "stall, in keyframes": spread(stalls.filter(meetsKeyframe)),
   [`${keyframes.length} keyframes`]: spread(keyframes),
 });
@@ -122,3 +123,4 @@ console.log(`CPU under churn: ${Math.round((user + system) / 10 / churnMs)}% of 
 console.log(
   `Read back ${records} records: ${perSecondOf(records, readMs)} a second, ${perSecondOf(records, (readCpu.user + readCpu.system) / 1000)} a second of CPU`,
 );
+if (lengthsOf(lags).at(-1) > TARGET.behindMs || lengthsOf(stalls).at(-1) > TARGET.stallMs) process.exitCode = 1;
