@@ -18,7 +18,7 @@ import { fileURLToPath } from "node:url";
 import { writeHistory } from "./support/history-log.js";
 
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
-const REPORT_CPU = `data:text/javascript,import{writeSync}from"node:fs";process.on("exit",()=>{const{user,system}=process.cpuUsage();writeSync(1,"\\n"+(user+system)/1e6)})`;
+const REPORT_CPU = `data:text/javascript,import{writeSync}from"node:fs";import{isMainThread}from"node:worker_threads";if(isMainThread)process.on("exit",()=>{const{user,system}=process.cpuUsage();writeSync(1,"\\n"+(user+system)/1e6)})`;
 
 /** Each tick of this log spends a whole pass on searching, so it is kept short. */
 const SEARCHING_SHARE = 0.015;

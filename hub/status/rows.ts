@@ -63,18 +63,26 @@ export class Trends {
   }
 }
 
-/** As for a cluster that takes no orders. */
+/** As for a cluster that takes no orders. Fields are named, because a leading spread takes ten times as long. */
 export function rowOf(sighting: Sighting, trends: Trends): ClusterStatus {
-  const { address, figures, problems, reports, isRecorded, ...identity } = sighting;
+  const { id, name, labels, mode, version, head, freshness, heardAt, address, figures, problems } = sighting;
   return {
-    ...identity,
+    id,
+    name,
+    labels,
+    mode,
+    version,
+    head,
+    freshness,
+    heardAt,
     source: address.location,
     takesOrders: false,
     ...totalsOf([sighting]),
     pricesEstimated: figures?.pricesEstimated ?? false,
     costTrend: trends.of(sighting),
-    blockers: (figures?.blockers ?? []).map(({ costMicros, ...blocker }) => ({
-      ...blocker,
+    blockers: (figures?.blockers ?? []).map(({ reason, nodes, costMicros }) => ({
+      reason,
+      nodes,
       costPerHour: toDollars(costMicros),
     })),
     frozen: false,
