@@ -20,6 +20,8 @@ import { lackOf, NOT_READY_TAINT } from "./startup.ts";
 const RESERVED_WHILE_READY_MS = 10 * SECOND;
 const RESERVED_AT_MOST_MS = 60 * SECOND;
 const RESERVED_FOR_WAVE_MS = 20 * SECOND;
+/** One burst of pods can be split between two batches. */
+const ONE_WAVE_MS = 5 * SECOND;
 const STEERED_FOR_MS = 90 * SECOND;
 
 /** Only where pods compete for new nodes, and no DaemonSet that starts a node would be kept off. */
@@ -34,8 +36,10 @@ export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): 
 
 /** Pods meant for nodes that are still closed crowd onto one that opens ahead of them, which upsets a tight packing. */
 function isAheadOfWave({ state }: Pass, claim: NodeClaim): boolean {
-  const id = state.launches.get(claim.name)?.id;
-  const wave = state.launches.values().filter((launch) => launch.id === id && !launch.cancelled);
+  const ownAtMs = state.launches.get(claim.name)?.startedAtMs ?? Infinity;
+  const wave = state.launches
+    .values()
+    .filter(({ startedAtMs, cancelled }) => !cancelled && Math.abs(startedAtMs - ownAtMs) <= ONE_WAVE_MS);
   return wave.some((launch) => {
     const other = state.claims.get(launch.claim);
     const node = state.nodes.get(other?.nodeName ?? "");

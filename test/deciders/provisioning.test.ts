@@ -91,6 +91,17 @@ describe("steering", () => {
     expect([story.taints("new2"), story.taints("new3")]).toEqual([[], []]);
   });
 
+  test.each([
+    [3, [RESERVED]],
+    [8, []],
+  ])("a node waits for one that was bought %d s later only if they are of one wave", async (seconds, taints) => {
+    const story = await shop(buyer({ types: LARGE }), pending(1)).run(seconds * SECOND);
+    await story.put(pod("late", { cpu: "1800m" })).run(5 * SECOND);
+    expect(planned(story)).toHaveLength(2);
+    await boot(story, "new1").run(5 * SECOND);
+    expect(story.taints("new1")).toEqual(taints);
+  });
+
   test("no node is reserved against a DaemonSet that starts it", async () => {
     const tolerations = [{ key: "node.kubernetes.io/not-ready", operator: "Exists" }];
     const agent = manifest("apps/v1", "DaemonSet", "cni", {
