@@ -19,6 +19,9 @@ export const DEFAULT_SETTINGS = {
   /** One attempt to schedule one pod. */
   scheduleMs: 3,
   bindMs: 20,
+  /** The scheduler's writes a second, and how many it may make at once. */
+  schedulerQps: 50,
+  schedulerBurst: 100,
   /** Before 1.33 a pod waited out its back-off even when the scheduler had nothing else to do. */
   waitsOutBackoff: false,
 

@@ -30,6 +30,7 @@ export class PodQueue {
   readonly #parked = new Map<Entry, { filters: (FilterName | "NoNodes")[]; timeout: Timer }>();
   #cycle: Timer | undefined;
   #queued = 0;
+  #pausedUntilMs = -Infinity;
 
   constructor(
     private readonly cluster: Cluster,
@@ -64,6 +65,10 @@ export class PodQueue {
     this.#parked.set(entry, { filters: filters.length > 0 ? filters : ["NoNodes"], timeout });
   }
 
+  pause(ms: number): void {
+    this.#pausedUntilMs = this.cluster.time.nowMs + ms;
+  }
+
   retry(hint: Hint): void {
     for (const [entry, { filters }] of this.#parked) {
       const pod = this.cluster.pods.withUid(entry.uid);
@@ -87,6 +92,7 @@ export class PodQueue {
   #runCycle(): void {
     const { time, settings, pods } = this.cluster;
     this.#cycle = undefined;
+    if (time.nowMs < this.#pausedUntilMs) return this.#wake(this.#pausedUntilMs);
     for (let due = this.#backingOff.peek(); due && due.backoffEndsAtMs <= time.nowMs; due = this.#backingOff.peek()) {
       this.#backingOff.pop();
       this.#active.push(due);

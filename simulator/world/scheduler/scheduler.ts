@@ -8,6 +8,7 @@ import { Chooser, type FilterName } from "./choose.ts";
 import * as hints from "./hints.ts";
 import { Placement, type Host } from "./placement.ts";
 import { PodQueue } from "./pod-queue.ts";
+import { WriteLimit } from "./write-limit.ts";
 
 const NO_PODS: readonly Pod[] = [];
 
@@ -19,6 +20,7 @@ export class Scheduler {
   readonly #placement: Placement;
   readonly #chooser: Chooser;
   readonly #queue: PodQueue;
+  readonly #writes: WriteLimit;
   /** The UIDs of waiting pods by their nominated node. */
   readonly #nominated = new Groups<string | undefined, string>();
   /** The nodes chosen for pods that are not bound yet. */
@@ -29,6 +31,7 @@ export class Scheduler {
     this.#placement = new Placement(cluster);
     this.#chooser = new Chooser(this.#placement, (pod, host) => this.#nomineesAhead(pod, host));
     this.#queue = new PodQueue(cluster, (pod) => this.#attempt(pod));
+    this.#writes = new WriteLimit(cluster);
     cluster.nodes.onChange((change) => this.#onNode(change));
     cluster.pods.onChange((change) => this.#onPod(change));
     const binds = cluster.queue((uid) => this.#bind(uid), cluster.settings.bindMs);
@@ -100,7 +103,7 @@ export class Scheduler {
       const annotations = { ...claim.metadata.annotations, [SELECTED_NODE]: nodeName };
       cluster.claims.put({ ...claim, metadata: { ...claim.metadata, annotations } }, ACTOR.scheduler);
     }
-    cluster.time.after(cluster.settings.bindMs, () => this.#bind(uid));
+    cluster.time.after(cluster.settings.bindMs + this.#writes.takeMs(), () => this.#bind(uid));
   }
 
   #fail(pod: Pod, rejections: Map<FilterName, number>): void {
@@ -112,6 +115,8 @@ export class Scheduler {
     const message = `0/${cluster.nodes.size} nodes are available${reasons && `: ${reasons}`}.`;
     const condition = { type: "PodScheduled", status: "False", reason: "Unschedulable", message };
     cluster.pods.put(withCondition({ ...pod, status }, condition, cluster.now), ACTOR.scheduler);
+    // Unlike a binding, this write holds up the pods behind it.
+    this.#queue.pause(this.#writes.takeMs());
   }
 
   /** As in Kubernetes, whatever has happened to the node since it was chosen does not stop this. */

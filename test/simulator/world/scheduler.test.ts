@@ -42,6 +42,20 @@ test.each([
   expect(new Set(nodesOf("web").filter(Boolean)).size).toBe(placed);
 });
 
+test.each([
+  ["bound", "1m", "True"],
+  ["found unschedulable", "5", "False"],
+])("after the first 100, 50 pods a second are %s", async (_, cpu, status) => {
+  const { world, wait, pods } = stage({ nodes: 8 });
+  world.apply(deployment("web", 300, { cpu }));
+  const judged = () =>
+    pods("web").filter((each) => each.status.conditions?.some((c) => c.type === "PodScheduled" && c.status === status));
+  await wait(2);
+  expect(Math.abs(judged().length - 200)).toBeLessThan(10);
+  await wait(3);
+  expect(judged()).toHaveLength(300);
+});
+
 test("a placed pod's anti-affinity keeps out a pod that has none, until it leaves", async () => {
   const { world, wait, nodesOf, names } = stage({ nodes: 1 });
   world.apply(pod("loner", { affinity: { podAntiAffinity: required("web", HOST) } }));
