@@ -116,7 +116,7 @@ export class Simulation {
   /** Whether Kerf is in the middle of something, or has named a time at which it will act. */
   #hasWorkAhead(): boolean {
     const { state } = this.deployment;
-    if (!state || state.launches.size > 0 || state.removals.size > 0) return true;
+    if (!state || [state.launches, state.removals, state.plans].some(({ size }) => size > 0)) return true;
     return state.verdicts.values().some(({ verdict }) => verdict.verdict === "wait" && verdict.untilMs !== undefined);
   }
 

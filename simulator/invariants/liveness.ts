@@ -60,9 +60,10 @@ function nodeLeft(evidence: Evidence, node: Node, lastPodAtMs: number): string |
 
 function workflowLeft({ world }: Evidence, state: State | undefined): string | undefined {
   if (!state) return "Kerf is not running";
-  const [[launch], [removal]] = [state.launches.values(), state.removals.values()];
+  const [[launch], [removal], [plan]] = [state.launches.values(), state.removals.values(), state.plans.values()];
   if (launch) return `the launch of ${launch.claim} has not ended`;
   if (removal) return `the removal of ${removal.node ?? removal.instanceId} is still at its step ${removal.step}`;
+  if (plan) return `the plan ${plan.id} has not ended`;
   const claim = world.cluster.of("NodeClaim").all().find(isDeleting);
   return claim && `NodeClaim ${claim.metadata.name} is still being deleted`;
 }

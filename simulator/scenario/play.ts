@@ -21,7 +21,7 @@ const describe = (offerings: object): string => Object.values(offerings).join(" 
 
 /** Stages a scenario in a world, and plays its timeline there. */
 export class Player {
-  /** Steps that have yet to be played for the last time. */
+  /** Steps that have yet to be played for the last time, or to be undone. */
   stepsLeft: number;
   readonly #named = new Map<string, string[]>();
   #generated = 0;
@@ -116,22 +116,30 @@ export class Player {
       const { type, status, reason } = setCondition;
       world.setCondition(nodeName, { type, status, reason });
       const heal = () => world.cluster.nodes.get(nodeName) && world.setCondition(nodeName, { type, status: "True" });
-      if (setCondition.for) world.time.after(setCondition.for, heal);
+      if (setCondition.for) this.#undoAfter(setCondition.for, heal);
       return `${nodeName} reports ${type}=${status}${reason ? ` (${reason})` : ""}`;
     }
     if (impair) {
       world.setImpaired(instance.id, true);
-      if (impair.for) world.time.after(impair.for, () => world.setImpaired(instance.id, false));
+      if (impair.for) this.#undoAfter(impair.for, () => world.setImpaired(instance.id, false));
       return `${nodeName} fails EC2's system status check`;
     }
     if (killKubelet) {
       world.killKubelet(nodeName);
-      if (killKubelet.for) world.time.after(killKubelet.for, () => world.reviveKubelet(nodeName));
+      if (killKubelet.for) this.#undoAfter(killKubelet.for, () => world.reviveKubelet(nodeName));
       return `The kubelet of ${nodeName} died`;
     }
     if (terminate) world.terminate(instance.id);
     else world.reclaimSpot(instance.id);
     return terminate ? `Somebody terminated ${nodeName}` : `EC2 is reclaiming ${nodeName}`;
+  }
+
+  #undoAfter(delayMs: number, undo: () => void): void {
+    this.stepsLeft++;
+    this.world.time.after(delayMs, () => {
+      undo();
+      this.stepsLeft--;
+    });
   }
 
   #choose({ node, pool }: NodeChoice, suits: (instance: SimInstance) => boolean): SimInstance | undefined {

@@ -244,4 +244,9 @@ test("liveness: a taint or a workflow that is left", async () => {
   state.launches.set("a", { claim: "a" });
   busy.checker.finish(state);
   expect(busy.breach()).toBe("liveness: the launch of a has not ended");
+
+  const [planning, planned] = [await rogue(0, pool()), emptyState()];
+  planned.plans.set("7.0", { id: "7.0", pool: "default" });
+  planning.checker.finish(planned);
+  expect(planning.breach()).toBe("liveness: the plan 7.0 has not ended");
 });
