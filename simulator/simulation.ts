@@ -10,6 +10,7 @@ import type { Site, Witness } from "./faults/process.ts";
 import { scheduleFaults } from "./faults/schedule.ts";
 import { Weather } from "./faults/weather.ts";
 import { Checker } from "./invariants/checker.ts";
+import { openWorkflow } from "./invariants/liveness.ts";
 import { Meter } from "./meter.ts";
 import { Player } from "./scenario/play.ts";
 import type { Scenario } from "./scenario/scenario.ts";
@@ -116,7 +117,7 @@ export class Simulation {
   /** Whether Kerf is in the middle of something, or has named a time at which it will act. */
   #hasWorkAhead(): boolean {
     const { state } = this.deployment;
-    if (!state || [state.launches, state.removals, state.plans].some(({ size }) => size > 0)) return true;
+    if (!state || openWorkflow(state) !== undefined) return true;
     return state.verdicts.values().some(({ verdict }) => verdict.verdict === "wait" && verdict.untilMs !== undefined);
   }
 

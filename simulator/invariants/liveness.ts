@@ -58,14 +58,18 @@ function nodeLeft(evidence: Evidence, node: Node, lastPodAtMs: number): string |
   return mayGo && emptyMs > allowedMs + SLACK_MS ? `${name} has been empty for ${formatDuration(emptyMs)}` : undefined;
 }
 
-function workflowLeft({ world }: Evidence, state: State | undefined): string | undefined {
-  if (!state) return "Kerf is not running";
+/** Names a workflow that is under way. A run does not settle while there is one, and must not end with one. */
+export function openWorkflow(state: State): string | undefined {
   const [[launch], [removal], [plan]] = [state.launches.values(), state.removals.values(), state.plans.values()];
   if (launch) return `the launch of ${launch.claim} has not ended`;
   if (removal) return `the removal of ${removal.node ?? removal.instanceId} is still at its step ${removal.step}`;
-  if (plan) return `the plan ${plan.id} has not ended`;
+  return plan && `the plan ${plan.id} has not ended`;
+}
+
+function workflowLeft({ world }: Evidence, state: State | undefined): string | undefined {
+  if (!state) return "Kerf is not running";
   const claim = world.cluster.of("NodeClaim").all().find(isDeleting);
-  return claim && `NodeClaim ${claim.metadata.name} is still being deleted`;
+  return openWorkflow(state) ?? (claim && `NodeClaim ${claim.metadata.name} is still being deleted`);
 }
 
 /** What it returns names the first thing that is left undone. */
