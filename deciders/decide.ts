@@ -22,7 +22,7 @@ import { decideConsolidation } from "./consolidation/index.ts";
 import { poolStandings } from "./provisioning/pools.ts";
 import { abandonPlans, decidePlans } from "./repack/plans.ts";
 import { decideRotation } from "./rotation/index.ts";
-import { decideDrainStarts } from "./repair-steps.ts";
+import { decideDrainStarts } from "./drain-timing.ts";
 import { decideRepairs } from "./repair.ts";
 import { decideReports } from "./reporting.ts";
 import { foreignness, invalid, listedByMs, liveKarpenter, staleness, type HoldOf } from "./view.ts";

@@ -8,7 +8,7 @@ import { isForced } from "../schemas/reasons/repack.ts";
 import { MINUTE, SECOND, wholeSeconds } from "../schemas/values/time.ts";
 import type { Pass } from "./pass.ts";
 import { isActive, podProtection, ridesOut, samplePods, tierOf } from "./pods.ts";
-import { forcedDeadlineOf } from "./repair-steps.ts";
+import { forcedDeadlineOf } from "./drain-timing.ts";
 import { hardestFirst } from "./repack/room.ts";
 
 /** How long a forced drain still asks, before it deletes. */

@@ -9,10 +9,11 @@ import { hasTaint } from "../schemas/values/taints.ts";
 import { MINUTE, SECOND } from "../schemas/values/time.ts";
 import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
 import { attachedVolumes, drain, drainDeadlineOf, podsToEvict } from "./drain.ts";
+import { holdBeforeDrain, isStillStopping } from "./drain-timing.ts";
 import type { Pass } from "./pass.ts";
 import { occupantsOf, samplePods } from "./pods.ts";
 import { forceShutdown, releaseStranded } from "./repair-release.ts";
-import { holdBeforeDrain, isDead, isStillStopping } from "./repair-steps.ts";
+import { isDead } from "./repair-steps.ts";
 import { unreadablePart } from "./view.ts";
 
 /** Time for a pod that the scheduler chose this node for, just before the taint, to be bound and seen. */

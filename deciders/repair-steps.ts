@@ -1,22 +1,8 @@
-/** Where the removal of a sick or interrupted node differs from any other, up to its termination. */
+/** Where the removal of a sick node differs from any other, up to its termination. */
 import { isTerminated, type Machine } from "../projections/machines.ts";
 import { actionKey } from "../schemas/commands/index.ts";
-import { keyOf } from "../schemas/objects/common.ts";
-import { isFinished, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
-import type { Hold } from "../schemas/reasons/holds.ts";
-import type { Removal } from "../schemas/removal.ts";
-import { MINUTE, SECOND } from "../schemas/values/time.ts";
-import type { Reason } from "../schemas/verdicts.ts";
 import type { Pass } from "./pass.ts";
-import { samplePods } from "./pods.ts";
 import { dueAtMs, sicknessOf } from "./repair-clock.ts";
-
-const LONGEST_WAIT_FOR_ROOM_MS = 10 * MINUTE;
-/** PDBs pace a repair's drain for this long, less each pod's grace period. */
-const REPAIR_DRAIN_MS = 2 * MINUTE;
-/** Time for the kubelet to kill, and report, what was deleted at the deadline. */
-const LAST_PODS_MS = MINUTE;
-const BEFORE_THE_END_MS = 10 * SECOND;
 
 export const isStopped = ({ instance }: Machine): boolean =>
   instance?.state === "stopping" || instance?.state === "stopped";
@@ -30,66 +16,14 @@ export function isTerminationSent({ state }: Pass, machine: Machine): boolean {
   return isTerminated(machine) || removal?.terminate !== undefined || (request !== undefined && !request.outcome);
 }
 
-/** Whether its pods will go whatever protects them. */
-export const shieldsNothing = (reason: Reason | undefined): boolean =>
-  reason?.kind === "Unhealthy" ||
-  (reason?.kind === "Interrupted" && (reason.endsAtMs !== undefined || reason.cause === "StateChange"));
-
 /** Whether no drain can work. A kubelet that reports `Ready=False` lives; Kubernetes says Unknown of a silent one. */
 export function isDead(machine: Machine): boolean {
   const isSilent = (machine.node?.conditions.Ready?.status ?? "Unknown") === "Unknown";
   return isStopped(machine) || (isSilent && machine.removal?.reason.kind === "Unhealthy");
 }
 
-/** The drain deadline that a repair or EC2 sets. */
-export function forcedDeadlineOf({ removal }: Machine): number | undefined {
-  if (!removal) return undefined;
-  const { reason, drainFromMs } = removal;
-  if (reason.kind === "Unhealthy" && drainFromMs !== undefined) return drainFromMs + REPAIR_DRAIN_MS;
-  return reason.kind === "Interrupted" && reason.endsAtMs !== undefined
-    ? reason.endsAtMs - BEFORE_THE_END_MS
-    : undefined;
-}
-
-const servingPods = ({ pods }: Machine): Pod[] =>
-  pods.filter((pod) => isWorkload(pod) && pod.status.ready && !isFinished(pod));
-
-const awaitsRoom = ({ reason, drainFromMs }: Removal): boolean =>
-  drainFromMs === undefined &&
-  (reason.kind === "Unhealthy" || (reason.kind === "Interrupted" && reason.endsAtMs === undefined));
-
-function isRecovering(pass: Pass, machine: Machine): boolean {
+export function isRecovering(pass: Pass, machine: Machine): boolean {
   if (machine.removal?.reason.kind !== "Unhealthy" || machine.node?.repair === "now") return false;
   const sickness = sicknessOf(pass.state, machine);
   return !sickness || !pass.reached(dueAtMs(sickness));
-}
-
-/** What must come before the first eviction. */
-export function holdBeforeDrain(pass: Pass, machine: Machine, removal: Removal): Hold | undefined {
-  if (!awaitsRoom(removal)) return undefined;
-  if (isRecovering(pass, machine)) return { kind: "Recovering" };
-  const untilMs = removal.startedAtMs + LONGEST_WAIT_FOR_ROOM_MS;
-  return { kind: "AwaitingRoom", pods: samplePods(servingPods(machine)), untilMs };
-}
-
-/** Past a repair's deadline, pods that still serve get a little longer to be stopped by their kubelet. */
-export function isStillStopping(pass: Pass, machine: Machine, leaving: readonly Pod[]): boolean {
-  const deadlineMs = machine.removal?.reason.kind === "Unhealthy" ? forcedDeadlineOf(machine) : undefined;
-  return (
-    deadlineMs !== undefined && leaving.some(({ status }) => status.ready) && !pass.reached(deadlineMs + LAST_PODS_MS)
-  );
-}
-
-/** Runs after provisioning, which knows whether the pods that still serve have somewhere to go. */
-export function decideDrainStarts(pass: Pass): void {
-  for (const machine of pass.machines) {
-    const { removal, subject } = machine;
-    const hold = removal && pass.verdictOn(subject)?.progress?.hold;
-    if (!removal || hold?.kind !== "AwaitingRoom") continue;
-    const lacksRoom = servingPods(machine).some(
-      (pod) => !isTerminating(pod) && (!pass.hasPlannedAll || pass.withoutRoom.has(keyOf(pod))),
-    );
-    if (!lacksRoom || pass.reached(hold.untilMs))
-      pass.commands.push({ type: "BeginDrain", instanceId: removal.instanceId });
-  }
 }

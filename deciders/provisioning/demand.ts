@@ -7,7 +7,7 @@ import { isForced } from "../../schemas/reasons/repack.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
 import { podProtection } from "../pods.ts";
-import { shieldsNothing } from "../repair-steps.ts";
+import { shieldsNothing } from "../drain-timing.ts";
 import { isRepack } from "../repack/blockers.ts";
 
 const LAUNCHES_THAT_MAY_FAIL = 3;

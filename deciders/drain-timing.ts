@@ -1,0 +1,70 @@
+/** When the drain of a sick or interrupted node begins, and by when it must end. */
+import type { Machine } from "../projections/machines.ts";
+import { keyOf } from "../schemas/objects/common.ts";
+import { isFinished, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
+import type { Hold } from "../schemas/reasons/holds.ts";
+import type { Removal } from "../schemas/removal.ts";
+import { MINUTE, SECOND } from "../schemas/values/time.ts";
+import type { Reason } from "../schemas/verdicts.ts";
+import type { Pass } from "./pass.ts";
+import { samplePods } from "./pods.ts";
+import { isRecovering } from "./repair-steps.ts";
+
+const LONGEST_WAIT_FOR_ROOM_MS = 10 * MINUTE;
+/** PDBs pace a repair's drain for this long, less each pod's grace period. */
+const REPAIR_DRAIN_MS = 2 * MINUTE;
+/** Time for the kubelet to kill, and report, what was deleted at the deadline. */
+const LAST_PODS_MS = MINUTE;
+const BEFORE_THE_END_MS = 10 * SECOND;
+
+/** Whether its pods will go whatever protects them. */
+export const shieldsNothing = (reason: Reason | undefined): boolean =>
+  reason?.kind === "Unhealthy" ||
+  (reason?.kind === "Interrupted" && (reason.endsAtMs !== undefined || reason.cause === "StateChange"));
+
+/** The drain deadline that a repair or EC2 sets. */
+export function forcedDeadlineOf({ removal }: Machine): number | undefined {
+  if (!removal) return undefined;
+  const { reason, drainFromMs } = removal;
+  if (reason.kind === "Unhealthy" && drainFromMs !== undefined) return drainFromMs + REPAIR_DRAIN_MS;
+  return reason.kind === "Interrupted" && reason.endsAtMs !== undefined
+    ? reason.endsAtMs - BEFORE_THE_END_MS
+    : undefined;
+}
+
+const servingPods = ({ pods }: Machine): Pod[] =>
+  pods.filter((pod) => isWorkload(pod) && pod.status.ready && !isFinished(pod));
+
+const awaitsRoom = ({ reason, drainFromMs }: Removal): boolean =>
+  drainFromMs === undefined &&
+  (reason.kind === "Unhealthy" || (reason.kind === "Interrupted" && reason.endsAtMs === undefined));
+
+/** What must come before the first eviction. */
+export function holdBeforeDrain(pass: Pass, machine: Machine, removal: Removal): Hold | undefined {
+  if (!awaitsRoom(removal)) return undefined;
+  if (isRecovering(pass, machine)) return { kind: "Recovering" };
+  const untilMs = removal.startedAtMs + LONGEST_WAIT_FOR_ROOM_MS;
+  return { kind: "AwaitingRoom", pods: samplePods(servingPods(machine)), untilMs };
+}
+
+/** Past a repair's deadline, pods that still serve get a little longer to be stopped by their kubelet. */
+export function isStillStopping(pass: Pass, machine: Machine, leaving: readonly Pod[]): boolean {
+  const deadlineMs = machine.removal?.reason.kind === "Unhealthy" ? forcedDeadlineOf(machine) : undefined;
+  return (
+    deadlineMs !== undefined && leaving.some(({ status }) => status.ready) && !pass.reached(deadlineMs + LAST_PODS_MS)
+  );
+}
+
+/** Runs after provisioning, which knows whether the pods that still serve have somewhere to go. */
+export function decideDrainStarts(pass: Pass): void {
+  for (const machine of pass.machines) {
+    const { removal, subject } = machine;
+    const hold = removal && pass.verdictOn(subject)?.progress?.hold;
+    if (!removal || hold?.kind !== "AwaitingRoom") continue;
+    const lacksRoom = servingPods(machine).some(
+      (pod) => !isTerminating(pod) && (!pass.hasPlannedAll || pass.withoutRoom.has(keyOf(pod))),
+    );
+    if (!lacksRoom || pass.reached(hold.untilMs))
+      pass.commands.push({ type: "BeginDrain", instanceId: removal.instanceId });
+  }
+}
