@@ -1,6 +1,7 @@
 import type { State } from "../../projections/state.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isFinished, type Pod } from "../../schemas/objects/pod.ts";
+import { sameValue } from "../../schemas/values/canonical.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { isOnDrainingNode, isWanted } from "./gauge.ts";
 
@@ -34,13 +35,13 @@ interface Vacancy {
 
 const ownerKeyOf = ({ namespace, owner }: Pod) => owner && `${owner.kind}/${namespace}/${owner.name}`;
 
-/** The state shares shapes between like pods. A StatefulSet's replacement has the old name and labels too. */
+/** A StatefulSet's replacement has the old name and labels too. */
 const replaces = (pod: Pod, old: Pod): boolean =>
-  pod.shape === old.shape &&
-  (pod.owner?.kind !== "StatefulSet" || (pod.name === old.name && pod.labels === old.labels));
+  sameValue(pod.shape, old.shape) &&
+  (pod.owner?.kind !== "StatefulSet" || (pod.name === old.name && sameValue(pod.labels, old.labels)));
 
 const isEdited = (before: Pod, after: Pod): boolean =>
-  before.labels !== after.labels ||
+  !sameValue(before.labels, after.labels) ||
   before.doNotDisrupt !== after.doNotDisrupt ||
   before.resetsClock !== after.resetsClock;
 

@@ -1,5 +1,6 @@
 import type { Machine } from "../../projections/machines.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
+import { sameValue } from "../../schemas/values/canonical.ts";
 import type { Pass } from "../pass.ts";
 import { tierOf } from "../pods.ts";
 import type { Host } from "../scheduling/host.ts";
@@ -95,7 +96,7 @@ export class Lookahead {
   }
 }
 
-const isAlike = (a: Pod, b: Pod): boolean => a.shape === b.shape && workloadOf(a) === workloadOf(b);
+const isAlike = (a: Pod, b: Pod): boolean => sameValue(a.shape, b.shape) && workloadOf(a) === workloadOf(b);
 
 function leavingInOrder({ state, leaving }: Pass): Machine[] {
   const byInstance = new Map(Array.from(leaving, (machine) => [machine.instanceId, machine]));

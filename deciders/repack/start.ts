@@ -3,7 +3,7 @@ import type { Machine } from "../../projections/machines.ts";
 import { isManaging } from "../../projections/state.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
-import type { PodShape } from "../../schemas/objects/pod.ts";
+import { shapeKeyOf } from "../../schemas/objects/shared-pod.ts";
 import { sampleOf } from "../../schemas/reasons/holds.ts";
 import type { RepackReason } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
@@ -35,12 +35,12 @@ export function digestOfProposal({ machines, launches, pods }: Proposal): string
 /** The first of these nodes that a plan takes on: about twenty waves of the budget, and what one pass can work out. */
 export function windowOf(machines: readonly Machine[], allowed: number): Machine[] {
   const window = machines.slice(0, Math.max(Math.min(20 * allowed, 200), 20));
-  const shapes = new Set<PodShape>();
+  const shapes = new Set<string>();
   let pods = 0;
   const end = window.findIndex((machine, index) => {
     const own = movableOn(machine);
     pods += own.length;
-    for (const { shape } of own) shapes.add(shape);
+    for (const { shape } of own) shapes.add(shapeKeyOf(shape));
     return index >= WINDOW.fewestNodes && (pods > WINDOW.pods || shapes.size > WINDOW.shapes);
   });
   return end < 0 ? window : window.slice(0, end);

@@ -1,6 +1,8 @@
 import type { Labels } from "../values/scalars.ts";
 import { Sharer } from "../values/sharing.ts";
 import type { Pod, PodShape } from "./pod.ts";
+import { once } from "../memo.ts";
+import { canonicalJson } from "../values/canonical.ts";
 
 const REMEMBERED_CHARACTERS = 8_000_000;
 
@@ -14,3 +16,6 @@ export function withSharedParts(pod: Pod): Pod {
   const labels = labelSets.share(pod.labels, family);
   return shape === pod.shape && labels === pod.labels ? pod : { ...pod, shape, labels };
 }
+
+/** Equal for equal shapes. Sharing only saves memory: equal shapes may be two objects, so never compare them by identity. */
+export const shapeKeyOf = once((shape: PodShape): string => canonicalJson(shape));

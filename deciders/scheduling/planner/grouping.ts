@@ -1,6 +1,6 @@
 import { memo } from "../../../schemas/memo.ts";
-import type { Pod, PodShape } from "../../../schemas/objects/pod.ts";
-import { canonicalJson } from "../../../schemas/values/canonical.ts";
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import { shapeKeyOf } from "../../../schemas/objects/shared-pod.ts";
 import { own, type Labels } from "../../../schemas/values/scalars.ts";
 import { daemonPodsOf } from "../daemons.ts";
 import { bestLanes, cellsOf } from "./cells.ts";
@@ -8,8 +8,6 @@ import { Group } from "./group.ts";
 import { podRulesOf } from "./relations.ts";
 import { hardened } from "./relaxation.ts";
 import type { Work } from "./types.ts";
-
-const shapeKeys = new WeakMap<PodShape, string>();
 
 /**
  * Gives pods that are alike the same text. Only labels that some rule selects on count, so that the pods of a
@@ -22,7 +20,7 @@ export function likenessOf({ state, placement }: Work, pods: readonly Pod[]): (p
   const labelKeys = new Map<Labels, string>();
   const shapeIds = new Map<string, number>();
   return (pod) => {
-    const shape = memo(shapeKeys, pod.shape, () => canonicalJson(pod.shape));
+    const shape = shapeKeyOf(pod.shape);
     const labels = memo(labelKeys, pod.labels, () => JSON.stringify([...selected].map((key) => own(pod.labels, key))));
     const volumes = placement
       .volumeNeedsOf(pod)
