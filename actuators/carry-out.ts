@@ -8,6 +8,7 @@ import { markDrift, stampClaim } from "./drift.ts";
 import { deleteObject, setFinalizer } from "./objects.ts";
 import { deletePod, evictPod, markNode, terminateInstance } from "./removal.ts";
 import {
+  bindPod,
   createClaim,
   initializeNode,
   nominatePods,
@@ -63,6 +64,8 @@ function actuate(action: Action, clients: ActuatorClients): Promise<Result> {
       return recordLaunch(action, clients);
     case "RegisterNode":
       return registerNode(action, clients);
+    case "BindPod":
+      return bindPod(action, clients);
     case "NominatePods":
       return nominatePods(action, clients);
     case "OpenNode":

@@ -153,6 +153,17 @@ export async function nominatePods(
   return DONE;
 }
 
+export async function bindPod({ pod, node }: CommandOf<"BindPod">, { kube }: ActuatorClients): Promise<Result> {
+  try {
+    await kube.bind(pod, node);
+    return DONE;
+  } catch (error) {
+    // The pod is gone, or the scheduler has found it a node.
+    if (hasCode(error, "NotFound") || hasCode(error, "Conflict")) return GONE;
+    throw error;
+  }
+}
+
 export async function openNode(command: CommandOf<"OpenNode">, clients: ActuatorClients): Promise<Result> {
   await nominatePods(command, clients);
   return modify(clients.kube, { kind: "Node", ...command.node }, ({ spec }) => ({

@@ -132,6 +132,15 @@ function kubeClient(http: KubeHttp, { callMs, listMs, watchMs, silenceMs }: type
         deleteOptions: { preconditions: { uid } },
       });
     },
+
+    async bind({ namespace, name, uid }, nodeName) {
+      await call("POST", `${objectPath({ kind: "Pod", namespace, name })}/binding`, {
+        apiVersion: "v1",
+        kind: "Binding",
+        metadata: { namespace, name, uid },
+        target: { kind: "Node", name: nodeName },
+      });
+    },
   };
 }
 

@@ -45,6 +45,8 @@ export interface KubeClient {
   patch(ref: Ref, patch: object, subresource?: "status"): Promise<unknown>;
   delete(ref: Ref, options: { uid: string; gracePeriodSeconds?: number }): Promise<void>;
   evict(pod: { namespace: string; name: string; uid: string }): Promise<void>;
+  /** Fails with `Conflict` if the pod has a node already. */
+  bind(pod: { namespace: string; name: string; uid: string }, nodeName: string): Promise<void>;
 }
 
 export async function* pagesOf(kube: KubeClient, kind: KubeKind, fieldSelector?: string): AsyncGenerator<unknown[]> {

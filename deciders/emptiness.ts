@@ -1,3 +1,4 @@
+import { isPrepaid } from "../projections/cost.ts";
 import { initializedAtMs } from "../projections/machines.ts";
 import type { State } from "../projections/state.ts";
 import type { PodClock } from "../schemas/clock.ts";
@@ -70,6 +71,7 @@ export const judgeEmptiness = remembered((pass, machine): Verdict => {
   if (protection) return protection.untilMs === undefined ? keep(protection) : wait(protection, protection.untilMs);
   if (occupants.length > 0) return judgeOccupied(state, pool, occupants);
 
+  if (isPrepaid(machine)) return keep({ kind: "Prepaid" });
   const { after, setting } = allowanceOf(state, pool, clock?.used ?? false);
   if (after === "Never") return keep({ kind: "Policy", pool: pool.name, setting, pods: samplePods([]) });
   const paused = pauseOf(state, pool, "emptiness");

@@ -41,6 +41,7 @@ const POD_SPEC = {
     "overhead",
   ),
   restartPolicy: true,
+  schedulerName: true,
   containers: container,
   initContainers: container,
   resourceClaims: whole("name"),

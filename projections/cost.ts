@@ -35,6 +35,10 @@ export function offeringOf({ labels, claim, instance }: Machine): Offering | und
   return { instanceType, zone: label(LABEL.zone) ?? instance?.zone ?? "", capacityType };
 }
 
+/** Whether it runs in a capacity reservation, as Karpenter labels one. */
+export const isPrepaid = ({ labels, claim }: Machine): boolean =>
+  (labels[LABEL.capacityType] ?? claim?.labels[LABEL.capacityType]) === "reserved";
+
 /** What a machine costs an hour, in millionths of a dollar. Undefined where no price is known. */
 export function priceOf(state: State, machine: Machine): number | undefined {
   const offering = offeringOf(machine);

@@ -88,6 +88,7 @@ export function culpritOf(state: State, machine: Machine, given: Verdict): Culpr
     case "DoNotDisrupt":
       return of(cause.kind, cause.pod === undefined ? `Nodes of ${pool}` : ofPod(cause.pod));
     case "PodStays":
+    case "NotRestartable":
       return of(cause.kind, ofPod(cause.pod));
     case "Paused":
       return of(cause.kind, `${pool} ${ANNOTATION.pause}`);

@@ -19,6 +19,7 @@ export function guardWrites(clients: ActuatorClients, check: () => void): Actuat
       patch: guarded(kube.patch.bind(kube)),
       delete: guarded(kube.delete.bind(kube)),
       evict: guarded(kube.evict.bind(kube)),
+      bind: guarded(kube.bind.bind(kube)),
     },
     ec2: {
       instancesTagged: ec2.instancesTagged.bind(ec2),

@@ -37,6 +37,7 @@ export function permissionsOf(mode: Mode, leaseNamespace: string): Permission[] 
     ...may("get patch delete", "Node"),
     ...may("get delete", "Pod"),
     ...may("create", "Pod", { subresource: "eviction" }),
+    ...may("create", "Pod", { subresource: "binding" }),
     ...may("get create patch delete", "NodeClaim"),
     ...may("get", "NodePool"),
     ...may("get patch", "EC2NodeClass"),

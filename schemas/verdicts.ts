@@ -53,6 +53,7 @@ function blockerOf(reason: Reason | Hold): string {
       return reason.cause;
     case "PodsDoNotFit":
     case "PodStays":
+    case "NotRestartable":
       return reason.pod;
     case "Budget":
       return `${reason.pool} ${reason.index}`;

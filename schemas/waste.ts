@@ -18,6 +18,7 @@ export const BlockerKind = z.enum([
   "PodDisruptionBudget",
   "DoNotDisrupt",
   "PodStays",
+  "NotRestartable",
   "Policy",
   "Paused",
   "Invalid",

@@ -43,6 +43,7 @@ const BLOCKS = [
   "DoNotDisrupt",
   "Budget",
   "PodStays",
+  "NotRestartable",
   "Freeze",
   "RolloutHalted",
   "AwaitingHub",

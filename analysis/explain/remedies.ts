@@ -16,6 +16,12 @@ function remediesOf(reason: Reason | Hold): string[] {
       return findingRemedies(reason);
     case "PodStays":
       return [`Narrow the tolerations of ${reason.pod}, so that it does not tolerate ${DISRUPTED_TAINT.key}.`];
+    case "NotRestartable":
+      return [
+        `Let ${reason.pod} end. Or, if it can safely be evicted, annotate it with ${ANNOTATION.restartable}: "true".`,
+      ];
+    case "Prepaid":
+      return ["If the reservation has ended, or is needed elsewhere, delete the Node."];
     case "AwaitingReplacement":
       return reason.claims
         .slice(0, 1)

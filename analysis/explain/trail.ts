@@ -40,6 +40,7 @@ const TOPICS: Partial<Record<Command["type"], Topic>> = {
   CreateClaim: "routine",
   RegisterNode: "routine",
   NominatePods: "routine",
+  BindPod: "routine",
   OpenNode: "routine",
   InitializeNode: "routine",
 };

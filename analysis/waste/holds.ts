@@ -12,6 +12,8 @@ import { isReady } from "../../schemas/objects/node.ts";
 import { isTerminating } from "../../schemas/objects/pod.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
 import type { BlockerKind } from "../../schemas/waste.ts";
+import { lossOf } from "../../deciders/repack/restartable.ts";
+import { isPrepaid } from "../../projections/cost.ts";
 
 /** The order in which a trial lifts them: what needs no change first, and what protects a pod last. */
 const RANKS: Record<BlockerKind, number> = {
@@ -27,6 +29,7 @@ const RANKS: Record<BlockerKind, number> = {
   Policy: 4,
   Paused: 4,
   PodStays: 5,
+  NotRestartable: 5,
   DoNotDisrupt: 5,
   PodDisruptionBudget: 5,
   Invalid: 6,
@@ -63,6 +66,7 @@ function holdsOnPods(pass: Pass, gate: BudgetGate, machine: Machine): Verdict[] 
   return [
     blockerOf(pass, machine, { kind: "Underutilized" }),
     ...protections.map((hold) => (hold.untilMs === undefined ? keep(hold) : wait(hold, hold.untilMs))),
+    ...machine.pods.flatMap((pod) => lossOf(pod) ?? []).map((hold) => keep(hold)),
     ...pdbs.map((hold) => keep(hold)),
     isRepacked ? consolidationWait(pass, machine) : policy("consolidationPolicy"),
     pool.consolidateAfter === "Never" ? policy("consolidateAfter") : undefined,
@@ -74,7 +78,7 @@ function holdsOnPods(pass: Pass, gate: BudgetGate, machine: Machine): Verdict[] 
 export const isUnmanaged = ({ state }: Pass, machine: Machine): boolean =>
   (foreignness(machine) ?? (machine.node && reasonToLeaveAlone(state, machine)))?.kind === "NotManaged";
 
-/** Undefined for a machine that is starting, is empty and awaited by pods, or is not Kerf's to touch. */
+/** Undefined for a machine that is starting, is empty and awaited by pods, is prepaid, or is not Kerf's to touch. */
 export function suspectOf(pass: Pass, gate: BudgetGate, machine: Machine, verdict: Verdict): Suspect | undefined {
   const { state } = pass;
   const holdOf = (each: Verdict): Hold[] => {
@@ -89,12 +93,14 @@ export function suspectOf(pass: Pass, gate: BudgetGate, machine: Machine, verdic
     return first && { machine, hold: first, others: [], rank: RANKS[first.culprit.kind], isWhole: true };
 
   const isUp = machine.node && isReady(machine.node) && initializedAtMs(state, machine) !== undefined;
-  if (!isUp || !machine.pool || isUnmanaged(pass, machine)) return undefined;
+  if (!isUp || !machine.pool || isPrepaid(machine) || isUnmanaged(pass, machine)) return undefined;
   // A node that must go anyway is held by what protects its pods, and by nothing that only stops a repack.
   const isGoing = first?.culprit.kind === "Leaving" || verdict.due !== undefined;
   const found = holdsOnPods(pass, gate, machine)
     .flatMap(holdOf)
-    .filter(({ culprit }) => RANKS[culprit.kind] >= (isGoing ? RANKS.PodStays : 1));
+    .filter(({ culprit }) => RANKS[culprit.kind] >= (isGoing ? RANKS.PodStays : 1))
+    // Jobs that keep resetting the clock end soon enough, so it is their coming that holds the node.
+    .filter(({ culprit }) => culprit.kind !== "NotRestartable" || !(isGoing || culprit.name === first?.culprit.name));
   const holds = [...(first ? [first] : []), ...found]
     .filter((hold, at, all) => all.findIndex(({ culprit }) => culpritKey(culprit) === culpritKey(hold.culprit)) === at)
     .sort((a, b) => RANKS[b.culprit.kind] - RANKS[a.culprit.kind]);

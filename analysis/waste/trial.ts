@@ -77,7 +77,7 @@ class Trial {
     );
     const window = [...byMachine.keys()];
     const widensSpot = window.some((machine) => offeringOf(machine)?.capacityType === "spot");
-    const proposer = new Proposer(pass, this.#room, this.#standings, { widensSpot });
+    const proposer = new Proposer(pass, this.#room, this.#standings, { widensSpot, savingIn: pool });
     const whole = (machines: readonly Machine[]) => {
       const proposed = proposer.propose(machines);
       const hoped = isRefusal(proposed) ? proposed : vet(pass, pool, proposed);

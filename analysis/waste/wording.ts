@@ -30,6 +30,7 @@ const TITLES: Record<BlockerKind, (name: string) => string> = {
   PodDisruptionBudget: (name) => name,
   DoNotDisrupt: (name) => `do-not-disrupt on ${name}`,
   PodStays: (name) => `Tolerations of ${name}`,
+  NotRestartable: (name) => `${name}, which cannot be restarted`,
   Invalid: (name) => `${name}, which cannot be read`,
 };
 export const titleOf = ({ kind, name }: Culprit): string => TITLES[kind](name);
@@ -131,6 +132,13 @@ export function explanationOf(state: State, group: Group): { why: string; fixes:
       return {
         why: example,
         fixes: [`Narrow the tolerations of ${culprit.name}, so that its pods do not tolerate ${DISRUPTED_TAINT.key}.`],
+      };
+    case "NotRestartable":
+      return {
+        why: example,
+        fixes: [
+          `If it can safely start again, annotate the pods of ${culprit.name} with ${ANNOTATION.restartable}: "true".`,
+        ],
       };
     default:
   }

@@ -43,6 +43,7 @@ const replaces = (pod: Pod, old: Pod): boolean =>
 const isEdited = (before: Pod, after: Pod): boolean =>
   !sameValue(before.labels, after.labels) ||
   before.doNotDisrupt !== after.doNotDisrupt ||
+  before.restartable !== after.restartable ||
   before.resetsClock !== after.resetsClock;
 
 /** Tells demand from disruption: a pod that takes the place of a deleted one of its owner's is no new need. */

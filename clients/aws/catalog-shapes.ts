@@ -39,7 +39,7 @@ function gpuOf({ GpuInfo }: InstanceTypeInfo) {
     gpu && {
       name: asLabel(gpu.Name),
       manufacturer: asLabel(gpu.Manufacturer),
-      // A slice of a GPU counts as none, though the node sees one.
+      // EC2 counts a slice of a GPU as none, but the node reports one.
       count: gpu.Count || (gpu.LogicalGpuCount ?? 0),
       memoryMi: gpu.MemoryInfo?.SizeInMiB ?? 0,
     }

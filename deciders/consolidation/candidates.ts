@@ -30,7 +30,10 @@ const hasPrice = remembered(({ state }, machine) => priceOf(state, machine) !== 
 export function exclusionOf(pass: Pass, machine: Machine): Verdict | undefined {
   const { node, claim, instanceId } = machine;
   const expected = pass.expectedPods.get(claim?.name ?? "");
-  const held = blockerOf(pass, machine, { kind: "Underutilized" }) ?? consolidationWait(pass, machine);
+  const blocker = blockerOf(pass, machine, { kind: "Underutilized" });
+  const clock = consolidationWait(pass, machine);
+  // Short Jobs come and go while the clock runs, and would rewrite the verdict each time.
+  const held = blocker?.reason.kind === "NotRestartable" ? (clock ?? blocker) : (blocker ?? clock);
   if (held) return held;
   if (expected) return wait({ kind: "Nominated", pods: samplePods(expected) });
   if (!hasPrice(pass, machine)) return keep({ kind: "NoCheaperOption", cause: "NoPrice", priceMicros: 0 });

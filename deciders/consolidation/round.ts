@@ -45,7 +45,7 @@ export function searchPool(
     .map(({ machine }) => machine);
   const left = ranked.filter(({ subject }) => (state.examined.get(subject.name)?.seq ?? 0) <= roundSeq);
   const widensSpot = all.some((machine) => offeringOf(machine)?.capacityType === "spot");
-  const proposer = new Proposer(pass, room, standings, { widensSpot });
+  const proposer = new Proposer(pass, room, standings, { widensSpot, savingIn: pool });
   const search = new Search(pass, pool, proposer);
   const findings: SearchNote["findings"] = [];
   let found = advice !== undefined && startPlan(pass, gate, pool, advice);

@@ -15,7 +15,7 @@ export function spareAmong(proposer: Proposer, machines: readonly Machine[]): Ma
   const spare: Machine[] = [];
   ground.placement.trial(() => {
     for (let first; (first = undecided[0]);) {
-      const isStuck = landing.moveAll(movesFrom(first, proposer.hostOf(first))) !== undefined;
+      const isStuck = landing.moveAll(movesFrom(first, proposer.hostOf(first), true)) !== undefined;
       const lender = isStuck ? proposer.hostOf(undecided.pop() ?? first) : undefined;
       if (lender && !lender.closed) open.push(lender);
       if (!isStuck) spare.push(...undecided.splice(0, 1));

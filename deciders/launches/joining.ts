@@ -39,7 +39,7 @@ export function joinNode(pass: Pass, node: Node | undefined, claim: NodeClaim): 
   const lack = node.labels[LABEL.initialized] === "true" ? undefined : lackOf(node, claim);
   if (hasTaint(node.taints, RESERVED_TAINT)) {
     const steering = steeringOf(pass, node, claim);
-    return awaiting(pass, lack ?? "its initialization", steering ? [steering, ...registered] : registered);
+    return awaiting(pass, lack ?? "its initialization", [...steering, ...registered]);
   }
   if (lack !== undefined) return awaiting(pass, lack, registered);
 

@@ -9,6 +9,8 @@ import { SECOND } from "../../schemas/values/time.ts";
 import { RESERVED_TAINT } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
 import { lackOf, NOT_READY_TAINT } from "./startup.ts";
+import { workloadOf } from "../scheduling/spread-wish.ts";
+import { firstBindingsOn, wishesOn } from "./first-pods.ts";
 
 /**
  * Left alone, kube-scheduler fills the first node to come up with whichever pods are first in its queue, and the rest no
@@ -35,15 +37,18 @@ export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): 
 }
 
 /** Pods meant for nodes that are still closed crowd onto one that opens ahead of them, which upsets a tight packing. */
-function isAheadOfWave({ state }: Pass, claim: NodeClaim): boolean {
+function isAheadOfWave(pass: Pass, claim: NodeClaim): boolean {
+  const { state } = pass;
   const ownAtMs = state.launches.get(claim.name)?.startedAtMs ?? Infinity;
-  const wave = state.launches
-    .values()
-    .filter(({ startedAtMs, cancelled }) => !cancelled && Math.abs(startedAtMs - ownAtMs) <= ONE_WAVE_MS);
-  return wave.some((launch) => {
-    const other = state.claims.get(launch.claim);
+  const spreading = new Set(wishesOn(pass, claim.name).map(({ pod }) => workloadOf(pod)));
+  const sharesSpread = (other: string) =>
+    spreading.size > 0 && wishesOn(pass, other).some(({ pod }) => spreading.has(workloadOf(pod)));
+  return state.launches.values().some(({ claim: name, startedAtMs, cancelled }) => {
+    if (name === claim.name || cancelled || (Math.abs(startedAtMs - ownAtMs) > ONE_WAVE_MS && !sharesSpread(name)))
+      return false;
+    const other = state.claims.get(name);
     const node = state.nodes.get(other?.nodeName ?? "");
-    return launch.claim !== claim.name && (!other || !node || lackOf(node, other) !== undefined);
+    return !other || !node || lackOf(node, other) !== undefined || firstBindingsOn(pass, node, name).length > 0;
   });
 }
 
@@ -64,16 +69,18 @@ export function keepNominated(pass: Pass, { node, claim }: Machine): void {
   if (pods.length > 0) pass.want({ type: "NominatePods", node: refOf(node), pods });
 }
 
-/** What a reserved node needs next: its pods nominated while it waits, and to be opened once it is time. */
-export function steeringOf(pass: Pass, node: Node, claim: NodeClaim): Action | undefined {
+/** What a reserved node needs next: its pods nominated while it waits, its first pods bound, and to be opened once it is time. */
+export function steeringOf(pass: Pass, node: Node, claim: NodeClaim): Action[] {
   const readyAtMs = isReady(node) ? node.conditions.Ready?.sinceMs : undefined;
   const dueAfter = (ms: number) =>
     Math.min((readyAtMs ?? Infinity) + ms, (node.createdAtMs ?? 0) + RESERVED_AT_MOST_MS);
+  const isLacking = lackOf(node, claim) !== undefined;
+  const bindings = isLacking ? [] : firstBindingsOn(pass, node, claim.name);
   const isWaiting =
-    (lackOf(node, claim) !== undefined && !pass.reached(dueAfter(RESERVED_WHILE_READY_MS))) ||
-    (isAheadOfWave(pass, claim) && !pass.reached(dueAfter(RESERVED_FOR_WAVE_MS)));
+    (isLacking && !pass.reached(dueAfter(RESERVED_WHILE_READY_MS))) ||
+    ((bindings.length > 0 || isAheadOfWave(pass, claim)) && !pass.reached(dueAfter(RESERVED_FOR_WAVE_MS)));
   const pods = unnominatedFor(pass, node, claim);
-  if (!isWaiting) return { type: "OpenNode", node: refOf(node), pods };
+  if (!isWaiting) return [{ type: "OpenNode", node: refOf(node), pods }];
   // Early, because a scheduler that sees a node open before it sees the nominations gives their room away.
-  return pods.length > 0 ? { type: "NominatePods", node: refOf(node), pods } : undefined;
+  return pods.length > 0 ? [...bindings, { type: "NominatePods", node: refOf(node), pods }] : bindings;
 }

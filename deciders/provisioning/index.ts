@@ -1,15 +1,20 @@
+import { once } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
-import type { Launch, PodPlan, Unplaced } from "../scheduling/plan-types.ts";
+import type { Launch, PlanRequest, PodPlan, Unplaced } from "../scheduling/plan-types.ts";
 import { isStillLearning } from "../repack/start.ts";
+import type { Host } from "../scheduling/host.ts";
+import { planApart } from "../scheduling/plan-apart.ts";
 import { planPods } from "../scheduling/plan.ts";
+import { spreadWishesOf } from "../scheduling/spread-wish.ts";
 import { demandOf, stalledUntil } from "./demand.ts";
 import { plannedNodeOf } from "./planned-node.ts";
 import type { PoolStanding } from "./pools.ts";
+import { shortfallsOf } from "./spread.ts";
 import { supplyOf, type Supply } from "./supply.ts";
 
 /** Pods that arrive together are packed together. */
@@ -18,6 +23,8 @@ const BATCH_LONGEST_MS = 10 * SECOND;
 const WAVE_LANDING_MS = 5 * SECOND;
 const WAVE_JOINING_MS = 20 * SECOND;
 const WAVE_LONGEST_MS = 2 * MINUTE;
+/** A node launched this lately comes up soon enough before one that is bought now to wait for it. */
+const YOUNG_LAUNCH_MS = 15 * SECOND;
 /** kube-scheduler retries a pod within seconds of a change that lets it fit. */
 const SCHEDULER_AGREES_MS = 2 * MINUTE;
 
@@ -104,6 +111,22 @@ function buy(pass: Pass, { launches }: PodPlan): void {
   pass.commands.push({ type: "Provision", launch: planned });
 }
 
+/** The cheapest plan that puts no workload which asks to be spread in too few places. */
+function planFor(pass: Pass, request: Pick<PlanRequest, "pods" | "hosts" | "pools">): PodPlan {
+  const { state, stepsLeft: steps } = pass;
+  const plan = (pods: readonly Pod[]) => {
+    const made = planPods({ ...request, state, pods, steps });
+    pass.stepsLeft -= made.stepsUsed;
+    return made;
+  };
+  const plain = plan(request.pods);
+  if (spreadWishesOf(request.pods).length === 0 || !isBatchClosed(pass, plain.launches)) return plain;
+  const isYoung = once(
+    ({ id }: Host) => !pass.reached((state.launches.get(id)?.startedAtMs ?? -Infinity) + YOUNG_LAUNCH_MS),
+  );
+  return planApart(state, { pods: request.pods, ...shortfallsOf(plain, request.hosts, isYoung), plain, plan });
+}
+
 /** Finds room for the pods that need it, on nodes that run or boot, and buys the cheapest set for the rest. */
 export function decideProvisioning(pass: Pass, standings: readonly PoolStanding[]): void {
   const { state } = pass;
@@ -129,14 +152,7 @@ export function decideProvisioning(pass: Pass, standings: readonly PoolStanding[
 
   const supplies = new Map(supplyOf(pass, demand).map((supply) => [supply.host, supply]));
   const pools = standings.flatMap(({ offering }) => offering?.() ?? []);
-  const plan = planPods({
-    state,
-    pods: [...demand.values()],
-    hosts: [...supplies.keys()],
-    pools,
-    steps: pass.stepsLeft,
-  });
-  pass.stepsLeft -= plan.stepsUsed;
+  const plan = planFor(pass, { pods: [...demand.values()], hosts: [...supplies.keys()], pools });
   for (const { pod } of plan.unplaced) pass.homeless.add(pod);
   for (const [pod, host] of plan.placed) notePlaced(pass, pod, supplies.get(host) ?? { host });
   for (const unplaced of plan.unplaced) judgePod(pass, unplaced.pod, noFit(unplaced, standings));

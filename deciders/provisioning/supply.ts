@@ -75,9 +75,14 @@ function withReservations({ state }: Pass, supplies: Supply[], demand: Demand): 
     const { nominatedNodeName: name } = pod.status;
     if (name !== undefined) nominated.set(name, [...(nominated.get(name) ?? []), pod]);
   }
+  // A pod that two launches were planned for belongs to the later one.
+  const claimOf = new Map(
+    state.launches.values().flatMap(({ claim, plan }) => (plan?.pods ?? []).map((key) => [key, claim])),
+  );
   return supplies.map((supply) => {
     const planned = state.launches.get(supply.claim ?? "")?.plan?.pods ?? [];
     const unnominated = planned
+      .filter((key) => claimOf.get(key) === supply.claim)
       .flatMap((key) => demand.get(key) ?? [])
       .filter(({ status }) => status.nominatedNodeName === undefined);
     const own = [...(nominated.get(supply.host.name) ?? []), ...unnominated];

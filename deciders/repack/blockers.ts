@@ -1,3 +1,4 @@
+import { isPrepaid } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isTerminating, isWorkload } from "../../schemas/objects/pod.ts";
@@ -10,6 +11,7 @@ import type { Pass } from "../pass.ts";
 import { isActive, machineProtection, ridesOut } from "../pods.ts";
 import { remembered } from "../remembered.ts";
 import { reasonToLeaveAlone } from "../view.ts";
+import { lossOf } from "./restartable.ts";
 
 export const CONCERN_OF: Record<RepackReason["kind"], Concern> = {
   Underutilized: "consolidation",
@@ -41,8 +43,16 @@ function shieldOf(pass: Pass, machine: Machine, reason: Pick<RepackReason, "kind
   return staying && keep({ kind: "PodStays", pod: keyOf(staying) });
 }
 
+/** What outranks a saving, though not drift or expiry. */
+function shieldFromPrice(machine: Machine): Verdict | undefined {
+  const hold = isPrepaid(machine) ? ({ kind: "Prepaid" } as const) : machine.pods.map(lossOf).find(Boolean);
+  return hold && keep(hold);
+}
+
 /** Every pass asks this of every node. */
-const shieldFromConsolidation = remembered((pass, machine) => shieldOf(pass, machine, { kind: "Underutilized" }));
+const shieldFromConsolidation = remembered(
+  (pass, machine) => shieldOf(pass, machine, { kind: "Underutilized" }) ?? shieldFromPrice(machine),
+);
 
 /** What keeps a node's pods from being moved for this reason, for longer than a drain would wait. */
 export function blockerOf(pass: Pass, machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {

@@ -3,6 +3,7 @@ import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import type { Host } from "../scheduling/host.ts";
 import type { Ground } from "./ground.ts";
+import { downgradeOf } from "./downgrade.ts";
 
 /** kube-scheduler too stops looking once it has found this many nodes that fit. */
 const ENOUGH_HOSTS = 100;
@@ -14,9 +15,11 @@ const STEPS = { move: 2000, look: 10, score: 60 };
 export interface Move {
   pod: Pod;
   from?: Host;
+  /** Such a move fails if the scheduler would choose a node that is a downgrade. */
+  isForPrice?: boolean;
 }
 
-/** Plays out where pods would land if they were evicted one after another. Kerf binds none, so a plan must survive this. */
+/** Plays out where pods would land if they were evicted one after another. The scheduler places them, so a plan must survive this. */
 export class Landing {
   readonly landed = new Map<Pod, Host>();
   stepsUsed = 0;
@@ -29,7 +32,7 @@ export class Landing {
   ) {}
 
   /** Moves the pod to where the scheduler would put it. One that fits nowhere stays, and the reason is returned. */
-  move({ pod, from }: Move): { rejection?: Rejection } | undefined {
+  move({ pod, from, isForPrice }: Move): { rejection?: Rejection } | undefined {
     const { placement, scorer } = this.ground;
     const { open } = this;
     if (from) placement.remove(pod, from);
@@ -41,8 +44,10 @@ export class Landing {
       this.stepsUsed += STEPS.look;
     }
     this.stepsUsed += STEPS.move + STEPS.score * fitting.length;
-    const to = scorer.best(pod, fitting);
-    const stranded = to ? undefined : { rejection: this.#rejectionOf({ pod, from }) };
+    const chosen = scorer.best(pod, fitting);
+    const downgrade = isForPrice && from && chosen ? downgradeOf(placement.state, pod, from, chosen) : undefined;
+    const to = downgrade ? undefined : chosen;
+    const stranded = to ? undefined : { rejection: downgrade ?? this.#rejectionOf({ pod, from }) };
     if (to) this.landed.set(pod, to);
     const home = to ?? from;
     if (home) placement.place(pod, home);

@@ -7,7 +7,8 @@ import type { Host } from "../scheduling/host.ts";
 import { Ground } from "./ground.ts";
 import { Landing, type Move } from "./landing.ts";
 import { drainingInOrder, hardnessOf, movesFrom } from "./room.ts";
-import { workloadOf } from "./scoring.ts";
+import { workloadOf } from "../scheduling/spread-wish.ts";
+import { isLeavingForPrice } from "./downgrade.ts";
 
 /** A longer plan is too dear to play again for each eviction, and loses little by one pod that goes astray. */
 const MOST_PODS = 300;
@@ -40,7 +41,9 @@ export class Lookahead {
     this.#flying = [...flying];
     const gone = new Set(flying.map(({ pod }) => pod));
     const movesOf = (machines: Machine[]) =>
-      machines.flatMap((machine) => movesFrom(machine, hosts.get(machine))).filter(({ pod }) => !gone.has(pod));
+      machines
+        .flatMap((machine) => movesFrom(machine, hosts.get(machine), isLeavingForPrice(pass.state, machine)))
+        .filter(({ pod }) => !gone.has(pod));
     const [draining, later] = [movesOf(drainingInOrder(pass)), movesOf(leavingInOrder(pass))];
     if (flying.length + draining.length + later.length <= MOST_PODS) this.#order = this.#bestOrder(draining, later);
   }

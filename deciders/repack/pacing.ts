@@ -11,7 +11,7 @@ import { Placement } from "../scheduling/placement.ts";
 import type { Move } from "./landing.ts";
 import { Lookahead } from "./lookahead.ts";
 import { hostsOf, unboundMoves } from "./room.ts";
-import { workloadOf } from "./scoring.ts";
+import { workloadOf } from "../scheduling/spread-wish.ts";
 
 /** By then an evicted pod's controller has made the next one, and Kerf has seen it. */
 const REPLACED_WITHIN_MS = SECOND;

@@ -1,17 +1,21 @@
 import { priceOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import type { Host } from "../scheduling/host.ts";
 import type { PlanRequest, PodPlan, PoolOffers, Unplaced } from "../scheduling/plan-types.ts";
+import { planApart } from "../scheduling/plan-apart.ts";
 import { planPods } from "../scheduling/plan.ts";
 import { ofFamily } from "./families.ts";
 import { Ground } from "./ground.ts";
 import { priceOfLaunches, type Proposal, type Refusal } from "./proposal.ts";
 import { rehearse, type RehearsalOptions } from "./rehearsal.ts";
 import { hardnessOf, movableOn, type Room } from "./room.ts";
-import { keptApart, type Spread } from "./spread-rule.ts";
+import { shortfallsOf, type Spread } from "./spread-rule.ts";
+import { isLighter, poolOfHost } from "./downgrade.ts";
 
 const STEPS_PER_PLAN = 200_000;
 const STEPS_PER_POD = 20_000;
@@ -26,8 +30,14 @@ const EXPLORING_SHARE = 0.5;
 const OVERHEAD_STEPS = { plan: 20_000, pod: 2000 };
 const STEPS_TO_LAY_OUT_A_HOST = 1500;
 
+interface ProposerOptions {
+  widensSpot?: boolean;
+  /** The pool whose nodes are to go for price. Their pods may then go to no lighter one. */
+  savingIn?: NodePool;
+}
+
 interface Limits {
-  /** Workloads that must have two places. */
+  /** Workloads that the packing must give their places. */
   apart?: readonly Spread[];
   /** The only instance family to launch. */
   family?: string;
@@ -47,15 +57,19 @@ export class Proposer {
   stepsUsed: number;
   readonly ground: Ground;
   readonly pools: readonly PoolOffers[];
+  readonly savingIn?: NodePool;
   #allowance = { from: 0, steps: 0 };
 
   constructor(
     private readonly pass: Pass,
     private readonly room: Room,
     private readonly standings: readonly PoolStanding[],
-    { widensSpot = false } = {},
+    { widensSpot = false, savingIn }: ProposerOptions = {},
   ) {
-    this.pools = standings.flatMap(({ offering }) => (offering ? [{ ...offering(), widensSpot }] : []));
+    this.savingIn = savingIn;
+    this.pools = standings
+      .flatMap(({ offering }) => (offering ? [{ ...offering(), widensSpot }] : []))
+      .filter(({ pool }) => !isLighter(pool, savingIn));
     this.ground = new Ground(pass.state, [...room.hosts.values()]);
     this.stepsUsed = STEPS_TO_LAY_OUT_A_HOST * room.hosts.size;
     this.renew();
@@ -87,7 +101,9 @@ export class Proposer {
   without<Result>(machines: readonly Machine[], attempt: (receivers: Host[]) => Result): Result {
     const { placement } = this.ground;
     const going = machines.flatMap((machine) => this.hostOf(machine) ?? []);
-    const receivers = this.ground.receiversFor(going);
+    const receivers = this.ground
+      .receiversFor(going)
+      .filter((host) => !isLighter(poolOfHost(placement.state, host), this.savingIn));
     return placement.trial(() => {
       for (const host of going) for (const pod of placement.podsOn(host)) placement.remove(pod, host);
       return attempt(receivers);
@@ -98,10 +114,12 @@ export class Proposer {
   propose(unordered: readonly Machine[], { apart = [], family }: Limits = {}): Proposal | Refusal {
     const machines = inDrainOrder(unordered);
     const pods = machines.flatMap(movableOn);
-    const { placement } = this.ground;
-    const plan = this.without(machines, (hosts) =>
-      this.plan({ pods: keptApart(pods, apart), hosts, placement, pools: ofFamily(this.pools, family) }),
-    );
+    const { placement, scorer } = this.ground;
+    const pools = ofFamily(this.pools, family);
+    const planOf = (some: readonly Pod[]) =>
+      this.without(machines, (hosts) => this.plan({ pods: some, hosts, placement, pools }));
+    const shortfalls = apart.length > 0 ? this.without(machines, () => shortfallsOf(apart, scorer)) : [];
+    const plan = planApart(this.pass.state, { pods, movable: pods, shortfalls, plain: planOf(pods), plan: planOf });
     const removedMicros = machines.reduce((sum, machine) => sum + (priceOf(this.pass.state, machine) ?? 0), 0);
     const { launches } = plan;
     return (

@@ -12,7 +12,7 @@ import { Landing } from "./landing.ts";
 import { isBetter, isRefusal, priceOfLaunches, type Proposal, type Refusal } from "./proposal.ts";
 import type { Proposer } from "./proposer.ts";
 import { movesFrom } from "./room.ts";
-import { collapsedBy, spreadsOf, type Spread } from "./spread-rule.ts";
+import { crowdedAmong, crowdingOf, isCollapsed, spreadsOf, type Crowded } from "./spread-rule.ts";
 
 /** How often room may be added for pods that the scheduler's spreading would strand. */
 const TOP_UPS = 8;
@@ -25,7 +25,7 @@ const pinnedShapes = new WeakMap<PodShape, Map<string, PodShape>>();
 
 interface Rehearsal {
   result: Proposal | Refusal;
-  collapsed: Spread[];
+  crowded: Crowded[];
 }
 
 /** The pod, held to a zone in place of its rule to spread over zones. */
@@ -40,7 +40,7 @@ function pinnedTo(zone: string, pod: Pod): Pod {
 }
 
 export interface RehearsalOptions {
-  /** Whether to refuse a plan that would leave a workload which asks to be spread in one place. */
+  /** Whether to refuse a plan that would leave a workload which asks to be spread in too few places. */
   keepSpread: boolean;
   /** Asks only whether it can be done, and looks for nothing cheaper. */
   isRough?: boolean;
@@ -83,16 +83,16 @@ function land({ proposer }: Stage, { machines, pods }: Proposal, launches: reado
     for (const daemon of daemonsDue(placement.state, host)) placement.place(daemon, host);
   }
   const landing = new Landing(ground, [...receivers, ...fresh]);
-  const spreads = spreadsOf(pods, scorer);
+  const spreads = spreadsOf(pods, scorer, { launches: launches.length > 0 });
   const stranded = machines.flatMap((machine) =>
-    movesFrom(machine, proposer.hostOf(machine)).flatMap((move) => {
+    movesFrom(machine, proposer.hostOf(machine), proposer.savingIn !== undefined).flatMap((move) => {
       const refusal = landing.move(move);
       return refusal ? [{ ...move, ...refusal }] : [];
     }),
   );
   proposer.stepsUsed += landing.stepsUsed;
   const destinations = new Map(Array.from(landing.landed, ([pod, host]) => [pod, host.name ?? fresh.indexOf(host)]));
-  return { destinations, stranded, collapsed: collapsedBy(spreads, scorer) };
+  return { destinations, stranded, crowded: crowdedAmong(spreads, scorer) };
 }
 
 function topUp(stage: Stage, proposal: Proposal): Rehearsal {
@@ -101,7 +101,7 @@ function topUp(stage: Stage, proposal: Proposal): Rehearsal {
   const { machines, pods, removedMicros } = proposal;
   let { launches } = proposal;
   for (let topUps = 0; ; topUps++) {
-    const { destinations, stranded, collapsed, more } = placement.trial(() => {
+    const { destinations, stranded, crowded, more } = placement.trial(() => {
       const landed = land(stage, proposal, launches);
       for (const { pod, from } of landed.stranded) if (from) placement.remove(pod, from);
       const mayAdd = topUps < (proposer.hasSteps || pods.length <= ALWAYS_REFINED_PODS ? TOP_UPS : TOP_UPS_IN_HASTE);
@@ -115,11 +115,11 @@ function topUp(stage: Stage, proposal: Proposal): Rehearsal {
     const [first] = stranded;
     if (!first) {
       const savingMicros = removedMicros - priceOfLaunches(launches);
-      return { result: { machines, pods, launches, removedMicros, savingMicros, destinations }, collapsed };
+      return { result: { machines, pods, launches, removedMicros, savingMicros, destinations }, crowded };
     }
     if (more.length === 0) {
       const finding = { kind: "PodsDoNotFit", pod: keyOf(first.pod), rejection: first.rejection } as const;
-      return { result: { finding, pods: stranded.map(({ pod }) => pod) }, collapsed };
+      return { result: { finding, pods: stranded.map(({ pod }) => pod) }, crowded };
     }
     launches = [...launches, ...more];
   }
@@ -144,7 +144,7 @@ function refit(stage: Stage, proposal: Proposal): Rehearsal {
     const { launches } = proposer.plan({ pods: pinned, hosts: [], pools: ofFamily(proposer.pools, family) });
     if (priceOfLaunches(launches) >= priceOfLaunches(result.launches)) break;
     last = topUp(stage, { ...proposal, launches });
-    if (last.collapsed.length <= best.collapsed.length && isBetter(last.result, best.result)) best = last;
+    if (crowdingOf(last.crowded) <= crowdingOf(best.crowded) && isBetter(last.result, best.result)) best = last;
   }
   return best;
 }
@@ -152,13 +152,12 @@ function refit(stage: Stage, proposal: Proposal): Rehearsal {
 function keepApart(stage: Stage, proposal: Proposal): Proposal | Refusal {
   const { proposer, family, keepSpread, isRough } = stage;
   const first = refit(stage, proposal);
-  if (isRefusal(first.result) || first.collapsed.length === 0 || (isRough && !keepSpread)) return first.result;
-  const apart = proposer.propose(proposal.machines, { apart: first.collapsed, family });
+  if (isRefusal(first.result) || first.crowded.length === 0 || (isRough && !keepSpread)) return first.result;
+  const apart = proposer.propose(proposal.machines, { apart: first.crowded, family });
   const second = isRefusal(apart) ? first : refit(stage, apart);
-  const [still] = second.collapsed;
-  if (!isRefusal(second.result) && !still) return second.result;
-  if (!keepSpread) return first.result;
-  const { pod } = (still ?? first.collapsed[0]) as Spread;
+  const best = !isRefusal(second.result) && crowdingOf(second.crowded) < crowdingOf(first.crowded) ? second : first;
+  const pod = keepSpread ? best.crowded.find(isCollapsed)?.pod : undefined;
+  if (!pod) return best.result;
   return {
     finding: { kind: "NoCheaperOption", cause: "Spread", priceMicros: proposal.removedMicros, pod: keyOf(pod) },
     pods: [pod],

@@ -65,10 +65,10 @@ export function hostsOf(pass: Pass, shut: ReadonlySet<Machine> = new Set()): Map
 }
 
 /** In the order of a drain. */
-export const movesFrom = (machine: Machine, from: Host | undefined): Move[] =>
+export const movesFrom = (machine: Machine, from: Host | undefined, isForPrice = false): Move[] =>
   hardestFirst(movableOn(machine))
     .sort((a, b) => tierOf(a) - tierOf(b))
-    .map((pod) => ({ pod, from }));
+    .map((pod) => ({ pod, from, isForPrice }));
 
 /** The oldest drain has first call on the room, as it had when it was admitted. */
 export function drainingInOrder({ state, machines }: Pass): Machine[] {

@@ -1,11 +1,11 @@
 import { memo, once } from "../../schemas/memo.ts";
 import { isTerminating, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
-import { own } from "../../schemas/values/scalars.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import type { Host } from "../scheduling/host.ts";
 import { addTo } from "../scheduling/counts.ts";
 import type { Placement, Room } from "../scheduling/placement.ts";
+import { domainOf, workloadOf } from "../scheduling/spread-wish.ts";
 
 /** What kube-scheduler spreads a controller's pods by when they say nothing themselves. */
 const DEFAULT_SPREAD = [
@@ -16,11 +16,6 @@ const SPREAD_WEIGHT = 2;
 /** To find one workload reads every host, so after this many it is cheaper to find them all at once. */
 const FEW_WORKLOADS = 8;
 
-export const workloadOf = once(
-  ({ namespace, owner, labels }: Pod): string =>
-    `${namespace}/${owner ? `${owner.kind}/${owner.name}` : JSON.stringify(labels)}`,
-);
-
 /** The scheduler spreads a pod from its peers that stay. */
 function countWorkloads(pods: readonly Pod[]): Map<string, number> {
   const counts = new Map<string, number>();
@@ -30,17 +25,14 @@ function countWorkloads(pods: readonly Pod[]): Map<string, number> {
 
 const workloadsIn = once(countWorkloads);
 
-/** The keys over which a pod would rather be apart from its kind. */
-export function softSpreadOf({ shape }: Pod): { topologyKey: string; maxSkew: number }[] {
+/** The rules by which the scheduler would rather keep a pod apart from its kind. */
+function softSpreadOf({ shape }: Pod): { topologyKey: string; maxSkew: number }[] {
   const apart = (shape.podAntiAffinity ?? []).filter(({ weight }) => weight !== undefined);
   return [
     ...(shape.spread ?? []).filter(({ required }) => !required),
     ...apart.map(({ topologyKey }) => ({ topologyKey, maxSkew: 1 })),
   ];
 }
-
-export const domainOf = (host: Host, key: string): string =>
-  own(host.labels, key) ?? (key === LABEL.hostname ? host.id : "");
 
 /** Foresees kube-scheduler's choice among the nodes that fit, by its default scores. It spreads, and packs nothing. */
 export class Scorer {

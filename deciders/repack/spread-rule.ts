@@ -1,38 +1,46 @@
+/** Preferences block no removal, except that a workload which asks to be spread stays in a few places. */
 import type { Pod } from "../../schemas/objects/pod.ts";
-import { selectorOf } from "../../schemas/values/requirements.ts";
-import { softSpreadOf, workloadOf, type Scorer } from "./scoring.ts";
+import type { Shortfall } from "../scheduling/plan-apart.ts";
+import { buysCapacity, placesFor, spreadWishesOf, type SpreadWish } from "../scheduling/spread-wish.ts";
+import type { Scorer } from "./scoring.ts";
 
-/** A workload, by one of its pods, that asks to be spread over a key and is. */
-export interface Spread {
-  pod: Pod;
-  topologyKey: string;
+export interface Spread extends SpreadWish {
+  /** The places that it must keep. */
+  least: number;
+  /** The places that it should get. */
+  wanted: number;
 }
 
-const isSpread = ({ pod, topologyKey }: Spread, scorer: Scorer): boolean => scorer.peersBy(pod, topologyKey).size > 1;
-
-export function spreadsOf(pods: readonly Pod[], scorer: Scorer): Spread[] {
-  const workloads = new Map(pods.map((pod) => [workloadOf(pod), pod]));
-  const asked = [...workloads.values()].flatMap((pod) =>
-    softSpreadOf(pod).map(({ topologyKey }) => ({ pod, topologyKey })),
-  );
-  return asked.filter((spread) => isSpread(spread, scorer));
-}
-
-/** Preferences block no removal, except that a workload which asks to be spread never ends up in one place. */
-export const collapsedBy = (spreads: readonly Spread[], scorer: Scorer): Spread[] =>
-  spreads.filter((spread) => !isSpread(spread, scorer));
-
-/** The pods, with two of each such workload made to repel each other, so that a packing has two places for them. */
-export function keptApart(pods: readonly Pod[], spreads: readonly Spread[]): Pod[] {
-  const result = [...pods];
-  spreads.forEach(({ pod: sample, topologyKey }, index) => {
-    const label = { [`kerf.dev/apart-${index}`]: "true" };
-    const pair = pods.flatMap((pod, at) => (workloadOf(pod) === workloadOf(sample) ? [at] : [])).slice(0, 2);
-    for (const at of pair) {
-      const pod = result[at] as Pod;
-      const podAntiAffinity = [...(pod.shape.podAntiAffinity ?? []), { topologyKey, selector: selectorOf(label) }];
-      result[at] = { ...pod, labels: { ...pod.labels, ...label }, shape: { ...pod.shape, podAntiAffinity } };
-    }
+/** The wishes of these pods, before they move. A plan that launches nothing is not made to launch for a new place. */
+export function spreadsOf(pods: readonly Pod[], scorer: Scorer, { launches }: { launches: boolean }): Spread[] {
+  return spreadWishesOf(pods).map((wish) => {
+    const peers = scorer.peersBy(wish.pod, wish.topologyKey);
+    const replicas = [...peers.values()].reduce((sum, count) => sum + count, 0);
+    const least = placesFor(wish, peers.size);
+    return { ...wish, least, wanted: launches && buysCapacity(wish) ? placesFor(wish, replicas) : least };
   });
-  return result;
+}
+
+/** A spread that has fewer places than it should get. */
+export interface Crowded extends Spread {
+  places: number;
+}
+
+export const crowdedAmong = (spreads: readonly Spread[], scorer: Scorer): Crowded[] =>
+  spreads
+    .map((spread) => ({ ...spread, places: scorer.peersBy(spread.pod, spread.topologyKey).size }))
+    .filter(({ places, wanted }) => places < wanted);
+
+export const isCollapsed = ({ places, least }: Crowded): boolean => places < least;
+
+/** How many places are missing in all. */
+export const crowdingOf = (crowded: readonly Crowded[]): number =>
+  crowded.reduce((sum, { wanted, places }) => sum + wanted - places, 0);
+
+/** What each lacks while its pods that are to move are off their nodes. */
+export function shortfallsOf(spreads: readonly Spread[], scorer: Scorer): Shortfall[] {
+  return spreads.flatMap((spread) => {
+    const held = [...scorer.peersBy(spread.pod, spread.topologyKey).keys()].sort();
+    return held.length < spread.wanted ? [{ ...spread, held, missing: spread.wanted - held.length }] : [];
+  });
 }

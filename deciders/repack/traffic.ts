@@ -4,8 +4,9 @@ import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import type { Pass } from "../pass.ts";
 import type { Host } from "../scheduling/host.ts";
 import { Ground } from "./ground.ts";
-import { Landing } from "./landing.ts";
+import { Landing, type Move } from "./landing.ts";
 import { drainingInOrder, hostsOf, movesFrom, unboundMoves } from "./room.ts";
+import { isLeavingForPrice } from "./downgrade.ts";
 
 export interface Stranded {
   pod: Pod;
@@ -30,7 +31,11 @@ export class Traffic {
   /** Takes room for the pods of one more node, or names one that there is none for. */
   admit(machine: Machine): Stranded | undefined {
     const { landing, hosts } = this.#play();
-    return landing.moveAll(movesFrom(machine, hosts.get(machine)));
+    return landing.moveAll(this.#movesFrom(machine, hosts));
+  }
+
+  #movesFrom(machine: Machine, hosts: ReadonlyMap<Machine, Host>): Move[] {
+    return movesFrom(machine, hosts.get(machine), isLeavingForPrice(this.pass.state, machine));
   }
 
   #play() {
@@ -41,7 +46,7 @@ export class Traffic {
     const landing = new Landing(new Ground(pass.state, [...hosts.values()]));
     for (const move of unbound) landing.move(move);
     const stranded = new Map(
-      drainingInOrder(pass).map((machine) => [machine, landing.moveAll(movesFrom(machine, hosts.get(machine)))]),
+      drainingInOrder(pass).map((machine) => [machine, landing.moveAll(this.#movesFrom(machine, hosts))]),
     );
     return (this.#played = { landing, hosts, stranded });
   }

@@ -43,6 +43,7 @@ function targetOf(action: Action): string {
     case "ShowHealth":
     case "ShowRebalanceAdvice":
       return action.node.name;
+    case "BindPod":
     case "EvictPod":
     case "DeletePod":
     case "ForceOutPod":

@@ -5,7 +5,7 @@ import { claimSpec } from "../objects/node-pool.ts";
 import { Resources } from "../values/resources.ts";
 import { Labels } from "../values/scalars.ts";
 import { Taint } from "../values/taints.ts";
-import { command, ObjectRef } from "./common.ts";
+import { command, ObjectRef, PodRef } from "./common.ts";
 
 export const LAUNCH_TRANSITIONS = [
   /** Opens a launch for each node. As advice, it opens none. */
@@ -42,6 +42,8 @@ export const LAUNCH_ACTIONS = [
   command("RegisterNode", { node: ObjectRef, claim: ObjectRef, taints: z.array(Taint), reserve: z.boolean() }),
   /** Has the scheduler try this Node first for these pods, and keep its room for them. */
   command("NominatePods", { node: ObjectRef, pods: z.array(z.string()) }),
+  /** Puts a pending pod on a Node that is still closed, to give its workload one more place. */
+  command("BindPod", { pod: PodRef, node: z.string() }),
   /** Nominates the pods that are not nominated yet, and then lets pods on. */
   command("OpenNode", { node: ObjectRef, pods: z.array(z.string()) }),
   command("InitializeNode", { node: ObjectRef }),

@@ -77,6 +77,8 @@ export const KubePodSpec = z.object({
   tolerations: listOf(toleration),
   priority: z.int().nullish(),
   priorityClassName: optionalText,
+  restartPolicy: optionalText,
+  schedulerName: optionalText,
   schedulingGates: z.array(z.unknown()).nullish(),
   terminationGracePeriodSeconds: z.number().nullish(),
   resourceClaims: listOf(z.object({})),

@@ -94,6 +94,12 @@ export const Pod = z.object({
   doNotDisrupt: z.union([z.literal(true), DurationMs]).optional(),
   /** `kerf.dev/resets-clock: "false"`. */
   resetsClock: z.literal(false).optional(),
+  /** Its `restartPolicy` is `Never` or `OnFailure`, so it works towards an end. */
+  runsOnce: z.literal(true).optional(),
+  /** `kerf.dev/restartable: "true"`. */
+  restartable: z.literal(true).optional(),
+  /** It names a scheduler other than the default one. */
+  otherScheduler: z.literal(true).optional(),
   deletionCost: z.int().optional(),
   status: PodStatus,
 });

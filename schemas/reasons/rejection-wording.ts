@@ -58,6 +58,10 @@ export function describeRejection(rejection: Rejection): string {
       return `the anti-affinity of ${counted(rejection.pods, "pod")} keeps it out of ${rejection.topologyKey}=${rejection.domain}`;
     case "DeviceClaimsNotModelled":
       return "it has dynamic resource claims, which Kerf does not model";
+    case "GpuSlice":
+      return `${rejection.instanceType} has only a slice of a GPU, and neither the pod nor its pool asks for that type`;
+    case "LighterPool":
+      return `it would land in NodePool ${rejection.pool}, which weighs less than its own`;
     case "NoOffers":
       return "the pool has no instance type on offer";
     case "LimitReached": {

@@ -27,7 +27,7 @@ function describeNoCheaper({
     Balanced: `${costs}; moving its pods to ${option} would save too little for the pods that it disturbs (Balanced).`,
     SpotDiversity: `${costs}; ${option} is cheaper, but too few spot types are for a swap to be safe.`,
     MinValues: `${costs}; ${option} is cheaper, but too few choices are to meet the pool's minValues.`,
-    Spread: `${costs}, but without it the workload of ${pod}, which asks to be spread, would be all in one place.`,
+    Spread: `${costs}, but without it the workload of ${pod}, which asks to be spread, would be on too few hosts or zones.`,
     Undone: `${costs}; moving its pods to ${option} was tried, and the scheduler did not follow.`,
     JustMoved: `${costs}; moving its pods to ${option} would save too little to do so soon after the pool's last plan.`,
     NoPrice: "Its price is not known, so nothing can be shown to be cheaper.",
@@ -63,6 +63,12 @@ export function describeRepack(reason: RepackReason | z.infer<(typeof REPACK_HOL
       return `It waits its turn in NodePool ${reason.pool}.`;
     case "PodStays":
       return `${reason.pod} tolerates karpenter.sh/disrupted, so it could come straight back and go down with the node.`;
+    case "NotRestartable":
+      return reason.cause === "RunsOnce"
+        ? `${reason.pod} runs to completion, so evicting it for a saving would lose its work.`
+        : `${reason.pod} has no controller, so if it were evicted for a saving it would not come back.`;
+    case "Prepaid":
+      return "It runs in a capacity reservation, which is paid for whether it is used or not, so removing it saves nothing.";
     case "BackOff":
       return `The last ${counted(reason.misses, "plan")} of NodePool ${reason.pool} fell short, so it rests until ${formatTimeNear(reason.untilMs, nowMs)}.`;
   }

@@ -42,7 +42,7 @@ const FINDINGS = [
     priceMicros: PriceMicros,
     /** What would have replaced it. */
     replacement: z.object({ instanceTypes: z.array(z.string()), priceMicros: PriceMicros }).optional(),
-    /** The pod whose workload would end up in one place. */
+    /** The pod whose workload would end up in too few places. */
     pod: z.string().optional(),
   }),
 ] as const;
@@ -58,6 +58,10 @@ export const REPACK_HOLDS = [
   reason("Queued", { pool: z.string() }),
   /** The pod tolerates the disrupted taint, so it could come straight back. */
   reason("PodStays", { pod: z.string() }),
+  /** An eviction would lose the pod's work, or the pod itself, which no saving is worth. */
+  reason("NotRestartable", { pod: z.string(), cause: z.enum(["RunsOnce", "NoController"]) }),
+  /** It runs in a capacity reservation, which is paid for whether it is used or not. */
+  reason("Prepaid", {}),
   reason("BackOff", { pool: z.string(), misses: z.int(), untilMs: TimeMs }),
 ] as const;
 

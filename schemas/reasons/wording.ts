@@ -110,6 +110,8 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
     case "AwaitingReplacement":
     case "Queued":
     case "PodStays":
+    case "NotRestartable":
+    case "Prepaid":
     case "BackOff":
       return describeRepack(reason, nowMs);
     case "Permit":

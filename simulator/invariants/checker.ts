@@ -8,6 +8,7 @@ import { LEASE, type Sent, type Witness } from "../faults/process.ts";
 import type { World } from "../world/world.ts";
 import { checkBudgets } from "./budgets.ts";
 import { Evidence, type Invariant } from "./evidence.ts";
+import { checkIntent } from "./intent.ts";
 import { checkLaunches, leakIn } from "./launches.ts";
 import { watchLiveness } from "./liveness.ts";
 import { checkPods } from "./pods.ts";
@@ -40,6 +41,7 @@ export class Checker implements Witness {
     this.#decisionChecks = [
       (commands) => doom.check(commands),
       checkBudgets(evidence),
+      checkIntent(evidence),
       checkLaunches(evidence, catalog),
     ];
     this.#settling = new Settling(evidence);

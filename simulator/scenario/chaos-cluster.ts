@@ -65,7 +65,7 @@ export function budgets(random: Random): object[] {
 export function pool(random: Random, name: string): object {
   const capacityTypes = name === "general" ? ["on-demand"] : random.pick([["spot"], ["spot", "on-demand"]]);
   return manifest("karpenter.sh/v1", "NodePool", name, {
-    weight: random.between(1, 3),
+    weight: random.pick([1, 1, 10, 100]),
     limits: random.pick([{}, { cpu: random.between(16, 48) }, { nodes: random.between(3, 8) }, { memory: "160Gi" }]),
     disruption: {
       consolidationPolicy: random.pick(["WhenEmpty", "WhenEmptyOrUnderutilized"]),
@@ -99,12 +99,14 @@ export function service(random: Random, name: string): object[] {
   const labelSelector = selector(name);
   const apart = { requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: LABEL.hostname, labelSelector }] };
   const spread = { maxSkew: 1, topologyKey: LABEL.zone, whenUnsatisfiable: "DoNotSchedule", labelSelector };
+  const softly = { ...spread, whenUnsatisfiable: "ScheduleAnyway" };
   const spec = random.pick([
     {},
     {},
     ON_BATCH,
     { affinity: { podAntiAffinity: apart } },
     { topologySpreadConstraints: [spread] },
+    { topologySpreadConstraints: [LABEL.hostname, LABEL.zone].map((topologyKey) => ({ ...softly, topologyKey })) },
   ]);
   const template = podTemplate(random, name, spec, {
     "kerf.dev/sim-start-seconds": random.pick(["2", "20"]),
@@ -135,7 +137,10 @@ export function database(random: Random, name: string): object[] {
 
 export function cronJob(random: Random, name: string): object {
   const spec = { restartPolicy: "Never", ...(random.chance(0.5) && ON_BATCH) };
-  const template = podTemplate(random, name, spec, { "kerf.dev/sim-run-seconds": random.pick(["3", "40", "100"]) });
+  const template = podTemplate(random, name, spec, {
+    "kerf.dev/sim-run-seconds": random.pick(["3", "40", "100"]),
+    [ANNOTATION.restartable]: random.pick(["false", "false", "true"]),
+  });
   return manifest("batch/v1", "CronJob", name, {
     schedule: `*/${random.between(1, 4)} * * * *`,
     jobTemplate: { spec: { parallelism: random.between(1, 3), template } },

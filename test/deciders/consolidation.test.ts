@@ -188,12 +188,12 @@ describe("what pods ask for", () => {
     ],
   });
 
-  test("a soft spread over nodes blocks no removal, but leaves two nodes", async () => {
+  test("a soft spread over nodes blocks no removal, but leaves three nodes", async () => {
     const plan = await planned(
       repacking(),
       several(4, (name) => running(name, "large", [spread("kubernetes.io/hostname")])),
     );
-    expect([plan.removed.length, plan.launched]).toEqual([2, []]);
+    expect([plan.removed.length, plan.launched]).toEqual([1, []]);
   });
 
   test("a soft spread over zones leaves two zones", async () => {

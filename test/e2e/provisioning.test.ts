@@ -140,3 +140,22 @@ test("killed while CreateFleet is under way, Kerf sends it again unchanged and t
     { providerID: claims[0].status.providerID, state: "running", tags: { [CLAIM]: claims[0].metadata.name } },
   ]);
 });
+
+test("a small service that asks softly to be spread comes up in three zones", async () => {
+  const { admin } = cluster;
+  const topologySpreadConstraints = ["kubernetes.io/hostname", "topology.kubernetes.io/zone"].map((topologyKey) => ({
+    topologyKey,
+    maxSkew: 1,
+    whenUnsatisfiable: "ScheduleAnyway",
+    labelSelector: { matchLabels: { app: "spread" } },
+  }));
+  await admin.create(poolOf("spread", "c6i.large", "c6i.xlarge"));
+  await admin.create(deployment("spread", 6, { ...into("spread", "100m"), topologySpreadConstraints }));
+  await runKerf(cluster, "manage", log());
+  await untilRunning("spread", 6);
+
+  const pods = (await admin.list("v1", "Pod")).filter(({ metadata }) => metadata.labels.app === "spread");
+  const used = instancesOf("spread").filter(({ nodeName }) => pods.some(({ spec }) => spec.nodeName === nodeName));
+  expect(instancesOf("spread")).toHaveLength(3);
+  expect(used.map(({ subnet }) => subnet.zone).sort()).toEqual(["us-east-1a", "us-east-1b", "us-east-1c"]);
+});

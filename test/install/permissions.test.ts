@@ -18,6 +18,7 @@ beforeAll(async () => void (life = await playBusyLife()), 120_000);
 
 function requestOf({ method, args: [first, second, third] }) {
   if (method === "evict") return { verb: "create", resource: "pods", subresource: "eviction" };
+  if (method === "bind") return { verb: "create", resource: "pods", subresource: "binding" };
   if (method === "list" || method === "watch") {
     const name = second?.fieldSelector?.match(/^metadata\.name=(.*)/)?.[1];
     return { verb: method, resource: KUBE_KINDS[first].plural, name };

@@ -26,10 +26,20 @@ export async function playBusyLife() {
   const withRole = { ...CLASS, metadata: { name: "with-role" }, spec: { ...classSpec, role: "nodes" } };
   const small = pool({ limits: { cpu: "100" }, disruption: { consolidateAfter: "30s", budgets: [{ nodes: "50%" }] } });
   small.spec.template.spec.requirements.push({ key: "karpenter.k8s.aws/instance-cpu", operator: "In", values: ["4"] });
+  const softly = {
+    maxSkew: 1,
+    topologyKey: "kubernetes.io/hostname",
+    whenUnsatisfiable: "ScheduleAnyway",
+    labelSelector: { matchLabels: { app: "web" } },
+  };
   const timeline = [
     { at: "10s", apply: [web(12)] },
     { at: "3m", killKubelet: { node: "victim" } },
     { at: "17m", apply: [web(4)] },
+    {
+      at: "21m",
+      apply: [{ ...web(3, { cpu: "3", topologySpreadConstraints: [softly] }), metadata: { name: "spread" } }],
+    },
   ];
   const nodes = [{ name: "victim", pool: "default", instanceType: "m6i.xlarge" }];
   const scenario = scenarioOf({ duration: "25m", nodes, timeline }, withRole, small, web(2));

@@ -194,7 +194,7 @@ test.each([
 ])("7: a plan for %s nodes that launches as much as it removes", async (kind, expected) => {
   const { world, decide, launch, breach } = await rogue(2, pool());
   const remove = world.instances().map(({ id }) => ({ instanceId: id, reason: { kind } }));
-  decide([{ type: "Repack", remove, launch: [{ claim: "a" }, { claim: "b" }] }]);
+  decide([{ type: "Repack", remove, moves: [], launch: [{ claim: "a" }, { claim: "b" }] }]);
   await launch("a");
   expect(breach()).toBeUndefined();
   await launch("b");
@@ -249,4 +249,22 @@ test("liveness: a taint or a workflow that is left", async () => {
   planned.plans.set("7.0", { id: "7.0", pool: "default" });
   planning.checker.finish(planned);
   expect(planning.breach()).toBe("liveness: the plan 7.0 has not ended");
+});
+
+test("intent: evicting a pod with no controller for price", async () => {
+  const bare = { apiVersion: "v1", kind: "Pod", metadata: { name: "notebook" }, spec: web(1).spec.template.spec };
+  const { world, kube, pod, call, decide, breach } = await rogue(1, pool(), bare);
+  const remove = [{ instanceId: world.instances()[0].id, reason: { kind: "Underutilized" } }];
+  decide([{ type: "Disrupt", remove }]);
+  await call(kube.evict(pod));
+  expect(breach()).toMatch(/^intent: notebook, which cannot be restarted/);
+});
+
+test("intent: planning a saving in a lighter pool", async () => {
+  const { world, decide, breach } = await rogue(1, pool({ weight: 10 }), { ...pool(), metadata: { name: "light" } });
+  const remove = [{ instanceId: world.instances()[0].id, reason: { kind: "Underutilized" } }];
+  decide([
+    { type: "Repack", pool: "default", remove, firstWave: [], moves: [], launch: [{ claim: "c", pool: "light" }] },
+  ]);
+  expect(breach()).toMatch(/^intent: .* to the lighter light/);
 });

@@ -67,6 +67,10 @@ export class MemoryKube {
     return this.delete({ kind: "Pod", ...pod }, { uid });
   }
 
+  bind({ uid, ...pod }, nodeName) {
+    return this.patch({ kind: "Pod", ...pod }, { metadata: { uid }, spec: { nodeName } });
+  }
+
   #existing({ kind, name, namespace }, preconditions = {}) {
     const object = this.objects.get(idOf({ kind, name, namespace }));
     if (!object) throw refusal("NotFound");

@@ -52,6 +52,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction, events]
     verbs: [create]
+  # To start a service that asks to be spread on each of the nodes that were launched for that.
+  - apiGroups: [""]
+    resources: [pods/binding]
+    verbs: [create]
   # To nominate a pending pod for the node that was launched for it.
   - apiGroups: [""]
     resources: [pods/status]

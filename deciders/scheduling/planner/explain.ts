@@ -29,7 +29,7 @@ const oneOfEachSize = ({ options }: Source, mask: Uint8Array): Option[] =>
 
 /** No option passes the pod's rules on labels, taints and ports. A requirement that none meets says the most. */
 function labelRejection({ group }: Member, sources: readonly Source[]): Rejection {
-  const slices = sources.flatMap((source) => source.slices(group.requirements.map(({ key }) => key)));
+  const slices = sources.flatMap((source) => source.slices(group.labelKeys));
   const rejections = slices.flatMap(
     ({ sample, options }) =>
       group.labelRejection(sample) ?? hostPortRejection(group.probe.shape, options[0]?.daemons ?? []) ?? [],

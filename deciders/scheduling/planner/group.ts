@@ -4,6 +4,7 @@ import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import type { Requirement } from "../../../schemas/values/requirements.ts";
 import { tolerates } from "../../../schemas/values/taints.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
+import { gpuSliceRejection, needsGpu } from "../constraints/gpu-slice.ts";
 import { hostPortRejection } from "../constraints/host-ports.ts";
 import { nodeAffinityRejection, nodeRequirementsOf } from "../constraints/node-affinity.ts";
 import type { Outlook } from "../constraints/spread.ts";
@@ -46,6 +47,12 @@ export class Group {
     return [...nodeRequirementsOf(this.probe.shape), ...ofVolumes];
   }
 
+  /** The labels that `labelRejection` reads. */
+  get labelKeys(): string[] {
+    const ofGpu = needsGpu(this.pod.shape.requests) ? [LABEL.instanceType] : [];
+    return [...this.requirements.map(({ key }) => key), ...ofGpu];
+  }
+
   get sources(): readonly Source[] {
     if (this.#sources) return this.#sources;
     const { shape } = this.pod;
@@ -77,16 +84,27 @@ export class Group {
     const taint = this.shunsSoftTaints && host.taints.find((each) => !tolerates(shape.tolerations, each));
     if (taint) return { kind: "UntoleratedTaint", taint };
     return (
-      taintRejection(shape, host.taints) ?? nodeAffinityRejection(shape, host) ?? volumeRejection(this.#needs, host)
+      taintRejection(shape, host.taints) ??
+      nodeAffinityRejection(shape, host) ??
+      volumeRejection(this.#needs, host) ??
+      gpuSliceRejection(shape, host.labels, this.work.state.pools.get(host.labels[LABEL.nodePool] ?? ""))
     );
   }
 
   /** By option: 1 where labels, taints and the ports of DaemonSets let it in. */
   maskOf(source: Source): Uint8Array {
     return memo(this.#masks, source, () => {
-      const { nodeSelector, nodeAffinity, tolerations, hostPorts } = this.probe.shape;
+      const { nodeSelector, nodeAffinity, tolerations, hostPorts, requests } = this.probe.shape;
       const volumes = this.#needs.map(({ terms, selectedNode }) => [terms, selectedNode]);
-      const rules = [nodeSelector, nodeAffinity, tolerations, hostPorts, volumes, this.shunsSoftTaints];
+      const rules = [
+        nodeSelector,
+        nodeAffinity,
+        tolerations,
+        hostPorts,
+        volumes,
+        this.shunsSoftTaints,
+        needsGpu(requests),
+      ];
       return memo(source.masks, JSON.stringify(rules), () => this.#newMaskOf(source));
     });
   }
@@ -97,7 +115,7 @@ export class Group {
 
   #newMaskOf(source: Source): Uint8Array {
     const mask = new Uint8Array(source.options.length);
-    for (const { sample, options } of source.slices(this.requirements.map(({ key }) => key))) {
+    for (const { sample, options } of source.slices(this.labelKeys)) {
       if (this.labelRejection(sample)) continue;
       for (const { index, daemons } of options) if (!hostPortRejection(this.probe.shape, daemons)) mask[index] = 1;
     }

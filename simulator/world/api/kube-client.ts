@@ -4,6 +4,7 @@ import type { Actor } from "../events.ts";
 import type { Call } from "../network.ts";
 import { isKind, refusal } from "./admission.ts";
 import { deleteObject, evict } from "./deletion.ts";
+import { isDeleting, withCondition } from "./facts.ts";
 import type { KubeObject } from "./objects.ts";
 import type { Watches } from "./watches.ts";
 import { create, existing, find, patch } from "./writes.ts";
@@ -70,6 +71,14 @@ export function kubeClient(cluster: Cluster, watches: Watches, call: Call, by: A
       call(() => {
         const pod = existing(cluster, { kind: "Pod", namespace, name }, uid);
         if (isKind(pod, "Pod")) evict(cluster, pod, by);
+      }),
+    bind: ({ namespace, name, uid }, nodeName) =>
+      call(() => {
+        const pod = existing(cluster, { kind: "Pod", namespace, name }, uid);
+        if (!isKind(pod, "Pod") || pod.spec.nodeName || isDeleting(pod))
+          throw refusal("Conflict", `pod ${name} is already assigned to a node, or is being deleted`);
+        const bound = { ...pod, spec: { ...pod.spec, nodeName } };
+        cluster.pods.put(withCondition(bound, { type: "PodScheduled", status: "True" }, cluster.now), by);
       }),
   };
 }

@@ -80,9 +80,10 @@ function specOf(shape: PodShape) {
 /** A DaemonSet's pods never leave a dead node. */
 const daemonSpecOf = (shape: PodShape) => ({ ...specOf(shape), tolerations: shape.tolerations });
 
-export const podAnnotationsOf = ({ doNotDisrupt, resetsClock, deletionCost }: Pod) => ({
+export const podAnnotationsOf = ({ doNotDisrupt, resetsClock, restartable, deletionCost }: Pod) => ({
   [ANNOTATION.doNotDisrupt]: typeof doNotDisrupt === "number" ? `${doNotDisrupt}ms` : doNotDisrupt && "true",
   [ANNOTATION.resetsClock]: resetsClock === false ? "false" : undefined,
+  [ANNOTATION.restartable]: restartable && "true",
   "controller.kubernetes.io/pod-deletion-cost": deletionCost?.toString(),
 });
 
@@ -109,6 +110,8 @@ export function podManifest(pod: Pod): Manifest {
     spec: {
       ...(owner?.kind === "DaemonSet" ? daemonSpecOf(shape) : specOf(shape)),
       nodeName,
+      schedulerName: pod.otherScheduler && "other",
+      restartPolicy: pod.runsOnce && "Never",
       schedulingGates: gated && [{ name: "recorded" }],
       volumes: volumeClaims?.map((claimName, at) => ({ name: `volume-${at}`, persistentVolumeClaim: { claimName } })),
     },

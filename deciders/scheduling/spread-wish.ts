@@ -1,0 +1,51 @@
+/** A workload that asks softly to be spread is kept in a few places. That is all the capacity that a preference buys. */
+import { memo, once } from "../../schemas/memo.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import { matches } from "../../schemas/values/requirements.ts";
+import { own } from "../../schemas/values/scalars.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import { REPEATED_LABELS, type Host } from "./host.ts";
+
+/** With three, the loss of one leaves more than one. */
+const FEWEST_PLACES = 3;
+const PLACE_KEYS: ReadonlySet<string> = new Set([LABEL.hostname, LABEL.zone, LABEL.zoneId]);
+
+export const workloadOf = once(
+  ({ namespace, owner, labels }: Pod): string =>
+    `${namespace}/${owner ? `${owner.kind}/${owner.name}` : JSON.stringify(labels)}`,
+);
+
+export const domainOf = (host: Pick<Host, "id" | "labels">, key: string): string =>
+  own(host.labels, key) ?? (key === LABEL.hostname ? host.id : "");
+
+/** A workload, by one of its pods, and a key over which it asks to be spread. */
+export interface SpreadWish {
+  pod: Pod;
+  topologyKey: string;
+}
+
+/** A preference to keep away from other workloads is no wish to be spread. */
+const wishedKeysOf = once(({ shape, labels, namespace }: Pod): string[] => {
+  const apart = (shape.podAntiAffinity ?? []).filter(
+    ({ weight, namespaces, namespaceSelector }) =>
+      weight !== undefined && (namespaceSelector !== undefined || (namespaces?.includes(namespace) ?? true)),
+  );
+  const rules = [...(shape.spread ?? []).filter(({ required }) => !required), ...apart];
+  const aboutItself = rules.filter(({ selector }) => selector && matches(selector, labels));
+  return [...new Set(aboutItself.map(({ topologyKey }) => topologyKey))];
+});
+
+export function spreadWishesOf(pods: readonly Pod[]): SpreadWish[] {
+  const workloads = new Map<string, Pod>();
+  for (const pod of pods)
+    if (pod.shape.spread ?? pod.shape.podAntiAffinity) memo(workloads, workloadOf(pod), () => pod);
+  return [...workloads.values()].flatMap((pod) => wishedKeysOf(pod).map((topologyKey) => ({ pod, topologyKey })));
+}
+
+/** Only a wish for hosts or zones buys a node. */
+export const buysCapacity = ({ topologyKey }: SpreadWish): boolean =>
+  PLACE_KEYS.has(own(REPEATED_LABELS, topologyKey) ?? topologyKey);
+
+/** How many places the wish is granted, where there are `available` replicas or places. */
+export const placesFor = (wish: SpreadWish, available: number): number =>
+  Math.min(available, buysCapacity(wish) ? FEWEST_PLACES : 2);
