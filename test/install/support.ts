@@ -37,9 +37,10 @@ export async function playBusyLife() {
     { at: "3m", killKubelet: { node: "victim" } },
     { at: "17m", apply: [web(4)] },
     {
-      at: "21m",
+      at: "18m",
       apply: [{ ...web(3, { cpu: "3", topologySpreadConstraints: [softly] }), metadata: { name: "spread" } }],
     },
+    { at: "20m", delete: { kind: "Deployment", name: "spread" } },
   ];
   const nodes = [{ name: "victim", pool: "default", instanceType: "m6i.xlarge" }];
   const scenario = scenarioOf({ duration: "25m", nodes, timeline }, withRole, small, web(2));
