@@ -2,7 +2,7 @@ import { carryOut } from "../actuators/carry-out.ts";
 import type { ActuatorClients } from "../actuators/clients.ts";
 import { CallError } from "../clients/call-error.ts";
 import { FURTHEST_BEHIND_MS } from "../deciders/view.ts";
-import { actionKey, commandId, isAction, type Action } from "../schemas/commands/index.ts";
+import { actionKey, commandId, isAction, type Action, type CommandOf } from "../schemas/commands/index.ts";
 import type { Decision, Outcome } from "../schemas/decisions.ts";
 import { guardWrites } from "./guarded-clients.ts";
 
@@ -17,14 +17,49 @@ const LANES: Partial<Record<Action["type"], Lane>> = {
   ShowRebalanceAdvice: "reports",
   TagInstance: "reports",
 };
-const DISRUPTIVE = new Set<Action["type"]>([
-  "EvictPod",
-  "DeletePod",
-  "TerminateInstance",
-  "ForceTermination",
-  "MarkOutOfService",
-  "ForceOutPod",
-]);
+
+/** Whether an action can end a pod, an instance or their traffic, or lead to that. One that can needs a fresh view. */
+const DISRUPTIVE: { [Type in Action["type"]]: boolean | ((action: CommandOf<Type>) => boolean) } = {
+  EvictPod: true,
+  DeletePod: true,
+  ForceOutPod: true,
+  TerminateInstance: true,
+  ForceTermination: true,
+  MarkOutOfService: true,
+  // A deleted Node or claim is drained and terminated, with no way back.
+  DeleteObject: true,
+  // Running nodes would lose their credentials.
+  DeleteInstanceProfile: true,
+  // A Node that is let go takes its pods and its volumes' attachments with it.
+  SetFinalizer: ({ present }) => !present,
+  // Taints must come off on any view, as when Kerf stands down.
+  MarkNode: ({ mark }) => mark === "disrupted",
+  CreateClaim: false,
+  NumberAttempt: false,
+  LaunchInstance: false,
+  RecordLaunch: false,
+  RegisterNode: false,
+  NominatePods: false,
+  OpenNode: false,
+  InitializeNode: false,
+  TagInstance: false,
+  CreateLaunchTemplate: false,
+  DeleteLaunchTemplate: false,
+  CreateInstanceProfile: false,
+  StampClaim: false,
+  MarkDrift: false,
+  ReportClaim: false,
+  ReportClass: false,
+  ReportPool: false,
+  ShowVerdict: false,
+  ShowHealth: false,
+  ShowRebalanceAdvice: false,
+};
+
+function isDisruptive<Type extends Action["type"]>(type: Type, action: CommandOf<Type>): boolean {
+  const rule: boolean | ((action: CommandOf<Type>) => boolean) = DISRUPTIVE[type];
+  return typeof rule === "boolean" ? rule : rule(action);
+}
 
 interface Job {
   id: string;
@@ -76,7 +111,7 @@ export class Dispatcher {
     if (!this.authority.mayAct())
       throw new CallError("throttled", "NotLeader", "this process no longer acts for the cluster");
     const isFresh = this.authority.isViewWhole() && this.clients.clock.monotonicMs() - asOfMs <= FURTHEST_BEHIND_MS;
-    if (DISRUPTIVE.has(action.type) && !isFresh)
+    if (isDisruptive(action.type, action) && !isFresh)
       throw new CallError("throttled", "StaleView", "the view went stale before the call");
   }
 }

@@ -1,23 +1,28 @@
 import { expect, test } from "vitest";
 import { Dispatcher } from "../../runtime/dispatcher.ts";
+import { refOf } from "../../schemas/commands/common.ts";
+import type { Outcome } from "../../schemas/decisions.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { machine, pool, Story, YESTERDAY } from "../support/story.ts";
+
+function clientsOf(story) {
+  const bindable = (client) => new Proxy(client, { get: (target, name) => target[name]?.bind(target) ?? (() => {}) });
+  return { ...story.clients, kube: bindable(story.kube), ec2: bindable(story.ec2), launch: bindable({}) };
+}
 
 /** Dispatches a termination, and lets `meanwhile` happen during its first read. */
 async function terminate(meanwhile) {
   const story = new Story([pool(), machine("a", { lastPodEventAtMs: YESTERDAY })]);
   await story.run(MINUTE, { until: "TerminateInstance" });
   const authority = { mayAct: () => true, isViewWhole: () => true };
-  const bindable = (client) => new Proxy(client, { get: (target, name) => target[name]?.bind(target) ?? (() => {}) });
   const lookUp = story.ec2.instancesById.bind(story.ec2);
   story.ec2.instancesById = (ids) => {
     meanwhile(authority, story);
     return lookUp(ids);
   };
-  const clients = { ...story.clients, kube: bindable(story.kube), ec2: bindable(story.ec2), launch: bindable({}) };
   const commands = story.issued("AdvanceRemoval", "TerminateInstance").slice(-2);
   const outcome = await new Promise((report) =>
-    new Dispatcher(clients, authority, report).dispatch({ sawSeq: 7, commands }, story.nowMs),
+    new Dispatcher(clientsOf(story), authority, report).dispatch({ sawSeq: 7, commands }, story.nowMs),
   );
   return { ...outcome, state: story.ec2.instances.get("i-a").state };
 }
@@ -38,4 +43,20 @@ test.each([
   ["more than 10 s pass", "StaleView", (_, story) => story.at(story.nowMs + 11 * SECOND)],
 ])("sends nothing if %s during an actuator's reads", async (_, code, meanwhile) => {
   expect(await terminate(meanwhile)).toMatchObject({ result: "failed", code, state: "running" });
+});
+
+test.each([
+  ["StaleView", { type: "DeleteObject", kind: "NodeClaim" }],
+  ["StaleView", { type: "SetFinalizer", kind: "NodeClaim", present: false }],
+  ["StaleView", { type: "MarkNode", mark: "disrupted", sweep: true }],
+  ["done", { type: "MarkNode", mark: "idle", sweep: false }],
+])("on a stale view the answer is %s to %j", async (answer, action) => {
+  const story = new Story([pool(), machine("a")]);
+  const [[node], [claim]] = [story.state.nodes.values(), story.state.claims.values()];
+  const commands = [{ ...action, node: refOf(node), object: refOf(claim) }];
+  const authority = { mayAct: () => true, isViewWhole: () => false };
+  const { code, result } = await new Promise<Outcome>((report) =>
+    new Dispatcher(clientsOf(story), authority, report).dispatch({ sawSeq: 7, commands }, story.nowMs),
+  );
+  expect(code ?? result).toBe(answer);
 });
