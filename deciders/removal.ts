@@ -8,6 +8,7 @@ import { MINUTE } from "../schemas/values/time.ts";
 import { wait, type Verdict } from "../schemas/verdicts.ts";
 import { judgeEmptiness } from "./emptiness.ts";
 import { frozenBeforeDrain } from "./fleet.ts";
+import { orphanBreaker } from "./orphans.ts";
 import type { Pass } from "./pass.ts";
 import { machineProtection, occupantsOf } from "./pods.ts";
 import { blockerOf, isRepack } from "./repack/blockers.ts";
@@ -61,7 +62,8 @@ function objectionTo(pass: Pass, machine: Machine, { reason, step, stepAtMs }: R
   if (reason.kind === "Unhealthy") return objectionToRepair(pass, machine, reason.sickness);
   if (reason.kind === "Orphaned") {
     const isBack = { NodeClaim: machine.claim, Node: machine.node, instance: undefined }[reason.missing];
-    return isBack && wait({ kind: "NotInitialized" });
+    if (isBack) return wait({ kind: "NotInitialized" });
+    return reason.missing === "instance" ? undefined : orphanBreaker(pass);
   }
   if (reason.kind === "NeverReady" || reason.source === "launch") {
     const isInUse = occupantsOf(pass, machine).length > 0 || machineProtection(pass, machine) !== undefined;

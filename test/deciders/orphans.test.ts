@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { pollCrds } from "../../producers/crds.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { buyer, finishShutdowns, removals, running, shop } from "../support/launching.ts";
-import { claim, instance, iso, machine, manifest, NINE, node, pdb, pod } from "../support/story.ts";
+import { claim, instance, iso, machine, manifest, NINE, node, pdb, pod, Story } from "../support/story.ts";
 
 const cluster = (...given) => shop(buyer({ consolidateAfter: "Never" }), given);
 const names = (prefix, count) => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
@@ -53,6 +53,25 @@ test("those being collected count towards the brake", async () => {
   const story = await cluster(leaks(2)).run(SECOND);
   await story.put(instance("late")).run(SECOND);
   expect(running(story).map(({ id }) => id)).toEqual(["i-late"]);
+});
+
+test("collections that have begun are called off when the breaker trips, and go on once it clears", async () => {
+  const story = await new Story([node("a"), instance("a"), pod("web", { on: "a" }), pdb("web", 0)]).run(MINUTE);
+  expect(story.taints("a")).toEqual(["karpenter.sh/disrupted"]);
+  await story
+    .put(leaks(2))
+    .remove("Pod", "web")
+    .run(5 * MINUTE);
+  expect([story.taints("a"), story.verdict("a").reason.kind, running(story).length]).toEqual([[], "OrphanBreaker", 3]);
+  expect(story.issued("RollBackRemoval")).toHaveLength(1);
+  await story.patch("Instance", "i-leak0", { state: "terminated" }).run(MINUTE);
+  expect(running(story)).toEqual([]);
+});
+
+test("so is the termination of a bare instance that EC2 has not accepted yet", async () => {
+  const story = await cluster(leaks(2)).run(SECOND, { until: "Disrupt" });
+  await story.put(instance("late")).run(MINUTE);
+  expect(running(story)).toHaveLength(3);
 });
 
 test("no instance is an orphan while a claim cannot be read", async () => {
