@@ -4,8 +4,8 @@ import type { Result } from "../schemas/decisions.ts";
 import type { Launch } from "../schemas/launch.ts";
 import { offeringKey } from "../schemas/objects/catalog.ts";
 import { MINUTE } from "../schemas/values/time.ts";
-import { countFailure } from "./breakers.ts";
-import type { MutableState } from "./state.ts";
+import { countFailure, resetOnJoin } from "./breakers.ts";
+import type { MutableState, State } from "./state.ts";
 import { countLaunchFor } from "./waiting.ts";
 
 const AVOID_SOLD_OUT_MS = 3 * MINUTE;
@@ -13,19 +13,21 @@ const AVOID_SOLD_OUT_MS = 3 * MINUTE;
 type Transition = CommandOf<"Provision" | "AdoptClaim" | "FixAttempt" | "NoteDemand" | "CancelLaunch" | "EndLaunch">;
 
 /** EC2 accepts a launch whose volume or key is unusable, and ends the instance a moment later. */
-function diedBooting({ claims, removals }: MutableState, { claim, instance }: Launch): boolean {
+export function diedBooting({ claims, removals }: State, { claim, instance }: Launch): boolean {
   const reason = removals.get(instance?.id ?? "")?.reason;
   if (claims.get(claim)?.nodeName !== undefined) return false;
   return reason?.kind === "Orphaned" || (reason?.kind === "Interrupted" && reason.cause === "StateChange");
 }
 
-function endLaunch(state: MutableState, { claim, initialized }: CommandOf<"EndLaunch">): void {
+function endLaunch(state: MutableState, { claim, initialized, ask }: CommandOf<"EndLaunch">): void {
   const launch = state.launches.get(claim);
-  if (launch && diedBooting(state, launch)) countFailure(state, launch.pool, claim);
+  if (!launch) return;
+  if (initialized) resetOnJoin(state, launch);
+  if (ask ?? diedBooting(state, launch)) countFailure(state, launch.pool, claim, ask);
   state.launches.delete(claim);
-  if (!initialized || !launch) return;
-  state.breakers.delete(launch.pool ?? "");
-  for (const pod of launch.plan?.pods ?? []) countLaunchFor(state, pod);
+  // A missing device has its own breaker, which an edit resets. The scheduler has refused nothing.
+  if (initialized && !ask)
+    for (const pod of launch.plan?.pods ?? []) countLaunchFor(state, pod, state.claims.get(claim)?.nodeName);
 }
 
 export function foldLaunchTransition(state: MutableState, id: string, command: Transition): void {
@@ -62,7 +64,8 @@ export function foldLaunchTransition(state: MutableState, id: string, command: T
         unwantedSinceMs: command.wanted ? undefined : nowMs,
       }));
     case "CancelLaunch":
-      if (command.because === "never-ready") countFailure(state, launches.get(command.claim)?.pool, command.claim);
+      if (command.because === "never-ready" || command.because === "overdue")
+        countFailure(state, launches.get(command.claim)?.pool, command.claim, command.ask);
       return launches.update(command.claim, (launch) => ({ ...launch, cancelled: command.because }));
     case "EndLaunch":
       return endLaunch(state, command);

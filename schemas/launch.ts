@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Ask } from "./ask.ts";
 import { CreateLaunchTemplate, LaunchInstance, LaunchReport } from "./commands/cloud.ts";
 import { Offering } from "./objects/catalog.ts";
 import { Rejection } from "./reasons/rejections.ts";
@@ -41,8 +42,8 @@ export const LaunchAttempt = z.object({
 });
 export type LaunchAttempt = z.infer<typeof LaunchAttempt>;
 
-/** Why a claim is dropped before it has an instance. */
-export const Cancellation = z.enum(["surplus", "unavailable", "never-ready"]);
+/** Why a claim is dropped before it has an instance. An `overdue` one has a node, which stays because it is in use. */
+export const Cancellation = z.enum(["surplus", "unavailable", "never-ready", "overdue"]);
 
 /** The workflow that takes a NodeClaim from a plan to an initialized node, as folded from the log. */
 export const Launch = z.object({
@@ -73,12 +74,18 @@ export const Waiting = z.object({
   /** Nodes that came up for it and that it did not land on, and when the last did. */
   launches: z.int(),
   lastLaunchAtMs: TimeMs.optional(),
+  /** That last node, which is taken off the count if other pods take it. */
+  contested: z.string().optional(),
+  /** Nodes that were taken off the count for a small pod of higher priority. */
+  squeezes: z.int().optional(),
 });
 export type Waiting = z.infer<typeof Waiting>;
 
-/** A pool's nodes that never joined, since the last that did or the last edit of the pool or its class. */
+/** A pool's launches that failed, since the last that succeeded or the last edit of the pool or its class. */
 export const Breaker = z.object({
   pool: z.string(),
+  /** Absent where they count against the whole pool. */
+  ask: Ask.optional(),
   failures: z.int(),
   trips: z.int(),
   lastAtMs: TimeMs,

@@ -9,7 +9,8 @@ import { MINUTE } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
 import { machineProtection, occupantsOf } from "../pods.ts";
 import { reasonToLeaveAlone } from "../view.ts";
-import { lackOf } from "./startup.ts";
+import { askBehind } from "./blame.ts";
+import { lackOf, missingDeviceOf } from "./startup.ts";
 import { isSurplus, SURPLUS_AFTER_MS } from "./surplus.ts";
 
 const REGISTER_DEADLINE_MS = 15 * MINUTE;
@@ -23,8 +24,10 @@ function initializingSinceMs(pass: Pass, node: Node, claim: NodeClaim): number |
   return failure?.kind === "CallFailed" && failure.code !== "Restarted" ? (node.createdAtMs ?? 0) : undefined;
 }
 
+type NeverReady = Extract<RemovalReason, { kind: "NeverReady" }>;
+
 /** The deadline that a launched claim has missed. A Node that Kerf found half started gets the whole time again. */
-function missedDeadline(pass: Pass, node: Node | undefined, claim: NodeClaim): RemovalReason | undefined {
+function missedDeadline(pass: Pass, node: Node | undefined, claim: NodeClaim): NeverReady | undefined {
   const startedAtMs = pass.state.launches.get(claim.name)?.startedAtMs;
   if (!node) {
     const sinceMs = claim.conditions.Launched?.sinceMs ?? claim.createdAtMs ?? startedAtMs;
@@ -58,9 +61,11 @@ export function reasonToGiveUp(
   const { node } = machine;
   if (mustStay(pass, machine) || (node && lackOf(node, claim) === undefined)) return undefined;
   const { unwantedSinceMs: sinceMs } = launch;
-  return sinceMs !== undefined && isSurplus(pass, launch)
-    ? { kind: "Unused", sinceMs, source: "launch", afterMs: SURPLUS_AFTER_MS, setting: "kerf.dev/unused-after" }
-    : missedDeadline(pass, node, claim);
+  if (sinceMs !== undefined && isSurplus(pass, launch))
+    return { kind: "Unused", sinceMs, source: "launch", afterMs: SURPLUS_AFTER_MS, setting: "kerf.dev/unused-after" };
+  const missed = missedDeadline(pass, node, claim);
+  const ask = missed && askBehind(pass, launch, node && missingDeviceOf(node, claim));
+  return ask ? { ...missed, ask } : missed;
 }
 
 /** Advice opens no launch, but still names the claims whose Node is overdue, so that no pod counts on them. */

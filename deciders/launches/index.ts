@@ -1,3 +1,4 @@
+import { diedBooting } from "../../projections/launches.ts";
 import { isDeleting, type Machine } from "../../projections/machines.ts";
 import { rejectedKey } from "../../projections/state.ts";
 import { refOf } from "../../schemas/commands/common.ts";
@@ -9,9 +10,11 @@ import { wait } from "../../schemas/verdicts.ts";
 import { RESERVED_TAINT } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
 import { reasonToLeaveAlone } from "../view.ts";
-import { reasonToGiveUp } from "./deadlines.ts";
+import { askBehind } from "./blame.ts";
+import { isStuck, reasonToGiveUp } from "./deadlines.ts";
 import { joinNode } from "./joining.ts";
 import { createClaim, launchClaim } from "./launching.ts";
+import { missingDeviceOf } from "./startup.ts";
 import { keepNominated } from "./steering.ts";
 import { noteDemand } from "./surplus.ts";
 
@@ -32,11 +35,23 @@ function continueLaunch(pass: Pass, machine: Machine, launch: Launch, claim: Nod
 
   const reason = reasonToGiveUp(pass, machine, launch, claim);
   if (reason) return pass.remove(machine, reason);
-  const waitingFor = joinNode(pass, node, claim);
+  const device = node && missingDeviceOf(node, claim);
+  const isOverdue = isStuck(pass, machine);
+  if (isOverdue && device === undefined && launch.plan && !launch.cancelled)
+    pass.commands.push({ type: "CancelLaunch", claim: claim.name, because: "overdue", ask: askBehind(pass, launch) });
+  // Without its device it is still a sound node, and only an initialized one is ever repacked or rotated.
+  const waitingFor = joinNode(pass, node, claim, { asItIs: isOverdue && device !== undefined });
   if (waitingFor !== undefined) return pass.judge(subject, wait({ kind: "NotInitialized", waitingFor }));
   if (node && (launch.instance ?? machine.instance?.owned))
     pass.want({ type: "TagInstance", instanceId, tags: { Name: node.name } });
-  pass.commands.push({ type: "EndLaunch", claim: claim.name, initialized: true });
+  const ask = device === undefined ? undefined : askBehind(pass, launch, device);
+  pass.commands.push({ type: "EndLaunch", claim: claim.name, initialized: true, ask });
+}
+
+/** Ends the launch of a machine that a more urgent concern has taken over. */
+function abandonLaunch(pass: Pass, launch: Launch): void {
+  const ask = diedBooting(pass.state, launch) ? askBehind(pass, launch) : undefined;
+  pass.commands.push({ type: "EndLaunch", claim: launch.claim, initialized: false, ask });
 }
 
 /** A claim that is not on its way by any launch in this log: Karpenter's, a user's, or one from a log that is lost. */
@@ -63,7 +78,7 @@ export function decideLaunches(pass: Pass): void {
     keepNominated(pass, machine);
     const launch = launches.get(claim.name);
     if (pass.verdictOn(machine.subject)) {
-      if (launch) pass.commands.push({ type: "EndLaunch", claim: claim.name, initialized: false });
+      if (launch) abandonLaunch(pass, launch);
     } else if (launch) continueLaunch(pass, machine, launch, claim);
     else adopt(pass, machine, claim);
   }

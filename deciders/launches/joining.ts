@@ -19,8 +19,16 @@ function reportStages(claim: NodeClaim, node: Node, stages: readonly string[]): 
     : [];
 }
 
-/** Takes a launched claim one step towards an initialized node. Says what it waits for; nothing once it is there. */
-export function joinNode(pass: Pass, node: Node | undefined, claim: NodeClaim): string | undefined {
+/**
+ * Takes a launched claim one step towards an initialized node. Says what it waits for; nothing once it is there.
+ * With `asItIs`, it waits no longer for what the node lacks.
+ */
+export function joinNode(
+  pass: Pass,
+  node: Node | undefined,
+  claim: NodeClaim,
+  { asItIs }: { asItIs: boolean },
+): string | undefined {
   if (!node) return "its Node to register";
   if (node.labels[LABEL.registered] !== "true") {
     // Startup taints come from user data alone: to add one here could bring back one that its agent has removed.
@@ -36,7 +44,7 @@ export function joinNode(pass: Pass, node: Node | undefined, claim: NodeClaim): 
   }
 
   const registered = reportStages(claim, node, ["Launched", "Registered"]);
-  const lack = node.labels[LABEL.initialized] === "true" ? undefined : lackOf(node, claim);
+  const lack = asItIs || node.labels[LABEL.initialized] === "true" ? undefined : lackOf(node, claim);
   if (hasTaint(node.taints, RESERVED_TAINT)) {
     const steering = steeringOf(pass, node, claim);
     return awaiting(pass, lack ?? "its initialization", steering ? [steering, ...registered] : registered);

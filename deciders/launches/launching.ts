@@ -8,6 +8,7 @@ import { pauseOf } from "../emptiness.ts";
 import type { Pass } from "../pass.ts";
 import { withinLimits } from "../provisioning/usage.ts";
 import { fixAttempt, instanceOf, isOutstanding, recordOf, stepsOfAttempt } from "./attempt.ts";
+import { askBehind } from "./blame.ts";
 import { claimFor } from "./claim.ts";
 import { optionsOf } from "./options.ts";
 import { isSurplus } from "./surplus.ts";
@@ -37,8 +38,7 @@ export function createClaim(pass: Pass, launch: Launch): void {
   const { claim, plan, claimSeen, cancelled, startedAtMs } = launch;
   // A claim that lands after this is found and adopted like any other.
   if (claimSeen || cancelled || !pool || !plan) pass.commands.push({ type: "EndLaunch", claim, initialized: false });
-  else if (pass.reached(startedAtMs + LAUNCH_DEADLINE_MS))
-    pass.commands.push({ type: "CancelLaunch", claim, because: expiryOf(pass, [claimFor(pool, plan)]) });
+  else if (pass.reached(startedAtMs + LAUNCH_DEADLINE_MS)) cancel(pass, launch, expiryOf(pass, [claimFor(pool, plan)]));
   else pass.want(claimFor(pool, plan));
 }
 
@@ -51,8 +51,9 @@ function discard(pass: Pass, claim: NodeClaim): string {
   return awaiting(pass, "its deletion, as it will not be launched", [action]);
 }
 
-function cancel(pass: Pass, { claim }: Launch, because: NonNullable<Launch["cancelled"]>): string {
-  pass.commands.push({ type: "CancelLaunch", claim, because });
+function cancel(pass: Pass, launch: Launch, because: NonNullable<Launch["cancelled"]>): string {
+  const ask = because === "never-ready" ? askBehind(pass, launch) : undefined;
+  pass.commands.push({ type: "CancelLaunch", claim: launch.claim, because, ask });
   return "its deletion, as it will not be launched";
 }
 

@@ -21,13 +21,22 @@ export function isPassing(taint: Taint, { startupTaints }: NodeClaim): boolean {
   );
 }
 
-/** What a registered node lacks before it can run its pods, Kerf's own reservation aside. */
-export function lackOf(node: Node, claim: NodeClaim): string | undefined {
+function lackToJoin(node: Node, claim: NodeClaim): string | undefined {
   if (!isReady(node)) return "its Node to be Ready";
   const taint = node.taints.find((held) => held.key !== RESERVED_TAINT.key && isPassing(held, claim));
-  if (taint) return `the taint ${formatTaint(taint)} to be removed`;
-  const missing = Object.entries(claim.requests).find(
+  return taint && `the taint ${formatTaint(taint)} to be removed`;
+}
+
+/** A requested resource that a node does not report, where it lacks nothing else. Other pods can run there. */
+export function missingDeviceOf(node: Node, claim: NodeClaim): string | undefined {
+  if (lackToJoin(node, claim) !== undefined) return undefined;
+  return Object.entries(claim.requests).find(
     ([name, amount]) => amount > 0 && amountOf(node.allocatable, name) === 0,
-  );
-  return missing && `its Node to report ${missing[0]}`;
+  )?.[0];
+}
+
+/** What a registered node lacks before it can run its pods, Kerf's own reservation aside. */
+export function lackOf(node: Node, claim: NodeClaim): string | undefined {
+  const device = missingDeviceOf(node, claim);
+  return device === undefined ? lackToJoin(node, claim) : `its Node to report ${device}`;
 }

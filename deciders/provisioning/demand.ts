@@ -1,5 +1,4 @@
 import { isDeleting, type Machine } from "../../projections/machines.ts";
-import type { State } from "../../projections/state.ts";
 import type { Waiting } from "../../schemas/launch.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
@@ -12,12 +11,16 @@ import { isRepack } from "../repack/blockers.ts";
 
 const LAUNCHES_THAT_MAY_FAIL = 3;
 const STALLED_FOR_MS = 30 * MINUTE;
+/** A victim may have hours of grace, a finalizer or a dead kubelet. After this long a new node is the surer way. */
+const VICTIMS_AWAITED_MS = 3 * MINUTE;
 
 /** The scheduler is making room for it by preemption. A pod that Kerf nominated has no victims, and still counts. */
-function isPreempting({ pods }: State, { status, shape }: Pod): boolean {
-  return pods
-    .in(status.nominatedNodeName)
-    .some((victim) => isTerminating(victim) && victim.shape.priority < shape.priority);
+function isPreempting(pass: Pass, { status, shape }: Pod): boolean {
+  return pass.state.pods.in(status.nominatedNodeName).some((victim) => {
+    const { deletedAtMs } = victim.status;
+    if (deletedAtMs === undefined || victim.shape.priority >= shape.priority) return false;
+    return !pass.reached(deletedAtMs - victim.shape.gracePeriodMs + VICTIMS_AWAITED_MS);
+  });
 }
 
 /** Pods that are about to be evicted and made again, as they will then be: without a node. */
@@ -44,7 +47,7 @@ export function demandOf(pass: Pass): Map<string, Pod> {
     return verdict === "remove" && reason && (!isRepack(reason) || isForced(reason) || isDeleting(machine));
   });
   const pods = [
-    ...pending.filter((pod) => !isPreempting(state, pod) && !pass.verdictOn({ kind: "Pod", name: keyOf(pod) })),
+    ...pending.filter((pod) => !isPreempting(pass, pod) && !pass.verdictOn({ kind: "Pod", name: keyOf(pod) })),
     ...leaving.flatMap((machine) => displacedFrom(pass, machine)),
   ];
   return new Map(pods.map((pod) => [keyOf(pod), pod]));

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Ask } from "../ask.ts";
 import { Cancellation, LaunchAttempt, PlannedNode } from "../launch.ts";
 import { ConditionUpdate } from "../objects/common.ts";
 import { claimSpec } from "../objects/node-pool.ts";
@@ -14,8 +15,9 @@ export const LAUNCH_TRANSITIONS = [
   command("AdoptClaim", { claim: z.string(), pool: z.string().optional() }),
   command("FixAttempt", { claim: z.string(), ...LaunchAttempt.shape }),
   command("NoteDemand", { claim: z.string(), wanted: z.boolean() }),
-  command("CancelLaunch", { claim: z.string(), because: Cancellation }),
-  command("EndLaunch", { claim: z.string(), initialized: z.boolean() }),
+  /** Here and below, `ask` is what a failure counts against, where that is not the whole pool. */
+  command("CancelLaunch", { claim: z.string(), because: Cancellation, ask: Ask.optional() }),
+  command("EndLaunch", { claim: z.string(), initialized: z.boolean(), ask: Ask.optional() }),
 ] as const;
 
 export const LAUNCH_ACTIONS = [
