@@ -4,9 +4,9 @@ import { differsFrom, type ConditionUpdate } from "../schemas/objects/common.ts"
 import type { NodePool } from "../schemas/objects/node-pool.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import { amountOf } from "../schemas/values/resources.ts";
+import { isTripped } from "./launches/breakers.ts";
 import { offersOf } from "./offers/index.ts";
 import type { Pass } from "./pass.ts";
-import { isTripped } from "./provisioning/pools.ts";
 import { usageOf } from "./provisioning/usage.ts";
 
 const condition = (type: string, failure?: { reason: string; message: string }): ConditionUpdate =>

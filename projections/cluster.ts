@@ -2,7 +2,7 @@ import { keyOf } from "../schemas/objects/common.ts";
 import type { Pod } from "../schemas/objects/pod.ts";
 import type { Observation, WatchedKind } from "../schemas/observations.ts";
 import { assertNever } from "../schemas/errors.ts";
-import { resetOnClassEdit, resetOnPoolEdit } from "./breakers.ts";
+import { forgetFailures, resetOnClassEdit, resetOnPoolEdit } from "./breakers.ts";
 import { noteQueueMessage } from "./interruption.ts";
 import { noteClaimSeen } from "./launches.ts";
 import { notePdb } from "./repack.ts";
@@ -26,7 +26,7 @@ function forget(state: MutableState, kind: WatchedKind, key: string): void {
   state[TABLE_OF[kind]].delete(key);
   state.rejected.delete(rejectedKey(kind, key));
   if (kind === "PodDisruptionBudget") state.pdbZeros.delete(key);
-  if (kind === "NodePool") for (const table of [state.breakers, state.setbacks]) table.delete(key);
+  if (kind === "NodePool") forgetFailures(state, key);
   if (kind === "NodePool") state.searches.deleteWhere(({ pool }) => pool === key);
   if (kind === "EC2NodeClass") state.resolutions.delete(key);
 }

@@ -6,7 +6,8 @@ import type { MutableState } from "./state.ts";
 
 export function startRemovals(state: MutableState, id: string, { remove, plan }: CommandOf<"Disrupt">): void {
   for (const target of remove) {
-    if (target.reason.kind === "NeverReady") countFailure(state, target.pool, target.claim ?? target.instanceId);
+    if (target.reason.kind === "NeverReady")
+      countFailure(state, target.pool, target.claim ?? target.instanceId, target.reason.ask);
     if (plan !== undefined) notePlanRemoval(state, plan, target.instanceId);
     const times = { startedAtMs: state.nowMs, stepAtMs: state.nowMs };
     state.removals.set(target.instanceId, { ...target, ...times, id, plan, step: "taint", notFound: 0 });

@@ -60,7 +60,7 @@ export function emptyState(): MutableState {
     interruptions: new Table(),
     removals: new Table(),
     launches: new Table((launch) => launch.pool),
-    waiting: new Table(),
+    waiting: new Table((waiting) => waiting.contested),
     breakers: new Table(),
     plans: new Table((plan) => plan.pool),
     searches: new Table(),

@@ -151,7 +151,7 @@ export class MachineStory {
     if (!data.advice) this.launch ??= plannedIn(data.commands).find((planned) => planned.claim === claim);
     data.commands.forEach((command, index) => {
       if (command.type === "RollBackRemoval" && command.instanceId === instanceId) this.removal = undefined;
-      if (command.type === "CancelLaunch" && command.claim === claim)
+      if (command.type === "CancelLaunch" && command.claim === claim && command.because !== "overdue")
         this.cancellation = { seq, because: command.because };
       const id = commandId(data.sawSeq, index);
       if (!data.advice && plannedIn([command]).some((planned) => planned.claim === claim)) this.launchedBy = id;

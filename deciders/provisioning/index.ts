@@ -3,6 +3,7 @@ import type { Pod } from "../../schemas/objects/pod.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
 import { LABEL } from "../../schemas/well-known.ts";
+import { oneTrialEach } from "../launches/breakers.ts";
 import type { Pass } from "../pass.ts";
 import type { Launch, PodPlan, Unplaced } from "../scheduling/plan-types.ts";
 import { isStillLearning } from "../repack/start.ts";
@@ -53,12 +54,12 @@ function notePlaced(pass: Pass, pod: Pod, { host, claim, openSinceMs }: Supply):
   judgePod(pass, pod, { verdict: overdue ? "keep" : "wait", reason: { kind: "FitsNode", node: host.id, overdue } });
 }
 
-function noFit({ pools: rejections }: Unplaced, standings: readonly PoolStanding[]): Verdict {
-  const pools = standings.map(({ name: pool, obstacle }) => ({
-    pool,
-    obstacle,
-    rejection: rejections.find((other) => other.pool === pool)?.rejection,
-  }));
+function noFit({ pod, pools: rejections }: Unplaced, standings: readonly PoolStanding[]): Verdict {
+  const pools = standings.map(({ name: pool, obstacle, obstacleFor }) => {
+    const rejection = rejections.find((other) => other.pool === pool)?.rejection;
+    const resting = rejection?.kind === "UntoleratedTaint" ? undefined : obstacleFor?.(pod);
+    return resting ? { pool, obstacle: resting } : { pool, obstacle, rejection };
+  });
   return keep({ kind: "NoInstanceType", pools });
 }
 
@@ -91,7 +92,8 @@ function heldByWave(pass: Pass): (pod: Pod) => boolean {
 function buy(pass: Pass, { launches }: PodPlan): void {
   if (launches.length === 0) return;
   const isHeld = heldByWave(pass);
-  const due = new Set(isBatchClosed(pass, launches) ? launches.filter(({ pods }) => !pods.some(isHeld)) : []);
+  const ready = isBatchClosed(pass, launches) ? launches.filter(({ pods }) => !pods.some(isHeld)) : [];
+  const due = new Set(oneTrialEach(pass.state, ready));
   for (const pod of launches.flatMap((launch) => (due.has(launch) ? [] : launch.pods)))
     judgePod(pass, pod, wait({ kind: "Batching" }));
   if (due.size === 0) return;

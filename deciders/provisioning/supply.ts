@@ -5,6 +5,7 @@ import { keyOf } from "../../schemas/objects/common.ts";
 import { isReady, type Node } from "../../schemas/objects/node.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
+import { isDoubtful } from "../launches/breakers.ts";
 import { isStuck } from "../launches/deadlines.ts";
 import { expectedOffer } from "../launches/options.ts";
 import { isPassing } from "../launches/startup.ts";
@@ -60,12 +61,14 @@ function supplyOfLaunch(
   // Whoever launched it has said how large it is, which holds for a type that the catalogue lacks too.
   const stated = !launch?.instance && claim && amountOf(claim.allocatable, "cpu") > 0 ? claim.allocatable : undefined;
   if (!offer && !stated) return [];
+  const planned = launch && isDoubtful(state, launch) ? launch.plan?.requests : undefined;
   const host = () => {
-    const body = { labels: {}, attachLimits: {}, ...offer, allocatable: { ...offer?.allocatable, ...stated } };
+    const allocatable = { ...offer?.allocatable, ...stated, ...planned };
+    const body = { labels: {}, attachLimits: {}, ...offer, allocatable };
     const labels = { ...launch?.plan?.labels, ...claim?.labels };
     return hostOfOffer(name, body, (claim ?? pool?.template)?.taints ?? [], labels);
   };
-  return [{ host: launch ? lastBooting(launch, [claim, pool, offer], host) : host(), claim: name }];
+  return [{ host: launch ? lastBooting(launch, [claim, pool, offer, planned], host) : host(), claim: name }];
 }
 
 /** Pods that a plan or a nomination has already sent somewhere keep their place, so that no packing is reshuffled. */

@@ -21,7 +21,12 @@ const MESSAGE_TYPES: Record<InterruptionCause, string> = {
   StateChange: "state_change",
 };
 const EVICTION_CODES: Labels = { Gone: "404", Conflict: "409", DisruptionBudget: "429", TooManyRequests: "429" };
-const CANCELLATIONS = { surplus: "empty", unavailable: "insufficient_capacity", "never-ready": "launch_timeout" };
+const CANCELLATIONS = {
+  surplus: "empty",
+  unavailable: "insufficient_capacity",
+  overdue: undefined,
+  "never-ready": "launch_timeout",
+};
 
 const SHORT_SECONDS = [1, 2, 5, 10, 20, 30, 45, 60, 90, 120, 180, 300, 600];
 const LIFETIME_SECONDS = [15 * MINUTE, HOUR, 4 * HOUR, 12 * HOUR, DAY, 3 * DAY, 7 * DAY, 15 * DAY, 30 * DAY].map(

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Ask } from "../ask.ts";
 import { ClockMove } from "../clock.ts";
 import { reason } from "./common.ts";
 import { REPACK_REASONS } from "./repack.ts";
@@ -24,7 +25,12 @@ export const REMOVAL_REASONS = [
   ...REPACK_REASONS,
   /** Somebody other than Kerf deleted it. */
   reason("Deleted", { object: z.enum(["Node", "NodeClaim"]), atMs: TimeMs }),
-  reason("NeverReady", { stage: z.enum(["Launched", "Registered", "Initialized"]), afterMs: DurationMs }),
+  /** `ask` is what it counts against, where that is not the whole pool. */
+  reason("NeverReady", {
+    stage: z.enum(["Launched", "Registered", "Initialized"]),
+    afterMs: DurationMs,
+    ask: Ask.optional(),
+  }),
   /** `sickness` is absent where `kerf.dev/repair: now` asked for it. */
   reason("Unhealthy", { sickness: Sickness.optional() }),
   reason("Interrupted", interrupted),

@@ -120,6 +120,8 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
     case "Deleted":
       return `Its ${reason.object} was deleted at ${formatTimeNear(reason.atMs, nowMs)}.`;
     case "NeverReady":
+      if (reason.ask?.resource !== undefined)
+        return `It did not report ${reason.ask.resource} within ${formatDuration(reason.afterMs)}.`;
       return `It was not ${reason.stage.toLowerCase()} within ${formatDuration(reason.afterMs)}.`;
     case "Orphaned":
       return ORPHANS[reason.missing];
