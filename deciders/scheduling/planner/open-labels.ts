@@ -1,4 +1,5 @@
 import { isWellKnownLabel } from "../../../schemas/instance-labels.ts";
+import { LABEL_VALUE } from "../../../schemas/kube/pool-requirements.ts";
 import { memo } from "../../../schemas/memo.ts";
 import { allows, type Requirement } from "../../../schemas/values/requirements.ts";
 import type { Labels } from "../../../schemas/values/scalars.ts";
@@ -19,6 +20,8 @@ function choicesOf(ofPool: Requirement[], ofPod: Requirement[], isTopology: bool
   const named = [undefined, ...ofPool.flatMap(valuesNamedBy), ANY_VALUE, ...ofPod.flatMap(valuesNamedBy)];
   const byEffect = new Map<string | undefined, { value: string | undefined }>();
   for (const value of new Set(named)) {
+    // The API server would refuse the claim, and with it every other pod that was planned there.
+    if (!LABEL_VALUE.test(value ?? "")) continue;
     if (!ofPool.every((requirement) => allows(requirement, value))) continue;
     const effect = isTopology ? value : ofPod.map((requirement) => allows(requirement, value)).join();
     memo(byEffect, effect, () => ({ value }));
