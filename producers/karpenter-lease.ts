@@ -1,16 +1,13 @@
 import type { z } from "zod";
 import { unlessAborted } from "../clients/abort.ts";
 import { listAll, type KubeClient } from "../clients/kube.ts";
-import { Lease } from "../clients/leases.ts";
+import { durationMsOf, Lease, LEASE_SKEW_MS } from "../clients/leases.ts";
 import { SECOND } from "../schemas/values/time.ts";
 import { KARPENTER_LEASE } from "../schemas/well-known.ts";
 import { poll } from "./poll.ts";
 import type { ProducerContext } from "./producer.ts";
 
 const POLL_EVERY_MS = 5 * SECOND;
-/** How far Karpenter's clock may run behind ours before only watching its renewals can tell that it lives. */
-const SKEW_MS = 15 * SECOND;
-const DEFAULT_DURATION_SECONDS = 15;
 
 interface Sighting {
   renewTime: string;
@@ -29,15 +26,18 @@ export function pollKarpenterLease(
   let recorded = known.toSorted();
   let sightings = new Map<string, Sighting>();
 
-  function sight({ metadata, spec }: z.infer<typeof Lease>): [string, Sighting] {
+  function sight(lease: z.infer<typeof Lease>): [string, Sighting] {
+    const { metadata, spec } = lease;
     const last = sightings.get(metadata.namespace);
     const renewTime = spec.renewTime ?? "";
-    const durationMs = (spec.leaseDurationSeconds ?? DEFAULT_DURATION_SECONDS) * SECOND;
-    // One that the log calls live keeps that benefit across a restart, until its renewals can be judged.
-    const changed = last ? last.renewTime !== renewTime : recorded.includes(metadata.namespace);
+    const durationMs = durationMsOf(lease);
+    const ageMs = clock.nowMs() - Date.parse(renewTime);
+    const isFromFuture = ageMs < -LEASE_SKEW_MS;
+    // One that the log calls live, or that is stamped in the future, has the benefit of the doubt until its renewals can be judged.
+    const changed = last ? last.renewTime !== renewTime : isFromFuture || recorded.includes(metadata.namespace);
     const changedAtMs = changed ? clock.monotonicMs() : (last?.changedAtMs ?? -Infinity);
     const fresh =
-      Date.parse(renewTime) + durationMs + SKEW_MS > clock.nowMs() || clock.monotonicMs() - changedAtMs <= durationMs;
+      (!isFromFuture && ageMs < durationMs + LEASE_SKEW_MS) || clock.monotonicMs() - changedAtMs <= durationMs;
     return [metadata.namespace, { renewTime, changedAtMs, live: fresh && Boolean(spec.holderIdentity) }];
   }
 

@@ -49,3 +49,17 @@ test("a failed look is a loss, never a sign that Karpenter has gone", async () =
   expect(await after(29_000)).toEqual(["WatchLost down"]);
   expect(await after(1000)).toEqual(["KarpenterLeasesObserved", "WatchSynced"]);
 });
+
+test("one that nobody renews runs out, whatever its stamp or its duration says", async () => {
+  const { metadata, spec } = lease("long", START_MS);
+  const endless = { metadata, spec: { ...spec, leaseDurationSeconds: 2 ** 31 - 1 } };
+  const after = stage(() => [lease("future", START_MS + 86_400_000), endless]);
+  expect(await after(1000)).toEqual(["KarpenterLeasesObserved future,long", "WatchSynced"]);
+  expect(await after(30_000)).toEqual(["KarpenterLeasesObserved long"]);
+  expect(await after(600_000)).toEqual(["KarpenterLeasesObserved"]);
+});
+
+test("a Karpenter whose clock is far ahead is live while it renews", async () => {
+  const after = stage((elapsedMs) => [lease("a", START_MS + 3_600_000 + elapsedMs)]);
+  expect(await after(120_000)).toEqual(["KarpenterLeasesObserved a", "WatchSynced"]);
+});
