@@ -16,9 +16,15 @@ export function missingClasses(objects: readonly unknown[]): unknown[] {
 const NAME_LABEL = "app.kubernetes.io/name";
 const RENAMED = "karpenter-replaced";
 
+function withoutProgram(container: unknown): unknown {
+  if (!isMapping(container)) return container;
+  const { image, env, ...rest } = container;
+  return rest;
+}
+
 /**
  * Kerf stands down while Karpenter's pods run, and a simulation asks what Kerf would do in its place. The pods stay and
- * take their room, under another value of that label, in their selectors too.
+ * take their room, under another value of that label, in their selectors too, and without images or environment.
  */
 export function withoutKarpenter(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutKarpenter);
@@ -27,6 +33,7 @@ export function withoutKarpenter(value: unknown): unknown {
   return Object.fromEntries(
     Object.entries(value).map(([key, field]) => {
       if (key === NAME_LABEL) return [key, renamed(field)];
+      if (key === "containers" && Array.isArray(field)) return [key, field.map(withoutProgram)];
       const isExpression = key === "values" && value.key === NAME_LABEL && Array.isArray(field);
       return [key, isExpression ? field.map(renamed) : field instanceof Date ? field : withoutKarpenter(field)];
     }),

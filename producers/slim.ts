@@ -3,6 +3,7 @@ import { isMapping, textOf } from "../schemas/kube/fields.ts";
 import type { WatchedKind } from "../schemas/observations.ts";
 import { digestOf } from "../schemas/values/canonical.ts";
 import { own } from "../schemas/values/scalars.ts";
+import { KARPENTER_VARIABLES, runsKarpenter } from "./karpenter-pod.ts";
 import { valueAt } from "./normalize/raw.ts";
 
 /** `true` keeps a value whole. A list's items are each cut to the shape. */
@@ -136,6 +137,10 @@ export function slim(kind: WatchedKind | "Event", raw: unknown): Record<string, 
     object.spec = spec;
     if (textOf(userData)) annotations.push([USER_DATA_HASH, digestOf(userData)]);
   }
+  const containers = valueAt(object, "spec", "containers");
+  // Two names, with no values, stand in for whatever showed that it is Karpenter.
+  if (kind === "Pod" && runsKarpenter(raw) && Array.isArray(containers) && isMapping(containers[0]))
+    containers[0].env = KARPENTER_VARIABLES.map((name) => ({ name }));
   if (annotations.length > 0 && isMapping(object.metadata))
     object.metadata.annotations = Object.fromEntries(annotations);
   return object;

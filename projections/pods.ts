@@ -1,11 +1,19 @@
 import { keyOf } from "../schemas/objects/common.ts";
 import { isFinished, type Pod } from "../schemas/objects/pod.ts";
 import { withSharedParts } from "../schemas/objects/shared-pod.ts";
+import { hasKarpenterLabel } from "../schemas/well-known.ts";
 import type { MutableState } from "./state.ts";
+
+/** The label alone counts only on a service that is set up as part of the cluster, as no tenant's is by accident. */
+function isKarpenter({ runsKarpenter, labels, namespace, shape, owner }: Pod): boolean {
+  if (runsKarpenter) return true;
+  if (!hasKarpenterLabel(labels) || owner?.kind === "Job" || owner?.kind === "DaemonSet") return false;
+  return namespace === "kube-system" || shape.critical;
+}
 
 /** A pod that is bound counts before it runs: it is about to take Karpenter's Lease. */
 export function isLiveKarpenter(pod: Pod): boolean {
-  return pod.labels["app.kubernetes.io/name"] === "karpenter" && pod.status.nodeName !== undefined && !isFinished(pod);
+  return isKarpenter(pod) && pod.status.nodeName !== undefined && !isFinished(pod);
 }
 
 export function putPod(state: MutableState, pod: Pod, key = keyOf(pod)): void {

@@ -57,3 +57,6 @@ export const UNREGISTERED_TAINT = { key: "karpenter.sh/unregistered", effect: "N
 export const TERMINATION_FINALIZER = "karpenter.sh/termination";
 export const KARPENTER_LEASE = "karpenter-leader-election";
 export const EC2_NODE_CLASS = { group: "karpenter.k8s.aws", kind: "EC2NodeClass" } as const;
+
+export const hasKarpenterLabel = (labels: Readonly<Record<string, unknown>>): boolean =>
+  labels["app.kubernetes.io/name"] === "karpenter";

@@ -2,6 +2,7 @@ import { KubePod } from "../../schemas/kube/pod.ts";
 import { isFinished, protectionOf, type Pod, type PodShape, type PodStatus } from "../../schemas/objects/pod.ts";
 import { withSharedParts } from "../../schemas/objects/shared-pod.ts";
 import { ANNOTATION } from "../../schemas/well-known.ts";
+import { runsKarpenter } from "../karpenter-pod.ts";
 import { annotationOf, namespacedIdentityOf, nonEmpty, present, read } from "./common.ts";
 import { shapeOf } from "./pod-shape.ts";
 
@@ -79,6 +80,7 @@ export function normalizePod(raw: unknown): Pod {
       doNotDisrupt: protectionOf(annotationOf(metadata, ANNOTATION.doNotDisrupt)),
       resetsClock: annotationOf(metadata, ANNOTATION.resetsClock) === "false" ? false : undefined,
       deletionCost: deletionCostOf(annotationOf(metadata, DELETION_COST_ANNOTATION)),
+      runsKarpenter: runsKarpenter(raw) || undefined,
       status: statusOf(pod),
     }),
   );

@@ -95,6 +95,8 @@ export const Pod = z.object({
   /** `kerf.dev/resets-clock: "false"`. */
   resetsClock: z.literal(false).optional(),
   deletionCost: z.int().optional(),
+  /** By its image or its environment, it is Karpenter's controller. */
+  runsKarpenter: z.literal(true).optional(),
   status: PodStatus,
 });
 export type Pod = z.infer<typeof Pod>;

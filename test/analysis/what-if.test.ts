@@ -110,7 +110,14 @@ test("recorded edits reach both arms, but not an object that is applied", async 
 });
 
 test("tries a PDB on a dump, in which Karpenter's own pods do not stop the simulated Kerf", async () => {
-  const karpenter = pod("karpenter", { on: "a" }, { metadata: { labels: { "app.kubernetes.io/name": "karpenter" } } });
+  const karpenter = pod(
+    "karpenter",
+    { on: "a" },
+    {
+      metadata: { labels: { "app.kubernetes.io/name": "karpenter" } },
+      spec: { containers: [{ name: "controller", image: "public.ecr.aws/karpenter/controller:1.14.0" }] },
+    },
+  );
   const dump = dumpOf(repacking({}, SMALL), hosting("a"), hosting("b"), karpenter);
   const strict = saved(pdb("all", 0, { spec: { selector: { matchLabels: null }, minAvailable: "100%" } }));
   const result = await whatIf(dump, "--apply", strict, "--until", "+20m", ...prices());

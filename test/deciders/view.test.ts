@@ -105,7 +105,7 @@ describe("beside a live Karpenter", () => {
   const karpenter = pod(
     "karpenter",
     { on: "system" },
-    { metadata: { labels: { "app.kubernetes.io/name": "karpenter" } } },
+    { spec: { containers: [{ name: "controller", image: "public.ecr.aws/karpenter/controller:1.14.0" }] } },
   );
 
   test.each([
@@ -128,6 +128,13 @@ describe("beside a live Karpenter", () => {
     expect(story.verdict("a")).toMatchObject({ verdict: "keep", reason: { kind: "KarpenterRunning", evidence } });
     expect(["a", "idle", "theirs"].map((name) => story.taints(name))).toEqual([[], [], ["karpenter.sh/disrupted"]]);
     expect(story.commands.map(({ type }) => type)).toEqual(["RollBackRemoval", "MarkNode", "MarkNode"]);
+  });
+
+  test("a tenant's pod that only has its label stops nothing", () => {
+    const metadata = { labels: { "app.kubernetes.io/name": "karpenter" } };
+    const story = new Story([pool(), due("a"), pod("exporter", { on: "system" }, { metadata })]);
+    story.tick();
+    expect(story.verdict("a").verdict).toBe("remove");
   });
 
   test("a node that a user deletes is left to Karpenter", async () => {

@@ -59,6 +59,10 @@ test("with a manager's rights, the doctor previews the cutover, and changes and 
     await admin.create({
       ...karpenter,
       metadata: { ...karpenter.metadata, labels: { "app.kubernetes.io/name": "karpenter" } },
+      spec: {
+        ...karpenter.spec,
+        containers: [{ name: "controller", image: "public.ecr.aws/karpenter/controller:1.14.0" }],
+      },
     }),
     await admin.create(lease("default", "karpenter-leader-election", "karpenter-0", 600)),
     await admin.create(nodeClass("grouped", { placementGroupSelector: { name: "close" } })),

@@ -112,7 +112,10 @@ test("a Kerf that stands down beside Karpenter leaves the queue alone until it a
     apiVersion: "v1",
     kind: "Pod",
     metadata,
-    spec: { nodeName: first[1].nodeName, containers: [{ name: "main" }] },
+    spec: {
+      nodeName: first[1].nodeName,
+      containers: [{ name: "main", image: "public.ecr.aws/karpenter/controller:1.14.0" }],
+    },
   });
   await run(5 * SECOND);
   world.reclaimSpot(first[0].id);
