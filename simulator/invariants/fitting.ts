@@ -1,4 +1,5 @@
 /** Whether a pool could surely launch a node for a pod. Where that takes a search to tell, the answer is no. */
+import { valueAt } from "../../producers/normalize/raw.ts";
 import { instanceLabelsOf } from "../../schemas/instance-labels.ts";
 import type { Catalog, InstanceShape } from "../../schemas/objects/catalog.ts";
 import { CapacityType } from "../../schemas/objects/instance.ts";
@@ -6,9 +7,10 @@ import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { matches } from "../../schemas/values/requirements.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { LABEL } from "../../schemas/well-known.ts";
+import { isDeleting } from "../world/api/facts.ts";
 import { meetsAffinity, toleratesNode } from "../world/api/matching.ts";
 import type { Node, Pod } from "../world/api/objects.ts";
-import { canReach, claimsOf, EBS_ZONE_LABEL } from "../world/api/storage.ts";
+import { canReach, claimsOf, EBS_ZONE_LABEL, isBound } from "../world/api/storage.ts";
 import { resourcesOf } from "../world/nodes/capacity.ts";
 import { addTo, amountsOf, demandOf } from "../world/scheduler/requests.ts";
 import type { World } from "../world/world.ts";
@@ -64,4 +66,22 @@ export function fitsPool(world: World, catalog: Catalog, pool: NodePool, pod: Po
     });
   const zones = new Set(catalog.types.filter(isAffordable).flatMap((type) => zonesFor(world, pool, type, pod)));
   return zones.size >= (spreads.length > 0 ? world.zones().length : 1);
+}
+
+/** Whether nothing that `fitsPool` leaves out, such as a port, a disk or another pod's rule, could keep a pod off a new node. */
+export function hasNoHiddenTies({ cluster }: World, pod: Pod): boolean {
+  const { containers, initContainers = [] } = pod.spec;
+  const repels = ({ spec: { affinity } }: Pod) =>
+    affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.some(
+      ({ topologyKey }) => topologyKey !== LABEL.hostname,
+    );
+  return (
+    valueAt(pod, "spec", "resourceClaims") === undefined &&
+    !demandOf(pod.spec).requests.get("ephemeral-storage") &&
+    [...containers, ...initContainers].every(({ ports = [] }) => !ports.some(({ hostPort }) => hostPort)) &&
+    claimsOf(cluster, pod).every(
+      (claim) => claim && isBound(claim) && !isDeleting(claim) && !claim.spec.accessModes?.includes("ReadWriteOncePod"),
+    ) &&
+    !cluster.pods.all().some(repels)
+  );
 }

@@ -1,4 +1,5 @@
 /** What must not be left once a cluster has had time to settle. */
+import { normalize } from "../../producers/normalize/index.ts";
 import type { State } from "../../projections/state.ts";
 import type { Catalog } from "../../schemas/objects/catalog.ts";
 import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
@@ -17,14 +18,21 @@ const SLACK_MS = 3 * MINUTE;
 
 const isManaged = (pool: NodePool) => pool.replicas === undefined && isEc2Class(pool.template.nodeClassRef);
 
-function pendingPod(evidence: Evidence, catalog: Catalog): string | undefined {
+/** The pools that Kerf is meant to launch nodes for. */
+export function launchingPools(evidence: Evidence): NodePool[] {
   const { world, settings } = evidence;
-  const { cluster, time } = world;
-  const pools = cluster
+  return world.cluster
     .of("NodePool")
     .all()
+    .filter((pool) => !isDeleting(pool) && normalize("NodePool", pool).ok)
     .flatMap(({ metadata }) => evidence.poolSince(metadata.name, Infinity))
     .filter((pool) => isManaged(pool) && !settingOf(settings, pool, "pause").includes("provisioning"));
+}
+
+function pendingPod(evidence: Evidence, catalog: Catalog): string | undefined {
+  const { world } = evidence;
+  const { cluster, time } = world;
+  const pools = launchingPools(evidence);
   for (const pod of cluster.pods.all()) {
     const { namespace = "", name, creationTimestamp = "" } = pod.metadata;
     const isOld = time.nowMs - Date.parse(creationTimestamp) > SLACK_MS;
