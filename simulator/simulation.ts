@@ -76,7 +76,7 @@ export class Simulation {
     this.checker = new Checker(world, catalog, settings);
     this.chronicle = new Chronicle(world, options.onEvent);
     const teller = (kind: TimelineEvent["kind"]) => (message: string) => {
-      this.checker.disturb();
+      this.checker.disturb({ isFault: kind === "fault" });
       this.chronicle.add(kind, message);
     };
 

@@ -11,6 +11,7 @@ import { Evidence, type Invariant } from "./evidence.ts";
 import { checkLaunches, leakIn } from "./launches.ts";
 import { watchLiveness } from "./liveness.ts";
 import { checkPods } from "./pods.ts";
+import { Progress } from "./progress.ts";
 import { Doom } from "./repair.ts";
 import { Settling } from "./settling.ts";
 
@@ -28,6 +29,7 @@ export class Checker implements Witness {
   breach: Breach | undefined;
   readonly #evidence: Evidence;
   readonly #settling: Settling;
+  readonly #progress: Progress;
   readonly #decisionChecks: ReturnType<typeof checkBudgets>[];
   readonly #undone: ReturnType<typeof watchLiveness>;
 
@@ -43,11 +45,13 @@ export class Checker implements Witness {
       checkLaunches(evidence, catalog),
     ];
     this.#settling = new Settling(evidence);
+    this.#progress = new Progress(evidence, catalog);
     this.#undone = watchLiveness(evidence, catalog);
   }
 
   /** The scenario or a fault has changed something. */
-  disturb(): void {
+  disturb({ isFault = false } = {}): void {
+    if (isFault) this.#progress.noteFault();
     this.#settling.disturb();
   }
 
@@ -56,6 +60,7 @@ export class Checker implements Witness {
     for (const record of records) {
       evidence.note(record, sent);
       this.#settling.note(record);
+      if (record.type === "Tick") this.#progress.noteTick(!sent.lost);
       if (record.type === "Outcome" && record.data.code === "InternalError")
         this.failed(`${record.data.action}: ${record.data.message ?? ""}`);
       const { tick } = evidence;

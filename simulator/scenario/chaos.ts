@@ -2,6 +2,7 @@ import { ScenarioDocument } from "../../schemas/scenario.ts";
 import { fieldOf } from "../../schemas/problem.ts";
 import { Random } from "../random.ts";
 import { basics, budgets, cronJob, database, FAMILIES, guarded, pool, service } from "./chaos-cluster.ts";
+import { progressIncidents } from "./incidents/progress.ts";
 import type { Scenario } from "./scenario.ts";
 
 export const CHAOS = "chaos";
@@ -78,6 +79,7 @@ export function chaosScenario(seed: number): Scenario {
     ...Array.from({ length: INCIDENTS_A_MINUTE * minutes }, () =>
       incident(random, random.between(0, stormySeconds)),
     ).flat(),
+    ...progressIncidents(new Random(seed).stream("progress"), stormySeconds),
     { at: calm, patch: { kind: "CronJob", name: "report", with: { spec: { suspend: true } } } },
     // Protected pods and full pools may hold a drain for ever, and rightly.
     { at: calm, scale: { name: "guarded", replicas: 0 } },
