@@ -2,7 +2,7 @@ import { meets, type Ask } from "../schemas/ask.ts";
 import type { Launch } from "../schemas/launch.ts";
 import type { NodeClass } from "../schemas/objects/node-class.ts";
 import type { NodePool } from "../schemas/objects/node-pool.ts";
-import { digestOf, sameValue } from "../schemas/values/canonical.ts";
+import { sameValue } from "../schemas/values/canonical.ts";
 import { amountOf } from "../schemas/values/resources.ts";
 import { HOUR } from "../schemas/values/time.ts";
 import type { MutableState } from "./state.ts";
@@ -21,7 +21,9 @@ export function countFailure(state: MutableState, pool: string | undefined, clai
   if (ask?.resource !== undefined && (state.breakers.get(pool)?.lastAtMs ?? Infinity) <= launch.startedAtMs)
     state.breakers.delete(pool);
 
-  const key = ask ? `${pool}/${digestOf(ask)}` : pool;
+  // Found by value and named after a claim, since a digest would not survive the anonymizing of a log.
+  const known = ask && state.breakers.entries().find(([, old]) => old.pool === pool && sameValue(old.ask, ask));
+  const key = known?.[0] ?? (ask ? `${pool}/${claim}` : pool);
   const { failures = 0, trips = 0, lastAtMs = -Infinity } = state.breakers.get(key) ?? {};
   // Nodes that were launched together and fail together are one trip.
   const isNewTrip = launch.startedAtMs >= lastAtMs;

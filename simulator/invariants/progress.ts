@@ -85,7 +85,8 @@ export class Progress {
       );
 
     const before = this.#watched;
-    [this.#watched, this.#lookedAtMs] = [new Map(), nowMs];
+    this.#watched = new Map();
+    this.#lookedAtMs = nowMs;
     for (const pod of world.cluster.pods.all()) {
       if (pod.spec.nodeName || !isActive(pod) || !isWorkload(pod)) continue;
       if (conditionOf(pod, "PodScheduled")?.reason !== "Unschedulable") continue;
