@@ -15,6 +15,7 @@ export const INVARIANTS = {
   7: "Under a steady workload the cluster settles",
   8: "A log replays to the same decisions",
   intent: "No saving overrides what a user has said",
+  progress: "A pending pod that fits a sound pool gets a node in time",
   liveness: "Nothing is left undone at the end",
   controller: "The controller fails only for a fault outside it",
 } as const;
