@@ -78,8 +78,8 @@ function checkVolumes({ world, fail }: Evidence): void {
     if (isKerf(by) && forced && mayRun(nodeName)) fail(4, `${volume} was forced off ${nodeName}, which is not off`);
   });
   // These two make Kubernetes take a node's volumes for free.
-  world.hooks.on("podDeletion", ({ pod, gracePeriodSeconds, by }) => {
-    if (isKerf(by) && gracePeriodSeconds === 0 && !hasEnded(pod) && mayRun(pod.spec.nodeName))
+  world.hooks.on("podDeletion", ({ pod, forced, by }) => {
+    if (isKerf(by) && forced && !hasEnded(pod) && mayRun(pod.spec.nodeName))
       fail(4, `${nameOf(pod)} was forced out of ${pod.spec.nodeName ?? ""}, which is not off`);
   });
   world.cluster.nodes.onChange(({ after, object: { metadata }, by }) => {

@@ -26,8 +26,11 @@ export interface WorldEvents {
   change: [{ kind: string; before?: KubeObject; after?: KubeObject; by: Actor }];
   /** Before an eviction that the API server has granted. `budgets` are the pod's, as they then stood. */
   eviction: [{ pod: Pod; budgets: Pdb[]; by: Actor }];
-  /** Before a pod starts to terminate, and again if its grace period is cut, as its kubelet does once it has stopped. */
-  podDeletion: [{ pod: Pod; gracePeriodSeconds: number; evicted: boolean; by: Actor }];
+  /**
+   * Before a pod starts to terminate, and again if its grace period is cut, as its kubelet does once it has stopped. It
+   * is `forced` if the caller asked for no grace period, and not if that is only what the pod's own spec says.
+   */
+  podDeletion: [{ pod: Pod; forced: boolean; evicted: boolean; by: Actor }];
   /** As a volume starts to detach. It is `forced` if the node has not unmounted it. `by` is who caused that. */
   detach: [{ volume: string; nodeName: string; forced: boolean; instance?: SimInstance; by: Actor }];
   /** After an instance is launched. Those that a scenario starts with are not launched. */

@@ -46,7 +46,7 @@ export function deletePod(
   const hasContainers = pod.spec.nodeName && !hasEnded(pod);
   const gracePeriodSeconds = hasContainers ? (asked ?? pod.spec.terminationGracePeriodSeconds ?? 30) : 0;
   if (isDeleting(pod) && gracePeriodSeconds >= (pod.metadata.deletionGracePeriodSeconds ?? 0)) return;
-  cluster.hooks.emit("podDeletion", { pod, gracePeriodSeconds, evicted: reason === EVICTED, by });
+  cluster.hooks.emit("podDeletion", { pod, forced: asked === 0, evicted: reason === EVICTED, by });
   const marked = reason ? withCondition(pod, { type: "DisruptionTarget", status: "True", reason }, cluster.now) : pod;
   markDeleted(cluster, marked, gracePeriodSeconds, by);
 }
