@@ -7,15 +7,12 @@ import { LiveObject } from "../schemas/kube-live.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { instanceIdOf, isOwnedBy } from "../schemas/objects/instance.ts";
 import { protectionOf } from "../schemas/objects/pod.ts";
-import { ANNOTATION, DISRUPTED_TAINT, IDLE_TAINT, LABEL, LEAVING_TAINT } from "../schemas/well-known.ts";
+import { ANNOTATION, DISRUPTED_TAINT, EXCLUDED_BY, IDLE_TAINT, LABEL, LEAVING_TAINT } from "../schemas/well-known.ts";
 import { refused, type ActuatorClients } from "./clients.ts";
 import { modify, readLive, unlessGone } from "./objects.ts";
 
-/** The value that Karpenter gives the label, by which either can tell it from a user's. */
-const EXCLUDED_BY = "karpenter";
-
 export async function markNode(
-  { node, mark, sweep }: CommandOf<"MarkNode">,
+  { node, mark, sweep, serving }: CommandOf<"MarkNode">,
   { kube }: ActuatorClients,
 ): Promise<Result> {
   // Every drain starts here, and the poll of the CRDs may be seconds old.
@@ -34,7 +31,9 @@ export async function markNode(
     ];
     const isUsersLabel = (metadata.labels[LABEL.excludeFromLoadBalancers] ?? EXCLUDED_BY) !== EXCLUDED_BY;
     const labels =
-      ownsDisruption && !isUsersLabel ? { [LABEL.excludeFromLoadBalancers]: disrupted ? EXCLUDED_BY : null } : {};
+      ownsDisruption && !isUsersLabel
+        ? { [LABEL.excludeFromLoadBalancers]: disrupted && !serving ? EXCLUDED_BY : null }
+        : {};
     return { metadata: { labels, annotations: { [ANNOTATION.tainted]: disrupted ? "true" : null } }, spec: { taints } };
   });
 }
@@ -64,7 +63,7 @@ export function deletePod(
 async function newsOf(
   kube: KubeClient,
   node: ObjectRef,
-  { instanceId, leaving, voluntary, dead }: CommandOf<"TerminateInstance">,
+  { instanceId, leaving, unready = [], voluntary, dead }: CommandOf<"TerminateInstance">,
   isRunning: boolean,
 ) {
   const live = await readLive(kube, { kind: "Node", ...node });
@@ -82,7 +81,12 @@ async function newsOf(
     ({ metadata, status }) =>
       status.phase !== "Succeeded" && status.phase !== "Failed" && !leaving.includes(metadata.uid),
   );
-  return arrived && refused("PodArrived", `${keyOf(arrived.metadata)} has just been bound to ${node.name}`);
+  if (arrived) return refused("PodArrived", `${keyOf(arrived.metadata)} has just been bound to ${node.name}`);
+  const ready = pods.find(
+    ({ metadata, status: { conditions } }) =>
+      unready.includes(metadata.uid) && conditions.some(({ type, status }) => type === "Ready" && status === "True"),
+  );
+  return ready && refused("PodReady", `${keyOf(ready.metadata)} has just become ready on ${node.name}`);
 }
 
 /** Where the decision knew of no Node, none may have registered since. */

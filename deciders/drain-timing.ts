@@ -1,5 +1,6 @@
-/** When the drain of a sick or interrupted node begins, and by when it must end. */
+/** When a drain begins, and by when it must end. */
 import type { Machine } from "../projections/machines.ts";
+import { longestGraceOf } from "../projections/removal.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import type { Hold } from "../schemas/reasons/holds.ts";
@@ -10,6 +11,10 @@ import type { Pass } from "./pass.ts";
 import { samplePods } from "./pods.ts";
 import { isRecovering } from "./repair-steps.ts";
 
+/** Time for a pod that the scheduler chose this node for, just before the taint, to be bound and seen. */
+export const SHORTEST_DRAIN_MS = 5 * SECOND;
+/** How long the drain of a forced expiry still asks, before it deletes. */
+const LAST_CHANCE_MS = MINUTE;
 const LONGEST_WAIT_FOR_ROOM_MS = 10 * MINUTE;
 /** PDBs pace a repair's drain for this long, less each pod's grace period. */
 const REPAIR_DRAIN_MS = 2 * MINUTE;
@@ -23,7 +28,7 @@ export const shieldsNothing = (reason: Reason | undefined): boolean =>
   (reason?.kind === "Interrupted" && (reason.endsAtMs !== undefined || reason.cause === "StateChange"));
 
 /** The drain deadline that a repair or EC2 sets. */
-export function forcedDeadlineOf({ removal }: Machine): number | undefined {
+function forcedDeadlineOf({ removal }: Machine): number | undefined {
   if (!removal) return undefined;
   const { reason, drainFromMs } = removal;
   if (reason.kind === "Unhealthy" && drainFromMs !== undefined) return drainFromMs + REPAIR_DRAIN_MS;
@@ -31,6 +36,31 @@ export function forcedDeadlineOf({ removal }: Machine): number | undefined {
     ? reason.endsAtMs - BEFORE_THE_END_MS
     : undefined;
 }
+
+function usersDeadlineOf({ claim, node, removal, pods }: Machine): number | undefined {
+  if (claim?.drainDeadlineMs !== undefined) return claim.drainDeadlineMs;
+  const { reason, taintedAtMs, absent, longestGraceMs = 0 } = removal ?? {};
+  // A taint that came off, as in a hand-back to Karpenter, starts the drain anew.
+  const drainingSinceMs = taintedAtMs === undefined ? undefined : taintedAtMs + (absent?.sinceTaintMs ?? 0);
+  if (drainingSinceMs !== undefined && reason?.kind === "Expired" && reason.forced) {
+    // The deadline must not come forward when the slowest pod has left, or the others would lose their grace periods.
+    return drainingSinceMs + LAST_CHANCE_MS + Math.max(longestGraceMs, longestGraceOf(pods));
+  }
+  // Consolidation gives way rather than force anything, and expiry has its own time to.
+  const isPatient = reason?.kind === "Underutilized" || reason?.kind === "Expired";
+  const fromMs = claim?.deletedAtMs ?? node?.deletedAtMs ?? (isPatient ? undefined : drainingSinceMs);
+  const graceMs = claim?.terminationGracePeriodMs;
+  return fromMs === undefined || graceMs === undefined ? undefined : fromMs + graceMs;
+}
+
+/** When the pods must be gone, whatever protects them. Only the user, a repair or an interruption sets one. */
+export function drainDeadlineOf(machine: Machine): number | undefined {
+  const deadlines = [usersDeadlineOf(machine), forcedDeadlineOf(machine)].filter((atMs) => atMs !== undefined);
+  return deadlines.length > 0 ? Math.min(...deadlines) : undefined;
+}
+
+export const endOfWaitForRoom = ({ startedAtMs, absent }: Removal): number =>
+  startedAtMs + LONGEST_WAIT_FOR_ROOM_MS + (absent?.sinceStartMs ?? 0);
 
 const servingPods = ({ pods }: Machine): Pod[] =>
   pods.filter((pod) => isWorkload(pod) && pod.status.ready && !isFinished(pod));
@@ -43,8 +73,7 @@ const awaitsRoom = ({ reason, drainFromMs }: Removal): boolean =>
 export function holdBeforeDrain(pass: Pass, machine: Machine, removal: Removal): Hold | undefined {
   if (!awaitsRoom(removal)) return undefined;
   if (isRecovering(pass, machine)) return { kind: "Recovering" };
-  const untilMs = removal.startedAtMs + LONGEST_WAIT_FOR_ROOM_MS;
-  return { kind: "AwaitingRoom", pods: samplePods(servingPods(machine)), untilMs };
+  return { kind: "AwaitingRoom", pods: samplePods(servingPods(machine)), untilMs: endOfWaitForRoom(removal) };
 }
 
 /** Past a repair's deadline, pods that still serve get a little longer to be stopped by their kubelet. */
@@ -60,7 +89,7 @@ export function decideDrainStarts(pass: Pass): void {
   for (const machine of pass.machines) {
     const { removal, subject } = machine;
     const hold = removal && pass.verdictOn(subject)?.progress?.hold;
-    if (!removal || hold?.kind !== "AwaitingRoom") continue;
+    if (!removal || !awaitsRoom(removal) || hold?.kind !== "AwaitingRoom") continue;
     const lacksRoom = servingPods(machine).some(
       (pod) => !isTerminating(pod) && (!pass.hasPlannedAll || pass.withoutRoom.has(keyOf(pod))),
     );

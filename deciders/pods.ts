@@ -2,7 +2,7 @@ import type { Machine } from "../projections/machines.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { isReady } from "../schemas/objects/node.ts";
 import { isDaemon, isFinished, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
-import { sampleOf, type Sample } from "../schemas/reasons/holds.ts";
+import { sampleOf, type Hold, type Sample } from "../schemas/reasons/holds.ts";
 import { MINUTE } from "../schemas/values/time.ts";
 import { tolerates } from "../schemas/values/taints.ts";
 import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
@@ -52,6 +52,13 @@ export function machineProtection(pass: Pass, { node, pods }: Machine): HoldOf<"
 }
 
 export const ridesOut = (pod: Pod): boolean => tolerates(pod.shape.tolerations, DISRUPTED_TAINT);
+
+/** A workload's pod that no taint keeps off, so that its replacement can be put on the very node that it has left. */
+export const isTolerant = (pod: Pod): boolean => isWorkload(pod) && ridesOut(pod);
+
+/** What keeps a pod from being evicted just now. */
+export const evictionHold = (pass: Pass, pod: Pod): Hold | undefined =>
+  podProtection(pass, pod) ?? pass.allowances.hold(pod);
 
 /** The order of a drain: ordinary pods, ordinary daemons, critical pods, critical daemons, then those that asked to stay to the end. */
 export const tierOf = (pod: Pod): number =>

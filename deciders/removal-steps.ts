@@ -8,16 +8,17 @@ import type { Removal, RemovalStep } from "../schemas/removal.ts";
 import { hasTaint } from "../schemas/values/taints.ts";
 import { MINUTE, SECOND } from "../schemas/values/time.ts";
 import { DISRUPTED_TAINT } from "../schemas/well-known.ts";
-import { attachedVolumes, drain, drainDeadlineOf, podsToEvict } from "./drain.ts";
-import { holdBeforeDrain, isStillStopping } from "./drain-timing.ts";
+import { drain, isVacant, podsToEvict } from "./drain.ts";
+import { drainDeadlineOf, holdBeforeDrain, isStillStopping, SHORTEST_DRAIN_MS } from "./drain-timing.ts";
+import { tolerantOn } from "./drain-tolerant.ts";
+import { attachedVolumes } from "./drain-volumes.ts";
 import type { Pass } from "./pass.ts";
 import { occupantsOf, samplePods } from "./pods.ts";
+import { disruptedMark, hasLeftBalancers, steerTraffic } from "./removal-traffic.ts";
 import { forceShutdown, releaseStranded } from "./repair-release.ts";
 import { isDead } from "./repair-steps.ts";
 import { unreadablePart } from "./view.ts";
 
-/** Time for a pod that the scheduler chose this node for, just before the taint, to be bound and seen. */
-const SHORTEST_DRAIN_MS = 5 * SECOND;
 /** Pods deleted at the drain deadline get a second to stop. */
 const AFTER_DEADLINE_MS = 3 * SECOND;
 const NOT_FOUND_REPEATS = 3;
@@ -80,15 +81,16 @@ function emptyNode(pass: Pass, machine: Machine, removal: Removal): Position | u
     const pods = occupantsOf(pass, machine);
     return pods.length > 0 ? { step: "drain", hold: { kind: "Draining", pods: samplePods(pods) } } : undefined;
   }
-  const marking: Action = { type: "MarkNode", node: refOf(node), mark: "disrupted", sweep: true };
-  if (!hasTaint(node.taints, DISRUPTED_TAINT) || !node.taintedByKerf) return attempt(pass, "taint", [marking]);
+  if (!hasTaint(node.taints, DISRUPTED_TAINT) || !node.taintedByKerf)
+    return attempt(pass, "taint", [disruptedMark(node, { serving: !isDead(machine) && !isVacant(pass, machine) })]);
   if (isDead(machine)) return undefined;
   if (removal.taintedAtMs === undefined) return { step: "drain" };
   const early = holdBeforeDrain(pass, machine, removal);
-  if (early) return { step: "drain", hold: early };
+  const { hold, allGo } = early ? { hold: early, allGo: false } : drain(pass, machine, node.name);
+  const failure = steerTraffic(pass, node, { hold, allGo });
+  if (early) return { step: "drain", hold };
 
   const deadlineMs = drainDeadlineOf(machine);
-  const hold = drain(pass, machine, node.name);
   if (!pass.reached(removal.taintedAtMs + SHORTEST_DRAIN_MS)) return { step: "drain", hold };
   if (isStillStopping(pass, machine, podsToEvict(pass, machine))) return { step: "drain", hold };
   if (
@@ -97,6 +99,8 @@ function emptyNode(pass: Pass, machine: Machine, removal: Removal): Position | u
   )
     return undefined;
   if (hold) return { step: "drain", hold };
+  // A pod that has come back may be ready in a moment, so that is no time to wait.
+  if (tolerantOn(machine).length === 0 && !hasLeftBalancers(pass, node)) return { step: "drain", hold: failure };
   const volumes = attachedVolumes(pass, machine);
   return volumes && { step: "volumes", hold: volumes };
 }
@@ -123,12 +127,15 @@ export function takeStep(
   if (position) return position;
   const leaving = machine.pods.filter((pod) => !isFinished(pod)).map(({ uid }) => uid);
   const node = machine.node && refOf(machine.node);
+  const isForced = isDead(machine) || pass.reached(drainDeadlineOf(machine) ?? Infinity);
+  const unready = isForced ? [] : occupantsOf(pass, machine).map(({ uid }) => uid);
   return attempt(pass, "terminate", [
     {
       type: "TerminateInstance",
       instanceId: removal.instanceId,
       node,
       leaving,
+      unready: unready.length > 0 ? unready : undefined,
       voluntary,
       dead: isDead(machine) || undefined,
     },

@@ -13,6 +13,8 @@ export const REMOVAL_TRANSITIONS = [
     plan: z.string().optional(),
   }),
   command("AdvanceRemoval", { instanceId: z.string(), step: RemovalStep }),
+  /** These pods, by UID, now have room elsewhere. */
+  command("NoteRoom", { instanceId: z.string(), pods: z.array(z.string()) }),
   command("CompleteRemoval", { instanceId: z.string() }),
   command("RollBackRemoval", { instanceId: z.string(), because: Reason }),
 ] as const;
@@ -25,10 +27,17 @@ const kind = z.enum(["Node", "NodeClaim", "EC2NodeClass"]);
 export const REMOVAL_ACTIONS = [
   /**
    * Sets Kerf's taints on a Node to exactly these. A disrupted taint that Karpenter set is taken off only with `sweep`.
+   * A disrupted node is taken out of load balancers, unless it is `serving`.
    */
-  command("MarkNode", { node: ObjectRef, mark: Mark, sweep: z.boolean() }),
-  /** `unprotected` is the duration of a `do-not-disrupt` that has run out. Any other one saves the pod. */
-  command("EvictPod", { pod: PodRef, node: z.string(), unprotected: z.int().optional() }),
+  command("MarkNode", { node: ObjectRef, mark: Mark, sweep: z.boolean(), serving: z.literal(true).optional() }),
+  command("EvictPod", {
+    pod: PodRef,
+    node: z.string(),
+    /** The duration of a `do-not-disrupt` that has run out. Any other one saves the pod. */
+    unprotected: z.int().optional(),
+    /** For a pod that tolerates the taint: how many such pods the node has, and whether this one has started. */
+    tolerant: z.object({ onNode: z.int(), started: z.boolean() }).optional(),
+  }),
   /** Bypasses PDBs, so it is only for a drain deadline: one that the user set, or that of a repair or an interruption. */
   command("DeletePod", { pod: PodRef, node: z.string(), gracePeriodSeconds: z.int().positive() }),
   /** Refused if a fresh read shows anything that the decision did not know of. */
@@ -38,6 +47,8 @@ export const REMOVAL_ACTIONS = [
     node: ObjectRef.optional(),
     /** The pods that may go down with it, by UID. */
     leaving: z.array(z.string()),
+    /** Those of them that may only while they are not ready. */
+    unready: z.array(z.string()).optional(),
     /** Whether `do-not-disrupt` on the Node still saves it. */
     voluntary: z.boolean(),
     /** It was not drained, so its kubelet must still be silent or its instance stopped. */

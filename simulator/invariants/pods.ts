@@ -4,7 +4,7 @@ import { parseGoDuration, SECOND, wholeSeconds } from "../../schemas/values/time
 import { ANNOTATION, DISRUPTED_TAINT, OUT_OF_SERVICE_TAINT, TAG } from "../../schemas/well-known.ts";
 import { isKerf } from "../faults/deployment.ts";
 import { budgetsOf } from "../world/api/deletion.ts";
-import { annotationOf, hasEnded, hasTaint, isDeleting, isHealthy, isWorkload } from "../world/api/facts.ts";
+import { annotationOf, hasEnded, hasTaint, isDeleting, isHealthy, isReady, isWorkload } from "../world/api/facts.ts";
 import { tolerationOf } from "../world/api/matching.ts";
 import type { Pod } from "../world/api/objects.ts";
 import type { Evidence } from "./evidence.ts";
@@ -61,13 +61,21 @@ function checkTerminations(evidence: Evidence, isDoomed: (nodeName: string) => b
     if (!hasTaint(after, DISRUPTED_TAINT.key)) taintedAtMs.delete(metadata.name);
     else if (!taintedAtMs.has(metadata.name)) taintedAtMs.set(metadata.name, wholeSeconds(time.nowMs));
   });
+  const readyAtMs = new Map<string, number>();
+  cluster.pods.onChange(({ after, object: { metadata } }) => {
+    if (!after || !isReady(after)) readyAtMs.delete(metadata.uid);
+    else if (!readyAtMs.has(metadata.uid)) readyAtMs.set(metadata.uid, time.nowMs);
+  });
   hooks.on("termination", ({ instance: { id, nodeName }, pods, by }) => {
     if (!isKerf(by) || isDoomed(nodeName) || isPastDeadline(evidence, nodeName, 0)) return;
-    // No taint can keep away a pod that tolerates it, so one that came after the taint has chosen to go down too.
-    const choseIt = ({ spec, metadata }: Pod) =>
+    // No taint keeps off a pod that tolerates it. One that came after the taint may go down, but only if it did not yet
+    // serve when the termination was ordered: nothing can stop it from becoming ready while the call is on its way.
+    const orderedAtMs = evidence.decidedAtMs(id) ?? Infinity;
+    const isNewcomer = ({ spec, metadata }: Pod) =>
       tolerationOf(spec, DISRUPTED_TAINT) &&
-      timeOf(metadata.creationTimestamp) >= (taintedAtMs.get(nodeName) ?? Infinity);
-    const victim = pods.find((pod) => isWorkload(pod) && !choseIt(pod));
+      timeOf(metadata.creationTimestamp) >= (taintedAtMs.get(nodeName) ?? Infinity) &&
+      (readyAtMs.get(metadata.uid) ?? Infinity) >= orderedAtMs;
+    const victim = pods.find((pod) => isWorkload(pod) && !isNewcomer(pod));
     if (victim) evidence.fail(3, `${id} (${nodeName}) was terminated under ${nameOf(victim)}`);
   });
 }
