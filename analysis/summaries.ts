@@ -45,6 +45,8 @@ export function summarizeCommand(command: Command): string {
     case "BeginDrain":
     case "CompleteRemoval":
       return `${command.type} ${command.instanceId}`;
+    case "NoteRoom":
+      return `NoteRoom ${command.instanceId}: for ${counted(command.pods.length, "pod")}`;
     case "RollBackRemoval":
       return `RollBackRemoval ${command.instanceId} (${command.because.kind})`;
     case "Repack":
@@ -63,7 +65,7 @@ export function summarizeCommand(command: Command): string {
     case "CancelLaunch":
       return `CancelLaunch ${command.claim}: ${command.because}`;
     case "MarkNode":
-      return `${actionKey(command)}: ${command.mark === "none" ? "no" : command.mark} taint`;
+      return `${actionKey(command)}: ${command.mark === "none" ? "no" : command.mark} taint${command.mark === "disrupted" && !command.serving ? ", out of load balancers" : ""}`;
     case "SetFinalizer":
       return `${actionKey(command)}: ${command.present ? "on" : "off"}`;
     case "LaunchInstance":

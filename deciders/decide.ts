@@ -22,6 +22,7 @@ import { decideConsolidation } from "./consolidation/index.ts";
 import { poolStandings } from "./provisioning/pools.ts";
 import { abandonPlans, decidePlans } from "./repack/plans.ts";
 import { decideRotation } from "./rotation/index.ts";
+import { decideRoom } from "./drain-room.ts";
 import { decideDrainStarts } from "./drain-timing.ts";
 import { decideRepairs } from "./repair.ts";
 import { decideReports } from "./reporting.ts";
@@ -90,6 +91,7 @@ function decideConcerns(pass: Pass): void {
   const gate = new BudgetGate(pass);
   decidePlans(pass, gate);
   decideDrainStarts(pass);
+  decideRoom(pass);
   if (isManaging(pass.state)) decideLaunches(pass);
   if (!holdInLifeboat(pass)) {
     decideRotation(pass, gate, standings);

@@ -3,7 +3,7 @@ import type { Decision, Outcome, Result } from "../schemas/decisions.ts";
 import { MINUTE } from "../schemas/values/time.ts";
 import { gistOf, subjectKey } from "../schemas/verdicts.ts";
 import { foldLaunchTransition, noteLaunchResult } from "./launches.ts";
-import { advanceRemoval, noteTermination, startRemovals } from "./removal.ts";
+import { advanceRemoval, countTry, noteRoom, noteTermination, startRemovals } from "./removal.ts";
 import { beginDrain, countRepairs, noteHealthShown } from "./repair.ts";
 import { noteVerdictEnded } from "./expiry.ts";
 import { endPlan, foldSearch, notePlanRollBack, startPlan } from "./repack.ts";
@@ -27,6 +27,8 @@ function foldCommand(state: MutableState, id: string, command: Command): void {
       return advanceRemoval(state, command);
     case "BeginDrain":
       return beginDrain(state, command);
+    case "NoteRoom":
+      return noteRoom(state, command);
     case "CompleteRemoval":
       return state.removals.delete(command.instanceId);
     case "RollBackRemoval":
@@ -67,6 +69,7 @@ export function foldDecision(state: MutableState, decision: Decision): void {
 
 function foldEffect(state: MutableState, action: Action, result: Result): void {
   if (action.type === "TerminateInstance") noteTermination(state, action.instanceId, result);
+  if (action.type === "EvictPod" && result.result === "done") countTry(state, action);
   if (action.type === "LaunchInstance") noteLaunchResult(state, action, result);
   if (action.type === "DeleteLaunchTemplate" && result.result !== "failed") state.templates.delete(action.name);
   if (action.type === "CreateLaunchTemplate" && result.result === "done") {

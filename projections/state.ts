@@ -59,6 +59,7 @@ export function emptyState(): MutableState {
     instanceStatuses: new Table(),
     interruptions: new Table(),
     removals: new Table(),
+    tries: new Table(),
     launches: new Table((launch) => launch.pool),
     waiting: new Table(),
     breakers: new Table(),

@@ -10,7 +10,7 @@ import { ClassResolution } from "./objects/class-resolution.ts";
 import { Instance } from "./objects/instance.ts";
 import { ENTITIES, Rejected, Source } from "./observations.ts";
 import { Writer } from "./records.ts";
-import { Removal } from "./removal.ts";
+import { Removal, Tries } from "./removal.ts";
 import { Health, Repair } from "./repair.ts";
 import { Examined, Plan, Search, Setbacks } from "./repack.ts";
 import { Settings } from "./settings.ts";
@@ -60,6 +60,8 @@ export const ROWS = {
   instanceStatuses: InstanceStatus,
   interruptions: Interruption,
   removals: Removal,
+  /** By node. */
+  tries: Tries,
   launches: Launch,
   waiting: Waiting,
   breakers: Breaker,

@@ -108,6 +108,7 @@ export const gistOf = once(({ verdict, reason, progress, due }: Verdict): string
 /** Whether somebody should look: Kerf cannot mend this by itself. */
 export function isAlert({ verdict, reason, progress, due }: Verdict): boolean {
   if (due?.kind === "Expired" && verdict === "keep") return true;
+  if ((due && reason.kind === "PodStays") || progress?.hold?.kind === "PodStays") return true;
   if (reason.kind === "FitsNode") return reason.overdue;
   if (reason.kind === "RepairBreaker" || progress?.hold?.kind === "ShutdownForced") return true;
   if (reason.kind === "CannotLaunch") return reason.obstacle.kind !== "Paused" && reason.obstacle.kind !== "Deleting";

@@ -1,5 +1,8 @@
 /** Names that Kerf shares with Kubernetes, Karpenter and AWS, and its own. */
 
+/** The value that Karpenter gives the label that takes a node out of load balancers. Any other is a user's. */
+export const EXCLUDED_BY = "karpenter";
+
 export const LABEL = {
   nodePool: "karpenter.sh/nodepool",
   nodeClass: "karpenter.k8s.aws/ec2nodeclass",

@@ -100,7 +100,7 @@ export function* lintWorkload(state: State, workload: Workload): Generator<Found
       rule: "ToleratesDisruption",
       object,
       field: `${path}spec.tolerations`,
-      message: `Its pods tolerate ${DISRUPTED_TAINT.key}, so a drain cannot move them. Kerf does not repack their nodes, and Karpenter terminates those under them.`,
+      message: `Its pods tolerate ${DISRUPTED_TAINT.key}, so they can come straight back to a node that is being drained. Kerf does not consolidate their nodes, and Karpenter terminates those under them.`,
       fix: "Name the taints that they need to tolerate.",
     };
 }

@@ -62,7 +62,7 @@ export function describeRepack(reason: RepackReason | z.infer<(typeof REPACK_HOL
     case "Queued":
       return `It waits its turn in NodePool ${reason.pool}.`;
     case "PodStays":
-      return `${reason.pod} tolerates karpenter.sh/disrupted, so it could come straight back and go down with the node.`;
+      return `${reason.pod} tolerates karpenter.sh/disrupted, so when it is evicted it can come straight back.`;
     case "BackOff":
       return `The last ${counted(reason.misses, "plan")} of NodePool ${reason.pool} fell short, so it rests until ${formatTimeNear(reason.untilMs, nowMs)}.`;
   }
