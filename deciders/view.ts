@@ -1,3 +1,4 @@
+import { FURTHEST_BEHIND_MS } from "../projections/absence.ts";
 import { sourcesOf } from "../projections/fold.ts";
 import type { Machine } from "../projections/machines.ts";
 import { isManaging, rejectedKey, type State } from "../projections/state.ts";
@@ -6,13 +7,12 @@ import { isReady } from "../schemas/objects/node.ts";
 import { isEc2Class } from "../schemas/objects/node-pool.ts";
 import type { Rejected } from "../schemas/observations.ts";
 import type { Hold } from "../schemas/reasons/holds.ts";
-import { formatDuration, MINUTE, SECOND } from "../schemas/values/time.ts";
+import { formatDuration, MINUTE } from "../schemas/values/time.ts";
 import { KARPENTER_LEASE, LABEL } from "../schemas/well-known.ts";
 
 export type HoldOf<Kind extends Hold["kind"]> = Extract<Hold, { kind: Kind }>;
 
 const LISTED_WITHIN_MS = 3 * MINUTE;
-export const FURTHEST_BEHIND_MS = 10 * SECOND;
 
 /** Why the state may not show the cluster as it is. */
 export function staleness({ facts, lost }: State): HoldOf<"StaleView"> | undefined {

@@ -1,6 +1,7 @@
 import { isFleetEvent } from "../schemas/fleet/records.ts";
 import { WATCHED_KINDS, type Source } from "../schemas/observations.ts";
 import type { Envelope, Event, Writer } from "../schemas/records.ts";
+import { excuseDrains, isStale } from "./absence.ts";
 import { observe } from "./cluster.ts";
 import { abandonAttempts, foldDecision, foldOutcome, forgetOldAttempts } from "./decisions.ts";
 import { foldFleet, notePermitsUsed, tickFleet } from "./fleet/index.ts";
@@ -62,6 +63,12 @@ export function fold(state: MutableState, record: Foldable): void {
   state.cluster = record.cluster;
   state.seq = record.seq;
   state.nowMs = record.atMs;
+  if (record.atMs > silentSinceMs && isManaging(state)) {
+    const wasStale = isStale(state, state.facts.writer ? sourcesOf(state.facts.writer) : []);
+    if (wasStale || record.type === "WriterStarted") excuseDrains(state, record.atMs - silentSinceMs);
+    if (wasStale && record.type !== "WriterStarted" && record.type !== "GapRecorded")
+      excuseAbsence(state, silentSinceMs);
+  }
   if (isFleetEvent(record)) return foldFleet(state, record);
   switch (record.type) {
     case "WriterStarted":

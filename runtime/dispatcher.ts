@@ -1,7 +1,7 @@
 import { carryOut } from "../actuators/carry-out.ts";
 import type { ActuatorClients } from "../actuators/clients.ts";
 import { CallError } from "../clients/call-error.ts";
-import { FURTHEST_BEHIND_MS } from "../deciders/view.ts";
+import { FURTHEST_BEHIND_MS } from "../projections/absence.ts";
 import { actionKey, commandId, isAction, type Action } from "../schemas/commands/index.ts";
 import type { Decision, Outcome } from "../schemas/decisions.ts";
 import { guardWrites } from "./guarded-clients.ts";
