@@ -1,13 +1,14 @@
 import type { Machine } from "../../projections/machines.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
-import { isTerminating, isWorkload } from "../../schemas/objects/pod.ts";
+import { isTerminating } from "../../schemas/objects/pod.ts";
 import type { Concern } from "../../schemas/objects/node-pool.ts";
 import { isForced, type RepackReason } from "../../schemas/reasons/repack.ts";
 import { keep, wait, type Reason, type Verdict } from "../../schemas/verdicts.ts";
 import { podsToEvict } from "../drain.ts";
+import { podThatStays, tolerantOn } from "../drain-tolerant.ts";
 import { pauseOf } from "../emptiness.ts";
 import type { Pass } from "../pass.ts";
-import { isActive, machineProtection, ridesOut } from "../pods.ts";
+import { machineProtection } from "../pods.ts";
 import { remembered } from "../remembered.ts";
 import { reasonToLeaveAlone } from "../view.ts";
 
@@ -35,9 +36,8 @@ function shieldOf(pass: Pass, machine: Machine, reason: Pick<RepackReason, "kind
 
   const protection = machineProtection(pass, machine);
   if (protection) return protection.untilMs === undefined ? keep(protection) : wait(protection, protection.untilMs);
-  const staying = machine.pods.find(
-    (pod) => isWorkload(pod) && ridesOut(pod) && isActive(pass, pod) && !isTerminating(pod),
-  );
+  // Moving a pod that can come straight back may take several evictions, which no saving is worth.
+  const staying = reason.kind === "Underutilized" ? tolerantOn(machine)[0] : podThatStays(pass, machine);
   return staying && keep({ kind: "PodStays", pod: keyOf(staying) });
 }
 
