@@ -5,7 +5,7 @@ import { actionKey, type Action } from "../schemas/commands/index.ts";
 import { isFinished, isStatic, isTerminating, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import { sampleOf, type Hold } from "../schemas/reasons/holds.ts";
 import type { Removal, RemovalStep } from "../schemas/removal.ts";
-import { hasTaint } from "../schemas/values/taints.ts";
+import { hasTaint, tolerates } from "../schemas/values/taints.ts";
 import { MINUTE } from "../schemas/values/time.ts";
 import { OUT_OF_SERVICE_TAINT } from "../schemas/well-known.ts";
 import type { Pass } from "./pass.ts";
@@ -54,8 +54,12 @@ export function releaseStranded(pass: Pass, machine: Machine, removal: Removal):
   const { node } = machine;
   const { instanceId } = removal;
   const sinceMs = stepSinceMs(pass, removal, "release");
-  // A pod that tolerates every taint can be bound here again and again.
-  const pods = strandedPods(machine).filter(({ createdAtMs = 0 }) => createdAtMs <= sinceMs);
+  const pods = strandedPods(machine).filter((pod) => {
+    const wasThere = (pod.createdAtMs ?? 0) <= sinceMs;
+    if (!tolerates(pod.shape.tolerations, OUT_OF_SERVICE_TAINT)) return wasThere;
+    // Its replacement can be bound here for as long as the Node stands, so it goes after the Node, if no volume waits.
+    return node ? wasThere && pod.volumeClaims !== undefined : wasThere || !pod.status.ready;
+  });
   const volumes = strandedVolumes(pass, machine);
   if (pods.length + volumes.length === 0 || pass.reached(sinceMs + LONGEST_RELEASE_MS)) return undefined;
   const waiting: Hold =
