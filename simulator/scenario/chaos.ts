@@ -2,6 +2,7 @@ import { ScenarioDocument } from "../../schemas/scenario.ts";
 import { fieldOf } from "../../schemas/problem.ts";
 import { Random } from "../random.ts";
 import { basics, budgets, cronJob, database, FAMILIES, guarded, pool, service } from "./chaos-cluster.ts";
+import { tolerantWorkloads } from "./incidents/drains.ts";
 import type { Scenario } from "./scenario.ts";
 
 export const CHAOS = "chaos";
@@ -70,7 +71,10 @@ export function chaosScenario(seed: number): Scenario {
   const minutes = random.pick(STORMY_MINUTES);
   const stormySeconds = 60 * minutes;
   const calm = `${stormySeconds + LONGEST_SPELL_SECONDS}s`;
+  const tolerant = tolerantWorkloads(new Random(seed).stream("tolerant"), calm);
+  manifests.push(...tolerant.manifests);
   const timeline = [
+    ...tolerant.steps,
     ...POOLS.map((name) => {
       const annotations = { "kerf.dev/repair-after": random.pick(["1m", "3m", "10m"]) };
       return { at: "0s", patch: { kind: "NodePool", name, with: { metadata: { annotations } } } };
