@@ -1,6 +1,18 @@
 import { describe, expect, test } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../schemas/values/time.ts";
-import { attachedVolume, finishedAt, iso, machine, NINE, pdb, pod, pool, Story, YESTERDAY } from "../support/story.ts";
+import {
+  attachedVolume,
+  event,
+  finishedAt,
+  iso,
+  machine,
+  NINE,
+  pdb,
+  pod,
+  pool,
+  Story,
+  YESTERDAY,
+} from "../support/story.ts";
 
 const on = (name, options = {}, patch = {}) => pod(name, { on: "a", ...options }, patch);
 const protectedBy = (value) => ({ annotations: { "karpenter.sh/do-not-disrupt": value } });
@@ -39,9 +51,69 @@ test("evicts in four tiers, each after the last has gone, and skips what cannot 
   expect([evicted(story), terminations(story).length]).toEqual([["critical-daemon"], 1]);
 });
 
-test("a workload pod that tolerates the taint is still evicted before the instance goes", async () => {
-  const story = await (await deleted([on("tolerant", TOLERANT)])).run(20 * SECOND);
-  expect([evicted(story), terminations(story)]).toEqual([["tolerant"], []]);
+describe("workload pods that tolerate the taint", () => {
+  const room = [machine("b"), pod("anchor", { on: "b" }), event("WatchLost", { source: "Catalog", cause: "denied" })];
+  const UNREADY = { status: { conditions: [] } };
+  const back = (story, patch = {}) => story.put(on("back", { ...TOLERANT, atMs: story.nowMs }, patch));
+
+  test("wait for room, and then go one by one", async () => {
+    const story = await (await deleted([on("one", TOLERANT), on("two", TOLERANT)])).run(5 * MINUTE);
+    expect([evicted(story), holdOf(story).kind]).toEqual([[], "AwaitingRoom"]);
+    expect(evicted(await story.put(room).run(20 * SECOND))).toEqual(["one"]);
+    expect(evicted(await story.remove("Pod", "one").run(20 * SECOND))).toEqual(["one", "two"]);
+    expect(terminations(story)).toEqual([]);
+  });
+
+  test("wait for room ten minutes at most", async () => {
+    const story = await (await deleted([on("one", TOLERANT)])).run(HOUR);
+    expect(story.issued("EvictPod")).toMatchObject([{ atMs: NINE + 10 * MINUTE }]);
+  });
+
+  test("one that is back and ready is evicted again, under its PDB", async () => {
+    const story = await (await deleted([room, on("one", TOLERANT), pdb("back", 0)])).run(20 * SECOND);
+    await back(story).remove("Pod", "one").run(MINUTE);
+    expect([evicted(story), holdOf(story).kind]).toEqual([["one"], "PodDisruptionBudget"]);
+    await story.put(pdb("back", 1)).run(MINUTE);
+    expect([evicted(story), terminations(story)]).toEqual([["one", "back"], []]);
+  });
+
+  test("one that is back goes down with the node only if a fresh read still shows it unready", async () => {
+    const story = await (await deleted([room, on("one", TOLERANT)])).run(20 * SECOND);
+    await back(story, UNREADY).remove("Pod", "one").run(SECOND, { until: "TerminateInstance" });
+    await story.patch("Pod", "back", { status: { conditions: [{ type: "Ready", status: "True" }] } }).run(MINUTE);
+    expect([evicted(story), story.ec2.instances.get("i-a").state]).toEqual([["one", "back"], "running"]);
+  });
+});
+
+describe("the load balancer", () => {
+  const EXCLUDED = "node.kubernetes.io/exclude-from-external-load-balancers";
+  const labelOf = (story) => story.kube.find("Node", "a").metadata.labels[EXCLUDED];
+
+  test.each([
+    ["a pod", on("ingress")],
+    ["a critical pod", on("ingress", { priorityClassName: "system-cluster-critical" })],
+    ["a DaemonSet's pod", on("ingress", { owner: "DaemonSet" })],
+  ])("keeps a node while a PDB holds %s, though others have gone", async (_, ingress) => {
+    const story = await (await deleted([on("web"), ingress, pdb("ingress", 0)])).run(10 * SECOND);
+    await story.remove("Pod", "web").run(MINUTE);
+    expect(story.issued("MarkNode")).toMatchObject([{ serving: true }]);
+    await story.put(pdb("ingress", 1)).run(SECOND);
+    expect([evicted(story), labelOf(story)]).toEqual([["web", "ingress"], "karpenter"]);
+  });
+
+  test("gets a node back whose last eviction is refused", async () => {
+    const story = await (await deleted([on("web")])).run(MINUTE, { until: "EvictPod" });
+    await story.answer("EvictPod", { result: "failed", code: "DisruptionBudget" }).act();
+    expect(labelOf(story)).toBe("karpenter");
+    expect(labelOf(await story.run(MINUTE, { except: ["EvictPod"] }))).toBeUndefined();
+  });
+
+  test("a user's own label is neither changed nor waited for", async () => {
+    const story = await deleted([on("web"), pdb("web", 0)]);
+    await story.patch("Node", "a", { metadata: { labels: { [EXCLUDED]: "true" } } }).run(MINUTE);
+    await story.remove("Pod", "web").run(SECOND);
+    expect([labelOf(story), story.issued("MarkNode").length, terminations(story).length]).toEqual(["true", 1, 1]);
+  });
 });
 
 test("a pod that is stuck terminating is waited for until a minute past its grace period", async () => {

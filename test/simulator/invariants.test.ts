@@ -138,6 +138,32 @@ test("3: terminating under a pod", async () => {
   expect(breach()).toMatch(/^3: .* was terminated under default\/web-/);
 });
 
+test.each([
+  ["is ready", 10 * SECOND, 0, /^3: .* was terminated under default\/web-/],
+  ["is not yet ready", SECOND, 0, /^$/],
+  ["becomes ready while the call is on its way", SECOND, 5 * SECOND, /^$/],
+])("3: terminating under a pod that followed the taint, and %s", async (_, orderedAfterMs, delayMs, expected) => {
+  const { world, time, aws, decide, call, breach } = await rogue(1, pool());
+  const [{ id, nodeName }] = world.instances();
+  const taints = [{ key: "karpenter.sh/disrupted", effect: "NoSchedule" }];
+  world.patch({ kind: "Node", name: nodeName }, { spec: { taints } });
+  world.apply(web(1, { tolerations: [{ operator: "Exists" }] }));
+  await time.runFor(orderedAfterMs);
+  decide([{ type: "TerminateInstance", instanceId: id }]);
+  await time.runFor(delayMs);
+  await call(aws.ec2.terminate(id));
+  expect(breach() ?? "").toMatch(expected);
+});
+
+test("4: a pod with no grace period may be evicted, and still not forced out", async () => {
+  const { world, kube, call, breach } = await rogue(1, pool(), web(2, { terminationGracePeriodSeconds: 0 }));
+  const [first, second] = world.cluster.pods.all().map(({ metadata }) => ({ kind: "Pod", ...metadata }));
+  await call(kube.evict(first));
+  expect(breach()).toBeUndefined();
+  await call(kube.delete(second, { uid: second.uid, gracePeriodSeconds: 0 }));
+  expect(breach()).toMatch(/^4: .* was forced out/);
+});
+
 test("4: forcing a volume off a node whose instance runs", async () => {
   const storage = { kind: "StorageClass", metadata: { name: "gp3" }, provisioner: "ebs.csi.aws.com" };
   const claim = { kind: "PersistentVolumeClaim", metadata: { name: "data" }, spec: { storageClassName: "gp3" } };

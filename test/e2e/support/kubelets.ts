@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, type Admin, type Json } from "./admin.ts";
 import { REGION, resourcesOf, shapeOf } from "./catalog.ts";
 import type { CloudInstance } from "./cloud.ts";
-import { CSI_DRIVER, RUN_SECONDS, condition, lease, nodeRef, timestamp } from "./manifests.ts";
+import { CSI_DRIVER, RUN_SECONDS, START_SECONDS, condition, lease, nodeRef, timestamp } from "./manifests.ts";
 
 const ROUND_MS = 400;
 const HEARTBEAT_MS = 8000;
@@ -135,6 +135,8 @@ export class Kubelets {
       await this.#markVolumes(spec.nodeName, await this.#volumesOf(pod), false);
       await this.admin.delete(pod, { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } });
     } else if (status.phase === "Pending") {
+      const startMs = Number(metadata.annotations?.[START_SECONDS]) * 1000;
+      if (Date.now() < Date.parse(metadata.creationTimestamp) + startMs) return;
       const volumes = await this.#volumesOf(pod);
       const attached = attachments
         .filter((attachment) => attachment.spec.nodeName === spec.nodeName && attachment.status.attached)

@@ -3,6 +3,8 @@ import { CLUSTER } from "./catalog.ts";
 export const CSI_DRIVER = "ebs.csi.aws.com";
 /** On a pod: the stand-in kubelet completes it after this many seconds. */
 export const RUN_SECONDS = "test.kerf.dev/run-seconds";
+/** On a pod: the stand-in kubelet starts it this many seconds after it was made. */
+export const START_SECONDS = "test.kerf.dev/start-seconds";
 
 type Strings = Record<string, string>;
 const inDefault = (name: string) => ({ name, namespace: "default" });
