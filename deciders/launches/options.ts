@@ -9,6 +9,7 @@ import { matches } from "../../schemas/values/requirements.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { offerFor, offersOf } from "../offers/index.ts";
+import { hasGpuSlice, namesTypeOf, needsGpu } from "../scheduling/constraints/gpu-slice.ts";
 
 const MOST_TYPES = 60;
 /** A claim that has one of these labels already cannot become anything else. */
@@ -20,6 +21,7 @@ function offersForClaim(offers: readonly Offer[], { requirements, labels, reques
     (offer) =>
       BINDING_LABELS.every((key) => (labels[key] ?? offer.labels[key]) === offer.labels[key]) &&
       matches(requirements, { ...labels, ...offer.labels }) &&
+      (!needsGpu(requests) || !hasGpuSlice(offer.labels) || namesTypeOf(requirements, offer.labels)) &&
       Object.entries(requests).every(([name, amount]) => amount <= amountOf(offer.allocatable, name)),
   );
   const spot = fitting.filter(({ capacityType }) => capacityType === "spot");

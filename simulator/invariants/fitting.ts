@@ -64,7 +64,10 @@ export function fitsPool(world: World, catalog: Catalog, pool: NodePool, pod: Po
       const total = amountOf(usage, name) + amountOf(capacityOf(type), name);
       return total <= (name === "memory" ? SURE_SHARE * limit : limit);
     });
-  const zones = new Set(catalog.types.filter(isAffordable).flatMap((type) => zonesFor(world, pool, type, pod)));
+  // A pod that asks for a GPU is not owed a slice of one.
+  const wantsGpu = demandOf(pod.spec).requests.has("nvidia.com/gpu");
+  const types = catalog.types.filter(({ name, gpu }) => !(wantsGpu && gpu && name.includes("f.")));
+  const zones = new Set(types.filter(isAffordable).flatMap((type) => zonesFor(world, pool, type, pod)));
   return zones.size >= (spreads.length > 0 ? world.zones().length : 1);
 }
 
