@@ -1,10 +1,10 @@
 import { isTerminated, type Machine } from "../projections/machines.ts";
-import { failuresOf } from "../projections/repair.ts";
+import { failuresOf, illnessesOf } from "../projections/repair.ts";
 import type { State } from "../projections/state.ts";
 import type { BreakerCount } from "../schemas/reasons/repair.ts";
 import { settingOf } from "../schemas/settings.ts";
 import { LABEL } from "../schemas/well-known.ts";
-import { hasStarted } from "./repair-clock.ts";
+import { hasStarted, isBlipping, sicknessOf } from "./repair-clock.ts";
 
 /** So that a small pool or cluster is still repaired. */
 const UNHEALTHY_ALWAYS_ALLOWED = 2;
@@ -20,11 +20,15 @@ const scopesOf = ({ poolName, labels, instance }: Machine) =>
     ] as const
   ).filter(({ name }) => name !== undefined);
 
+/** A node that is booting or shutting down is NotReady for a reason of its own. */
+export const isInService = (state: State, machine: Machine): boolean =>
+  machine.node !== undefined && !isTerminated(machine) && (!machine.claim || hasStarted(state, machine));
+
 export const isExceeded = ({ count, allowed }: BreakerCount): boolean => count > allowed;
 
 /** When many nodes fail together the fault is seldom theirs, and terminating them would only add to the outage. */
 export class RepairBreaker {
-  readonly #tallies = new Map<string, { count: number; total: number }>();
+  readonly #tallies = new Map<string, { failing: number; ill: number; total: number }>();
   #nodes = 0;
   #repairs: number;
 
@@ -35,12 +39,14 @@ export class RepairBreaker {
   ) {
     this.#repairs = state.repairs.size;
     for (const machine of machines) {
-      if (!machine.node || isTerminated(machine) || (machine.claim && !hasStarted(state, machine))) continue;
+      if (!isInService(state, machine)) continue;
       this.#nodes++;
       const isFailing = failuresOf(state, machine.node).length > 0;
+      const isIll = illnessesOf(state, machine.node).length > 0;
       for (const { scope, name = "" } of scopesOf(machine)) {
-        const { count = 0, total = 0 } = this.#tallies.get(`${scope} ${name}`) ?? {};
-        this.#tallies.set(`${scope} ${name}`, { count: count + Number(isFailing), total: total + 1 });
+        const { failing = 0, ill = 0, total = 0 } = this.#tallies.get(`${scope} ${name}`) ?? {};
+        const tally = { failing: failing + Number(isFailing), ill: ill + Number(isIll), total: total + 1 };
+        this.#tallies.set(`${scope} ${name}`, tally);
       }
     }
   }
@@ -49,20 +55,24 @@ export class RepairBreaker {
   countsFor(machine: Machine): BreakerCount[] {
     const limits = settingOf(this.state.facts.settings, machine.pool, "repairBreaker");
     if (limits === "off") return [];
+    // Nodes that blip for one reason are seldom all failing at the same moment.
+    const countsClocks = isBlipping(sicknessOf(this.state, machine));
     const unhealthy = scopesOf(machine).map(({ scope, name = "" }) => {
-      const { count = 0, total = 0 } = this.#tallies.get(`${scope} ${name}`) ?? {};
+      const { failing = 0, ill = 0, total = 0 } = this.#tallies.get(`${scope} ${name}`) ?? {};
       const allowed = Math.max(UNHEALTHY_ALWAYS_ALLOWED, shareOf(total, limits.unhealthyPercent));
-      return { scope, name, count, allowed, total };
+      return { scope, name, count: countsClocks ? ill : failing, allowed, total };
     });
     const allowed = Math.max(HOURLY_ALWAYS_ALLOWED, shareOf(this.#nodes, limits.hourlyPercent));
     const count = this.#repairs + Number(!this.state.repairs.has(machine.instanceId ?? ""));
     return [...unhealthy, { scope: "hour", count, allowed, total: this.#nodes }];
   }
 
-  /** Counts one more repair, or gives the count that forbids it. */
-  admit(machine: Machine): BreakerCount | undefined {
-    const exceeded = this.countsFor(machine).find(isExceeded);
-    if (!exceeded) this.#repairs++;
-    return exceeded;
+  /** The count that forbids a repair of this machine. */
+  exceededFor(machine: Machine): BreakerCount | undefined {
+    return this.countsFor(machine).find(isExceeded);
+  }
+
+  countRepair(): void {
+    this.#repairs++;
   }
 }

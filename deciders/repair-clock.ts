@@ -19,14 +19,19 @@ export const dueAtMs = ({ sinceMs, afterMs }: Sickness): number => sinceMs + aft
 /** Of the conditions that fail just now, the one whose time runs out first. */
 export function sicknessOf(state: State, { node, pool }: Machine): Sickness | undefined {
   return failuresOf(state, node)
-    .map(({ condition, sinceMs, reasons }) => ({
+    .map(({ condition, sinceMs, reasons, relapsedAtMs }) => ({
       condition,
       reasons: reasons.toSorted((a, b) => a.firstSeenAtMs - b.firstSeenAtMs).map(({ reason }) => reason),
       sinceMs,
       afterMs: toleratedMs(state, pool, condition),
+      ...(relapsedAtMs !== undefined && { relapsed: true as const }),
     }))
     .sort((a, b) => dueAtMs(a) - dueAtMs(b))[0];
 }
+
+/** Whether it is `Ready` that comes and goes. Such a node can be drained only while it looks healthy. */
+export const isBlipping = (sickness: Sickness | undefined): boolean =>
+  sickness?.condition === "Ready" && sickness.relapsed === true;
 
 /** A node that never came up is its launch's to give up on. */
 export const hasStarted = (state: State, machine: Machine): boolean =>

@@ -8,7 +8,8 @@ import { judgeEmptiness, pauseOf } from "./emptiness.ts";
 import { missingPartOf } from "./orphans.ts";
 import type { Pass } from "./pass.ts";
 import { RepairBreaker } from "./repair-breaker.ts";
-import { dueAtMs, hasStarted, isRepairOn, sicknessOf } from "./repair-clock.ts";
+import { dueAtMs, hasStarted, isBlipping, isRepairOn, sicknessOf } from "./repair-clock.ts";
+import { Outages, reconnectedByMs } from "./repair-outages.ts";
 import { isTerminationSent } from "./repair-steps.ts";
 import { ANNOTATION } from "../schemas/well-known.ts";
 import { invalid, reasonToLeaveAlone } from "./view.ts";
@@ -23,12 +24,12 @@ export function objectionToRepair(pass: Pass, machine: Machine, opened: Sickness
   if (!node || node.repair === "now" || (sickness && pass.reached(dueAtMs(sickness)))) return undefined;
   if (!opened || failuresOf(state, node).some(({ condition }) => condition === opened.condition))
     return cancel("setting");
-  // An agent that reports a fault on and off must not call off its repair each time.
-  const isAgents = opened.condition !== "Ready" && !isStatusCheck(opened.condition);
+  // A fault that comes and goes must not call off its repair each time.
+  const comesAndGoes = opened.condition === "Ready" ? isBlipping(opened) : !isStatusCheck(opened.condition);
   const healthySinceMs = illnessesOf(state, node).find(
     ({ condition }) => condition === opened.condition,
   )?.healthySinceMs;
-  const mayRelapse = isAgents && healthySinceMs !== undefined && !pass.reached(healthySinceMs + HEALED_AFTER_MS);
+  const mayRelapse = comesAndGoes && healthySinceMs !== undefined && !pass.reached(healthySinceMs + HEALED_AFTER_MS);
   return mayRelapse ? undefined : cancel("recovered");
 }
 
@@ -55,6 +56,9 @@ function isRepairable(pass: Pass, machine: Machine): boolean {
 }
 
 const goesAsEmpty = (pass: Pass, machine: Machine): boolean => judgeEmptiness(pass, machine).verdict === "remove";
+
+const startsAtMs = ({ state }: Pass, sickness: Sickness): number =>
+  Math.max(dueAtMs(sickness), sickness.condition === "Ready" ? reconnectedByMs(state) : 0);
 
 function heldBy(pass: Pass, count: BreakerCount): Verdict {
   const reason = { kind: "RepairBreaker", ...count } as const;
@@ -92,16 +96,23 @@ export function decideRepairs(pass: Pass): void {
       const paused = pool && pauseOf(state, pool, "repair");
       if (paused && !goesAsEmpty(pass, machine)) hold(pass, machine, paused);
     } else if (!sickness || node.repair === "now") pass.remove(machine, { kind: "Unhealthy" });
-    else if (pass.reached(dueAtMs(sickness))) due.push({ machine, sickness });
+    else if (pass.reached(startsAtMs(pass, sickness))) due.push({ machine, sickness });
     else if (!goesAsEmpty(pass, machine))
-      hold(pass, machine, wait({ kind: "RepairAfter", ...sickness }, dueAtMs(sickness)));
+      hold(pass, machine, wait({ kind: "RepairAfter", ...sickness }, startsAtMs(pass, sickness)));
   }
   if (due.length === 0) return;
 
   const breaker = new RepairBreaker(state, pass.machines);
+  const outages = new Outages(pass);
   for (const { machine, sickness } of due.sort((a, b) => dueAtMs(a.sickness) - dueAtMs(b.sickness))) {
-    const exceeded = breaker.admit(machine);
+    const exceeded = breaker.exceededFor(machine);
+    const outage = exceeded ? undefined : outages.holding(machine);
     if (exceeded) hold(pass, machine, heldBy(pass, exceeded));
-    else pass.remove(machine, { kind: "Unhealthy", sickness });
+    else if (outage) hold(pass, machine, wait({ kind: "Outage", ...outage }, outage.untilMs));
+    else {
+      breaker.countRepair();
+      outages.countRepair(machine);
+      pass.remove(machine, { kind: "Unhealthy", sickness });
+    }
   }
 }

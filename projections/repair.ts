@@ -10,14 +10,17 @@ import {
   StatusCheck,
   TOLERATED_MS,
   type Illness,
+  type Spell,
 } from "../schemas/repair.ts";
 import { digestOf } from "../schemas/values/canonical.ts";
-import { HOUR } from "../schemas/values/time.ts";
+import { HOUR, SECOND } from "../schemas/values/time.ts";
 import { LABEL } from "../schemas/well-known.ts";
+import { noteSpell, noteUnseenRecovery } from "./repair-spells.ts";
 import type { MutableState, State } from "./state.ts";
 
 const REASONS_KEPT = 16;
 const LONGEST_REASON = 100;
+const REPORTED_WITHIN_MS = 5 * SECOND;
 
 const isHealed = ({ healthySinceMs }: Illness, nowMs: number): boolean =>
   healthySinceMs !== undefined && healthySinceMs + HEALED_AFTER_MS <= nowMs;
@@ -33,6 +36,21 @@ export const failuresOf = (state: State, node: Node | undefined): Illness[] =>
       healthySinceMs === undefined && !(isStatusCheck(condition) && state.lost.has("InstanceStatus")),
   );
 
+/** When the latest unbroken spell of failure began. */
+export const failingSinceMs = ({ sinceMs, relapsedAtMs }: Illness): number => relapsedAtMs ?? sinceMs;
+
+const spellOf = (node: string, illness: Illness, end: Spell["end"], untilMs: number): Spell => ({
+  node,
+  condition: illness.condition,
+  sinceMs: failingSinceMs(illness),
+  untilMs,
+  end,
+});
+
+/** The spells that a removal of this node ends, if it starts just now. */
+export const spellsCutShort = (state: State, node: string): Spell[] =>
+  failuresOf(state, state.nodes.get(node)).map((illness) => spellOf(node, illness, "removed", state.nowMs));
+
 export function unhealthySinceMs(state: State, node: Node | undefined): number | undefined {
   const illnesses = illnessesOf(state, node);
   return illnesses.length > 0 ? Math.min(...illnesses.map(({ sinceMs }) => sinceMs)) : undefined;
@@ -43,14 +61,36 @@ function worsened(before: Illness | undefined, type: string, report: Condition, 
   const { sinceMs = Math.min(report.sinceMs ?? nowMs, nowMs), reasons = [] } = before ?? {};
   const known = reasons.find((each) => each.reason === reason);
   const seen = { reason, firstSeenAtMs: nowMs, ...known, lastSeenAtMs: nowMs, reports: (known?.reports ?? 0) + 1 };
+  const relapsedAtMs =
+    before?.healthySinceMs === undefined
+      ? before?.relapsedAtMs
+      : Math.min(Math.max(report.sinceMs ?? nowMs, before.healthySinceMs), nowMs);
   return {
     condition: type,
     sinceMs,
+    ...(relapsedAtMs !== undefined && { relapsedAtMs }),
     reasons: [...reasons.filter((each) => each !== known), seen].slice(-REASONS_KEPT),
   };
 }
 
-function bettered(before: Illness, report: Condition | undefined, nowMs: number): Illness {
+/** A silence that Kerf saw begin is only moments old, however far Kerf's clock is ahead of the control plane's. */
+function silenceStartMs(state: State, node: Node, before: Illness | undefined, report: Condition): number {
+  const { nowMs, lost } = state;
+  const last = node.conditions.Ready;
+  if (before?.silentSinceMs !== undefined && last?.sinceMs === report.sinceMs) return before.silentSinceMs;
+  const sawItBegin = last?.status !== "Unknown" && !lost.has("Node");
+  return Math.max(Math.min(report.sinceMs ?? nowMs, nowMs), sawItBegin ? nowMs - REPORTED_WITHIN_MS : 0);
+}
+
+/** No pod can stop while its kubelet is silent, so that time is not taken from a repair's drain. */
+function resumeDrain({ removals, nowMs }: MutableState, { providerId }: Node, silentSinceMs: number): void {
+  const removal = removals.get(instanceIdOf(providerId) ?? "");
+  if (removal?.reason.kind !== "Unhealthy" || removal.drainFromMs === undefined) return;
+  const drainedMs = Math.max(silentSinceMs - removal.drainFromMs, 0);
+  removals.set(removal.instanceId, { ...removal, drainFromMs: nowMs - drainedMs });
+}
+
+function bettered({ silentSinceMs, ...before }: Illness, report: Condition | undefined, nowMs: number) {
   // Kerf may have been away when it recovered, but it was not healthy before its last failing report.
   const earliestMs = before.reasons.at(-1)?.lastSeenAtMs ?? nowMs;
   const healthySinceMs = Math.min(Math.max(report?.sinceMs ?? nowMs, earliestMs), nowMs);
@@ -74,11 +114,19 @@ export function noteCondition(state: MutableState, name: string, type: string, r
   const illnesses = illnessesOf(state, node);
   const before = illnesses.find(({ condition }) => condition === type);
   const others = illnesses.filter((illness) => illness !== before);
-  if (report && isFailing(type, report))
-    putIllnesses(state, name, [...others, worsened(before, type, report, state.nowMs)]);
+  const isSilent = type === "Ready" && report?.status === "Unknown";
+  if (before?.silentSinceMs !== undefined && !isSilent) resumeDrain(state, node, before.silentSinceMs);
+  if (report && isFailing(type, report)) {
+    const silence = isSilent && { silentSinceMs: silenceStartMs(state, node, before, report) };
+    return putIllnesses(state, name, [...others, { ...worsened(before, type, report, state.nowMs), ...silence }]);
+  }
   // Every node boots NotReady, and that time must not count against it later.
-  else if (before)
-    putIllnesses(state, name, isStarting(state, node) ? others : [...others, bettered(before, report, state.nowMs)]);
+  if (isStarting(state, node)) return before && putIllnesses(state, name, others);
+  const after = before && bettered(before, report, state.nowMs);
+  if (after) putIllnesses(state, name, [...others, after]);
+  if (after && before.healthySinceMs === undefined)
+    noteSpell(state, spellOf(name, before, "recovered", after.healthySinceMs));
+  else if (type === "Ready" && report) noteUnseenRecovery(state, node, report);
 }
 
 function noteChecks(state: MutableState, node: Node, { impaired }: InstanceStatus): void {
@@ -106,10 +154,13 @@ export function doubtStatusChecks({ instanceStatuses, lost, nowMs }: MutableStat
     lost.set("InstanceStatus", { source: "InstanceStatus", sinceMs: nowMs, cause: "not listed yet" });
 }
 
-/** One that a user asked for says nothing of a common fault, and is not counted. */
-export function countRepairs({ repairs, nowMs }: MutableState, { remove }: CommandOf<"Disrupt">): void {
-  for (const { instanceId, node, reason } of remove)
-    if (reason.kind === "Unhealthy" && reason.sickness) repairs.set(instanceId, { instanceId, node, atMs: nowMs });
+/** One that a user asked for says nothing of a common fault, and is not counted. Any removal ends a node's spells. */
+export function countRepairs(state: MutableState, { remove }: CommandOf<"Disrupt">): void {
+  for (const { instanceId, node, reason } of remove) {
+    if (reason.kind === "Unhealthy" && reason.sickness)
+      state.repairs.set(instanceId, { instanceId, node, atMs: state.nowMs });
+    for (const spell of spellsCutShort(state, node ?? "")) noteSpell(state, spell);
+  }
 }
 
 export function beginDrain({ removals, nowMs }: MutableState, { instanceId }: CommandOf<"BeginDrain">): void {
@@ -125,10 +176,11 @@ export function noteHealthShown({ health }: MutableState, report: CommandOf<"Sho
 }
 
 export function forgetHealed(state: MutableState): void {
-  const { health, repairs, nowMs } = state;
+  const { health, repairs, spells, nowMs } = state;
   for (const { node, illnesses } of health.values()) {
     const left = illnesses.filter((illness) => !isHealed(illness, nowMs));
     if (left.length < illnesses.length) putIllnesses(state, node, left);
   }
   repairs.deleteWhere(({ atMs }) => atMs + HOUR <= nowMs);
+  spells.deleteWhere(({ untilMs }) => untilMs + HOUR <= nowMs);
 }

@@ -42,6 +42,10 @@ export const Illness = z.object({
   sinceMs: TimeMs,
   /** Present while the condition is healthy again. */
   healthySinceMs: TimeMs.optional(),
+  /** Present once it has failed again after a spell of health: when it last did. */
+  relapsedAtMs: TimeMs.optional(),
+  /** Present while `Ready` is Unknown: since when the kubelet has not been heard from at all. */
+  silentSinceMs: TimeMs.optional(),
   /** The latest few, the last reported last. */
   reasons: z.array(z.object({ reason: z.string(), firstSeenAtMs: TimeMs, lastSeenAtMs: TimeMs, reports: z.int() })),
 });
@@ -59,3 +63,14 @@ export type Health = z.infer<typeof Health>;
 /** A repair that was started within the last hour, and not rolled back. */
 export const Repair = z.object({ instanceId: z.string(), node: z.string().optional(), atMs: TimeMs });
 export type Repair = z.infer<typeof Repair>;
+
+/** A time for which one condition of one node failed without a break, and which ended within the last hour. */
+export const Spell = z.object({
+  node: z.string(),
+  condition: z.string(),
+  sinceMs: TimeMs,
+  untilMs: TimeMs,
+  /** Of one that `recovered-unseen` Kerf saw only the end, so it may have begun at any time from `sinceMs` on. */
+  end: z.enum(["recovered", "recovered-unseen", "removed"]),
+});
+export type Spell = z.infer<typeof Spell>;

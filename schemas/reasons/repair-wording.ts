@@ -2,12 +2,12 @@ import type { InterruptionCause } from "../interruption.ts";
 import { isStatusCheck } from "../repair.ts";
 import { counted, listed } from "../values/text.ts";
 import { formatDuration, formatTimeNear } from "../values/time.ts";
-import type { BreakerCount, Prognosis, Sickness } from "./repair.ts";
+import type { BreakerCount, Outage, Prognosis, Sickness } from "./repair.ts";
 
-function describeIllness({ condition, reasons, sinceMs }: Sickness, nowMs: number): string {
+function describeIllness({ condition, reasons, sinceMs, relapsed }: Sickness, nowMs: number): string {
   const what = isStatusCheck(condition) ? `EC2's ${condition}` : `Its ${condition} condition`;
   const why = reasons.length > 0 ? ` (${listed(reasons.slice(-3), reasons.length)})` : "";
-  return `${what} has been failing since ${formatTimeNear(sinceMs, nowMs)}${why}`;
+  return `${what} has been failing ${relapsed ? "on and off " : ""}since ${formatTimeNear(sinceMs, nowMs)}${why}`;
 }
 
 export const describeSickness = (sickness: Sickness, nowMs: number): string =>
@@ -19,6 +19,20 @@ export function describeCount({ scope, name = "", count, allowed, total }: Break
   const where = `${scope === "pool" ? "NodePool" : "zone"} ${name}`;
   return `${count} of ${counted(total, "node")} in ${where} ${count === 1 ? "is" : "are"} unhealthy, and ${allowed} may be`;
 }
+
+export function describeOutage({ condition, others, recovered, because, untilMs }: Outage, nowMs: number): string {
+  const what = `${condition} failed on it and on ${counted(others, "other node")} together, and ${recovered} recovered`;
+  const why = {
+    healing: "It may be the next",
+    unexplained: "That may be the network's fault",
+    turn: "Such nodes are repaired in turns",
+  }[because];
+  const until = untilMs === undefined ? "a node of its pool or zone is Ready" : formatTimeNear(untilMs, nowMs);
+  return `${what}. ${why}, so its repair waits until ${until}.`;
+}
+
+export const describeSilence = ({ sinceMs, untilMs }: { sinceMs: number; untilMs: number }, nowMs: number): string =>
+  `Its kubelet has been silent only since ${formatTimeNear(sinceMs, nowMs)}. It is drained if that returns, and counts as dead at ${formatTimeNear(untilMs, nowMs)}.`;
 
 export function describePrognosis(prognosis: Prognosis, nowMs: number): string {
   const outlook = {

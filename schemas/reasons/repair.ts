@@ -8,6 +8,8 @@ export const Sickness = z.object({
   reasons: z.array(z.string()),
   sinceMs: TimeMs,
   afterMs: DurationMs,
+  /** It has been healthy in between. */
+  relapsed: z.literal(true).optional(),
 });
 export type Sickness = z.infer<typeof Sickness>;
 
@@ -21,6 +23,19 @@ export const BreakerCount = z.object({
   total: z.int(),
 });
 export type BreakerCount = z.infer<typeof BreakerCount>;
+
+/** Other nodes failed together with this one, so the fault may not be its own. */
+export const Outage = z.object({
+  condition: z.string(),
+  /** How many others did, and how many of those have recovered. */
+  others: z.int(),
+  recovered: z.int(),
+  /** `healing`: one has just recovered. `unexplained`: most have not. `turn`: one has just been repaired. */
+  because: z.enum(["healing", "unexplained", "turn"]),
+  /** Absent where the repair waits for a node of its pool or zone to be Ready. */
+  untilMs: TimeMs.optional(),
+});
+export type Outage = z.infer<typeof Outage>;
 
 export const interrupted = { cause: InterruptionCause, endsAtMs: TimeMs.optional() };
 

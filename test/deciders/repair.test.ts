@@ -239,9 +239,8 @@ describe("the breaker", () => {
     new Story([pool({ annotations }), names(count).map((name) => [machine(name), pod(name, { on: name })])]);
 
   test.each([
-    [2, 2, undefined, 2],
     [10, 3, undefined, 0],
-    [15, 3, undefined, 3],
+    [2, 2, "100%", 2],
     [10, 3, "30%", 3],
     [10, 6, "unhealthy=100%", 3],
     [10, 6, "unhealthy=100%,hourly=50%", 5],
@@ -256,7 +255,7 @@ describe("the breaker", () => {
   });
 
   test("lets the next go an hour after the first", async () => {
-    const story = await silence(fleet(20), ...names(4)).run(30 * MINUTE);
+    const story = await silence(fleet(20, { "kerf.dev/repair-breaker": "25%" }), ...names(4)).run(30 * MINUTE);
     expect(story.verdict("n3")).toMatchObject({ reason: { scope: "hour" }, untilMs: DUE + HOUR });
     expect(timesOf(await story.run(HOUR), "Disrupt").at(-1)).toBe(DUE + HOUR);
   });

@@ -50,7 +50,7 @@ async function fleet(size, capacityType = "on-demand") {
       deployment.state.verdicts
         .values()
         .filter(({ verdict }) => isAlert(verdict))
-        .map(({ verdict: { reason } }) => `${reason.kind} ${reason.scope}`),
+        .map(({ verdict: { reason } }) => `${reason.kind} ${reason.scope ?? reason.because}`),
   };
 }
 
@@ -98,11 +98,22 @@ test("a health agent that condemns every node in turn stops at the breaker", asy
   expect([lost(), serving(), [...seen]]).toEqual([3, 8, ["RepairBreaker hour", "RepairBreaker pool"]]);
 });
 
-test.each([1, 2])("a pool of %i, all dead, is repaired", async (size) => {
+test.each([1, 2, 10])("a lone dead node in a pool of %i is replaced within 12 minutes", async (size) => {
   const { world, first, run, lost, serving } = await fleet(size);
+  world.killKubelet(first[0].nodeName);
+  await run(12 * MINUTE);
+  expect([lost(), serving()]).toEqual([1, size]);
+});
+
+test("a pool of two, both dead, gets capacity first, alerts, and is repaired in turns", async () => {
+  const { world, first, run, lost, serving, alerts } = await fleet(2);
   for (const { nodeName } of first) world.killKubelet(nodeName);
-  await run(13 * MINUTE);
-  expect([lost(), serving()]).toEqual([size, size]);
+  await run(12 * MINUTE);
+  expect([lost(), serving(), alerts()]).toEqual([0, 2, ["Outage unexplained", "Outage unexplained"]]);
+  await run(20 * MINUTE);
+  expect([lost(), alerts()]).toEqual([1, ["Outage turn"]]);
+  await run(5 * MINUTE);
+  expect([lost(), serving(), alerts()]).toEqual([2, 2, []]);
 });
 
 test("a Kerf that stands down beside Karpenter leaves the queue alone until it acts again", async () => {
