@@ -138,6 +138,7 @@ export function observe(state: MutableState, { type, data }: Observation): void 
       state.facts.prices = data.onDemand;
       return;
     case "WatchSynced":
+      if (data.source === "Node" && state.lost.has("Node")) state.facts.nodesListedAtMs = state.nowMs;
       return state.lost.delete(data.source);
     case "WatchLost":
       return state.lost.set(data.source, { ...data, sinceMs: state.lost.get(data.source)?.sinceMs ?? state.nowMs });

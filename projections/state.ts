@@ -56,6 +56,7 @@ export function emptyState(): MutableState {
     clocks: new Table(),
     health: new Table(),
     repairs: new Table(),
+    spells: new Table(),
     instanceStatuses: new Table(),
     interruptions: new Table(),
     removals: new Table(),

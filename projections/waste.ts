@@ -68,6 +68,7 @@ export function culpritOf(state: State, machine: Machine, given: Verdict): Culpr
       return of(cause.kind);
     case "RepairAfter":
     case "RepairBreaker":
+    case "Outage":
       return of("Unhealthy");
     case "ConsolidateAfter": {
       if (cause.setting === ANNOTATION.unusedAfter) return of("Unused");

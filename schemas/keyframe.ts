@@ -11,7 +11,7 @@ import { Instance } from "./objects/instance.ts";
 import { ENTITIES, Rejected, Source } from "./observations.ts";
 import { Writer } from "./records.ts";
 import { Removal } from "./removal.ts";
-import { Health, Repair } from "./repair.ts";
+import { Health, Repair, Spell } from "./repair.ts";
 import { Examined, Plan, Search, Setbacks } from "./repack.ts";
 import { Settings } from "./settings.ts";
 import { Resources } from "./values/resources.ts";
@@ -56,6 +56,7 @@ export const ROWS = {
   clocks: PodClock,
   health: Health,
   repairs: Repair,
+  spells: Spell,
   /** Only of instances with something amiss. */
   instanceStatuses: InstanceStatus,
   interruptions: Interruption,
@@ -94,6 +95,8 @@ export const ClusterFacts = z.object({
   karpenterLeases: z.array(z.string()),
   /** When Karpenter said the newest of its Events that the log holds. */
   karpenterHeardUntilMs: TimeMs.optional(),
+  /** When Kerf last gained sight of the Nodes, after a start or a lost watch. */
+  nodesListedAtMs: TimeMs.optional(),
   /** The commands of the last decision, where that was advice. */
   advice: z.array(Command),
   fleet: Standing.optional(),

@@ -90,6 +90,8 @@ function blockerOf(reason: Reason | Hold): string {
       return `${reason.condition} ${reason.sinceMs} ${reason.afterMs}`;
     case "RepairBreaker":
       return `${reason.scope} ${reason.name ?? ""}`;
+    case "Outage":
+      return `${reason.condition} ${reason.because}`;
     case "Interrupted":
       return reason.cause;
     case "CallFailed":
@@ -109,6 +111,7 @@ export const gistOf = once(({ verdict, reason, progress, due }: Verdict): string
 export function isAlert({ verdict, reason, progress, due }: Verdict): boolean {
   if (due?.kind === "Expired" && verdict === "keep") return true;
   if (reason.kind === "FitsNode") return reason.overdue;
+  if (reason.kind === "Outage") return reason.because !== "healing";
   if (reason.kind === "RepairBreaker" || progress?.hold?.kind === "ShutdownForced") return true;
   if (reason.kind === "CannotLaunch") return reason.obstacle.kind !== "Paused" && reason.obstacle.kind !== "Deleting";
   return (

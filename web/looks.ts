@@ -50,7 +50,7 @@ const BLOCKS = [
   "Invalid",
   "StaleView",
 ] satisfies Reason["kind"][];
-const ILLS = ["Unhealthy", "RepairAfter", "RepairBreaker"] satisfies Reason["kind"][];
+const ILLS = ["Unhealthy", "RepairAfter", "RepairBreaker", "Outage"] satisfies Reason["kind"][];
 const isAmong = (kinds: readonly string[], reason = "") => kinds.includes(reason);
 
 export const isBlock = (reason: string | undefined): boolean => isAmong(BLOCKS, reason);

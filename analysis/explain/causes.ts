@@ -49,6 +49,7 @@ function triggersOf(steps: readonly Step[], reason: Reason): Step[] {
     case "RepairAfter":
       return reportsSince(reason.sinceMs);
     case "RepairBreaker":
+    case "Outage":
       return of("health").slice(-1);
     case "Interrupted":
       return of("interruption").slice(-1);

@@ -74,6 +74,10 @@ function remediesOf(reason: Reason | Hold): string[] {
       return [
         `Look for a cause that these nodes share. If the fault is their own, annotate each with ${ANNOTATION.repair}: now, or raise ${ANNOTATION.repairBreaker} on the NodePool.`,
       ];
+    case "Outage":
+      return [
+        `Look for a cause that these nodes share. If the fault is their own, annotate each with ${ANNOTATION.repair}: now.`,
+      ];
     case "Invalid":
       return [`Correct ${reason.problem.field} in ${reason.object} ${reason.key}.`];
     case "Lifeboat":

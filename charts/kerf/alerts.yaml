@@ -28,7 +28,7 @@ manager:
     severity: critical
     summary: A pod has had no node for {{ $value | humanizeDuration }}.
   - alert: KerfRepairBlocked
-    expr: max by (reason) (kerf_alerts{SCOPE, reason=~"RepairBreaker|Unhealthy"}) > 0
+    expr: max by (reason) (kerf_alerts{SCOPE, reason=~"RepairBreaker|Outage|Unhealthy"}) > 0
     for: 5m
     severity: critical
     summary: Unhealthy nodes are not being repaired ({{ $labels.reason }}).
@@ -38,7 +38,7 @@ manager:
     severity: warning
     summary: Expired nodes of the pool {{ $labels.nodepool }} cannot be replaced.
   - alert: KerfNeedsAttention
-    expr: max by (kind, reason) (kerf_alerts{SCOPE, kind!="Pod", reason!~"RepairBreaker|Unhealthy"}) > 0
+    expr: max by (kind, reason) (kerf_alerts{SCOPE, kind!="Pod", reason!~"RepairBreaker|Outage|Unhealthy"}) > 0
     for: 2h
     severity: warning
     summary: Kerf cannot get on with a {{ $labels.kind }} ({{ $labels.reason }}).

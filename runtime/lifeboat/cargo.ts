@@ -9,7 +9,16 @@ import { sameValue } from "../../schemas/values/canonical.ts";
 /** They name records of the other log, or serve only consolidation. */
 const LEFT_BEHIND: readonly string[] = ["verdicts", "plans", "searches", "examined"];
 /** What only decisions and the queue tell. Everything that can be listed is listed again instead. */
-const BROUGHT_BACK = ["launches", "removals", "attempts", "repairs", "interruptions", "breakers", "soldOut"] as const;
+const BROUGHT_BACK = [
+  "launches",
+  "removals",
+  "attempts",
+  "repairs",
+  "spells",
+  "interruptions",
+  "breakers",
+  "soldOut",
+] as const;
 
 const carried = (table: string, rows: unknown[]): Event => ({ type: "StateCarried", data: { table, rows } });
 

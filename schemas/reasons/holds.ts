@@ -7,7 +7,7 @@ import { reason } from "./common.ts";
 import { FLEET_HOLDS } from "./fleet.ts";
 import { REPACK_HOLDS } from "./repack.ts";
 import { quietTime } from "./removal.ts";
-import { BreakerCount, Sickness } from "./repair.ts";
+import { BreakerCount, Outage, Sickness } from "./repair.ts";
 
 /** Up to three names, and how many there are in all. */
 export const Sample = z.object({ names: z.array(z.string()), count: z.int() });
@@ -66,6 +66,7 @@ export const HOLD_REASONS = [
   reason("Unclaimed", {}),
   reason("RepairAfter", Sickness.shape),
   reason("RepairBreaker", BreakerCount.shape),
+  reason("Outage", Outage.shape),
   /** A repair is called off: the node is healthy again, or repair has been switched off for it. */
   reason("RepairCancelled", { because: z.enum(["recovered", "setting"]) }),
   reason("KarpenterRunning", { evidence: z.enum(["Lease", "Pod"]), name: z.string() }),
@@ -79,6 +80,8 @@ export const STEP_REASONS = [
   reason("AwaitingRoom", { pods: Sample, untilMs: TimeMs }),
   /** The node under repair is healthy just now, but its clock still runs. */
   reason("Recovering", {}),
+  /** The kubelet of a node under repair is silent, but counts as dead only at `untilMs`. */
+  reason("Silent", { sinceMs: TimeMs, untilMs: TimeMs }),
   reason("ShutdownForced", {}),
   reason("CallFailed", { action: z.string(), code: z.string(), message: z.string() }),
 ] as const;

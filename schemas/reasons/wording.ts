@@ -10,7 +10,13 @@ import type { Hold, Sample } from "./holds.ts";
 import { describeRejection } from "./rejection-wording.ts";
 import { describeRepack } from "./repack-wording.ts";
 import type { QuietTime } from "./removal.ts";
-import { describeCount, describeInterruption, describeSickness } from "./repair-wording.ts";
+import {
+  describeCount,
+  describeInterruption,
+  describeOutage,
+  describeSickness,
+  describeSilence,
+} from "./repair-wording.ts";
 
 type Of<Kind extends (Reason | Hold)["kind"]> = Extract<Reason | Hold, { kind: Kind }>;
 
@@ -181,6 +187,10 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
       return describeSickness(reason, nowMs);
     case "RepairBreaker":
       return `It is due for repair, but ${describeCount(reason)}. That looks like one fault in many nodes, so the repair breaker holds.`;
+    case "Outage":
+      return describeOutage(reason, nowMs);
+    case "Silent":
+      return describeSilence(reason, nowMs);
     case "RepairCancelled":
       return `Its repair is called off: ${reason.because === "recovered" ? "it is healthy again" : "a setting no longer allows it"}.`;
     case "AwaitingRoom":
