@@ -8,7 +8,7 @@ import { MINUTE, SECOND } from "../schemas/values/time.ts";
 import type { Reason } from "../schemas/verdicts.ts";
 import type { Pass } from "./pass.ts";
 import { samplePods } from "./pods.ts";
-import { isRecovering } from "./repair-steps.ts";
+import { isRecovering, mayServe } from "./repair-steps.ts";
 
 const LONGEST_WAIT_FOR_ROOM_MS = 10 * MINUTE;
 /** PDBs pace a repair's drain for this long, less each pod's grace period. */
@@ -32,8 +32,8 @@ export function forcedDeadlineOf({ removal }: Machine): number | undefined {
     : undefined;
 }
 
-const servingPods = ({ pods }: Machine): Pod[] =>
-  pods.filter((pod) => isWorkload(pod) && pod.status.ready && !isFinished(pod));
+const servingPods = (machine: Machine): Pod[] =>
+  machine.pods.filter((pod) => isWorkload(pod) && mayServe(machine, pod) && !isFinished(pod));
 
 const awaitsRoom = ({ reason, drainFromMs }: Removal): boolean =>
   drainFromMs === undefined &&
@@ -51,7 +51,9 @@ export function holdBeforeDrain(pass: Pass, machine: Machine, removal: Removal):
 export function isStillStopping(pass: Pass, machine: Machine, leaving: readonly Pod[]): boolean {
   const deadlineMs = machine.removal?.reason.kind === "Unhealthy" ? forcedDeadlineOf(machine) : undefined;
   return (
-    deadlineMs !== undefined && leaving.some(({ status }) => status.ready) && !pass.reached(deadlineMs + LAST_PODS_MS)
+    deadlineMs !== undefined &&
+    leaving.some((pod) => mayServe(machine, pod)) &&
+    !pass.reached(deadlineMs + LAST_PODS_MS)
   );
 }
 

@@ -13,7 +13,7 @@ import { holdBeforeDrain, isStillStopping } from "./drain-timing.ts";
 import type { Pass } from "./pass.ts";
 import { occupantsOf, samplePods } from "./pods.ts";
 import { forceShutdown, releaseStranded } from "./repair-release.ts";
-import { isDead } from "./repair-steps.ts";
+import { holdWhileSilent, isDead } from "./repair-steps.ts";
 import { unreadablePart } from "./view.ts";
 
 /** Time for a pod that the scheduler chose this node for, just before the taint, to be bound and seen. */
@@ -82,9 +82,9 @@ function emptyNode(pass: Pass, machine: Machine, removal: Removal): Position | u
   }
   const marking: Action = { type: "MarkNode", node: refOf(node), mark: "disrupted", sweep: true };
   if (!hasTaint(node.taints, DISRUPTED_TAINT) || !node.taintedByKerf) return attempt(pass, "taint", [marking]);
-  if (isDead(machine)) return undefined;
+  if (isDead(pass, machine)) return undefined;
   if (removal.taintedAtMs === undefined) return { step: "drain" };
-  const early = holdBeforeDrain(pass, machine, removal);
+  const early = holdWhileSilent(pass, machine) ?? holdBeforeDrain(pass, machine, removal);
   if (early) return { step: "drain", hold: early };
 
   const deadlineMs = drainDeadlineOf(machine);
@@ -130,7 +130,7 @@ export function takeStep(
       node,
       leaving,
       voluntary,
-      dead: isDead(machine) || undefined,
+      dead: isDead(pass, machine) || undefined,
     },
   ]);
 }
