@@ -64,7 +64,19 @@ const VERBS = {
   deleteNodeClaim: NodeChoice,
   terminate: NodeChoice,
   reclaimSpot: NodeChoice,
-  killKubelet: z.strictObject({ ...nodeChoice, for: period.optional() }),
+  /** With `times` and `every`, the same kubelet dies again and again. */
+  killKubelet: z
+    .strictObject({ ...nodeChoice, for: period.optional(), times: z.int().min(1).optional(), every: period.optional() })
+    .refine(({ times, every }) => !times === !every, "must have both of times and every, or neither"),
+  /** Kubelets lose the API server together. After `for` they return, evenly spaced over `returnOver`. */
+  cutOff: z.strictObject({
+    pool: name.optional(),
+    zone: name.optional(),
+    count: z.int().min(1).optional(),
+    for: period,
+    returnOver: scenarioDuration.default(0),
+    neverReturn: z.int().min(0).default(0),
+  }),
   setCondition: z.strictObject({
     ...nodeChoice,
     type: name,

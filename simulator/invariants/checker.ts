@@ -12,6 +12,7 @@ import { checkLaunches, leakIn } from "./launches.ts";
 import { watchLiveness } from "./liveness.ts";
 import { checkPods } from "./pods.ts";
 import { Doom } from "./repair.ts";
+import { RepairHarm } from "./repair-harm.ts";
 import { Settling } from "./settling.ts";
 
 const FURTHEST_BEHIND_MS = 10 * SECOND;
@@ -28,6 +29,7 @@ export class Checker implements Witness {
   breach: Breach | undefined;
   readonly #evidence: Evidence;
   readonly #settling: Settling;
+  readonly #repairHarm: RepairHarm;
   readonly #decisionChecks: ReturnType<typeof checkBudgets>[];
   readonly #undone: ReturnType<typeof watchLiveness>;
 
@@ -42,6 +44,7 @@ export class Checker implements Witness {
       checkBudgets(evidence),
       checkLaunches(evidence, catalog),
     ];
+    this.#repairHarm = new RepairHarm(evidence);
     this.#settling = new Settling(evidence);
     this.#undone = watchLiveness(evidence, catalog);
   }
@@ -56,6 +59,7 @@ export class Checker implements Witness {
     for (const record of records) {
       evidence.note(record, sent);
       this.#settling.note(record);
+      this.#repairHarm.note(record);
       if (record.type === "Outcome" && record.data.code === "InternalError")
         this.failed(`${record.data.action}: ${record.data.message ?? ""}`);
       const { tick } = evidence;

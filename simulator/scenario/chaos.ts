@@ -2,6 +2,7 @@ import { ScenarioDocument } from "../../schemas/scenario.ts";
 import { fieldOf } from "../../schemas/problem.ts";
 import { Random } from "../random.ts";
 import { basics, budgets, cronJob, database, FAMILIES, guarded, pool, service } from "./chaos-cluster.ts";
+import { blips, outage } from "./incidents/repair.ts";
 import type { Scenario } from "./scenario.ts";
 
 export const CHAOS = "chaos";
@@ -34,6 +35,8 @@ function incident(random: Random, second: number): object[] {
     [{ at, terminate: {} }],
     [{ at, killKubelet: { for: `${random.between(30, 400)}s` } }],
     [{ at, killKubelet: { for: `${random.between(400, 1200)}s` } }],
+    outage(random, second, POOLS),
+    blips(random, second),
     [
       {
         at,

@@ -5,6 +5,7 @@ import type { NodeChoice, NodeGroup, Step } from "../../schemas/scenario.ts";
 import { TAG } from "../../schemas/well-known.ts";
 import { isOn, type SimInstance } from "../world/aws/instances.ts";
 import type { World } from "../world/world.ts";
+import { playCutOff, playKillKubelet } from "./kubelet-steps.ts";
 import { withName } from "./parse.ts";
 import type { Scenario } from "./scenario.ts";
 import { GivenSettings } from "./settings.ts";
@@ -90,6 +91,7 @@ export class Player {
       world.restock(restock);
       return `Back in stock: ${describe(restock)}`;
     }
+    if (step.cutOff) return playCutOff(world, step.cutOff, this.#undoAfter.bind(this));
     if (!step.world) return this.#playOnNode(step);
     Object.assign(world.cluster.settings, GivenSettings.parse(step.world));
     return `The world changed: ${JSON.stringify(step.world)}`;
@@ -124,11 +126,7 @@ export class Player {
       if (impair.for) this.#undoAfter(impair.for, () => world.setImpaired(instance.id, false));
       return `${nodeName} fails EC2's system status check`;
     }
-    if (killKubelet) {
-      world.killKubelet(nodeName);
-      if (killKubelet.for) this.#undoAfter(killKubelet.for, () => world.reviveKubelet(nodeName));
-      return `The kubelet of ${nodeName} died`;
-    }
+    if (killKubelet) return playKillKubelet(world, nodeName, killKubelet, this.#undoAfter.bind(this));
     if (terminate) world.terminate(instance.id);
     else world.reclaimSpot(instance.id);
     return terminate ? `Somebody terminated ${nodeName}` : `EC2 is reclaiming ${nodeName}`;
