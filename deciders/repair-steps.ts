@@ -1,6 +1,6 @@
 /** Where the removal of a sick node differs from any other, up to its termination. */
 import { isTerminated, type Machine } from "../projections/machines.ts";
-import { failuresOf } from "../projections/repair.ts";
+import { failuresOf, illnessesOf } from "../projections/repair.ts";
 import { actionKey } from "../schemas/commands/index.ts";
 import { isFinished, isWorkload, type Pod } from "../schemas/objects/pod.ts";
 import type { Hold } from "../schemas/reasons/holds.ts";
@@ -63,10 +63,10 @@ export function holdWhileSilent(pass: Pass, machine: Machine): Hold | undefined 
   return isAtStake ? doubtOfDeath(pass, machine) : undefined;
 }
 
-/** Kubernetes marks every pod unready when its node is, so under a repair for `Ready` that mark says nothing. */
-export function mayServe({ removal }: Machine, { status }: Pod): boolean {
-  const isMarkedByNode = removal?.reason.kind === "Unhealthy" && removal.reason.sickness?.condition === "Ready";
-  return status.ready || (isMarkedByNode && status.phase === "Running");
+/** Kubernetes marks every pod unready when its node is, so on a node that lately was, that mark says nothing. */
+export function mayServe({ state }: Pass, { node, removal }: Machine, { status }: Pod): boolean {
+  if (status.ready || status.phase !== "Running" || removal?.reason.kind !== "Unhealthy") return status.ready;
+  return illnessesOf(state, node).some(({ condition }) => condition === "Ready");
 }
 
 export function isRecovering(pass: Pass, machine: Machine): boolean {

@@ -130,6 +130,13 @@ describe("a node that blips", () => {
     expect(minutesOf(await story.put(machine("new")).run(SECOND), "BeginDrain")).toEqual([17]);
   });
 
+  test("under a repair for another fault is neither dead nor drained without room", async () => {
+    const story = await report(fleet(1), "n0", GPU, "False").run(11 * MINUTE);
+    silence(story, "n0").patch("Pod", "n0", { status: { conditions: [{ type: "Ready", status: "False" }] } });
+    await revive(await story.run(MINUTE), "n0").run(MINUTE);
+    expect(story.issued("BeginDrain", "TerminateInstance")).toEqual([]);
+  });
+
   test("is let off if its clock resets before there is room", async () => {
     const story = await (await blipping()).run(6 * MINUTE);
     expect([story.issued("RollBackRemoval").length, story.taints("n0")]).toEqual([1, []]);
