@@ -32,8 +32,8 @@ export function forcedDeadlineOf({ removal }: Machine): number | undefined {
     : undefined;
 }
 
-const servingPods = (machine: Machine): Pod[] =>
-  machine.pods.filter((pod) => isWorkload(pod) && mayServe(machine, pod) && !isFinished(pod));
+const servingPods = (pass: Pass, machine: Machine): Pod[] =>
+  machine.pods.filter((pod) => isWorkload(pod) && mayServe(pass, machine, pod) && !isFinished(pod));
 
 const awaitsRoom = ({ reason, drainFromMs }: Removal): boolean =>
   drainFromMs === undefined &&
@@ -44,7 +44,7 @@ export function holdBeforeDrain(pass: Pass, machine: Machine, removal: Removal):
   if (!awaitsRoom(removal)) return undefined;
   if (isRecovering(pass, machine)) return { kind: "Recovering" };
   const untilMs = removal.startedAtMs + LONGEST_WAIT_FOR_ROOM_MS;
-  return { kind: "AwaitingRoom", pods: samplePods(servingPods(machine)), untilMs };
+  return { kind: "AwaitingRoom", pods: samplePods(servingPods(pass, machine)), untilMs };
 }
 
 /** Past a repair's deadline, pods that still serve get a little longer to be stopped by their kubelet. */
@@ -52,7 +52,7 @@ export function isStillStopping(pass: Pass, machine: Machine, leaving: readonly 
   const deadlineMs = machine.removal?.reason.kind === "Unhealthy" ? forcedDeadlineOf(machine) : undefined;
   return (
     deadlineMs !== undefined &&
-    leaving.some((pod) => mayServe(machine, pod)) &&
+    leaving.some((pod) => mayServe(pass, machine, pod)) &&
     !pass.reached(deadlineMs + LAST_PODS_MS)
   );
 }
@@ -63,7 +63,7 @@ export function decideDrainStarts(pass: Pass): void {
     const { removal, subject } = machine;
     const hold = removal && pass.verdictOn(subject)?.progress?.hold;
     if (!removal || hold?.kind !== "AwaitingRoom") continue;
-    const lacksRoom = servingPods(machine).some(
+    const lacksRoom = servingPods(pass, machine).some(
       (pod) => !isTerminating(pod) && (!pass.hasPlannedAll || pass.withoutRoom.has(keyOf(pod))),
     );
     if (!lacksRoom || pass.reached(hold.untilMs))

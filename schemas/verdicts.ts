@@ -6,6 +6,7 @@ import { Rotation } from "./reasons/repack.ts";
 import { REMOVAL_REASONS } from "./reasons/removal.ts";
 import { RemovalStep } from "./removal.ts";
 import { TimeMs } from "./values/scalars.ts";
+import { MINUTE } from "./values/time.ts";
 
 export const Reason = z.discriminatedUnion("kind", [...REMOVAL_REASONS, ...HOLD_REASONS, ...PENDING_REASONS]);
 export type Reason = z.infer<typeof Reason>;
@@ -91,7 +92,8 @@ function blockerOf(reason: Reason | Hold): string {
     case "RepairBreaker":
       return `${reason.scope} ${reason.name ?? ""}`;
     case "Outage":
-      return `${reason.condition} ${reason.because}`;
+      // Each node that returns moves the time, which is worth a new verdict only once a minute.
+      return `${reason.condition} ${reason.because} ${Math.floor((reason.untilMs ?? 0) / MINUTE)}`;
     case "Interrupted":
       return reason.cause;
     case "CallFailed":
