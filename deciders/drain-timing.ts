@@ -9,7 +9,7 @@ import { MINUTE, SECOND } from "../schemas/values/time.ts";
 import type { Reason } from "../schemas/verdicts.ts";
 import type { Pass } from "./pass.ts";
 import { samplePods } from "./pods.ts";
-import { isRecovering } from "./repair-steps.ts";
+import { isRecovering, mayServe } from "./repair-steps.ts";
 
 /** Time for a pod that the scheduler chose this node for, just before the taint, to be bound and seen. */
 export const SHORTEST_DRAIN_MS = 5 * SECOND;
@@ -62,8 +62,8 @@ export function drainDeadlineOf(machine: Machine): number | undefined {
 export const endOfWaitForRoom = ({ startedAtMs, absent }: Removal): number =>
   startedAtMs + LONGEST_WAIT_FOR_ROOM_MS + (absent?.sinceStartMs ?? 0);
 
-const servingPods = ({ pods }: Machine): Pod[] =>
-  pods.filter((pod) => isWorkload(pod) && pod.status.ready && !isFinished(pod));
+const servingPods = (pass: Pass, machine: Machine): Pod[] =>
+  machine.pods.filter((pod) => isWorkload(pod) && mayServe(pass, machine, pod) && !isFinished(pod));
 
 const awaitsRoom = ({ reason, drainFromMs }: Removal): boolean =>
   drainFromMs === undefined &&
@@ -73,14 +73,16 @@ const awaitsRoom = ({ reason, drainFromMs }: Removal): boolean =>
 export function holdBeforeDrain(pass: Pass, machine: Machine, removal: Removal): Hold | undefined {
   if (!awaitsRoom(removal)) return undefined;
   if (isRecovering(pass, machine)) return { kind: "Recovering" };
-  return { kind: "AwaitingRoom", pods: samplePods(servingPods(machine)), untilMs: endOfWaitForRoom(removal) };
+  return { kind: "AwaitingRoom", pods: samplePods(servingPods(pass, machine)), untilMs: endOfWaitForRoom(removal) };
 }
 
 /** Past a repair's deadline, pods that still serve get a little longer to be stopped by their kubelet. */
 export function isStillStopping(pass: Pass, machine: Machine, leaving: readonly Pod[]): boolean {
   const deadlineMs = machine.removal?.reason.kind === "Unhealthy" ? forcedDeadlineOf(machine) : undefined;
   return (
-    deadlineMs !== undefined && leaving.some(({ status }) => status.ready) && !pass.reached(deadlineMs + LAST_PODS_MS)
+    deadlineMs !== undefined &&
+    leaving.some((pod) => mayServe(pass, machine, pod)) &&
+    !pass.reached(deadlineMs + LAST_PODS_MS)
   );
 }
 
@@ -90,7 +92,7 @@ export function decideDrainStarts(pass: Pass): void {
     const { removal, subject } = machine;
     const hold = removal && pass.verdictOn(subject)?.progress?.hold;
     if (!removal || !awaitsRoom(removal) || hold?.kind !== "AwaitingRoom") continue;
-    const lacksRoom = servingPods(machine).some(
+    const lacksRoom = servingPods(pass, machine).some(
       (pod) => !isTerminating(pod) && (!pass.hasPlannedAll || pass.withoutRoom.has(keyOf(pod))),
     );
     if (!lacksRoom || pass.reached(hold.untilMs))

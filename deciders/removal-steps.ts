@@ -16,7 +16,7 @@ import type { Pass } from "./pass.ts";
 import { occupantsOf, samplePods } from "./pods.ts";
 import { disruptedMark, hasLeftBalancers, steerTraffic } from "./removal-traffic.ts";
 import { forceShutdown, releaseStranded } from "./repair-release.ts";
-import { isDead } from "./repair-steps.ts";
+import { holdWhileSilent, isDead } from "./repair-steps.ts";
 import { unreadablePart } from "./view.ts";
 
 /** Pods deleted at the drain deadline get a second to stop. */
@@ -82,10 +82,12 @@ function emptyNode(pass: Pass, machine: Machine, removal: Removal): Position | u
     return pods.length > 0 ? { step: "drain", hold: { kind: "Draining", pods: samplePods(pods) } } : undefined;
   }
   if (!hasTaint(node.taints, DISRUPTED_TAINT) || !node.taintedByKerf)
-    return attempt(pass, "taint", [disruptedMark(node, { serving: !isDead(machine) && !isVacant(pass, machine) })]);
-  if (isDead(machine)) return undefined;
+    return attempt(pass, "taint", [
+      disruptedMark(node, { serving: !isDead(pass, machine) && !isVacant(pass, machine) }),
+    ]);
+  if (isDead(pass, machine)) return undefined;
   if (removal.taintedAtMs === undefined) return { step: "drain" };
-  const early = holdBeforeDrain(pass, machine, removal);
+  const early = holdWhileSilent(pass, machine) ?? holdBeforeDrain(pass, machine, removal);
   const { hold, allGo } = early ? { hold: early, allGo: false } : drain(pass, machine, node.name);
   const failure = steerTraffic(pass, node, { hold, allGo });
   if (early) return { step: "drain", hold };
@@ -127,7 +129,7 @@ export function takeStep(
   if (position) return position;
   const leaving = machine.pods.filter((pod) => !isFinished(pod)).map(({ uid }) => uid);
   const node = machine.node && refOf(machine.node);
-  const isForced = isDead(machine) || pass.reached(drainDeadlineOf(machine) ?? Infinity);
+  const isForced = isDead(pass, machine) || pass.reached(drainDeadlineOf(machine) ?? Infinity);
   const unready = isForced ? [] : occupantsOf(pass, machine).map(({ uid }) => uid);
   return attempt(pass, "terminate", [
     {
@@ -137,7 +139,7 @@ export function takeStep(
       leaving,
       unready: unready.length > 0 ? unready : undefined,
       voluntary,
-      dead: isDead(machine) || undefined,
+      dead: isDead(pass, machine) || undefined,
     },
   ]);
 }

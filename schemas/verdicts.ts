@@ -6,6 +6,7 @@ import { Rotation } from "./reasons/repack.ts";
 import { REMOVAL_REASONS } from "./reasons/removal.ts";
 import { RemovalStep } from "./removal.ts";
 import { TimeMs } from "./values/scalars.ts";
+import { MINUTE } from "./values/time.ts";
 
 export const Reason = z.discriminatedUnion("kind", [...REMOVAL_REASONS, ...HOLD_REASONS, ...PENDING_REASONS]);
 export type Reason = z.infer<typeof Reason>;
@@ -91,6 +92,9 @@ function blockerOf(reason: Reason | Hold): string {
       return `${reason.condition} ${reason.sinceMs} ${reason.afterMs}`;
     case "RepairBreaker":
       return `${reason.scope} ${reason.name ?? ""}`;
+    case "Outage":
+      // Each node that returns moves the time, which is worth a new verdict only once a minute.
+      return `${reason.condition} ${reason.because} ${Math.floor((reason.untilMs ?? 0) / MINUTE)}`;
     case "Interrupted":
       return reason.cause;
     case "CallFailed":
@@ -111,6 +115,7 @@ export function isAlert({ verdict, reason, progress, due }: Verdict): boolean {
   if (due?.kind === "Expired" && verdict === "keep") return true;
   if ((due && reason.kind === "PodStays") || progress?.hold?.kind === "PodStays") return true;
   if (reason.kind === "FitsNode") return reason.overdue;
+  if (reason.kind === "Outage") return reason.because !== "healing";
   if (reason.kind === "RepairBreaker" || progress?.hold?.kind === "ShutdownForced") return true;
   if (reason.kind === "CannotLaunch") return reason.obstacle.kind !== "Paused" && reason.obstacle.kind !== "Deleting";
   return (

@@ -14,6 +14,7 @@ import { watchLiveness } from "./liveness.ts";
 import { checkPods } from "./pods.ts";
 import { Progress } from "./progress.ts";
 import { Doom } from "./repair.ts";
+import { RepairHarm } from "./repair-harm.ts";
 import { Settling } from "./settling.ts";
 
 const FURTHEST_BEHIND_MS = 10 * SECOND;
@@ -31,6 +32,7 @@ export class Checker implements Witness {
   readonly #evidence: Evidence;
   readonly #settling: Settling;
   readonly #progress: Progress;
+  readonly #repairHarm: RepairHarm;
   readonly #decisionChecks: ReturnType<typeof checkBudgets>[];
   readonly #undone: ReturnType<typeof watchLiveness>;
 
@@ -46,6 +48,7 @@ export class Checker implements Witness {
       checkIntent(evidence),
       checkLaunches(evidence, catalog),
     ];
+    this.#repairHarm = new RepairHarm(evidence);
     this.#settling = new Settling(evidence);
     this.#progress = new Progress(evidence, catalog);
     this.#undone = watchLiveness(evidence, catalog);
@@ -63,6 +66,7 @@ export class Checker implements Witness {
       evidence.note(record, sent);
       this.#settling.note(record);
       if (record.type === "Tick") this.#progress.noteTick(!sent.lost);
+      this.#repairHarm.note(record);
       if (record.type === "Outcome" && record.data.code === "InternalError")
         this.failed(`${record.data.action}: ${record.data.message ?? ""}`);
       const { tick } = evidence;

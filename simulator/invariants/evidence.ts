@@ -16,6 +16,7 @@ export const INVARIANTS = {
   8: "A log replays to the same decisions",
   intent: "No saving overrides what a user has said",
   progress: "A pending pod that fits a sound pool gets a node in time",
+  repair: "No repair terminates a node that answered lately without room and a drain, nor one whose outage is healing",
   liveness: "Nothing is left undone at the end",
   controller: "The controller fails only for a fault outside it",
 } as const;

@@ -4,6 +4,7 @@ import { Random } from "../random.ts";
 import { basics, budgets, cronJob, database, FAMILIES, guarded, pool, service } from "./chaos-cluster.ts";
 import { tolerantWorkloads } from "./incidents/drains.ts";
 import { progressIncidents } from "./incidents/progress.ts";
+import { blips, outage } from "./incidents/repair.ts";
 import type { Scenario } from "./scenario.ts";
 
 export const CHAOS = "chaos";
@@ -36,6 +37,8 @@ function incident(random: Random, second: number): object[] {
     [{ at, terminate: {} }],
     [{ at, killKubelet: { for: `${random.between(30, 400)}s` } }],
     [{ at, killKubelet: { for: `${random.between(400, 1200)}s` } }],
+    outage(random, second, POOLS),
+    blips(random, second),
     [
       {
         at,
