@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { PodClock } from "./clock.ts";
+import { SetBack } from "./clock-step.ts";
 import { Command } from "./commands/index.ts";
 import { Attempt } from "./decisions.ts";
 import { Standing } from "./fleet/orders.ts";
@@ -97,5 +98,8 @@ export const ClusterFacts = z.object({
   /** The commands of the last decision, where that was advice. */
   advice: z.array(Command),
   fleet: Standing.optional(),
+  clockSteppedAtMs: TimeMs.optional(),
+  /** The latest, oldest first. */
+  setBacks: z.array(SetBack).optional(),
 });
 export type ClusterFacts = z.infer<typeof ClusterFacts>;
