@@ -5,7 +5,7 @@ import { InputError } from "../schemas/errors.ts";
 import type { LogRecord } from "../schemas/records.ts";
 import { formatTime } from "../schemas/values/time.ts";
 import { Anonymizer, Survey } from "./anonymize/index.ts";
-import { checkOfCluster, headOf, readWhile, spanOf, withoutKeyframe, type OnProgress } from "./source.ts";
+import { checkOfCluster, headOf, readUntil, spanOf, withoutKeyframe, type OnProgress } from "./source.ts";
 import type { When } from "./time.ts";
 
 const KEY_BYTES = 32;
@@ -67,7 +67,7 @@ export class LogExport {
     if (sinceMs > head.atMs)
       throw new InputError(`--since: the log at ${log.location} ends before that, at ${formatTime(head.atMs)}`);
     const from = options.since && { keyframeAtMs: sinceMs };
-    const read = () => readWhile(log, { from }, ({ atMs, seq }) => atMs <= untilMs && seq <= head.seq);
+    const read = () => readUntil(log, { from }, { untilMs, lastSeq: head.seq });
     if (options.anonymize) {
       checkOfCluster(log);
       const survey = new Survey();

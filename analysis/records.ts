@@ -8,8 +8,8 @@ import { HOUR } from "../schemas/values/time.ts";
 import { lookBack, namesOf, type Directory } from "./directory.ts";
 import { namesInCommand, namesInEvent } from "./mentions.ts";
 import { unknownName } from "./near.ts";
-import { lastHeader, Sieve, sift } from "./sift.ts";
-import { momentOfLog, readWhile, spanOf } from "./source.ts";
+import { lastHeader, Sieve, sift, timesOf } from "./sift.ts";
+import { momentOfLog, readUntil, spanOf } from "./source.ts";
 import { summarizeDecision, summarizeEvent } from "./summaries.ts";
 import type { When } from "./time.ts";
 
@@ -86,8 +86,9 @@ export async function selectRecords(log: Log, filter: RecordFilter) {
   const types = filter.types && new Set(filter.types.map(typeNamed));
   const { sinceMs, untilMs } = await spanOf(log, filter);
   const machine = filter.node === undefined ? undefined : await filterFor(log, filter.node, follow);
+  const timeOf = (since ?? filter.until) ? await timesOf(log) : ({ atMs }: LogRecord) => atMs;
   const passes = (record: LogRecord) =>
-    (machine?.takes(record) ?? true) && record.atMs >= sinceMs && (types?.has(record.type) ?? true);
+    (machine?.takes(record) ?? true) && timeOf(record) >= sinceMs && (types?.has(record.type) ?? true);
 
   /** Of one machine's records only a few need decoding. An outcome may answer a command from before `since`. */
   async function* sifted(only: MachineFilter, lastSeq: number) {
@@ -95,7 +96,7 @@ export async function selectRecords(log: Log, filter: RecordFilter) {
     for await (const records of sift(log, sieve, { from: since && { sinceMs: sinceMs - HOUR }, lastSeq })) {
       const batch: LogRecord[] = [];
       for (const record of records) {
-        sieve.isDone = record.atMs > untilMs;
+        sieve.isDone = timeOf(record) > untilMs;
         if (!sieve.isDone && passes(record)) batch.push(record);
         sieve.want("Outcome", only.awaitsOutcome);
       }
@@ -107,7 +108,7 @@ export async function selectRecords(log: Log, filter: RecordFilter) {
     if (machine && afterSeq) yield* sifted(machine, afterSeq);
     if (machine && !follow) return;
     const from = afterSeq === undefined ? since && { sinceMs } : { afterSeq };
-    for await (const records of readWhile(log, { from, follow, signal }, ({ atMs }) => atMs <= untilMs))
+    for await (const records of readUntil(log, { from, follow, signal }, { untilMs }))
       yield records.filter(passes);
   }
   const summarize = (record: LogRecord): string =>

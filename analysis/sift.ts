@@ -3,6 +3,7 @@ import { Chain } from "../log/chain.ts";
 import { peek, type Header } from "../log/codec.ts";
 import type { Log, ReadOptions } from "../log/log.ts";
 import { startOf } from "../log/read.ts";
+import { timesIn, type TimeOf } from "../log/set-backs.ts";
 import type { Line, View } from "../log/store.ts";
 import { StoredLog } from "../log/stored-log.ts";
 import type { Foldable } from "../projections/fold.ts";
@@ -98,6 +99,12 @@ function takes(sieve: Sieve, batch: Batch, line: Line): boolean {
 function viewOf(log: Log): Promise<View | undefined> {
   if (log instanceof StoredLog) return log.view();
   throw new TypeError(`The log at ${log.location} has no lines to sift`);
+}
+
+/** The time by which to find each of a log's records. */
+export async function timesOf(log: Log): Promise<TimeOf> {
+  const view = await viewOf(log);
+  return view ? timesIn(view).finally(() => view.close?.()) : ({ atMs }) => atMs;
 }
 
 /** Undefined while the log is empty. */

@@ -1,6 +1,7 @@
 import type { Header } from "../log/codec.ts";
 import type { Log, ReadOptions } from "../log/log.ts";
 import { findLog, isLog, type FindOptions } from "../log/open.ts";
+import type { TimeOf } from "../log/set-backs.ts";
 import { readDumps, type Dump } from "../producers/dump/read.ts";
 import { fold, type Foldable } from "../projections/fold.ts";
 import { Folder } from "../projections/reader.ts";
@@ -8,10 +9,10 @@ import { emptyState, type MutableState, type State } from "../projections/state.
 import { foldRead } from "../runtime/journal.ts";
 import { InputError } from "../schemas/errors.ts";
 import { FLEET_LOG } from "../schemas/fleet/records.ts";
-import type { Event, LogRecord } from "../schemas/records.ts";
+import type { Event } from "../schemas/records.ts";
 import { formatTime } from "../schemas/values/time.ts";
 import { changesIn, IMPORTER, overrideEvents, TICK, type Overrides } from "./dump-events.ts";
-import { lastHeader, sift, type Sieve } from "./sift.ts";
+import { lastHeader, sift, timesOf, type Sieve } from "./sift.ts";
 import { resolveWhen, type When } from "./time.ts";
 
 /** A controller ticks at least every 15 s. */
@@ -60,10 +61,11 @@ export async function momentOfDump(dump: Dump, options: SourceOptions): Promise<
   return { state, isRecorded: false, isAsRecorded: false, history: () => [records], sift: () => [records] };
 }
 
-/** Ends before the first record that fails the test. */
-export async function* readWhile(log: Log, options: ReadOptions, test: (record: LogRecord) => boolean) {
+/** Ends before the first record that is after `untilMs` or `lastSeq`. */
+export async function* readUntil(log: Log, options: ReadOptions, { untilMs = Infinity, lastSeq = Infinity }) {
+  const timeOf = untilMs === Infinity ? undefined : await timesOf(log);
   for await (const records of log.read(options)) {
-    const end = records.findIndex((record) => !test(record));
+    const end = records.findIndex((record) => record.seq > lastSeq || (timeOf && timeOf(record) > untilMs));
     yield end < 0 ? records : records.slice(0, end);
     if (end >= 0) return;
   }
@@ -98,11 +100,13 @@ export function checkOfCluster(log: Log): void {
 
 async function foldUntil(log: Log, untilMs: number): Promise<MutableState> {
   const folder = new Folder();
+  const timeOf = untilMs === Infinity ? undefined : await timesOf(log);
   for await (const records of log.read({ from: { keyframeAtMs: untilMs } })) {
     for (const record of records) {
-      if (record.atMs > untilMs && folder.state) return folder.state;
+      const isLate = timeOf && timeOf(record) > untilMs;
+      if (isLate && folder.state) return folder.state;
       foldRead(folder, record);
-      if (record.atMs > untilMs && folder.state) {
+      if (isLate && folder.state) {
         const start = formatTime(record.atMs);
         throw new InputError(`--at: ${formatTime(untilMs)} is before the log at ${log.location} begins, at ${start}`);
       }
@@ -112,14 +116,23 @@ async function foldUntil(log: Log, untilMs: number): Promise<MutableState> {
   return folder.state;
 }
 
+/** So that a record from a false future ends no story early. */
+function* retimed(records: Iterable<Foldable>, timeOf: TimeOf): Generator<Foldable> {
+  for (const record of records) yield timeOf(record) === record.atMs ? record : { ...record, atMs: timeOf(record) };
+}
+
 /** How a moment looks back on the log that it was folded from. */
 export const pastOf = (log: Log, lastSeq: number, nowMs: number): Omit<Moment, "state" | "isAsRecorded"> => ({
   isRecorded: true,
-  history(sinceMs) {
+  async *history(sinceMs) {
     const from = sinceMs === undefined ? undefined : { keyframeAtMs: Math.min(sinceMs, nowMs) };
-    return readWhile(log, { from }, ({ seq }) => seq <= lastSeq);
+    const timeOf = await timesOf(log);
+    for await (const records of readUntil(log, { from }, { lastSeq })) yield [...retimed(records, timeOf)];
   },
-  sift: (sieve, from) => sift(log, sieve, { from, lastSeq }),
+  async *sift(sieve, from) {
+    const timeOf = await timesOf(log);
+    for await (const records of sift(log, sieve, { from, lastSeq })) yield retimed(records, timeOf);
+  },
 });
 
 export async function momentOfLog(log: Log, options: SourceOptions): Promise<Moment> {

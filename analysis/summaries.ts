@@ -203,6 +203,8 @@ export function summarizeEvent(event: Event): string {
       return summarizeDecision(data);
     case "Outcome":
       return `[${data.id}] ${data.action}: ${summarizeResult(data)}`;
+    case "ClockStepped":
+      return `${formatDuration(Math.abs(data.byMs))} ${data.byMs < 0 ? "back" : "forward"}`;
     case "GapRecorded":
       return `no log since ${formatTime(data.sinceMs)}; the lifeboat's is at ${data.location} on ${data.host}`;
     case "KeyframeStarted":

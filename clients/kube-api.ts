@@ -63,6 +63,8 @@ function kubeClient(http: KubeHttp, { callMs, listMs, watchMs, silenceMs }: type
   }
 
   return {
+    serverTimeMs: () => http.clock.nowMs(),
+
     async list(kind, { fieldSelector, continueToken } = {}) {
       const path = collectionPath(kind) + query({ limit: PAGE_SIZE, fieldSelector, continue: continueToken });
       const { metadata, items } = await http.json({ method: "GET", path }, listMs, (answer) => List.parse(answer));

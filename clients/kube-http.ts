@@ -8,6 +8,7 @@ import { CallError } from "./call-error.ts";
 import type { KubeTarget } from "./kube-config.ts";
 import { KubeCredentials, type Access } from "./kube-credentials.ts";
 import { responseError, transportError } from "./kube-errors.ts";
+import { ServerClock } from "./server-clock.ts";
 
 /** Idle connections are closed well before the API server (90 s) or a load balancer would close them. */
 const POOL = { keepAlive: true, timeout: 30 * SECOND, maxFreeSockets: 32 };
@@ -21,6 +22,7 @@ export interface KubeRequest {
 
 /** Requests to one API server over kept-alive connections. Every failure is a `CallError`. */
 export class KubeHttp {
+  readonly clock = new ServerClock(() => performance.now());
   readonly #server: string;
   readonly #protocol: typeof http | typeof https;
   readonly #agent: http.Agent;
@@ -108,9 +110,11 @@ export class KubeHttp {
     };
     return new Promise((resolve, reject) => {
       let answered = false;
+      const noteDate = this.clock.asking();
       const options = { agent: this.#agent, ...access, method, headers };
       const sent = this.#protocol.request(this.#server + path, options, (response) => {
         answered = true;
+        noteDate(response.headers.date);
         resolve(response);
       });
       // Not the `signal` option, which would stay on the socket after it has gone back to the pool.

@@ -45,6 +45,8 @@ export interface KubeClient {
   patch(ref: Ref, patch: object, subresource?: "status"): Promise<unknown>;
   delete(ref: Ref, options: { uid: string; gracePeriodSeconds?: number }): Promise<void>;
   evict(pod: { namespace: string; name: string; uid: string }): Promise<void>;
+  /** The time by its clock, if it has told that lately. It makes no request. */
+  serverTimeMs?(): number | undefined;
 }
 
 export async function* pagesOf(kube: KubeClient, kind: KubeKind, fieldSelector?: string): AsyncGenerator<unknown[]> {

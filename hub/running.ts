@@ -1,5 +1,7 @@
+import type { Clock } from "../clients/clock.ts";
 import type { Downlink } from "../log/fleet/channel.ts";
 import type { Log } from "../log/log.ts";
+import { SteadyClock, type Skews } from "../runtime/steady-clock.ts";
 import { messageOf } from "../schemas/errors.ts";
 import type { FreezeRequest } from "../schemas/fleet/freeze.ts";
 import { PolicyDocument } from "../schemas/fleet/policy.ts";
@@ -8,7 +10,7 @@ import { RolloutDocument } from "../schemas/fleet/rollout.ts";
 import type { FleetProblem, FleetStatus } from "../schemas/fleet/status.ts";
 import { showValue } from "../schemas/problem.ts";
 import { listed } from "../schemas/values/text.ts";
-import { SECOND } from "../schemas/values/time.ts";
+import { formatDuration, SECOND } from "../schemas/values/time.ts";
 import { VERSION } from "../schemas/version.ts";
 import { freezing, rowOf, startingRollout, steeringRollout, thawing, type RolloutVerb } from "./changes.ts";
 import { Conflict, NotFound, NotWriting, type AuditQuery, type Hub, type LogAddress } from "./hub.ts";
@@ -32,7 +34,8 @@ export interface Shelf {
   scan(roster: Roster, signal: AbortSignal): Promise<void>;
 }
 
-export interface HubParts extends Omit<StewardOptions, "log"> {
+export interface HubParts extends Omit<StewardOptions, "log" | "clock"> {
+  clock: Clock;
   downlinks: readonly Downlink[];
   /** Absent for a hub that only shows. */
   log?: Log;
@@ -41,6 +44,8 @@ export interface HubParts extends Omit<StewardOptions, "log"> {
 
 /** The hub, on whatever clock, channels and log it is given. Each source has a loop of its own, and none waits for another. */
 export class RunningHub implements Hub {
+  /** The fleet log's time. */
+  readonly #clock: SteadyClock;
   readonly #roster: Roster;
   readonly #steward?: Steward;
   readonly #trends = new Trends();
@@ -50,7 +55,12 @@ export class RunningHub implements Hub {
 
   constructor(private readonly parts: HubParts) {
     this.#roster = new Roster(parts.clock);
-    this.#steward = parts.log && new Steward({ ...parts, log: parts.log }, this.#roster);
+    const warn = ({ host }: Skews) =>
+      parts.warn(
+        `The host's clock has stepped by ${formatDuration(Math.abs(host))}; the hub keeps its own time for now`,
+      );
+    this.#clock = new SteadyClock(parts.clock, warn);
+    this.#steward = parts.log && new Steward({ ...parts, clock: this.#clock, log: parts.log }, this.#roster);
     this.#loops = new Loops(parts.clock, parts.warn);
   }
 
@@ -109,7 +119,7 @@ export class RunningHub implements Hub {
   }
 
   async freeze(request: FreezeRequest, by: string) {
-    const { freeze } = await this.#change(by, (state) => freezing(state, request, this.parts.clock.nowMs()));
+    const { freeze } = await this.#change(by, (state) => freezing(state, request, this.#clock.nowMs()));
     const written = { by, atMs: this.#state.nowMs, hasBegun: freeze.fromMs === undefined };
     return this.#brakes().freeze(this.#state.freezes.get(freeze.id) ?? { ...freeze, ...written });
   }

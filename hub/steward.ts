@@ -1,5 +1,5 @@
-import type { Clock } from "../clients/clock.ts";
 import { Fenced, type Log } from "../log/log.ts";
+import type { SteadyClock } from "../runtime/steady-clock.ts";
 import { messageOf } from "../schemas/errors.ts";
 import type { Change, HubEvent, Reported } from "../schemas/fleet/records.ts";
 import type { Member } from "../schemas/fleet/report.ts";
@@ -19,7 +19,7 @@ export const HEARTBEAT_MS = 30 * SECOND;
 const RETRY_MS = 2 * SECOND;
 
 export interface StewardOptions {
-  clock: Clock;
+  clock: SteadyClock;
   log: Log;
   /** Different in every process. */
   processId: string;
@@ -123,6 +123,8 @@ export class Steward {
   async #pass(events: HubEvent[]): Promise<void> {
     const { journal } = this;
     const { clock } = this.options;
+    const movedMs = clock.review(journal.state.nowMs);
+    await journal.keepTime(clock.nowMs(), movedMs);
     const isDue = clock.nowMs() >= this.#wakeAtMs || clock.monotonicMs() - this.#tickedAtMs >= HEARTBEAT_MS;
     if (events.length > 0 || isDue) {
       this.#tickedAtMs = clock.monotonicMs();

@@ -14,7 +14,7 @@ function breakBetween(last: LogRecord | undefined, record: LogRecord): string | 
   if (record.seq > last.seq + 1) return missing(last.seq + 1, record.seq - 1);
   if (record.seq <= last.seq) return `record ${record.seq} follows record ${last.seq}`;
   if (record.prev !== last.hash) return "the record is not chained to the one before";
-  if (record.atMs < last.atMs) return "time runs backwards";
+  if (record.atMs < last.atMs && record.type !== "ClockStepped") return "time runs backwards";
   if (record.epoch < last.epoch) return `writer ${record.epoch} wrote after writer ${last.epoch}`;
   return undefined;
 }

@@ -30,7 +30,8 @@ export interface LogWriter {
   readonly growth: { keyframeBytes: number; bytesSinceKeyframe: number; keyframeAtMs: number | undefined };
   /**
    * Resolves once the events are durable, in call order; calls that overlap are committed as a group. Each is stamped
-   * with `atMs`, or with the head's time if that is later. After one failure every later call fails too: open a new
+   * with `atMs`, or, `ClockStepped` aside, with the head's time if that is later.
+   * After one failure every later call fails too: open a new
    * writer, and read the tail to learn what landed.
    */
   append(events: readonly Event[], atMs: number): Promise<LogRecord[]>;

@@ -1,7 +1,9 @@
 import type { LogRecord } from "../schemas/records.ts";
 import { Chain, missing, positionOf } from "./chain.ts";
+import type { Header } from "./codec.ts";
 import { LogDamaged, type ReadOptions } from "./log.ts";
 import { bisect, findKeyframe } from "./seek.ts";
+import { timesIn } from "./set-backs.ts";
 import { type Line, Overtaken, type Store, type View } from "./store.ts";
 
 interface Start {
@@ -20,12 +22,15 @@ export async function startOf(view: View, from: ReadOptions["from"]): Promise<St
     return { place, isWanted: ({ seq }) => seq > from.afterSeq, neededSeq };
   }
   if ("sinceMs" in from) {
-    const place = await bisect(view, ({ atMs }) => atMs < from.sinceMs);
-    return { place, isWanted: ({ atMs }) => atMs >= from.sinceMs };
+    const timeOf = await timesIn(view);
+    const place = await bisect(view, (header) => timeOf(header) < from.sinceMs);
+    return { place, isWanted: (record) => timeOf(record) >= from.sinceMs };
   }
   const isNewest = from.keyframeAtMs === Infinity;
-  const end = isNewest ? view.end : (await bisect(view, ({ atMs }) => atMs <= from.keyframeAtMs)) + 1;
-  const keyframe = await findKeyframe(view, view.first, Math.min(end, view.end), from.keyframeAtMs);
+  const timeOf = isNewest ? undefined : await timesIn(view);
+  const isEarly = (header: Header) => !timeOf || timeOf(header) <= from.keyframeAtMs;
+  const end = isNewest ? view.end : (await bisect(view, isEarly)) + 1;
+  const keyframe = await findKeyframe(view, view.first, Math.min(end, view.end), isEarly);
   if (keyframe) return { place: keyframe.place, isWanted: ({ seq }) => seq >= keyframe.seq };
   return { ...oldest, neededSeq: isNewest && view.keepsKeyframe ? 1 : view.firstSeq };
 }

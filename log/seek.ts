@@ -1,3 +1,4 @@
+import type { SetBack } from "../schemas/clock-step.ts";
 import { BadLine, decode, type Header, NewerFormat, peek } from "./codec.ts";
 import type { View } from "./store.ts";
 
@@ -26,7 +27,7 @@ interface Mark extends Header {
   chunks?: number;
 }
 
-function keyframeData(bytes: Buffer): { asOfSeq: number; chunks?: number } | undefined {
+export function keyframeData(bytes: Buffer): { asOfSeq: number; chunks?: number; setBacks?: SetBack[] } | undefined {
   try {
     const record = decode(bytes);
     return record.type === "KeyframeStarted" || record.type === "KeyframeEnded" ? record.data : undefined;
@@ -49,18 +50,18 @@ async function keyframeMarks(view: View, from: number, to: number): Promise<Mark
   return marks;
 }
 
-/** The start of the newest complete keyframe between two places that ended by a time. */
+/** The start of the newest complete keyframe between two places whose end is early enough. */
 export async function findKeyframe(
   view: View,
   from: number,
   to: number,
-  byMs = Infinity,
+  isEarly: (end: Header) => boolean = () => true,
 ): Promise<{ place: number; seq: number } | undefined> {
   let ended: Mark | undefined;
   let chunks = 0;
   for (let high = to; high > from; high -= view.stride) {
     for (const mark of (await keyframeMarks(view, Math.max(from, high - view.stride), high)).reverse()) {
-      if (mark.type === "KeyframeEnded") [ended, chunks] = [mark.atMs <= byMs ? mark : undefined, 0];
+      if (mark.type === "KeyframeEnded") [ended, chunks] = [isEarly(mark) ? mark : undefined, 0];
       else if (!ended || mark.seq !== ended.seq - chunks - 1) ended = undefined;
       else if (mark.type === "KeyframeChunk") chunks++;
       else if (mark.asOfSeq === ended.asOfSeq && chunks === ended.chunks) return mark;

@@ -73,7 +73,7 @@ export class GroupWriter implements LogWriter {
     try {
       return events.map((event) => {
         const last = this.#lastSealed;
-        const stampMs = last.seq === 0 ? atMs : Math.max(atMs, last.atMs);
+        const stampMs = last.seq === 0 || event.type === "ClockStepped" ? atMs : Math.max(atMs, last.atMs);
         const entry = encode(event, { cluster, epoch, seq: last.seq + 1, atMs: stampMs, prev: last.hash });
         this.#lastSealed = entry.record;
         return entry;

@@ -1,6 +1,7 @@
 import { isFleetEvent } from "../schemas/fleet/records.ts";
 import { WATCHED_KINDS, type Source } from "../schemas/observations.ts";
 import type { Envelope, Event, Writer } from "../schemas/records.ts";
+import { foldClockStep } from "./clock-step.ts";
 import { observe } from "./cluster.ts";
 import { abandonAttempts, foldDecision, foldOutcome, forgetOldAttempts } from "./decisions.ts";
 import { foldFleet, notePermitsUsed, tickFleet } from "./fleet/index.ts";
@@ -83,6 +84,8 @@ export function fold(state: MutableState, record: Foldable): void {
       return foldDecision(state, record.data);
     case "Outcome":
       return foldOutcome(state, record.data);
+    case "ClockStepped":
+      return foldClockStep(state, record.data);
     case "GapRecorded":
       excuseAbsence(state, silentSinceMs);
       return foldGap(state);

@@ -19,8 +19,9 @@ export function keyframeOf(state: MutableState): KeyframeEvent[] {
       chunks.push({ table, rows: rows.slice(start, start + ROWS_PER_CHUNK) });
     }
   }
+  const { setBacks } = state.facts;
   return [
-    { type: "KeyframeStarted", data: { asOfSeq: state.seq } },
+    { type: "KeyframeStarted", data: { asOfSeq: state.seq, ...(setBacks && { setBacks }) } },
     ...chunks.map((data) => ({ type: "KeyframeChunk" as const, data })),
     { type: "KeyframeEnded", data: { asOfSeq: state.seq, chunks: chunks.length } },
   ];

@@ -11,6 +11,7 @@ import { Coxswain, type LifeboatOptions, type Post } from "./lifeboat/coxswain.t
 import { pinsNote } from "./lifeboat/notes.ts";
 import { Problems, type Dependency } from "./problems.ts";
 import { checkSameHistory } from "./same-history.ts";
+import { SteadyClock, type Skews } from "./steady-clock.ts";
 import { HEARTBEAT_MS, InternalFault, Term } from "./term.ts";
 
 export type Role = "starting" | "standby" | "writer";
@@ -19,6 +20,8 @@ export type Role = "starting" | "standby" | "writer";
 export class Controller {
   role: Role = "starting";
   readonly problems: Problems;
+  readonly clock: SteadyClock;
+  private readonly environment: Environment & { clock: SteadyClock; lifeboat?: LifeboatOptions | undefined };
   readonly #journal: Journal;
   #lease?: Lease;
   #coxswain?: Coxswain;
@@ -28,7 +31,12 @@ export class Controller {
   /** For an observer that another has fenced: that one's last record, and when it was first seen. */
   #rival?: { seq: number; atMs: number };
 
-  constructor(private readonly environment: Environment & { lifeboat?: LifeboatOptions | undefined }) {
+  constructor(environment: Environment & { lifeboat?: LifeboatOptions | undefined }) {
+    const { clock, kube, logger } = environment;
+    const warn = ({ host, reference }: Skews) =>
+      logger.warn({ hostAheadMs: host, apiServerAheadMs: reference }, "A clock is wrong; Kerf keeps its own time");
+    this.clock = new SteadyClock(clock, warn, kube.serverTimeMs?.bind(kube));
+    this.environment = { ...environment, clock: this.clock };
     this.problems = new Problems(environment.logger);
     this.#journal = new Journal(environment.log, environment.onRecord);
   }
@@ -74,6 +82,7 @@ export class Controller {
         this.#clusterUid = LiveObject.parse(await kube.get({ kind: "Namespace", name: "kube-system" })).metadata.uid;
       }),
     ]);
+    this.clock.review(this.state?.nowMs);
     if (!hasLog || !hasApi) return false;
 
     checkSameHistory(log.location, this.state?.facts.writer, this.#writer);

@@ -1,6 +1,7 @@
 import { ZodError } from "zod";
 import { problemOf } from "../schemas/problem.ts";
 import { LogDamaged, type Log, type LogWriter } from "../log/log.ts";
+import { stepToRecord } from "../log/set-backs.ts";
 import { keyframeOf } from "../projections/keyframe.ts";
 import { Folder } from "../projections/reader.ts";
 import { fold } from "../projections/fold.ts";
@@ -97,6 +98,15 @@ export class Journal {
   async appendBulk(events: readonly Event[], nowMs: number): Promise<void> {
     for (let start = 0; start < events.length; start += CHUNKS_PER_APPEND)
       await this.append(events.slice(start, start + CHUNKS_PER_APPEND), nowMs);
+  }
+
+  /** Records that the writer's time has moved forward, or is behind the log's. Never between a tick and its decision. */
+  async keepTime(nowMs: number, movedMs = 0): Promise<void> {
+    const step = this.#writer && stepToRecord(this.#writer.head, nowMs, movedMs);
+    if (!step) return;
+    await this.append([step], nowMs);
+    // Readers learn from the newest keyframe where the time went back.
+    if (step.data.byMs < 0) await this.writeKeyframe(nowMs);
   }
 
   wantKeyframe(): void {

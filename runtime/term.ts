@@ -13,6 +13,7 @@ import { Inbox } from "./inbox.ts";
 import type { Journal } from "./journal.ts";
 import type { Lease } from "./lease.ts";
 import { runProducers } from "./producers.ts";
+import type { SteadyClock } from "./steady-clock.ts";
 
 /** Events that come closer together than this share a commit and a pass. */
 const SHORTEST_PAUSE_MS = 250;
@@ -54,7 +55,7 @@ export class Term {
   #next = { earliestMs: 0, latestMs: 0 };
 
   constructor(
-    private readonly environment: Environment,
+    private readonly environment: Environment & { clock: SteadyClock },
     private readonly journal: Journal,
     private readonly state: State,
     private readonly writer: Writer,
@@ -93,6 +94,7 @@ export class Term {
     const opening: Event[] = [{ type: "WriterStarted", data: this.writer }];
     if (this.state.seq === 0 || !sameValue(settings, this.state.facts.settings))
       opening.push({ type: "SettingsChanged", data: settings });
+    await this.journal.keepTime(clock.nowMs());
     await this.journal.append(opening, clock.nowMs());
     const context = {
       clock,
@@ -118,6 +120,8 @@ export class Term {
     const writeInMs = Math.min(waitMs, this.#inbox.size > 0 ? SHORTEST_PAUSE_MS - this.#inbox.waitedMs : Infinity);
     if (writeInMs > 0 && !this.#inbox.isAwaited) return this.#inbox.sleep(writeInMs);
 
+    const movedMs = clock.review(this.state.nowMs);
+    if (movedMs !== 0) await this.journal.keepTime(clock.nowMs(), movedMs);
     const asOfMs = clock.monotonicMs();
     const batch = this.#inbox.take();
     const ticks = waitMs <= 0 && this.#hasHeardFromAll();

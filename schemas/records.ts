@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ClockStep, SetBack } from "./clock-step.ts";
 import { Decision, Outcome } from "./decisions.ts";
 import { FLEET_EVENTS } from "./fleet/records.ts";
 import { Carried, Gap, Lifeboat } from "./lifeboat.ts";
@@ -32,10 +33,11 @@ export const Event = z.discriminatedUnion("type", [
   /** Directly follows its tick. A pass that has nothing new to say writes none. */
   event("Decision", Decision),
   event("Outcome", Outcome),
+  event("ClockStepped", ClockStep),
   event("GapRecorded", Gap),
   event("StateCarried", Carried),
   // A keyframe is the state as of the record before it. Its records are contiguous; one that never ends is ignored.
-  event("KeyframeStarted", z.object({ asOfSeq: z.int() })),
+  event("KeyframeStarted", z.object({ asOfSeq: z.int(), setBacks: z.array(SetBack).optional() })),
   event("KeyframeChunk", z.object({ table: z.string(), rows: z.array(z.unknown()) })),
   event("KeyframeEnded", z.object({ asOfSeq: z.int(), chunks: z.int() })),
 ]);

@@ -3,7 +3,7 @@ import { Folder } from "../../projections/reader.ts";
 import { foldRead } from "../../runtime/journal.ts";
 import type { DecisionView } from "../../schemas/api/explanations.ts";
 import { formatTime } from "../../schemas/values/time.ts";
-import { readWhile } from "../source.ts";
+import { readUntil } from "../source.ts";
 import { recordAt } from "./audit.ts";
 import { isOpening } from "./decision-parts.ts";
 import { DecisionStory } from "./decision-story.ts";
@@ -25,7 +25,7 @@ export async function decisionView(log: Log, id: string, untilMs: number, signal
   const folder = new Folder();
   let story: DecisionStory | undefined;
   const options = { from: { keyframeAtMs: record.atMs - 1 }, signal };
-  for await (const records of readWhile(log, options, ({ atMs }) => atMs <= untilMs)) {
+  for await (const records of readUntil(log, options, { untilMs })) {
     for (const next of records) {
       if (next.seq === record.seq && folder.state) story = new DecisionStory(id, command, record, folder.state);
       foldRead(folder, next);

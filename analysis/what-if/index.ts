@@ -10,7 +10,7 @@ import { counted } from "../../schemas/values/text.ts";
 import { DAY, formatDuration, formatTime, HOUR, SECOND } from "../../schemas/values/time.ts";
 import type { Arm, WhatIf, WhatIfRequest } from "../../schemas/what-if.ts";
 import type { Overrides } from "../dump-events.ts";
-import { lastTimeOf, momentOfDump, momentOfLog, readWhile, type SourceOptions } from "../source.ts";
+import { lastTimeOf, momentOfDump, momentOfLog, readUntil, type SourceOptions } from "../source.ts";
 import { resolveWhen, whenOf } from "../time.ts";
 import { sampleTimes } from "../waste/series.ts";
 import { playArm, type Setup } from "./arm.ts";
@@ -124,7 +124,7 @@ export async function whatIfOfLog(log: Log, request: WhatIfRequest, options: Wha
   const folder = new Folder();
   let begun: Begun | undefined;
   let wasManaged = true;
-  for await (const records of readWhile(log, { from: { keyframeAtMs: askedMs } }, ({ atMs }) => atMs <= untilMs)) {
+  for await (const records of readUntil(log, { from: { keyframeAtMs: askedMs } }, { untilMs })) {
     options.signal?.throwIfAborted();
     for (const record of records) {
       const { state } = folder;

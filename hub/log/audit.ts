@@ -1,4 +1,4 @@
-import { readWhile } from "../../analysis/source.ts";
+import { readUntil } from "../../analysis/source.ts";
 import { LogDamaged, type Log } from "../../log/log.ts";
 import type { Change, HubCommand } from "../../schemas/fleet/records.ts";
 import type { AuditEntry } from "../../schemas/fleet/status.ts";
@@ -42,7 +42,7 @@ async function readBack(log: Log, beforeSeq: number, limit: number, query: Audit
   for (let end = beforeSeq, size = FIRST_WINDOW; end > oldestSeq && found.length < limit;) {
     const [afterSeq, endSeq] = [Math.max(end - 1 - size, oldestSeq - 1), end];
     const older: AuditEntry[] = [];
-    for await (const records of readWhile(log, { from: { afterSeq } }, ({ seq }) => seq < endSeq))
+    for await (const records of readUntil(log, { from: { afterSeq } }, { lastSeq: endSeq - 1 }))
       older.push(...records.flatMap((record) => entriesOf(record, query)));
     [found, end, size] = [[...older, ...found], afterSeq + 1, Math.min(size * 4, LARGEST_WINDOW)];
   }

@@ -122,7 +122,7 @@ function foldFleetLog(state: FleetState, record: LogRecord): void {
   const gapMs = record.atMs - state.nowMs;
   [state.seq, state.nowMs] = [record.seq, record.atMs];
   // A keyframe must change nothing, or a fold that starts from it would differ.
-  if (gapMs > MINUTE && !type.startsWith("Keyframe")) restartSoaks(state);
+  if (type === "ClockStepped" || (gapMs > MINUTE && !type.startsWith("Keyframe"))) restartSoaks(state);
   if (type === "HubStarted") state.facts = { ...state.facts, fleet: data.fleet };
   if (type === "ClusterReported") noteReport(state, data);
   if (type === "HubDecision") for (const command of data.commands) act(state, command, "");

@@ -1,5 +1,6 @@
 import { withoutKeyframe } from "../../analysis/source.ts";
 import { LogDamaged, type Log, type LogWriter } from "../../log/log.ts";
+import { stepToRecord } from "../../log/set-backs.ts";
 import type { Event, LogRecord } from "../../schemas/records.ts";
 import { DAY } from "../../schemas/values/time.ts";
 import { FleetFolder } from "./fold.ts";
@@ -56,11 +57,17 @@ export class FleetJournal {
     for (const record of await this.#writer.append(events, nowMs)) this.#add(record);
   }
 
+  /** Records that the writer's time has moved forward, or is behind the log's. */
+  async keepTime(nowMs: number, movedMs = 0): Promise<void> {
+    const step = this.#writer && stepToRecord(this.#writer.head, nowMs, movedMs);
+    if (step) await this.append([step], nowMs);
+  }
+
   async writeKeyframeIfDue(nowMs: number): Promise<void> {
     if (!this.#writer) return;
     const { keyframeBytes, bytesSinceKeyframe, keyframeAtMs = -Infinity } = this.#writer.growth;
     const hasGrown = bytesSinceKeyframe >= Math.max(KEYFRAME_AFTER_SIZES * keyframeBytes, KEYFRAME_AFTER_BYTES);
-    if (!hasGrown && nowMs - keyframeAtMs < DAY) return;
+    if (!hasGrown && Math.abs(nowMs - keyframeAtMs) < DAY) return;
     const [asOfSeq, chunks] = [this.state.seq, chunksOf(this.state)];
     const events: Event[] = [
       { type: "KeyframeStarted", data: { asOfSeq } },

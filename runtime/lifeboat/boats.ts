@@ -87,7 +87,8 @@ export class Boats {
     const fleet = isCurrent ? known.facts.fleet : pinsOn(this.lease);
     await journal.appendBulk(
       outboundCargo({ ...known, facts: { ...known.facts, fleet } }, { isCurrent }),
-      clock.nowMs(),
+      // The state's own time, if that is ahead, so that setting the log back moves these rows too.
+      Math.max(clock.nowMs(), known.nowMs),
     );
     return state;
   }

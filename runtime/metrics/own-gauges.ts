@@ -4,7 +4,7 @@ import { machinesOf } from "../../projections/machines.ts";
 import type { State } from "../../projections/state.ts";
 import { wasteByBlocker } from "../../projections/waste.ts";
 import { toDollars } from "../../schemas/values/scalars.ts";
-import { SECOND } from "../../schemas/values/time.ts";
+import { HOUR, SECOND } from "../../schemas/values/time.ts";
 import { isAlert, subjectKey } from "../../schemas/verdicts.ts";
 import { VERSION } from "../../schemas/version.ts";
 import type { Controller } from "../controller.ts";
@@ -28,6 +28,15 @@ export const PROCESS_GAUGES: GaugeSpec<Controller>[] = [
     help: "1 while this process writes a lifeboat log, because Kafka cannot be reached.",
     read: ({ isInLifeboat }, add) => add(Number(isInLifeboat)),
   },
+  {
+    name: "kerf_clock_skew_seconds",
+    help: "How far a clock is ahead of Kerf's time.",
+    labels: ["clock"],
+    read({ clock: { skews } }, add) {
+      add(skews.host / SECOND, { clock: "host" });
+      if (skews.reference !== undefined) add(skews.reference / SECOND, { clock: "api-server" });
+    },
+  },
 ];
 
 export const STATE_GAUGES: GaugeSpec<State>[] = [
@@ -36,6 +45,11 @@ export const STATE_GAUGES: GaugeSpec<State>[] = [
     name: "kerf_log_timestamp_seconds",
     help: "The time of the last record folded.",
     read: ({ nowMs }, add) => add(nowMs / SECOND),
+  },
+  {
+    name: "kerf_clock_stepped",
+    help: "1 for an hour after the log's time was corrected.",
+    read: ({ facts, nowMs }, add) => add(Number(nowMs - (facts.clockSteppedAtMs ?? -Infinity) < HOUR)),
   },
   {
     name: "kerf_log_behind_seconds",

@@ -3,7 +3,7 @@ import { NotWriting } from "../../hub/hub.ts";
 import { replayFleetLog } from "../../hub/replay.ts";
 import { MemoryLog } from "../../log/memory.ts";
 import { FLEET_LOG } from "../../schemas/fleet/records.ts";
-import { MINUTE } from "../../schemas/values/time.ts";
+import { DAY, MINUTE } from "../../schemas/values/time.ts";
 import { policyOf, Rig } from "./support.ts";
 
 async function busy() {
@@ -92,4 +92,22 @@ test("on a damaged fleet log the hub gives no orders, says why, and still shows 
     clusters: [{ name: "a", freshness: "live" }],
   });
   expect(rig.puppets[0].orders.seq).toBe(seq);
+});
+
+test("neither a clock that steps forward nor a record from the future ends a freeze, or keeps it from ending", async () => {
+  const rig = await busy();
+  const freezes = () => rig.hub.status().freezes;
+  await rig.hub.freeze({ reason: "sale", until: new Date(rig.time.nowMs + 5 * MINUTE).toISOString() }, "bob");
+  rig.clock.jump(400 * DAY);
+  await rig.run(MINUTE);
+  expect(freezes()).toHaveLength(1);
+  await rig.hub.close();
+  await (
+    await rig.log.openWriter()
+  ).append([{ type: "HubStarted", data: JSON.parse(rig.log.lines[0]).data }], rig.time.nowMs + 400 * DAY);
+  await rig.restart();
+  expect(freezes()).toHaveLength(1);
+  await rig.run(6 * MINUTE);
+  expect(freezes()).toEqual([]);
+  expect(await replayFleetLog(rig.log)).toMatchObject({ ok: true });
 });

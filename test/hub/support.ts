@@ -97,7 +97,7 @@ export class Rig {
       send: async (_to, id, text) => void this.orders.set(id, JSON.parse(text)),
       close() {},
     };
-    const clock = new VirtualClock(this.time);
+    const clock = (this.clock = new VirtualClock(this.time));
     const hub = new RunningHub({ clock, log, downlinks: [downlink], processId: `hub-${++this.#hubs}`, warn() {} });
     void hub.start();
     onTestFinished(() => hub.close());

@@ -54,6 +54,11 @@ const LOGS = {
       facts: { karpenterHeardUntilMs: Date.parse("2027-01-04T08:58:00Z"), prices: { "m6i.large": 96_000 } },
     },
   },
+  // A record that is a year ahead, after which the time is set back.
+  "v1-clock.ndjson.gz": {
+    hash: "000c22695c1d35776fbb839b04b31d5b5cd4967bf0dcc8cb73d9c4b2933bd6d9",
+    state: { seq: 117, nodes: { size: 1 }, facts: { setBacks: [{ seq: 76, atMs: 1799053249105 }] } },
+  },
 };
 
 const linesOf = (name) => `${gunzipSync(readFileSync(new URL(name, GOLDEN)))}`.trimEnd().split("\n");
