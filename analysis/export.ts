@@ -34,6 +34,7 @@ export class LogExport {
   #anonymizer?: Anonymizer;
   #first?: LogRecord;
   #last?: LogRecord;
+  #records = 0;
   #start: "none" | "begun" | "whole" = "none";
 
   constructor(
@@ -52,7 +53,7 @@ export class LogExport {
     return {
       cluster: last.cluster,
       anonymized: this.#anonymizer !== undefined,
-      records: last.seq - first.seq + 1,
+      records: this.#records,
       first: { seq: first.seq, at: formatTime(first.atMs) },
       head: { seq: last.seq, at: formatTime(last.atMs), hash: last.hash },
       differenceCount: this.#anonymizer?.differences,
@@ -90,6 +91,7 @@ export class LogExport {
       if (seq === 1 || (type === "KeyframeEnded" && this.#start === "begun")) this.#start = "whole";
       else if (type === "KeyframeStarted" && this.#start === "none") this.#start = "begun";
     }
+    this.#records += records.length;
     return records.map(lineOf);
   }
 

@@ -108,8 +108,7 @@ export async function selectRecords(log: Log, filter: RecordFilter) {
     if (machine && afterSeq) yield* sifted(machine, afterSeq);
     if (machine && !follow) return;
     const from = afterSeq === undefined ? since && { sinceMs } : { afterSeq };
-    for await (const records of readUntil(log, { from, follow, signal }, { untilMs }))
-      yield records.filter(passes);
+    for await (const records of readUntil(log, { from, follow, signal }, { untilMs })) yield records.filter(passes);
   }
   const summarize = (record: LogRecord): string =>
     machine && record.type === "Decision"

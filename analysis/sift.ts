@@ -1,8 +1,8 @@
 /** Finds the few records that bear on one thing by their bytes, and decodes only those. */
-import { Chain } from "../log/chain.ts";
 import { peek, type Header } from "../log/codec.ts";
 import type { Log, ReadOptions } from "../log/log.ts";
-import { startOf } from "../log/read.ts";
+import { startOf, viewOf as viewOfStore } from "../log/read.ts";
+import { recordsOf } from "../log/salvage.ts";
 import { timesIn, type TimeOf } from "../log/set-backs.ts";
 import type { Line, View } from "../log/store.ts";
 import { StoredLog } from "../log/stored-log.ts";
@@ -97,7 +97,7 @@ function takes(sieve: Sieve, batch: Batch, line: Line): boolean {
 }
 
 function viewOf(log: Log): Promise<View | undefined> {
-  if (log instanceof StoredLog) return log.view();
+  if (log instanceof StoredLog) return viewOfStore(log, { onDamage: log.onDamage });
   throw new TypeError(`The log at ${log.location} has no lines to sift`);
 }
 
@@ -113,9 +113,14 @@ export async function lastHeader(log: Log): Promise<Header | undefined> {
   if (!view) return undefined;
   try {
     for (let high = view.end; high > view.first; high -= view.stride) {
-      let last: Line | undefined;
-      for await (const lines of view.lines(Math.max(view.first, high - view.stride), high)) last = lines.at(-1) ?? last;
-      if (last) return new Chain(log.cluster).next(last);
+      let last: LogRecord | undefined;
+      for await (const lines of view.lines(Math.max(view.first, high - view.stride), high)) {
+        let sound: LogRecord | undefined;
+        for (let at = lines.length - 1, line; !sound && (line = lines[at]); at--)
+          sound = recordsOf(line, log.cluster, view.onDamage).at(-1);
+        last = sound ?? last;
+      }
+      if (last) return last;
     }
     return undefined;
   } finally {
@@ -134,13 +139,13 @@ export async function* sift(
 ): AsyncGenerator<Iterable<LogRecord>> {
   const view = await viewOf(log);
   if (!view) return;
-  const decoded = (line: Line) => new Chain(log.cluster).next(line);
+  const decoded = (line: Line) => recordsOf(line, log.cluster, view.onDamage);
   const recent: { lines: readonly Line[]; bytes: number }[] = [];
   let position = 0;
   sieve.recall = (type, text, test) => {
     for (const [age, { lines }] of recent.entries()) {
       for (let at = (age === 0 ? position : lines.length) - 1, line; (line = lines[at]); at--) {
-        const record = typeOf(line) === type && line.bytes.includes(text) ? decoded(line) : undefined;
+        const record = typeOf(line) === type && line.bytes.includes(text) ? decoded(line)[0] : undefined;
         if (record && test(record)) return record;
       }
     }
@@ -154,9 +159,10 @@ export async function* sift(
       for (let line; !sieve.isDone && (line = batch.lines[position]); position++) {
         if (!isFirst && !takes(sieve, batch, line)) continue;
         isFirst = false;
-        const record = decoded(line);
-        if (record.seq > lastSeq) return;
-        if (start.isWanted(record)) yield record;
+        for (const record of decoded(line)) {
+          if (record.seq > lastSeq) return;
+          if (start.isWanted(record)) yield record;
+        }
       }
     }
     let recentBytes = 0;

@@ -2,7 +2,7 @@ import type { SourceOptions } from "../analysis/source.ts";
 import { withLog } from "../analysis/source.ts";
 import { whenOf } from "../analysis/time.ts";
 import type { Log } from "../log/log.ts";
-import { isLog } from "../log/open.ts";
+import { isLog, type FindOptions } from "../log/open.ts";
 import { readCatalogFile, readPricesFile } from "../producers/catalog/files.ts";
 import { settingsOf } from "../schemas/config.ts";
 import { InputError } from "../schemas/errors.ts";
@@ -56,12 +56,13 @@ export interface SimulateFlags extends ReadFlags {
 }
 
 /** Checks the flags and reads the files that they name. */
-export async function sourceOptions({ warn }: Terminal, flags: ReadFlags): Promise<SourceOptions> {
+export async function sourceOptions({ warn, onDamage }: Terminal, flags: ReadFlags): Promise<SourceOptions> {
   const { cluster, observer, prices, catalog, config } = flags;
   return {
     cluster,
     observer,
     warn,
+    onDamage,
     at: whenOf("--at", flags.at),
     prices: prices === undefined ? undefined : await readPricesFile(prices),
     catalog: catalog === undefined ? undefined : await readCatalogFile(catalog),
@@ -72,12 +73,12 @@ export async function sourceOptions({ warn }: Terminal, flags: ReadFlags): Promi
 
 /** For commands that need records, which a dump does not have. */
 export async function withRecords<T>(
-  { warn }: Terminal,
+  { warn, onDamage }: Pick<FindOptions, "warn" | "onDamage">,
   source: string,
   flags: ReadFlags,
   use: (log: Log) => Promise<T>,
 ) {
   if (!(await isLog(source)))
     throw new InputError(`There is no log at ${source}. To make one of a dump, run: kerf import DUMP --log FOLDER`);
-  return withLog(source, { cluster: flags.cluster, observer: flags.observer, warn }, use);
+  return withLog(source, { cluster: flags.cluster, observer: flags.observer, warn, onDamage }, use);
 }

@@ -37,12 +37,15 @@ export async function execute(argv: readonly string[], streams: Streams): Promis
   for (const defineGroup of COMMAND_GROUPS) defineGroup(program, terminal);
   try {
     await program.parseAsync(argv, { from: "user" });
-    return 0;
+    const { damageSummary } = terminal;
+    if (damageSummary === undefined) return 0;
+    terminal.complain(`error: ${damageSummary}`);
+    return 1;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     if (error instanceof CheckFailed) return 1;
     terminal.complain(`error: ${messageOf(error)}`);
-    if (error instanceof InputError) return 2;
+    if (error instanceof InputError) return terminal.damageSummary === undefined ? 2 : 1;
     if (error instanceof Error && error.cause !== undefined) terminal.complain(`cause: ${messageOf(error.cause)}`);
     // These are faults in Kerf, and a report of one needs its place.
     if (error instanceof TypeError || error instanceof RangeError)

@@ -57,7 +57,8 @@ export async function replay(terminal: Terminal, source: string, flags: ReplayFl
   const isPiped = source === "-" || (await stat(source).catch(() => undefined))?.isFIFO();
   const threads = isPiped ? 1 : flags.threads;
   const onProgress = recordProgress(terminal, "Replaying");
-  const report = await withRecords(terminal, source, flags, async (log) =>
+  // A replay vouches for the log, so it stops at damage.
+  const report = await withRecords({ warn: terminal.warn }, source, flags, async (log) =>
     log.cluster === FLEET_LOG
       ? (await import("../hub/replay.ts")).replayFleetLog(log, { diff })
       : replayInParallel(log, { location: source, observer }, { threads, diff, onProgress }),

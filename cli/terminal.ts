@@ -55,9 +55,12 @@ export const section = (title: string, lines: readonly Line[]): Line[] =>
 const VERDICT_STYLES = { remove: "red", wait: "yellow", keep: "green" } as const;
 export const verdictSpan = (verdict: keyof typeof VERDICT_STYLES): Span => styled(VERDICT_STYLES[verdict], verdict);
 
+const MOST_DAMAGE_NAMED = 50;
+
 /** All output passes through here, so that no text from a cluster reaches a terminal unescaped. */
 export class Terminal {
   #hasStatus = false;
+  readonly #damage = new Set<string>();
 
   constructor(private readonly streams: Streams) {}
 
@@ -87,6 +90,20 @@ export class Terminal {
   }
 
   readonly warn = (message: string): void => this.complain(`warning: ${message}`);
+
+  /** Names each piece of damage once. The command goes on, and fails in the end. */
+  readonly onDamage = ({ message }: Error): void => {
+    if (this.#damage.has(message)) return;
+    if (this.#damage.add(message).size <= MOST_DAMAGE_NAMED) this.warn(message);
+  };
+
+  /** What to say at the end of a command that has read past damage. */
+  get damageSummary(): string | undefined {
+    const unnamed = this.#damage.size - MOST_DAMAGE_NAMED;
+    if (this.#damage.size === 0) return undefined;
+    const more = unnamed > 0 ? `, and ${unnamed} more like it` : "";
+    return `the log is damaged, as said above${more}. Every sound record was used, so only what the others said is left out`;
+  }
 
   /** Replaces the last line of a terminal's standard error, and writes nothing elsewhere. */
   status(text: string): void {

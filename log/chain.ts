@@ -1,5 +1,5 @@
 import type { LogRecord } from "../schemas/records.ts";
-import { BadLine, decode, NewerFormat, peek } from "./codec.ts";
+import { BadLine, decode, hashHolds, NewerFormat, peek } from "./codec.ts";
 import { LogDamaged } from "./log.ts";
 import type { Line } from "./store.ts";
 
@@ -9,7 +9,7 @@ export const positionOf = (line: Line, seq: number | undefined): string =>
 export const missing = (from: number, to: number): string =>
   from === to ? `record ${from} is missing` : `records ${from} to ${to} are missing`;
 
-function breakBetween(last: LogRecord | undefined, record: LogRecord): string | undefined {
+export function breakBetween(last: LogRecord | undefined, record: LogRecord): string | undefined {
   if (!last) return (record.seq === 1) === (record.prev === "") ? undefined : "only record 1 has no record before it";
   if (record.seq > last.seq + 1) return missing(last.seq + 1, record.seq - 1);
   if (record.seq <= last.seq) return `record ${record.seq} follows record ${last.seq}`;
@@ -26,8 +26,9 @@ export class Chain {
   constructor(private readonly cluster: string) {}
 
   next(line: Line): LogRecord {
+    let record: LogRecord | undefined;
     try {
-      const record = decode(line.bytes);
+      record = decode(line.bytes);
       if (record.cluster !== this.cluster)
         throw new BadLine(`the record is of cluster ${JSON.stringify(record.cluster)}, not "${this.cluster}"`);
       const problem = breakBetween(this.#last, record);
@@ -37,7 +38,9 @@ export class Chain {
       const position = positionOf(line, this.#last ? this.#last.seq + 1 : peek(line.bytes)?.seq);
       if (error instanceof NewerFormat)
         throw new NewerFormat(`A newer Kerf wrote this log: the record at ${position} ${error.message}. Upgrade Kerf.`);
-      throw error instanceof BadLine ? new LogDamaged(position, error.message) : error;
+      throw error instanceof BadLine
+        ? new LogDamaged(position, error.message, !record && hashHolds(line.bytes))
+        : error;
     }
   }
 }

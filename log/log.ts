@@ -12,6 +12,8 @@ export interface ReadOptions {
   /** Waits for more records at the end, until `signal` aborts. */
   follow?: boolean;
   signal?: AbortSignal;
+  /** Is told of damage, and the read goes on with the next sound record. Sequence numbers may then have gaps. */
+  onDamage?: (damage: LogDamaged) => void;
 }
 
 /** The last record of a log. */
@@ -52,6 +54,10 @@ export interface Log {
   lock(): Promise<string | undefined>;
   /** Creates the log if need be, and becomes its only writer. */
   openWriter(): Promise<LogWriter>;
+  /** Moves all its records elsewhere, so that it is empty, and says where. Absent for a log that cannot. */
+  setAside?(): Promise<string>;
+  /** How many logs that were set aside are still there. */
+  countSetAside?(): number;
   /** Releases the lock and any connection. */
   close(): Promise<void>;
 }
@@ -63,6 +69,8 @@ export class LogDamaged extends Error {
   constructor(
     readonly position: string,
     readonly problem: string,
+    /** The record matches its hash, so its writer meant it so. */
+    readonly isAsWritten = false,
   ) {
     super(`The log is damaged at ${position}: ${problem}`);
   }

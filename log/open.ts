@@ -8,7 +8,8 @@ import { ifPresent } from "./embedded/files.ts";
 import { FolderLog } from "./embedded/folder-log.ts";
 import { brokersOf, logOfTopic } from "./kafka/address.ts";
 import type { TopicReport } from "./kafka/topic.ts";
-import type { Log } from "./log.ts";
+import { LogDamaged, type Log, type ReadOptions } from "./log.ts";
+import type { StoredLog } from "./stored-log.ts";
 
 export const DEFAULT_MAX_BYTES = 2 ** 30;
 export const DEFAULT_RETENTION_DAYS = 35;
@@ -18,6 +19,8 @@ export interface FindOptions {
   /** On Kafka, the observer's topic rather than the manager's. */
   observer?: boolean | undefined;
   warn: (message: string) => void;
+  /** For a reader: is told of damage, which then ends no read. */
+  onDamage?: ReadOptions["onDamage"];
   /** How long one exchange with Kafka may take. */
   timeoutMs?: number | undefined;
   /** Where the `KERF_KAFKA_` variables are read; by default in the process's environment. */
@@ -65,7 +68,11 @@ export async function openLog(location: string, options: OpenOptions): Promise<L
       throw error;
     });
     if (found && !found.isDirectory()) throw new InputError(`${location} is a file, but a log is written to a folder`);
-    const holder = await clusterOfFolder(location);
+    const holder = await clusterOfFolder(location).catch((error: unknown) => {
+      // The writer meets it again, and can set the log aside.
+      if (error instanceof LogDamaged) return undefined;
+      throw error;
+    });
     if (holder !== undefined && holder !== cluster)
       throw new InputError(
         `${location} holds the log of cluster "${holder}", not "${cluster}": give each its own folder`,
@@ -94,7 +101,7 @@ function choose<T extends { cluster: string }>(location: string, all: T[], wante
   throw new InputError(`${location} has no log of cluster ${JSON.stringify(wanted)}, only of ${clusters.join(", ")}`);
 }
 
-async function findTopic(location: string, brokers: string[], options: FindOptions): Promise<Log> {
+async function findTopic(location: string, brokers: string[], options: FindOptions): Promise<StoredLog> {
   const { KafkaLog, listTopics } = await loadKafka();
   const all = (await listTopics(brokers, options)).flatMap((topic) => logOfTopic(topic) ?? []);
   const logs = choose(location, all, options.cluster);
@@ -104,7 +111,7 @@ async function findTopic(location: string, brokers: string[], options: FindOptio
   return new KafkaLog(brokers, { ...options, ...(preferred ?? logs[0]), retentionDays: DEFAULT_RETENTION_DAYS });
 }
 
-async function findOnDisk(location: string, { cluster: wanted, warn }: FindOptions): Promise<Log> {
+async function findOnDisk(location: string, { cluster: wanted, warn }: FindOptions): Promise<StoredLog> {
   if (location === STANDARD_INPUT || (await ifPresent(stat(location)))?.isDirectory() === false) {
     const log = await findExport(location);
     if (wanted !== undefined && wanted !== log.cluster) await log.close();
@@ -113,7 +120,7 @@ async function findOnDisk(location: string, { cluster: wanted, warn }: FindOptio
   const folders = await logFolders(location);
   // A log's folder may hold others by name: a hub's fleet log, and the demo's other clusters.
   if (wanted && folders.includes(location)) folders.push(...(await logFolders(join(location, wanted))));
-  const logs: Log[] = [];
+  const logs: StoredLog[] = [];
   for (const folder of folders) {
     const cluster = (await clusterOfFolder(folder)) ?? (folder === location ? wanted : undefined);
     if (cluster !== undefined) logs.push(new FolderLog(cluster, folder, { maxBytes: DEFAULT_MAX_BYTES, warn }));
@@ -128,7 +135,11 @@ async function findOnDisk(location: string, { cluster: wanted, warn }: FindOptio
 /** For a reader: finds a log that exists. */
 export async function findLog(location: string, options: FindOptions): Promise<Log> {
   const brokers = brokersOf(location);
-  return brokers ? findTopic(location, brokers, options) : inspecting(location, () => findOnDisk(location, options));
+  const log = await (brokers
+    ? findTopic(location, brokers, options)
+    : inspecting(location, () => findOnDisk(location, options)));
+  log.onDamage = options.onDamage;
+  return log;
 }
 
 /** Tells a log, sound or not, from a dump. */

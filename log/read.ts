@@ -3,6 +3,7 @@ import { Chain, missing, positionOf } from "./chain.ts";
 import type { Header } from "./codec.ts";
 import { LogDamaged, type ReadOptions } from "./log.ts";
 import { bisect, findKeyframe } from "./seek.ts";
+import { BrokenChain, salvaging } from "./salvage.ts";
 import { timesIn } from "./set-backs.ts";
 import { type Line, Overtaken, type Store, type View } from "./store.ts";
 
@@ -42,11 +43,16 @@ export async function* readView(view: View, cluster: string, options: ReadOption
   const start = await startOf(view, options.from);
   const chain = new Chain(cluster);
   let { neededSeq } = start;
+  const broken = view.onDamage && new BrokenChain(cluster, view.onDamage, neededSeq);
   for await (const lines of view.lines(start.place, options.follow ? Infinity : view.end)) {
     options.signal?.throwIfAborted();
     const records: LogRecord[] = [];
     try {
       for (const line of lines) {
+        if (broken) {
+          records.push(...broken.next(line).filter(start.isWanted));
+          continue;
+        }
         const record = chain.next(line);
         if (neededSeq !== undefined && record.seq > neededSeq)
           throw new LogDamaged(positionOf(line, neededSeq), missing(neededSeq, record.seq - 1));
@@ -64,6 +70,12 @@ export async function* readView(view: View, cluster: string, options: ReadOption
   }
 }
 
+/** With `onDamage`, one that reads on past damage. */
+export async function viewOf(store: Store, { signal, onDamage }: ReadOptions): Promise<View | undefined> {
+  const view = await store.view(signal, onDamage);
+  return view && onDamage ? salvaging(view, onDamage) : view;
+}
+
 /** An abort is how following ends. Any other read that is cut short throws, lest it pass for the whole log. */
 export async function* readStore(
   store: Store,
@@ -76,7 +88,7 @@ export async function* readStore(
     let view: View | undefined;
     try {
       signal?.throwIfAborted();
-      while (!(view = await store.view(signal))) {
+      while (!(view = await viewOf(store, options))) {
         if (!follow) return;
         await store.pause(signal);
         signal?.throwIfAborted();

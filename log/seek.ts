@@ -1,11 +1,14 @@
 import type { SetBack } from "../schemas/clock-step.ts";
-import { BadLine, decode, type Header, NewerFormat, peek } from "./codec.ts";
+import { BadLine, decode, hashHolds, type Header, NewerFormat, peek } from "./codec.ts";
 import type { View } from "./store.ts";
 
 // Seeking trusts unverified headers. An unreadable one only moves the start earlier, so the read itself reports it.
 
 export async function headerAt(view: View, place: number): Promise<Header | undefined> {
-  for await (const [line] of view.lines(place, view.end)) if (line) return peek(line.bytes);
+  for await (const lines of view.lines(place, view.end)) {
+    const line = lines.find(({ bytes }) => !view.onDamage || hashHolds(bytes));
+    if (line) return peek(line.bytes);
+  }
   return undefined;
 }
 
@@ -44,6 +47,8 @@ async function keyframeMarks(view: View, from: number, to: number): Promise<Mark
       const header = peek(bytes);
       if (view.hasWholeKeyframes && !header?.type.startsWith("Keyframe")) return marks;
       if (!header?.type.startsWith("Keyframe")) continue;
+      // An earlier keyframe and the records after it give what a damaged one lacks.
+      if (view.onDamage && !hashHolds(bytes)) continue;
       marks.push({ ...header, place, ...(header.type === "KeyframeChunk" ? {} : keyframeData(bytes)) });
     }
   }

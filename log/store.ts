@@ -1,3 +1,5 @@
+import type { LogDamaged } from "./log.ts";
+
 /** One record's bytes, without a newline. */
 export interface Line {
   bytes: Buffer;
@@ -17,9 +19,11 @@ export interface View {
   /** Of the oldest record, where the store knows it without reading that record. */
   readonly firstSeq?: number | undefined;
   /** Set where only damage can remove the newest keyframe. */
-  readonly keepsKeyframe?: boolean;
+  readonly keepsKeyframe?: boolean | undefined;
   /** Set where each keyframe begins a place and ends in it, so that a search looks at first lines only. */
   readonly hasWholeKeyframes?: boolean;
+  /** Set where reading goes on past damage. */
+  readonly onDamage?: (damage: LogDamaged) => void;
   /** The lines from one place up to another. With `to` at `Infinity`, waits for more until the view's signal aborts. */
   lines(from: number, to: number): AsyncIterable<Line[]> | Iterable<Line[]>;
   close?(): Promise<void>;
@@ -30,7 +34,7 @@ export interface Store {
   readonly cluster: string;
   readonly location: string;
   /** Undefined while the log does not exist. */
-  view(signal?: AbortSignal): Promise<View | undefined>;
+  view(signal?: AbortSignal, onDamage?: View["onDamage"]): Promise<View | undefined>;
   /** Waits until it is worth looking again for a log that does not exist. */
   pause(signal?: AbortSignal): Promise<void>;
 }

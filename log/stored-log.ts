@@ -7,6 +7,8 @@ import { GroupWriter, type Sink } from "./writer.ts";
 
 /** What every store's log shares: reading, and one writer at a time. */
 export abstract class StoredLog implements Log, Store {
+  /** Once set, every read goes on past damage, and tells of it here. */
+  onDamage: ReadOptions["onDamage"];
   #writer: GroupWriter | undefined;
   #turn: Promise<unknown> = Promise.resolve();
 
@@ -15,13 +17,13 @@ export abstract class StoredLog implements Log, Store {
     readonly location: string,
   ) {}
 
-  abstract view(signal?: AbortSignal): Promise<View | undefined>;
+  abstract view(signal?: AbortSignal, onDamage?: View["onDamage"]): Promise<View | undefined>;
   abstract pause(signal?: AbortSignal): Promise<void>;
   /** Shuts out every other writer, and only then reads the tail. */
   protected abstract takeOver(): Promise<{ tail: Tail; sink: Sink }>;
 
   read(options?: ReadOptions): AsyncIterable<LogRecord[]> {
-    return readStore(this, options);
+    return readStore(this, { onDamage: this.onDamage, ...options });
   }
 
   lock(): Promise<string | undefined> {

@@ -3,7 +3,9 @@ import type { State } from "../projections/state.ts";
 import { InputError } from "../schemas/errors.ts";
 import { LiveObject } from "../schemas/kube-live.ts";
 import type { Writer } from "../schemas/records.ts";
+import { MINUTE } from "../schemas/values/time.ts";
 import { VERSION } from "../schemas/version.ts";
+import { checkOwnDamage } from "./damage.ts";
 import type { Environment } from "./environment.ts";
 import { Journal } from "./journal.ts";
 import { Lease, LeaseLost, RENEW_EVERY_MS } from "./lease.ts";
@@ -13,6 +15,9 @@ import { Problems, type Dependency } from "./problems.ts";
 import { checkSameHistory } from "./same-history.ts";
 import { SteadyClock, type Skews } from "./steady-clock.ts";
 import { HEARTBEAT_MS, InternalFault, Term } from "./term.ts";
+
+/** Another writer may have put a keyframe behind the damage. */
+const REREAD_EVERY_MS = MINUTE;
 
 export type Role = "starting" | "standby" | "writer";
 
@@ -28,6 +33,8 @@ export class Controller {
   /** Where this process writes, while it does. */
   #post?: Post;
   #clusterUid?: string;
+  /** What keeps the log from being read, and when to try again from its newest keyframe. */
+  #damage?: { error: LogDamaged; rereadAtMs: number };
   /** For an observer that another has fenced: that one's last record, and when it was first seen. */
   #rival?: { seq: number; atMs: number };
 
@@ -54,7 +61,12 @@ export class Controller {
     return this.isInLifeboat ? this.#post?.journal.location : undefined;
   }
 
-  /** Runs until `stop` aborts. Rejects only for what no retry mends: a log that is damaged or not this cluster's. */
+  /** Those set aside and not yet taken away, and the present one if it is damaged. */
+  get damagedLogs(): number {
+    return (this.environment.log.countSetAside?.() ?? 0) + Number(this.#damage !== undefined);
+  }
+
+  /** Runs until `stop` aborts. Rejects only for what no retry mends: a log of another cluster or a later Kerf. */
   async run(stop: AbortSignal): Promise<void> {
     const isWanted = () => !stop.aborted;
     try {
@@ -83,7 +95,9 @@ export class Controller {
       }),
     ]);
     this.clock.review(this.state?.nowMs);
-    if (!hasLog || !hasApi) return false;
+    const damage = this.#damage?.error;
+    if (damage && hasApi) await this.#setLogAside(damage);
+    if (damage || !hasLog || !hasApi) return false;
 
     checkSameHistory(log.location, this.state?.facts.writer, this.#writer);
     const lease = this.#lease;
@@ -102,8 +116,32 @@ export class Controller {
       this.#lease ??= new Lease(environment, logId);
       this.#coxswain ??= new Coxswain(environment, this.#journal, this.#lease, environment.lifeboat);
     }
+    const [damage, monotonicMs] = [this.#damage, this.clock.monotonicMs()];
+    if (damage && monotonicMs >= damage.rereadAtMs) {
+      damage.rereadAtMs = monotonicMs + REREAD_EVERY_MS;
+      this.#journal.forget();
+      // What is read anew may stop short of what this process did.
+      if (this.#lease) this.#lease.isUnbroken = false;
+    }
     await (this.#coxswain ?? this.#journal).catchUp();
+    // Some damage shows only to a writer, so a log that can be set aside stays damaged until it is.
+    if (!environment.log.setAside) this.#damage = undefined;
     this.problems.delete("lifeboat");
+  }
+
+  /** A topic cannot be set aside, so there damage counts as an outage, and the lifeboat takes over. */
+  async #setLogAside(damage: LogDamaged): Promise<void> {
+    const { log, logger } = this.environment;
+    if (!log.setAside) return;
+    try {
+      await checkOwnDamage(log, damage, this.#writer);
+      const place = await log.setAside();
+      this.#journal.forget();
+      this.#damage = undefined;
+      logger.error({ cause: damage.message, place }, "The log is damaged. It is set aside, and Kerf starts a new one");
+    } catch (error) {
+      this.#fail("log", error);
+    }
   }
 
   /** Observers have no Lease. One that was fenced waits for the log to fall silent, or two would fence each other. */
@@ -170,6 +208,7 @@ export class Controller {
     this.problems.delete("lifeboat");
     if (!post.writer.lifeboat) {
       this.problems.delete("log");
+      this.#damage = undefined;
       this.#coxswain?.outage.noteRecord();
     }
     this.#post = post;
@@ -196,7 +235,9 @@ export class Controller {
 
   /** Notes a failure against what it depends on, or throws it if no retry can mend it. */
   #fail(dependency: Dependency, error: unknown): void {
-    if (dependency !== "lifeboat" && (error instanceof InputError || error instanceof LogDamaged)) throw error;
+    if (dependency !== "lifeboat" && error instanceof InputError) throw error;
+    if (dependency === "log" && error instanceof LogDamaged)
+      this.#damage = { error, rereadAtMs: this.#damage?.rereadAtMs ?? 0 };
     this.problems.note(dependency, error);
     if (dependency === "log") this.#coxswain?.outage.noteFailure(error);
   }

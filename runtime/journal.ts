@@ -28,6 +28,7 @@ export function foldRead(folder: Folder, record: LogRecord): void {
     throw new LogDamaged(
       `record ${record.seq}`,
       `a keyframe's table ${record.data.table} is malformed: ${field}: ${message}`,
+      true,
     );
   }
 }
@@ -133,9 +134,14 @@ export class Journal {
     await writer?.close();
   }
 
-  #startOver(): Promise<void> {
+  /** The next read starts at the newest keyframe. */
+  forget(): void {
     this.#folder = new Folder();
     this.#read = { seq: 0, hash: "" };
+  }
+
+  #startOver(): Promise<void> {
+    this.forget();
     return this.catchUp();
   }
 }

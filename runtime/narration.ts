@@ -7,7 +7,8 @@ import type { Logger } from "./environment.ts";
 /** Tells the process's own log what an operator would want to see there. `seq` leads to the record. */
 export function narrate(logger: Logger, record: LogRecord): void {
   const { seq } = record;
-  if (record.type === "ClockStepped") logger.warn({ seq, ...record.data }, "The log's time was wrong, and is corrected");
+  if (record.type === "ClockStepped")
+    logger.warn({ seq, ...record.data }, "The log's time was wrong, and is corrected");
   if (record.type === "WatchLost") logger.warn({ seq, ...record.data }, "A source is lost");
   if (record.type === "QueueMessageReceived" && record.data.unusable)
     logger.warn({ seq, ...record.data }, "A message in the interruption queue cannot be used");

@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { InputError } from "../../schemas/errors.ts";
 import { Chain } from "../chain.ts";
 import { hashHolds, peek } from "../codec.ts";
+import type { LogDamaged } from "../log.ts";
+import { salvaging } from "../salvage.ts";
 import type { Line, View } from "../store.ts";
 import { isExport, nameOf, openExport } from "./export-file.ts";
 import { ExportLog, exportView } from "./export-log.ts";
-import { ifPresent, listSegments, LOCK_FILE } from "./files.ts";
+import { ifPresent, listSegments, LOCK_FILE, NEWEST_FILE } from "./files.ts";
 import { FolderView } from "./folder-view.ts";
 
 /** Takes the first sound record's word for it, so that a damaged first line cannot rename the cluster. */
@@ -22,9 +24,18 @@ async function clusterOf(view: View | undefined): Promise<string | undefined> {
   return first && new Chain("").next(first).cluster;
 }
 
-/** Undefined while it holds no record. */
-export const clusterOfFolder = async (folder: string): Promise<string | undefined> =>
-  clusterOf(await FolderView.of(folder));
+/** Undefined while it holds no record. Damage is for a read to report, unless no record is sound. */
+export async function clusterOfFolder(folder: string): Promise<string | undefined> {
+  let damage: LogDamaged | undefined;
+  const onDamage = (found: LogDamaged) => (damage ??= found);
+  const view =
+    (await listSegments(folder)).length > 0
+      ? await FolderView.of(folder)
+      : await FolderView.of(folder, undefined, onDamage);
+  const cluster = await clusterOf(view && salvaging(view, onDamage));
+  if (cluster === undefined && damage) throw damage;
+  return cluster;
+}
 
 export async function findExport(path: string): Promise<ExportLog> {
   const file = { handle: await openExport(path), name: nameOf(path) };
@@ -39,7 +50,8 @@ export async function findExport(path: string): Promise<ExportLog> {
 }
 
 async function holdsLog(folder: string): Promise<boolean> {
-  return (await listSegments(folder)).length > 0 || (await ifPresent(stat(join(folder, LOCK_FILE)))) !== undefined;
+  const has = async (name: string) => (await ifPresent(stat(join(folder, name)))) !== undefined;
+  return (await listSegments(folder)).length > 0 || (await has(LOCK_FILE)) || has(NEWEST_FILE);
 }
 
 /** The folder itself if it holds a log, or else its subfolders that do. */

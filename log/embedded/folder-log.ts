@@ -12,6 +12,7 @@ import { pollPause, syncFolder } from "./files.ts";
 import { FolderView } from "./folder-view.ts";
 import { FolderLock } from "./lock.ts";
 import { type FolderOptions, SegmentSink } from "./segment-sink.ts";
+import { countSetAside, finishSettingAside, setAside } from "./set-aside.ts";
 
 async function makeFolder(folder: string): Promise<void> {
   const topmost = await mkdir(folder, { recursive: true });
@@ -41,8 +42,8 @@ export class FolderLog extends StoredLog {
     super(cluster, folder);
   }
 
-  view(signal?: AbortSignal): Promise<View | undefined> {
-    return FolderView.of(this.location, signal);
+  view(signal?: AbortSignal, onDamage?: View["onDamage"]): Promise<View | undefined> {
+    return FolderView.of(this.location, signal, onDamage);
   }
 
   pause(signal?: AbortSignal): Promise<void> {
@@ -50,6 +51,7 @@ export class FolderLog extends StoredLog {
   }
 
   override async *read(options: ReadOptions = {}): AsyncGenerator<LogRecord[]> {
+    if (options.onDamage ?? this.onDamage) return yield* super.read(options);
     const [lock, tail] = [this.#lock, new Tail()];
     const isFromNewest = options.from && "keyframeAtMs" in options.from && options.from.keyframeAtMs === Infinity;
     const isKept = lock && !this.#hasHadWriter && isFromNewest && !options.follow;
@@ -59,6 +61,20 @@ export class FolderLog extends StoredLog {
 
   override lock(): Promise<string> {
     return this.inTurn(async () => (await this.#holdLock()).id);
+  }
+
+  async setAside(): Promise<string> {
+    // Ends the writer, and keeps the lock.
+    await super.close();
+    return this.inTurn(async () => {
+      await this.#holdLock();
+      this.#verified = undefined;
+      return setAside(this.location);
+    });
+  }
+
+  countSetAside(): number {
+    return countSetAside(this.location);
   }
 
   override async close(): Promise<void> {
@@ -82,6 +98,13 @@ export class FolderLog extends StoredLog {
   }
 
   async #holdLock(): Promise<FolderLock> {
+    const lock = await this.#takeLock();
+    const place = await finishSettingAside(this.location);
+    if (place !== undefined) this.options.warn(`Finished setting a damaged log aside, in ${place}`);
+    return lock;
+  }
+
+  async #takeLock(): Promise<FolderLock> {
     if (this.#lock && (await this.#lock.isHeld())) return this.#lock;
     await makeFolder(resolve(this.location));
     // The old file stays open until now, so that the new one cannot get its inode and revive the old lock.

@@ -1,11 +1,15 @@
 import { open, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { missing, positionOf } from "../chain.ts";
-import { peek } from "../codec.ts";
+import { hashHolds, peek } from "../codec.ts";
 import { LogDamaged } from "../log.ts";
 import { type Line, Overtaken, type View } from "../store.ts";
 import { ifPresent, listSegments, NEWEST_FILE, pollPause, segmentPath } from "./files.ts";
 import { LineReader } from "./line-reader.ts";
+import { misnamedSegments } from "./misnamed.ts";
+
+const misnaming = (path: string, firstSeq: number) =>
+  new LogDamaged(path, `its first record is ${firstSeq}, which is not what its name says`);
 
 /** A folder's segments as a reader found them. Each is one place. */
 export class FolderView implements View {
@@ -22,16 +26,29 @@ export class FolderView implements View {
     private readonly signal?: AbortSignal,
     /** The segment that the writer last announced. */
     private readonly newest = 0,
+    /** The paths of segments that are not named for their first record. */
+    private readonly misnamed = new Map<number, string>(),
   ) {
     this.end = segments.length;
     this.firstSeq = segments[0];
   }
 
-  static async of(folder: string, signal?: AbortSignal): Promise<FolderView | undefined> {
+  /** With `onDamage`, misnamed segments are taken in their true order. */
+  static async of(folder: string, signal?: AbortSignal, onDamage?: View["onDamage"]): Promise<FolderView | undefined> {
     // In this order, since a segment exists before it is announced.
     const newest = Number(await ifPresent(readFile(join(folder, NEWEST_FILE), "utf8")));
     const segments = await listSegments(folder);
-    return segments.length > 0 ? new FolderView(folder, segments, signal, newest) : undefined;
+    // Reads show any other misnamed segment that matters, but not the only one.
+    const misnamed = onDamage || (newest > 0 && segments.length === 0) ? await misnamedSegments(folder) : undefined;
+    for (const [firstSeq, path] of misnamed ?? []) {
+      const damage = misnaming(path, firstSeq);
+      if (!onDamage) throw damage;
+      onDamage(damage);
+    }
+    const taken = [...(misnamed?.values() ?? [])];
+    const named = segments.filter((firstSeq) => !taken.includes(segmentPath(folder, firstSeq)));
+    const all = [...new Set([...named, ...(misnamed?.keys() ?? [])])].sort((a, b) => a - b);
+    return all.length > 0 ? new FolderView(folder, all, signal, newest, misnamed) : undefined;
   }
 
   async *lines(from: number, to: number): AsyncGenerator<Line[]> {
@@ -39,6 +56,7 @@ export class FolderView implements View {
     for (let place = from, firstSeq; place < to && (firstSeq = this.segments[place]) !== undefined; place++) {
       const before = last;
       for await (const lines of this.#segment(place, firstSeq, to === Infinity)) {
+        if (last === before) this.#checkName(firstSeq, lines[0]);
         last = lines.at(-1);
         yield lines;
       }
@@ -52,7 +70,7 @@ export class FolderView implements View {
   }
 
   async *#segment(place: number, firstSeq: number, follow: boolean): AsyncGenerator<Line[]> {
-    const path = segmentPath(this.folder, firstSeq);
+    const path = this.misnamed.get(firstSeq) ?? segmentPath(this.folder, firstSeq);
     const handle = await ifPresent(open(path, "r"));
     if (!handle) throw new Overtaken(this.folder);
     try {
@@ -71,6 +89,13 @@ export class FolderView implements View {
     } finally {
       await handle.close();
     }
+  }
+
+  /** Under too high a name it would pass for the newest, and a writer would go on from the past. */
+  #checkName(firstSeq: number, first: Line | undefined): void {
+    const seq = first && peek(first.bytes)?.seq;
+    if (first && seq !== undefined && seq < firstSeq && hashHolds(first.bytes))
+      throw misnaming(segmentPath(this.folder, firstSeq), seq);
   }
 
   #checkNewest(lastListed: number): void {

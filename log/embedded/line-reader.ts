@@ -1,7 +1,9 @@
 import type { FileHandle } from "node:fs/promises";
+import { systemCodeOf } from "../../schemas/errors.ts";
 import { positionOf } from "../chain.ts";
 import { hashHolds, peek } from "../codec.ts";
-import { LogDamaged } from "../log.ts";
+import type { LogDamaged } from "../log.ts";
+import { DamagedEnd } from "../salvage.ts";
 import type { Line } from "../store.ts";
 
 export const NEWLINE = 0x0a;
@@ -38,7 +40,7 @@ export class LineReader {
 
   async *toEnd(): AsyncGenerator<Line[]> {
     for (let size = FIRST_READ_BYTES; ;) {
-      const { buffer, bytesRead } = await this.handle.read(Buffer.allocUnsafe(size), 0, size, this.offset);
+      const { buffer, bytesRead } = await this.#read(size);
       const chunk = buffer.subarray(0, bytesRead);
       const lines: Line[] = [];
       let start = 0;
@@ -61,7 +63,15 @@ export class LineReader {
   }
 
   damage(problem: string): LogDamaged {
-    return new LogDamaged(positionOf(this.#nextLine(this.#rest), peek(this.#rest)?.seq), problem);
+    const rest = this.#nextLine(this.#rest);
+    return new DamagedEnd(positionOf(rest, peek(this.#rest)?.seq), problem, rest);
+  }
+
+  #read(size: number) {
+    return this.handle.read(Buffer.allocUnsafe(size), 0, size, this.offset).catch((error: unknown) => {
+      // How a file system that keeps checksums reports a damaged byte.
+      throw systemCodeOf(error) === "EIO" ? this.damage("the disk cannot read it (EIO)") : error;
+    });
   }
 
   #nextLine(bytes: Buffer): Line {

@@ -89,8 +89,8 @@ export class KafkaLog extends StoredLog {
   }
 
   override read(options: ReadOptions = {}): AsyncIterable<LogRecord[]> {
-    const { from, follow } = options;
-    if (!from || follow) return super.read(options);
+    const { from, follow, onDamage = this.onDamage } = options;
+    if (!from || follow || onDamage) return super.read(options);
     if ("keyframeAtMs" in from && from.keyframeAtMs === Infinity) return this.#readMarking(options);
     const isNext = "afterSeq" in from && from.afterSeq === this.#bookmark?.tail.head.seq;
     return isNext ? this.#readMarking(options, this.#bookmark) : super.read(options);

@@ -29,6 +29,11 @@ export const PROCESS_GAUGES: GaugeSpec<Controller>[] = [
     read: ({ isInLifeboat }, add) => add(Number(isInLifeboat)),
   },
   {
+    name: "kerf_damaged_logs",
+    help: "Damaged logs that were set aside and are still there, and the present one if it is damaged.",
+    read: ({ damagedLogs }, add) => add(damagedLogs),
+  },
+  {
     name: "kerf_clock_skew_seconds",
     help: "How far a clock is ahead of Kerf's time.",
     labels: ["clock"],

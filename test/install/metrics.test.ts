@@ -19,7 +19,13 @@ async function total(name, wanted = {}, { registry } = life.metrics) {
 
 function following(controller) {
   const metrics = new Metrics();
-  metrics.follow({ problems: new Map(), isInLifeboat: false, ...controller });
+  metrics.follow({
+    problems: new Map(),
+    isInLifeboat: false,
+    damagedLogs: 0,
+    clock: { skews: { host: 0 } },
+    ...controller,
+  });
   return metrics;
 }
 

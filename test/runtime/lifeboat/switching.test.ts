@@ -193,3 +193,16 @@ test("a lifeboat's log that is damaged keeps Kerf from neither the next lifeboat
   kafka.unavailable = false;
   await until(() => isHome(next));
 });
+
+test("a damaged topic counts as an outage, which ends once the topic is empty", async () => {
+  const { kafka, kerf, start, until } = await running();
+  kerf.life.die();
+  kafka.lines.push("garbage");
+  const lines = [...kafka.lines];
+  const next = start();
+  await until(() => isAfloat(next));
+  expect([next.controller.damagedLogs, kafka.lines]).toEqual([1, lines]);
+  kafka.lines.length = 0;
+  await until(() => isHome(next));
+  expect(next.controller.damagedLogs).toBe(0);
+});
