@@ -46,6 +46,19 @@ export class Deployment {
     return log.lines.splice(0);
   }
 
+  stepClock(byMs: number): void {
+    this.site.weather.steppedMs += byMs;
+  }
+
+  /** Every process dies, and a writer whose clock is ahead leaves one record. */
+  async stampAhead(byMs: number): Promise<void> {
+    const { log, world } = this.site;
+    for (const { life } of this.processes) life.die();
+    const writer = await log.openWriter();
+    if (writer.head.seq > 0) await writer.append([{ type: "Tick", data: { behindMs: 0 } }], world.time.nowMs + byMs);
+    await writer.close();
+  }
+
   #startOne(): void {
     const { time, random } = this.site.world;
     const lockId = this.hasStandby ? undefined : `log${this.#logs}`;

@@ -71,6 +71,7 @@ export class KerfProcess {
 
     const kube: KubeClient = {
       ...direct,
+      serverTimeMs: () => time.nowMs,
       list: watching.list,
       watch: watching.watch,
       evict(pod) {
@@ -100,7 +101,7 @@ export class KerfProcess {
 
     this.controller = new Controller({
       clock: {
-        nowMs: () => time.nowMs + weather.skewMs,
+        nowMs: () => time.nowMs + weather.skewMs + weather.steppedMs,
         monotonicMs: () => clock.monotonicMs(),
         sleep: (ms, signal) => life.hear(clock.sleep(ms, signal)),
       },

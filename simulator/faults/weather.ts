@@ -10,6 +10,8 @@ export class Weather {
   throttling = 0;
   /** How far the wall clock is off. */
   skewMs = 0;
+  /** How far the scenario has stepped it besides. */
+  steppedMs = 0;
   isDiskFull = false;
   /** The longest that an append is held up. */
   diskMs = 0;
