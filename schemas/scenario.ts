@@ -3,7 +3,7 @@ import { z } from "zod";
 import { isMapping, name, parsedText, refuse, text, timeOf } from "./kube/fields.ts";
 import { Offering } from "./objects/catalog.ts";
 import { CapacityType } from "./objects/instance.ts";
-import { DAY, parseGoDuration, SECOND } from "./values/time.ts";
+import { DAY, HOUR, parseGoDuration, SECOND } from "./values/time.ts";
 
 const LONGEST_MS = 31 * DAY;
 const MOST_NODES = 5000;
@@ -13,6 +13,12 @@ export const scenarioDuration = parsedText("a duration such as 90s or 1h30m, of 
   return ms !== undefined && ms <= LONGEST_MS ? ms : undefined;
 });
 const period = scenarioDuration.refine((ms) => ms >= SECOND, "must be at least 1s");
+
+const clockStep = parsedText("a duration such as 20m or -8760h, of at most 400000h", (value) => {
+  const ms = parseGoDuration(value.replace(/^-/, ""));
+  if (ms === undefined || ms > 400_000 * HOUR) return undefined;
+  return value.startsWith("-") ? -ms : ms;
+});
 
 export const FaultKind = z.enum([
   "crash",
@@ -77,6 +83,10 @@ const VERBS = {
   }),
   /** EC2's system status check fails. */
   impair: z.strictObject({ ...nodeChoice, for: period.optional() }),
+  /** Moves the wall clock of Kerf's hosts, and back again after `for`. */
+  stepClock: z.strictObject({ by: clockStep, for: period.optional() }),
+  /** Kerf restarts, and finds a record from the future at the end of its log. */
+  stampAhead: z.strictObject({ by: clockStep.refine((ms) => ms > 0, "must be above zero") }),
   sellOut: Offerings,
   restock: Offerings,
   world: mapping,

@@ -86,7 +86,7 @@ export class Simulation {
     const measureFromMs = startMs + (spec.measureFrom ?? spec.kerfStartsAt);
     // Set before the timeline, so that a step at the same time counts.
     time.at(measureFromMs, () => this.meter.begin());
-    const player = new Player(world, scenario, teller("step"));
+    const player = new Player(world, scenario, teller("step"), deployment);
     time.at(startMs + spec.kerfStartsAt, () => {
       this.chronicle.add("step", "Kerf starts");
       deployment.start();

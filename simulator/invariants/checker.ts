@@ -13,6 +13,7 @@ import { watchLiveness } from "./liveness.ts";
 import { checkPods } from "./pods.ts";
 import { Doom } from "./repair.ts";
 import { Settling } from "./settling.ts";
+import { checkTime } from "./time.ts";
 
 const FURTHEST_BEHIND_MS = 10 * SECOND;
 
@@ -55,6 +56,7 @@ export class Checker implements Witness {
     const evidence = this.#evidence;
     for (const record of records) {
       evidence.note(record, sent);
+      checkTime(evidence, record, sent);
       this.#settling.note(record);
       if (record.type === "Outcome" && record.data.code === "InternalError")
         this.failed(`${record.data.action}: ${record.data.message ?? ""}`);

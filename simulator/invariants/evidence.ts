@@ -14,6 +14,7 @@ export const INVARIANTS = {
   6: "Nothing is disrupted on a stale or partial view",
   7: "Under a steady workload the cluster settles",
   8: "A log replays to the same decisions",
+  time: "Kerf decides by the true time, whatever its own clock or its log says",
   liveness: "Nothing is left undone at the end",
   controller: "The controller fails only for a fault outside it",
 } as const;

@@ -2,6 +2,7 @@ import { ScenarioDocument } from "../../schemas/scenario.ts";
 import { fieldOf } from "../../schemas/problem.ts";
 import { Random } from "../random.ts";
 import { basics, budgets, cronJob, database, FAMILIES, guarded, pool, service } from "./chaos-cluster.ts";
+import { clockIncident } from "./incidents/clock.ts";
 import type { Scenario } from "./scenario.ts";
 
 export const CHAOS = "chaos";
@@ -41,6 +42,7 @@ function incident(random: Random, second: number): object[] {
       },
     ],
     [{ at, impair: { for: `${random.between(30, 600)}s` } }],
+    clockIncident(random, at),
     edit({ disruption: { budgets: budgets(random) } }),
     edit({ template: { metadata: { labels: { "example.com/revision": `${second}` } } } }),
     edit({ limits: { cpu: random.between(8, 64) } }),

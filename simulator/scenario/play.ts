@@ -2,7 +2,9 @@ import { textAt } from "../../producers/normalize/raw.ts";
 import { InputError } from "../../schemas/errors.ts";
 import { showValue } from "../../schemas/problem.ts";
 import type { NodeChoice, NodeGroup, Step } from "../../schemas/scenario.ts";
+import { formatDuration } from "../../schemas/values/time.ts";
 import { TAG } from "../../schemas/well-known.ts";
+import type { Deployment } from "../faults/deployment.ts";
 import { isOn, type SimInstance } from "../world/aws/instances.ts";
 import type { World } from "../world/world.ts";
 import { withName } from "./parse.ts";
@@ -31,6 +33,7 @@ export class Player {
     private readonly world: World,
     { spec, dump, manifests, placeOf }: Scenario,
     private readonly tell: (message: string) => void,
+    private readonly kerf: Pick<Deployment, "stepClock" | "stampAhead">,
   ) {
     const { time, cluster } = world;
     if (dump.length > 0) world.loadDump(dump);
@@ -89,6 +92,16 @@ export class Player {
     if (restock) {
       world.restock(restock);
       return `Back in stock: ${describe(restock)}`;
+    }
+    if (step.stepClock) {
+      const { by, for: lastsMs } = step.stepClock;
+      this.kerf.stepClock(by);
+      if (lastsMs) this.#undoAfter(lastsMs, () => this.kerf.stepClock(-by));
+      return `Kerf's clock steps ${by < 0 ? "back" : "forward"} by ${formatDuration(Math.abs(by))}`;
+    }
+    if (step.stampAhead) {
+      void this.kerf.stampAhead(step.stampAhead.by);
+      return `A record is stamped ${formatDuration(step.stampAhead.by)} ahead`;
     }
     if (!step.world) return this.#playOnNode(step);
     Object.assign(world.cluster.settings, GivenSettings.parse(step.world));
