@@ -16,6 +16,16 @@ controller:
     for: 10m
     severity: critical
     summary: No Kerf of this cluster is ready.
+  - alert: KerfClockWrong
+    expr: max(abs(kerf_clock_skew_seconds{SCOPE})) > 10 or max(kerf_clock_stepped{SCOPE}) == 1
+    for: 5m
+    severity: warning
+    summary: The clocks of Kerf's host, the API server and the log disagree, or did within the last hour.
+  - alert: KerfLogDamaged
+    expr: max(kerf_damaged_logs{SCOPE}) > 0
+    for: 1m
+    severity: warning
+    summary: Kerf has found its log damaged.
 manager:
   - alert: KerfLifeboat
     expr: max(kerf_lifeboat{SCOPE}) == 1

@@ -44,13 +44,19 @@ function troubledController() {
     state.nodes.set(name, { name, labels: { "karpenter.sh/nodepool": "general" } });
     state.verdicts.set(subjectKey(subject), { subject, verdict });
   }
-  return { role: "standby", isInLifeboat: true, state, problems: new Map([["controller", "a fault"]]) };
+  const faults = {
+    damagedLogs: 1,
+    clock: { skews: { host: -60_000 } },
+    problems: new Map([["controller", "a fault"]]),
+  };
+  return { role: "standby", isInLifeboat: true, state, ...faults };
 }
 
 function controllerRegistry(isTroubled) {
   const metrics = new Metrics();
   const healthy = { role: "writer", isInLifeboat: false, state: { ...emptyState(), nowMs: NOW_MS } };
-  metrics.follow({ problems: new Map(), ...(isTroubled ? troubledController() : healthy) });
+  const sound = { problems: new Map(), damagedLogs: 0, clock: { skews: { host: 0, reference: 700 } } };
+  metrics.follow({ ...sound, ...(isTroubled ? troubledController() : healthy) });
   return metrics.registry;
 }
 
