@@ -3,7 +3,7 @@ import { decisionOf } from "../deciders/decision.ts";
 import type { Log } from "../log/log.ts";
 import type { Dump, Warn } from "../producers/dump/read.ts";
 import type { State } from "../projections/state.ts";
-import { Journal } from "../runtime/journal.ts";
+import { ClusterJournal } from "../runtime/journal.ts";
 import { checkSameHistory } from "../runtime/same-history.ts";
 import { InputError } from "../schemas/errors.ts";
 import { formatTime } from "../schemas/values/time.ts";
@@ -23,7 +23,7 @@ function checkFits(log: Log, state: State | undefined, atMs: number): void {
 /** Appends what has changed since the log's last record, and then Kerf's advice. */
 export async function importDump(log: Log, dump: Dump, options: Overrides & { at?: When; warn: Warn }) {
   const atMs = resolveWhen(options.at, dump.newestAtMs ?? Date.now());
-  const journal = new Journal(log);
+  const journal = new ClusterJournal(log);
   // Opening a log fences its writer, so look first: this may be a running controller's.
   await journal.catchUp();
   checkFits(log, journal.state, atMs);

@@ -103,7 +103,7 @@ export class Steward {
     const [{ seq }, atMs] = [this.journal.state, clock.monotonicMs()];
     if (this.#rival && this.#rival.seq !== seq) this.#rival = { seq, atMs };
     if (this.#rival && !isLocked && atMs - this.#rival.atMs < 3 * HEARTBEAT_MS) return;
-    await this.journal.open();
+    await this.journal.open(clock.nowMs());
     const fleet = this.journal.state.facts.fleet || digestOf([processId, clock.nowMs()]);
     this.courier = new Courier(clock);
     this.#compared.clear();
@@ -133,7 +133,7 @@ export class Steward {
       const data = { sawSeq: journal.state.seq, version: VERSION, commands };
       if (commands.length > 0) await journal.append([{ type: "HubDecision", data }], clock.nowMs());
       this.#wakeAtMs = commands.length > 0 ? 0 : wakeAtMs;
-      await journal.writeKeyframeIfDue(clock.nowMs());
+      if (journal.isKeyframeDue(clock.nowMs())) await journal.writeKeyframe(clock.nowMs());
     }
     this.courier.deliver(journal.state, this.roster.clusters());
   }

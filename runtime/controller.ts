@@ -7,7 +7,7 @@ import { MINUTE } from "../schemas/values/time.ts";
 import { VERSION } from "../schemas/version.ts";
 import { checkOwnDamage } from "./damage.ts";
 import type { Environment } from "./environment.ts";
-import { Journal } from "./journal.ts";
+import { ClusterJournal } from "./journal.ts";
 import { Lease, LeaseLost, RENEW_EVERY_MS } from "./lease.ts";
 import { Coxswain, type LifeboatOptions, type Post } from "./lifeboat/coxswain.ts";
 import { pinsNote } from "./lifeboat/notes.ts";
@@ -27,7 +27,7 @@ export class Controller {
   readonly problems: Problems;
   readonly clock: SteadyClock;
   private readonly environment: Environment & { clock: SteadyClock; lifeboat?: LifeboatOptions | undefined };
-  readonly #journal: Journal;
+  readonly #journal: ClusterJournal;
   #lease?: Lease;
   #coxswain?: Coxswain;
   /** Where this process writes, while it does. */
@@ -45,7 +45,7 @@ export class Controller {
     this.clock = new SteadyClock(clock, warn, kube.serverTimeMs?.bind(kube));
     this.environment = { ...environment, clock: this.clock };
     this.problems = new Problems(environment.logger);
-    this.#journal = new Journal(environment.log, environment.onRecord);
+    this.#journal = new ClusterJournal(environment.log, environment.onRecord);
   }
 
   get state(): State | undefined {

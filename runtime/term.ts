@@ -10,7 +10,7 @@ import { SECOND } from "../schemas/values/time.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Environment } from "./environment.ts";
 import { Inbox } from "./inbox.ts";
-import type { Journal } from "./journal.ts";
+import type { ClusterJournal } from "./journal.ts";
 import type { Lease } from "./lease.ts";
 import { runProducers } from "./producers.ts";
 import type { SteadyClock } from "./steady-clock.ts";
@@ -56,7 +56,7 @@ export class Term {
 
   constructor(
     private readonly environment: Environment & { clock: SteadyClock },
-    private readonly journal: Journal,
+    private readonly journal: ClusterJournal,
     private readonly state: State,
     private readonly writer: Writer,
     private readonly lease: Lease | undefined,

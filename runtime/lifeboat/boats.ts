@@ -4,7 +4,7 @@ import { messageOf } from "../../schemas/errors.ts";
 import type { Voyage } from "../../schemas/lifeboat.ts";
 import type { Event, Writer } from "../../schemas/records.ts";
 import type { Environment } from "../environment.ts";
-import { Journal } from "../journal.ts";
+import { ClusterJournal } from "../journal.ts";
 import type { Lease } from "../lease.ts";
 import { voyageId, type Bay } from "./bay.ts";
 import { inboundCargo, outboundCargo } from "./cargo.ts";
@@ -13,7 +13,7 @@ import { pinsOn, voyagesNote, voyagesOn } from "./notes.ts";
 interface Boat {
   voyage: Voyage;
   log: Log;
-  journal: Journal;
+  journal: ClusterJournal;
 }
 
 /**
@@ -25,7 +25,7 @@ export class Boats {
 
   constructor(
     private readonly environment: Environment,
-    private readonly home: Journal,
+    private readonly home: ClusterJournal,
     private readonly lease: Lease,
     private readonly bay: Bay | undefined,
   ) {}
@@ -43,7 +43,7 @@ export class Boats {
     const log = await bay.open(id);
     const times = { sinceMs, launchedAtMs: Math.floor(clock.nowMs()) };
     const voyage = { id, host: bay.host, location: log.location, ...times };
-    const boat = (this.#last = { voyage, log, journal: new Journal(log, onRecord) });
+    const boat = (this.#last = { voyage, log, journal: new ClusterJournal(log, onRecord) });
     const state = await this.#load(boat.journal, voyages.length === 0).catch(async (error: unknown) => {
       await this.close();
       await bay.remove(id);
@@ -79,7 +79,7 @@ export class Boats {
     await boat?.log.close();
   }
 
-  async #load(journal: Journal, isFirst: boolean): Promise<MutableState> {
+  async #load(journal: ClusterJournal, isFirst: boolean): Promise<MutableState> {
     const { clock } = this.environment;
     const state = await journal.open(clock.nowMs());
     const isCurrent = isFirst && this.lease.isUnbroken;
@@ -103,7 +103,7 @@ export class Boats {
         await this.close();
         if (!(await bay.has(voyage.id))) return undefined;
         const log = await bay.open(voyage.id);
-        this.#last = { voyage, log, journal: new Journal(log, environment.onRecord) };
+        this.#last = { voyage, log, journal: new ClusterJournal(log, environment.onRecord) };
       }
       await this.#last.journal.catchUp();
       if (!this.#last.journal.state) throw new Error("it holds no state");

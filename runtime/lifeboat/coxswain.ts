@@ -1,7 +1,7 @@
 import type { MutableState } from "../../projections/state.ts";
 import type { Writer } from "../../schemas/records.ts";
 import type { Environment } from "../environment.ts";
-import type { Journal } from "../journal.ts";
+import type { ClusterJournal } from "../journal.ts";
 import { RENEW_EVERY_MS, type Lease } from "../lease.ts";
 import { checkSameHistory } from "../same-history.ts";
 import type { Bay } from "./bay.ts";
@@ -22,7 +22,7 @@ export interface LifeboatOptions {
 
 /** A log that is open for writing, and who to write as. */
 export interface Post {
-  journal: Journal;
+  journal: ClusterJournal;
   state: MutableState;
   writer: Writer;
 }
@@ -35,7 +35,7 @@ export class Coxswain {
 
   constructor(
     private readonly environment: Environment,
-    private readonly home: Journal,
+    private readonly home: ClusterJournal,
     private readonly lease: Lease,
     private readonly options: LifeboatOptions | undefined,
   ) {

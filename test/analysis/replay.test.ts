@@ -6,7 +6,7 @@ import { decide } from "../../deciders/decide.ts";
 import { decisionOf } from "../../deciders/decision.ts";
 import { MemoryLog } from "../../log/memory.ts";
 import { keyframeOf } from "../../projections/keyframe.ts";
-import { Journal } from "../../runtime/journal.ts";
+import { ClusterJournal } from "../../runtime/journal.ts";
 import { exampleDump, exampleLog, NINE_MS, options, TICK } from "./support.ts";
 
 test("agrees with another version's decisions, from any keyframe", async () => {
@@ -73,7 +73,7 @@ test("tells a missing record from a differing decision", async () => {
 
 test("an import neither adds to a running controller's log nor fences it", async () => {
   const log = new MemoryLog("shop");
-  const journal = new Journal(log);
+  const journal = new ClusterJournal(log);
   await journal.open(NINE_MS);
   await journal.append(
     [{ type: "WriterStarted", data: { origin: "live", mode: "manage", version: "0.0.1" } }],

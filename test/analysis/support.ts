@@ -3,7 +3,7 @@ import { importDump } from "../../analysis/import.ts";
 import { momentOfLog } from "../../analysis/source.ts";
 import { MemoryLog } from "../../log/memory.ts";
 import { readDumps } from "../../producers/dump/read.ts";
-import { Journal } from "../../runtime/journal.ts";
+import { ClusterJournal } from "../../runtime/journal.ts";
 
 export const NINE_MS = Date.parse("2027-01-04T09:00:00Z");
 export const NODE = "ip-10-0-1-12.ec2.internal";
@@ -18,7 +18,7 @@ export const exampleDump = () => readDumps(["examples/idle-cluster.yaml"], optio
 export async function exampleLog() {
   const log = new MemoryLog("shop");
   await importDump(log, await exampleDump(), options);
-  const journal = new Journal(log);
+  const journal = new ClusterJournal(log);
   const state = await journal.open(NINE_MS);
   const at = (minutes, ...events) => journal.append(events, NINE_MS + minutes * 60_000);
   /** Records these commands as carried out, and gives the ID of the first. */

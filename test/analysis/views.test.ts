@@ -6,7 +6,7 @@ import { logReader } from "../../analysis/views/reader.ts";
 import { thinned } from "../../analysis/views/samples.ts";
 import { MemoryLog } from "../../log/memory.ts";
 import { keyframeOf } from "../../projections/keyframe.ts";
-import { Journal } from "../../runtime/journal.ts";
+import { ClusterJournal } from "../../runtime/journal.ts";
 import { loadScenario, simulate } from "../../simulator/simulate.ts";
 
 const log = new MemoryLog("simulated");
@@ -105,7 +105,7 @@ test("a consolidation shows its nodes before and after, where each pod landed, a
 
 test("a live view reads only what is new, and a series reaches back past keyframes", async () => {
   const growing = new MemoryLog("simulated", { lines: log.lines });
-  const journal = new Journal(growing);
+  const journal = new ClusterJournal(growing);
   const { nowMs } = await journal.open(0);
   await journal.append(keyframeOf(journal.state), nowMs);
   const askGrowing = open(growing);
