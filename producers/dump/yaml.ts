@@ -5,7 +5,7 @@ import { MAX_ALIASED_VALUES, MAX_DEPTH, MAX_PIECE_CHARACTERS, MIB, tooDeep } fro
 import { ItemTaker } from "./lists.ts";
 import { TextWindow } from "./text-window.ts";
 
-const schema = CORE_SCHEMA.withTags(mergeTag);
+export const YAML_SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 /** A document up to this size is parsed whole, so that its aliases reach across items. */
 const WHOLE_CHARACTERS = 4 * MIB;
 const PIECE_CHARACTERS = MIB / 4;
@@ -28,6 +28,12 @@ function expandedSize(value: unknown, sizes: Map<object, number>, depth: number)
   return size;
 }
 
+/** Refuses a value whose aliases make it far larger than its text, or endless. */
+export function checkAliases(value: unknown, characters: number): void {
+  if (expandedSize(value, new Map(), 0) > characters + MAX_ALIASED_VALUES)
+    throw new InputError(`its aliases expand past the limit of ${MAX_ALIASED_VALUES} values`);
+}
+
 function yamlError(error: unknown, firstLine: number): InputError {
   if (!(error instanceof YAMLException)) return new InputError(`is not valid YAML: ${messageOf(error)}`);
   const place = error.mark ? `line ${firstLine + error.mark.line}: ` : "";
@@ -46,12 +52,11 @@ function load(text: TextWindow, end: number): unknown[] {
   const piece = text.take(end);
   let documents: unknown[];
   try {
-    documents = loadAll(piece, { schema, maxDepth: MAX_DEPTH });
+    documents = loadAll(piece, { schema: YAML_SCHEMA, maxDepth: MAX_DEPTH });
   } catch (error) {
     throw yamlError(error, line);
   }
-  if (piece.includes("&") && expandedSize(documents, new Map(), 0) > piece.length + MAX_ALIASED_VALUES)
-    throw new InputError(`its aliases expand past the limit of ${MAX_ALIASED_VALUES} values`);
+  if (piece.includes("&")) checkAliases(documents, piece.length);
   return documents;
 }
 
