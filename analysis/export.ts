@@ -5,7 +5,7 @@ import { InputError } from "../schemas/errors.ts";
 import type { LogRecord } from "../schemas/records.ts";
 import { formatTime } from "../schemas/values/time.ts";
 import { Anonymizer, Survey } from "./anonymize/index.ts";
-import { checkOfCluster, headOf, readWhile, spanOf, withoutKeyframe, type OnProgress } from "./source.ts";
+import { checkOfCluster, headOf, readUntil, spanOf, withoutKeyframe, type OnProgress } from "./source.ts";
 import type { When } from "./time.ts";
 
 const KEY_BYTES = 32;
@@ -34,6 +34,7 @@ export class LogExport {
   #anonymizer?: Anonymizer;
   #first?: LogRecord;
   #last?: LogRecord;
+  #records = 0;
   #start: "none" | "begun" | "whole" = "none";
 
   constructor(
@@ -52,7 +53,7 @@ export class LogExport {
     return {
       cluster: last.cluster,
       anonymized: this.#anonymizer !== undefined,
-      records: last.seq - first.seq + 1,
+      records: this.#records,
       first: { seq: first.seq, at: formatTime(first.atMs) },
       head: { seq: last.seq, at: formatTime(last.atMs), hash: last.hash },
       differenceCount: this.#anonymizer?.differences,
@@ -67,7 +68,7 @@ export class LogExport {
     if (sinceMs > head.atMs)
       throw new InputError(`--since: the log at ${log.location} ends before that, at ${formatTime(head.atMs)}`);
     const from = options.since && { keyframeAtMs: sinceMs };
-    const read = () => readWhile(log, { from }, ({ atMs, seq }) => atMs <= untilMs && seq <= head.seq);
+    const read = () => readUntil(log, { from }, { untilMs, lastSeq: head.seq });
     if (options.anonymize) {
       checkOfCluster(log);
       const survey = new Survey();
@@ -90,6 +91,7 @@ export class LogExport {
       if (seq === 1 || (type === "KeyframeEnded" && this.#start === "begun")) this.#start = "whole";
       else if (type === "KeyframeStarted" && this.#start === "none") this.#start = "begun";
     }
+    this.#records += records.length;
     return records.map(lineOf);
   }
 

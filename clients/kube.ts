@@ -47,6 +47,8 @@ export interface KubeClient {
   evict(pod: { namespace: string; name: string; uid: string }): Promise<void>;
   /** Fails with `Conflict` if the pod has a node already. */
   bind(pod: { namespace: string; name: string; uid: string }, nodeName: string): Promise<void>;
+  /** The time by its clock, if it has told that lately. It makes no request. */
+  serverTimeMs?(): number | undefined;
 }
 
 export async function* pagesOf(kube: KubeClient, kind: KubeKind, fieldSelector?: string): AsyncGenerator<unknown[]> {

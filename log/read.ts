@@ -1,7 +1,10 @@
 import type { LogRecord } from "../schemas/records.ts";
 import { Chain, missing, positionOf } from "./chain.ts";
+import type { Header } from "./codec.ts";
 import { LogDamaged, type ReadOptions } from "./log.ts";
 import { bisect, findKeyframe } from "./seek.ts";
+import { BrokenChain, salvaging } from "./salvage.ts";
+import { timesIn } from "./set-backs.ts";
 import { type Line, Overtaken, type Store, type View } from "./store.ts";
 
 interface Start {
@@ -20,12 +23,15 @@ export async function startOf(view: View, from: ReadOptions["from"]): Promise<St
     return { place, isWanted: ({ seq }) => seq > from.afterSeq, neededSeq };
   }
   if ("sinceMs" in from) {
-    const place = await bisect(view, ({ atMs }) => atMs < from.sinceMs);
-    return { place, isWanted: ({ atMs }) => atMs >= from.sinceMs };
+    const timeOf = await timesIn(view);
+    const place = await bisect(view, (header) => timeOf(header) < from.sinceMs);
+    return { place, isWanted: (record) => timeOf(record) >= from.sinceMs };
   }
   const isNewest = from.keyframeAtMs === Infinity;
-  const end = isNewest ? view.end : (await bisect(view, ({ atMs }) => atMs <= from.keyframeAtMs)) + 1;
-  const keyframe = await findKeyframe(view, view.first, Math.min(end, view.end), from.keyframeAtMs);
+  const timeOf = isNewest ? undefined : await timesIn(view);
+  const isEarly = (header: Header) => !timeOf || timeOf(header) <= from.keyframeAtMs;
+  const end = isNewest ? view.end : (await bisect(view, isEarly)) + 1;
+  const keyframe = await findKeyframe(view, view.first, Math.min(end, view.end), isEarly);
   if (keyframe) return { place: keyframe.place, isWanted: ({ seq }) => seq >= keyframe.seq };
   return { ...oldest, neededSeq: isNewest && view.keepsKeyframe ? 1 : view.firstSeq };
 }
@@ -37,11 +43,16 @@ export async function* readView(view: View, cluster: string, options: ReadOption
   const start = await startOf(view, options.from);
   const chain = new Chain(cluster);
   let { neededSeq } = start;
+  const broken = view.onDamage && new BrokenChain(cluster, view.onDamage, neededSeq);
   for await (const lines of view.lines(start.place, options.follow ? Infinity : view.end)) {
     options.signal?.throwIfAborted();
     const records: LogRecord[] = [];
     try {
       for (const line of lines) {
+        if (broken) {
+          records.push(...broken.next(line).filter(start.isWanted));
+          continue;
+        }
         const record = chain.next(line);
         if (neededSeq !== undefined && record.seq > neededSeq)
           throw new LogDamaged(positionOf(line, neededSeq), missing(neededSeq, record.seq - 1));
@@ -59,6 +70,12 @@ export async function* readView(view: View, cluster: string, options: ReadOption
   }
 }
 
+/** With `onDamage`, one that reads on past damage. */
+export async function viewOf(store: Store, { signal, onDamage }: ReadOptions): Promise<View | undefined> {
+  const view = await store.view(signal, onDamage);
+  return view && onDamage ? salvaging(view, onDamage) : view;
+}
+
 /** An abort is how following ends. Any other read that is cut short throws, lest it pass for the whole log. */
 export async function* readStore(
   store: Store,
@@ -71,7 +88,7 @@ export async function* readStore(
     let view: View | undefined;
     try {
       signal?.throwIfAborted();
-      while (!(view = await store.view(signal))) {
+      while (!(view = await viewOf(store, options))) {
         if (!follow) return;
         await store.pause(signal);
         signal?.throwIfAborted();

@@ -16,6 +16,7 @@ import { Progress } from "./progress.ts";
 import { Doom } from "./repair.ts";
 import { RepairHarm } from "./repair-harm.ts";
 import { Settling } from "./settling.ts";
+import { checkTime } from "./time.ts";
 
 const FURTHEST_BEHIND_MS = 10 * SECOND;
 
@@ -64,6 +65,7 @@ export class Checker implements Witness {
     const evidence = this.#evidence;
     for (const record of records) {
       evidence.note(record, sent);
+      checkTime(evidence, record, sent);
       this.#settling.note(record);
       if (record.type === "Tick") this.#progress.noteTick(!sent.lost);
       this.#repairHarm.note(record);

@@ -17,6 +17,7 @@ export const INVARIANTS = {
   intent: "No saving overrides what a user has said",
   progress: "A pending pod that fits a sound pool gets a node in time",
   repair: "No repair terminates a node that answered lately without room and a drain, nor one whose outage is healing",
+  time: "Kerf decides by the true time, whatever its own clock or its log says",
   liveness: "Nothing is left undone at the end",
   controller: "The controller fails only for a fault outside it",
 } as const;

@@ -5,6 +5,7 @@ import { basics, budgets, cronJob, database, FAMILIES, guarded, pool, service } 
 import { tolerantWorkloads } from "./incidents/drains.ts";
 import { progressIncidents } from "./incidents/progress.ts";
 import { blips, outage } from "./incidents/repair.ts";
+import { clockIncident } from "./incidents/clock.ts";
 import type { Scenario } from "./scenario.ts";
 
 export const CHAOS = "chaos";
@@ -46,6 +47,7 @@ function incident(random: Random, second: number): object[] {
       },
     ],
     [{ at, impair: { for: `${random.between(30, 600)}s` } }],
+    clockIncident(random, at),
     edit({ disruption: { budgets: budgets(random) } }),
     edit({ template: { metadata: { labels: { "example.com/revision": `${second}` } } } }),
     edit({ limits: { cpu: random.between(8, 64) } }),
