@@ -117,7 +117,7 @@ async function foldUntil(log: Log, untilMs: number): Promise<MutableState> {
 }
 
 /** So that a record from a false future ends no story early. */
-function* retimed(records: Iterable<Foldable>, timeOf: TimeOf): Generator<Foldable> {
+export function* retimed<T extends Foldable>(records: Iterable<T>, timeOf: TimeOf): Generator<T> {
   for (const record of records) yield timeOf(record) === record.atMs ? record : { ...record, atMs: timeOf(record) };
 }
 

@@ -51,6 +51,7 @@ export class Samples {
 
   /** Takes a record and the state after it. */
   add(record: Foldable, state: State): void {
+    if (record.type === "ClockStepped") this.#setBack(record.atMs);
     if (record.type === "Decision") this.#mark(record);
     else if (record.type !== "Tick" && record.type !== "KeyframeEnded") this.#hasChanged = true;
     else if (this.#hasChanged && record.atMs >= (this.points.at(-1)?.atMs ?? -Infinity) + intervalMs(state)) {
@@ -64,6 +65,12 @@ export class Samples {
     this.points = earlier.points.concat(this.points);
     this.marks = earlier.marks.concat(this.marks);
     this.#trim();
+  }
+
+  /** A sample from a false future would keep out every later one. */
+  #setBack(nowMs: number): void {
+    this.points = this.points.filter(({ atMs }) => atMs <= nowMs);
+    this.marks = this.marks.map((mark) => (mark.atMs > nowMs ? { ...mark, atMs: nowMs } : mark));
   }
 
   #trim(): void {

@@ -10,7 +10,8 @@ import { counted } from "../../schemas/values/text.ts";
 import { DAY, formatDuration, formatTime, HOUR, SECOND } from "../../schemas/values/time.ts";
 import type { Arm, WhatIf, WhatIfRequest } from "../../schemas/what-if.ts";
 import type { Overrides } from "../dump-events.ts";
-import { lastTimeOf, momentOfDump, momentOfLog, readUntil, type SourceOptions } from "../source.ts";
+import { timesOf } from "../sift.ts";
+import { lastTimeOf, momentOfDump, momentOfLog, readUntil, retimed, type SourceOptions } from "../source.ts";
 import { resolveWhen, whenOf } from "../time.ts";
 import { sampleTimes } from "../waste/series.ts";
 import { playArm, type Setup } from "./arm.ts";
@@ -124,9 +125,10 @@ export async function whatIfOfLog(log: Log, request: WhatIfRequest, options: Wha
   const folder = new Folder();
   let begun: Begun | undefined;
   let wasManaged = true;
+  const timeOf = await timesOf(log);
   for await (const records of readUntil(log, { from: { keyframeAtMs: askedMs } }, { untilMs })) {
     options.signal?.throwIfAborted();
-    for (const record of records) {
+    for (const record of retimed(records, timeOf)) {
       const { state } = folder;
       if (state && !begun && record.atMs > Math.max(askedMs, state.nowMs) && isListed(state))
         begun = begin(state, Math.max(askedMs, state.nowMs), untilMs, prices, options);

@@ -51,7 +51,10 @@ export class FolderLog extends StoredLog {
   }
 
   override async *read(options: ReadOptions = {}): AsyncGenerator<LogRecord[]> {
-    if (options.onDamage ?? this.onDamage) return yield* super.read(options);
+    if (options.onDamage ?? this.onDamage) {
+      yield* super.read(options);
+      return;
+    }
     const [lock, tail] = [this.#lock, new Tail()];
     const isFromNewest = options.from && "keyframeAtMs" in options.from && options.from.keyframeAtMs === Infinity;
     const isKept = lock && !this.#hasHadWriter && isFromNewest && !options.follow;

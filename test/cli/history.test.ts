@@ -84,3 +84,9 @@ test("what log prints as JSON replays, until a byte of it is changed", async () 
   });
   expect(await kerf(["plan", altered])).toMatchObject({ status: 1, stderr: expect.stringContaining("damaged") });
 });
+
+test("what-if counts no cost for the time that a record from the future seems to span", async () => {
+  const { stdout } = await kerf(["what-if", "test/golden/v1-clock.ndjson.gz", "--set", "consolidateAfter=1m"]);
+  expect(stdout).toContain("(1m49s)");
+  expect(stdout).toContain("costs the same as what was recorded");
+});
