@@ -1,6 +1,6 @@
 /** Nodes that fail together say more about what they share than about themselves, however few they are. */
 import type { Machine } from "../projections/machines.ts";
-import { failingSinceMs, failuresOf, illnessesOf, spellsCutShort } from "../projections/repair.ts";
+import { failingSinceMs, failuresOf, illnessesOf, spellsCutShort, spellsSinceRemoval } from "../projections/repair.ts";
 import type { State } from "../projections/state.ts";
 import { isReady } from "../schemas/objects/node.ts";
 import type { Outage } from "../schemas/reasons/repair.ts";
@@ -74,7 +74,9 @@ export class Outages {
     const { pass } = this;
     const { condition } = own;
     const isCompanion = (spell: Span) => spell.node !== machine.subject.name && sharedMs(spell, own) !== undefined;
-    const ended = this.#ended.filter((spell) => spell.condition === condition && isCompanion(spell));
+    const ended = [...this.#ended, ...this.#aheadOf(machine)].filter(
+      (spell) => spell.condition === condition && isCompanion(spell),
+    );
     const recoveries = ended.filter(({ end }) => end !== "removed");
     const removals = ended.filter(({ end }) => end === "removed");
     const lost = new Set([...this.#failing(own).filter(isCompanion), ...removals].map(({ node }) => node));
@@ -101,6 +103,17 @@ export class Outages {
     if (thisTurn.length > removals.length - thisTurn.length)
       return { ...outage, because: "turn", untilMs: Math.min(...thisTurn) };
     return this.#hasReadyNeighbour(machine) ? undefined : { ...outage, because: "turn" };
+  }
+
+  /** Nodes that were already under repair when they failed take the first turns, the oldest repair first. */
+  #aheadOf({ removal }: Machine): Spell[] {
+    const { state } = this.pass;
+    const all = state.removals.values();
+    return all
+      .slice(0, removal ? all.indexOf(removal) : undefined)
+      .flatMap(({ node, reason, terminate }) =>
+        reason.kind === "Unhealthy" && node !== undefined && !terminate ? spellsSinceRemoval(state, node) : [],
+      );
   }
 
   /** A user who has raised the breaker's share has said that so many nodes may be repaired together. */

@@ -4,7 +4,7 @@ import { MINUTE } from "../schemas/values/time.ts";
 import { gistOf, subjectKey } from "../schemas/verdicts.ts";
 import { foldLaunchTransition, noteLaunchResult } from "./launches.ts";
 import { advanceRemoval, countTry, noteRoom, noteTermination, startRemovals } from "./removal.ts";
-import { beginDrain, countRepairs, noteHealthShown } from "./repair.ts";
+import { beginDrain, countRepairs, noteGivenUp, noteHealthShown } from "./repair.ts";
 import { noteVerdictEnded } from "./expiry.ts";
 import { endPlan, foldSearch, notePlanRollBack, startPlan } from "./repack.ts";
 import type { MutableState } from "./state.ts";
@@ -46,6 +46,9 @@ function foldCommand(state: MutableState, id: string, command: Command): void {
     case "CancelLaunch":
     case "EndLaunch":
       return foldLaunchTransition(state, id, command);
+    case "TerminateInstance":
+      noteGivenUp(state, command);
+      return startAttempt(state, id, command);
     default:
       return startAttempt(state, id, command);
   }

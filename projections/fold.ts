@@ -64,7 +64,8 @@ export function fold(state: MutableState, record: Foldable): void {
   state.cluster = record.cluster;
   state.seq = record.seq;
   state.nowMs = record.atMs;
-  if (record.atMs > silentSinceMs && isManaging(state)) {
+  // A state that is restored from a keyframe has no time until its end, so no absence is reckoned during one.
+  if (record.atMs > silentSinceMs && isManaging(state) && !record.type.startsWith("Keyframe")) {
     const wasStale = isStale(state, state.facts.writer ? sourcesOf(state.facts.writer) : []);
     if (wasStale || record.type === "WriterStarted") excuseDrains(state, record.atMs - silentSinceMs);
     if (wasStale && record.type !== "WriterStarted" && record.type !== "GapRecorded")

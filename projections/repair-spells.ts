@@ -8,9 +8,11 @@ import type { MutableState } from "./state.ts";
 /** A node that turns Ready this soon after its creation has only booted. */
 const BOOTS_WITHIN_MS = 5 * MINUTE;
 
+export const spellKeyOf = ({ node, condition, sinceMs }: Spell): string => `${node} ${condition} ${sinceMs}`;
+
 /** A recovery replaces the spell's earlier end by a removal, which it has called off. */
 export function noteSpell({ spells }: MutableState, spell: Spell): void {
-  spells.set(`${spell.node} ${spell.condition} ${spell.sinceMs}`, spell);
+  spells.set(spellKeyOf(spell), spell);
 }
 
 /** A Ready node's `lastTransitionTime` shows a return that Kerf missed, for a lost watch or a lost log. */

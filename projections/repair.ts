@@ -15,7 +15,7 @@ import {
 import { digestOf } from "../schemas/values/canonical.ts";
 import { HOUR, SECOND } from "../schemas/values/time.ts";
 import { LABEL } from "../schemas/well-known.ts";
-import { noteSpell, noteUnseenRecovery } from "./repair-spells.ts";
+import { noteSpell, noteUnseenRecovery, spellKeyOf } from "./repair-spells.ts";
 import type { MutableState, State } from "./state.ts";
 
 const REASONS_KEPT = 16;
@@ -161,6 +161,15 @@ export function countRepairs(state: MutableState, { remove }: CommandOf<"Disrupt
       state.repairs.set(instanceId, { instanceId, node, atMs: state.nowMs });
     for (const spell of spellsCutShort(state, node ?? "")) noteSpell(state, spell);
   }
+}
+
+/** The spells that began after the node's removal had, and that its start therefore did not end. */
+export const spellsSinceRemoval = (state: State, node: string): Spell[] =>
+  spellsCutShort(state, node).filter((spell) => !state.spells.has(spellKeyOf(spell)));
+
+/** A node that fell silent during its removal takes its turn in the outage when it is given up for dead. */
+export function noteGivenUp(state: MutableState, { node, dead }: CommandOf<"TerminateInstance">): void {
+  if (dead && node) for (const spell of spellsSinceRemoval(state, node.name)) noteSpell(state, spell);
 }
 
 export function beginDrain({ removals, nowMs }: MutableState, { instanceId }: CommandOf<"BeginDrain">): void {

@@ -101,3 +101,16 @@ test("a suffix has no state until its first complete keyframe", () => {
   for (const record of story.fold(...keyframeOf(story.state)).records.slice(next)) folder.add(record);
   expect(folder.state.nodes.values().map(({ name }) => name)).toEqual(NODES);
 });
+
+test("a keyframe that is written on a stale view gives a drain no more time than it had", async () => {
+  const story = await new Story([pool(), machine("a"), pod("web", { on: "a" })]).run(1000);
+  await story.delete("Node", "a");
+  await story.run(1000, { until: "EvictPod" });
+  story.fold(event("WatchLost", { source: "Pod", cause: "gone" }));
+  const keyframe = keyframeOf(story.state);
+  story.at(story.nowMs + 500).fold(...keyframe);
+  const restored = new Folder();
+  for (const record of story.records.slice(-keyframe.length)) restored.add(record);
+  expect(restored.state.removals.values()).toEqual(story.state.removals.values());
+  expect(restored.state.removals.size).toBe(1);
+});

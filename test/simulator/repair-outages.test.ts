@@ -178,3 +178,18 @@ test.each([
   const run = async () => (await play({ nodes: nodes(1), timeline: [{ at: "1s", ...step }] }, KEPT)).runTo(MINUTE);
   await expect(run()).rejects.toThrow(expected);
 });
+
+test.each([1, 2])(
+  "two nodes that are lost together go one at a time, though %i were under repair already",
+  async (count) => {
+    const sick = ["a", "b"]
+      .slice(0, count)
+      .map((node) => ({ at: "30s", setCondition: { node, type: "KernelReady", status: "False" } }));
+    const named = ["a", "b"].map((name) => ({ ...nodes(1)[0], name }));
+    const timeline = [...sick, { at: "100s", cutOff: { for: "24h", count: 2 } }];
+    const hasty = { ...KEPT, metadata: { name: "default", annotations: { "kerf.dev/repair-after": "1m" } } };
+    const { runTo, terminatedAtMs } = await play({ nodes: named, timeline, world: { boot: "5m" } }, hasty, pinned(2));
+    await runTo(45 * MINUTE);
+    expect(terminatedAtMs[1] - terminatedAtMs[0]).toBeGreaterThanOrEqual(15 * MINUTE - SECOND);
+  },
+);
