@@ -8,6 +8,7 @@ import { Reason } from "../schemas/verdicts.ts";
 
 const pages = [
   "README.md",
+  "CHANGELOG.md",
   "CONTRIBUTING.md",
   ...readdirSync("docs")
     .filter((name) => name.endsWith(".md"))
