@@ -2,7 +2,7 @@ import { decide } from "../deciders/decide.ts";
 import { decisionOf } from "../deciders/decision.ts";
 import { LogDamaged, type Log, type ReadOptions } from "../log/log.ts";
 import { Folder } from "../projections/reader.ts";
-import type { MutableState } from "../projections/state.ts";
+import type { MutableState, State } from "../projections/state.ts";
 import { foldRead } from "../runtime/journal.ts";
 import type { Decision } from "../schemas/decisions.ts";
 import type { LogRecord } from "../schemas/records.ts";
@@ -29,6 +29,8 @@ export interface ReplayOptions {
   /** Stops after this record. */
   lastSeq?: number;
   onProgress?: OnProgress;
+  /** Sees the state of each pass, once that has been made again. */
+  onPass?: (state: State) => void;
 }
 
 export interface ReplayReport {
@@ -62,7 +64,10 @@ class Replay {
   #open?: { tick: LogRecord; recomputed: Decision | undefined };
   #keyframe?: Folder;
 
-  constructor(private readonly differencesKept: number) {}
+  constructor(
+    private readonly differencesKept: number,
+    private readonly onPass: ReplayOptions["onPass"],
+  ) {}
 
   add(record: LogRecord): void {
     this.counts.records++;
@@ -79,6 +84,7 @@ class Replay {
     } else if (record.type === "Tick") {
       this.counts.ticks++;
       this.#open = { tick: record, recomputed: decisionOf(state, decide(state), VERSION) };
+      this.onPass?.(state);
     }
   }
 
@@ -126,9 +132,9 @@ class Replay {
 /** Checks a log's chain, makes each of its decisions again, and checks its keyframes against the folded state. */
 export async function replayLog(
   log: Log,
-  { diff = false, from, lastSeq = Infinity, onProgress }: ReplayOptions = {},
+  { diff = false, from, lastSeq = Infinity, onProgress, onPass }: ReplayOptions = {},
 ): Promise<ReplayReport> {
-  const replay = new Replay(diff ? Infinity : 1);
+  const replay = new Replay(diff ? Infinity : 1, onPass);
   let damage: ReplayReport["damage"];
   try {
     // Damage at the end is for the reading to report, in its turn.

@@ -3,14 +3,24 @@ import { MemoryLog } from "../log/memory.ts";
 import { INVARIANTS } from "../simulator/invariants/evidence.ts";
 import { commandFor, loadScenario, simulate } from "../simulator/simulate.ts";
 import { replayLog } from "./replay.ts";
+import { modelDifference } from "./model-check.ts";
+import type { State } from "../projections/state.ts";
 
 const CLUSTER = "simulated";
+const PASSES_PER_MODEL_CHECK = 10;
 
 /** Invariant 8: says how a log differs when it is replayed from its start, or from its last keyframe. */
 export async function replayFailure(lines: readonly string[]): Promise<string | undefined> {
   if (lines.length === 0) return undefined;
   for (const from of [undefined, { keyframeAtMs: Infinity }]) {
-    const { damage, differences } = await replayLog(new MemoryLog(CLUSTER, { lines }), { from });
+    let passes = 0;
+    const drifts: string[] = [];
+    const onPass = (state: State) => {
+      const part = passes++ % PASSES_PER_MODEL_CHECK === 0 ? modelDifference(state) : undefined;
+      if (part) drifts.push(`at record ${state.seq} the model differs from the tables in ${part}`);
+    };
+    const { damage, differences } = await replayLog(new MemoryLog(CLUSTER, { lines }), { from, onPass });
+    if (drifts[0]) return drifts[0];
     const [difference] = differences;
     if (damage) return `${damage.position}: ${damage.problem}`;
     if (difference) return `the ${difference.kind} of record ${difference.seq}: ${difference.details.join("; ")}`;

@@ -2,10 +2,11 @@
 import type { State } from "../projections/state.ts";
 import { latest, memo, once } from "../schemas/memo.ts";
 import { keyOf } from "../schemas/objects/common.ts";
-import { isFinished, type Pod } from "../schemas/objects/pod.ts";
+import type { Pod } from "../schemas/objects/pod.ts";
 import type { Pdb } from "../schemas/objects/workloads.ts";
 import { matches } from "../schemas/values/requirements.ts";
 import type { Labels } from "../schemas/values/scalars.ts";
+import { narrowingOf } from "./scheduling/pod-matcher.ts";
 
 export class Coverage {
   readonly #byLabels = new WeakMap<Labels, Map<string, readonly string[]>>();
@@ -39,15 +40,16 @@ const lastCoverage = latest<Coverage>();
 export const coverageOf = ({ pdbs }: State): Coverage =>
   lastCoverage(pdbs, selectionsOf(pdbs.values()), () => new Coverage(pdbs));
 
-const lastCovered = latest<Map<string, Pod[]>>();
-
-export function podsUnder(state: State, pdb: Pdb): readonly Pod[] {
-  const coverage = coverageOf(state);
-  const covered = lastCovered(state.pods, [coverage, state.pods.version], () => {
-    const byKey = new Map<string, Pod[]>();
-    for (const pod of state.pods.values())
-      if (!isFinished(pod)) for (const key of coverage.of(pod)) memo(byKey, key, () => []).push(pod);
-    return byKey;
-  });
-  return covered.get(keyOf(pdb)) ?? [];
+/** The unfinished pods that a PDB selects, in the order first seen. */
+export function podsUnder({ model, pods }: State, { selector, namespace }: Pdb): Pod[] {
+  if (!selector) return [];
+  const narrowing = narrowingOf(selector);
+  const likely = narrowing
+    ? [...new Set(narrowing.values)].flatMap((value) => [...model.labelled(narrowing.key).with(value)])
+    : [...model.byNamespace.with(namespace)];
+  return likely
+    .filter((pod) => pod.namespace === namespace && matches(selector, pod.labels))
+    .map((pod) => ({ pod, place: pods.placeOf(keyOf(pod)) ?? 0 }))
+    .sort((a, b) => a.place - b.place)
+    .map(({ pod }) => pod);
 }

@@ -12,9 +12,8 @@ import type { HoldOf } from "./view.ts";
 const BLOCKS_AFTER_MS = 10 * MINUTE;
 
 /** A manifest in a dump has no status. It is given the one that it would have if all its pods were healthy. */
-function withEstimatedStatus(state: State, pdb: Pdb): Pdb {
+function withEstimatedStatus(pdb: Pdb, pods: number): Pdb {
   const { maxUnavailable, minAvailable = { count: 0 }, generation = 0 } = pdb;
-  const pods = podsUnder(state, pdb).length;
   const desiredHealthy = Math.max(
     maxUnavailable ? pods - countOf(maxUnavailable, pods) : countOf(minAvailable, pods),
     0,
@@ -39,6 +38,7 @@ function withEstimatedStatus(state: State, pdb: Pdb): Pdb {
  */
 export class Allowances {
   readonly #estimated = new Map<Pdb, Pdb>();
+  readonly #covered = new Map<Pdb, readonly Pod[]>();
   readonly #spent = new Map<Pdb, number>();
 
   readonly #coverage: Coverage;
@@ -86,7 +86,7 @@ export class Allowances {
   /** Whether no amount of waiting would let the pod be evicted. */
   neverAllows(pod: Pod): boolean {
     const pdbs = this.#covering(pod);
-    return pdbs.length > 1 || pdbs.some((pdb) => allowsNone(this.state, pdb) && !isFree(pod, pdb));
+    return pdbs.length > 1 || pdbs.some((pdb) => this.#allowsNone(pdb) && !isFree(pod, pdb));
   }
 
   /** A PDB blocks, and does not merely delay, if it can never allow the eviction or has allowed none for a long time. */
@@ -97,7 +97,7 @@ export class Allowances {
     const isForGood = this.neverAllows(pod);
     const sinceMs = isForGood ? undefined : this.state.pdbZeros.get(keyOf(pdb))?.sinceMs;
     if (!isForGood && (sinceMs === undefined || !this.reached(sinceMs + BLOCKS_AFTER_MS))) return undefined;
-    const unready = podsUnder(this.state, pdb).filter(({ status }) => !status.ready);
+    const unready = this.#podsUnder(pdb).filter(({ status }) => !status.ready);
     return {
       kind: "PodDisruptionBudget",
       pod: keyOf(pod),
@@ -115,13 +115,27 @@ export class Allowances {
     const found = this.#coverage.of(pod).flatMap((key) => this.state.pdbs.get(key) ?? []);
     if (this.state.facts.writer?.origin !== "import") return found;
     return found.map((pdb) =>
-      pdb.status ? pdb : memo(this.#estimated, pdb, () => withEstimatedStatus(this.state, pdb)),
+      pdb.status ? pdb : memo(this.#estimated, pdb, () => withEstimatedStatus(pdb, this.#podsUnder(pdb).length)),
     );
+  }
+
+  #podsUnder(pdb: Pdb): readonly Pod[] {
+    return memo(this.#covered, pdb, () => podsUnder(this.state, pdb));
+  }
+
+  #allowsNone(pdb: Pdb): boolean {
+    const { maxUnavailable, minAvailable, status } = pdb;
+    if (allowsSome(pdb)) return false;
+    const counted = status?.expectedPods ?? 0;
+    const expected = counted > 0 ? counted : Math.max(this.#podsUnder(pdb).length, 1);
+    return maxUnavailable
+      ? countOf(maxUnavailable, expected) === 0
+      : minAvailable !== undefined && countOf(minAvailable, expected) >= expected;
   }
 
   #mayBlock(pdb: Pdb): boolean {
     if (allowsSome(pdb)) return false;
-    if (!pdb.status?.expectedPods || allowsNone(this.state, pdb)) return true;
+    if (!pdb.status?.expectedPods || this.#allowsNone(pdb)) return true;
     return this.reached((this.state.pdbZeros.get(keyOf(pdb))?.sinceMs ?? Infinity) + BLOCKS_AFTER_MS);
   }
 
@@ -129,16 +143,6 @@ export class Allowances {
     const isCurrent = pdb.status !== undefined && pdb.status.observedGeneration >= (pdb.generation ?? 0);
     return (isCurrent ? (pdb.status?.disruptionsAllowed ?? 0) : 0) - (this.#spent.get(pdb) ?? 0);
   }
-}
-
-function allowsNone(state: State, pdb: Pdb): boolean {
-  const { maxUnavailable, minAvailable, status } = pdb;
-  if (allowsSome(pdb)) return false;
-  const counted = status?.expectedPods ?? 0;
-  const expected = counted > 0 ? counted : Math.max(podsUnder(state, pdb).length, 1);
-  return maxUnavailable
-    ? countOf(maxUnavailable, expected) === 0
-    : minAvailable !== undefined && countOf(minAvailable, expected) >= expected;
 }
 
 /** An unready pod can go without using up an allowance. */

@@ -11,8 +11,8 @@ import { frozenBeforeDrain } from "./fleet.ts";
 import { orphanBreaker } from "./orphans.ts";
 import type { Pass } from "./pass.ts";
 import { machineProtection, occupantsOf } from "./pods.ts";
-import { blockerOf, isRepack } from "./repack/blockers.ts";
 import { deletions, takeStep, type Position } from "./removal-steps.ts";
+import { blockerOf, isRepack } from "./repack/blockers.ts";
 import { objectionToRepair } from "./repair.ts";
 
 /** A step that takes longer alerts. Only a shutdown is ever forced for it. */

@@ -4,6 +4,7 @@ import type { BreakerCount, Sickness } from "../schemas/reasons/repair.ts";
 import { HEALED_AFTER_MS, isStatusCheck } from "../schemas/repair.ts";
 import { HOUR } from "../schemas/values/time.ts";
 import { keep, wait, type Verdict } from "../schemas/verdicts.ts";
+import { ANNOTATION } from "../schemas/well-known.ts";
 import { judgeEmptiness, pauseOf } from "./emptiness.ts";
 import { missingPartOf } from "./orphans.ts";
 import type { Pass } from "./pass.ts";
@@ -11,7 +12,6 @@ import { RepairBreaker } from "./repair-breaker.ts";
 import { dueAtMs, hasStarted, isBlipping, isRepairOn, sicknessOf } from "./repair-clock.ts";
 import { Outages, reconnectedByMs } from "./repair-outages.ts";
 import { isTerminationSent } from "./repair-steps.ts";
-import { ANNOTATION } from "../schemas/well-known.ts";
 import { invalid, reasonToLeaveAlone } from "./view.ts";
 
 /** What now speaks against a repair that is under way. */

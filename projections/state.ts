@@ -2,6 +2,7 @@ import type { ClusterFacts, Rows, TableName } from "../schemas/keyframe.ts";
 import { instanceIdOf } from "../schemas/objects/instance.ts";
 import type { Entities, WatchedKind } from "../schemas/observations.ts";
 import { DEFAULT_SETTINGS } from "../schemas/settings.ts";
+import { ClusterModel } from "./model/model.ts";
 import { Table, type ReadonlyTable } from "./table.ts";
 
 interface Position {
@@ -14,11 +15,13 @@ interface Position {
 export type Tables = { readonly [Name in TableName]: Table<Rows[Name]> };
 
 /** Everything that the log says. Only a fold changes it. */
-export type MutableState = Position & Tables & { facts: ClusterFacts; karpenterPods: Table<string> };
+export type MutableState = Position &
+  Tables & { facts: ClusterFacts; model: ClusterModel; karpenterPods: Table<string> };
 
 /** What deciders get. */
 export type State = Readonly<Position> & { readonly [Name in TableName]: ReadonlyTable<Rows[Name]> } & {
   readonly facts: Readonly<ClusterFacts>;
+  readonly model: ClusterModel;
   /** An index: the keys of Karpenter's own pods that may be running. */
   readonly karpenterPods: ReadonlyTable<string>;
 };
@@ -28,7 +31,7 @@ export const UNBOUND = "";
 
 /** Each table's argument says what `in()` looks rows up by. */
 export function emptyState(): MutableState {
-  return {
+  const state: Omit<MutableState, "model"> = {
     cluster: "",
     seq: 0,
     nowMs: 0,
@@ -74,6 +77,7 @@ export function emptyState(): MutableState {
     verdicts: new Table(),
     karpenterPods: new Table(),
   };
+  return { ...state, model: new ClusterModel(state) };
 }
 
 export const TABLE_OF = {

@@ -6,6 +6,8 @@ export interface ReadonlyTable<T> {
   has(key: string): boolean;
   /** In the order first seen. The array is the same one until the table changes, so it can key a cache. */
   values(): readonly T[];
+  /** Sorts keys into the order first seen. The number itself is not part of a keyframe. */
+  placeOf(key: string): number | undefined;
   /** The rows of one group, in the order first seen. The array is the same one until the group changes. */
   in(group: string | undefined): readonly T[];
 }
@@ -34,6 +36,7 @@ export class Table<T> implements ReadonlyTable<T> {
   readonly #rows = new Map<string, Row<T>>();
   readonly #groups = new Map<string, Group<T>>();
   readonly #groupOf: (value: T) => string | undefined;
+  #listener?: (before: T | undefined, after: T | undefined) => void;
   /** The values by slot, so that listing them is a copy of one array and visits no row. */
   #slots: (T | typeof GONE)[] = [];
   #values: readonly T[] | undefined;
@@ -61,6 +64,15 @@ export class Table<T> implements ReadonlyTable<T> {
     return this.#rows.has(key);
   }
 
+  placeOf(key: string): number | undefined {
+    return this.#rows.get(key)?.slot;
+  }
+
+  /** Names the one listener that hears of every change, after it is made. */
+  onChange(listener: (before: T | undefined, after: T | undefined) => void): void {
+    this.#listener = listener;
+  }
+
   values(): readonly T[] {
     return (this.#values ??= this.#present());
   }
@@ -79,9 +91,11 @@ export class Table<T> implements ReadonlyTable<T> {
 
   set(key: string, value: T): void {
     let row = this.#rows.get(key);
+    const before = row?.value;
     if (!row) this.#rows.set(key, (row = { value, slot: this.#slots.length, group: undefined }));
     this.#slots[row.slot] = row.value = value;
     this.#move(row, this.#groupOf(value));
+    this.#listener?.(before, value);
   }
 
   /** Changes a row that exists; a late word about one that is gone cannot revive it. */
@@ -97,6 +111,7 @@ export class Table<T> implements ReadonlyTable<T> {
     this.#slots[row.slot] = GONE;
     this.#move(row, undefined);
     if (this.#slots.length > 2 * this.#rows.size) this.#closeGaps();
+    this.#listener?.(row.value, undefined);
   }
 
   /** Ticks call it on tables that seldom lose a row, so the keys are looked at only once one must go. */

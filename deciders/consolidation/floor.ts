@@ -1,10 +1,10 @@
 /** The least that new nodes for some pods could cost, from their CPU and memory alone. It spares a search that cannot pay. */
+import { requestsOf } from "../../projections/model/load.ts";
 import type { State } from "../../projections/state.ts";
 import { latest, memo } from "../../schemas/memo.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Offer } from "../../schemas/offer.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
-import { usageOf } from "../scheduling/constraints/resources.ts";
 import { daemonPodsOf, daemonsDue } from "../scheduling/daemons.ts";
 import { hostOfOffer } from "../scheduling/host.ts";
 import type { Room } from "../scheduling/placement.ts";
@@ -38,7 +38,7 @@ function sizesOf(state: State, pool: NodePool, offers: readonly Offer[]): Size[]
         cheapest.set(offer.instanceType, offer);
     return unbeaten(
       Array.from(cheapest.values(), (offer) => {
-        const overhead = usageOf(daemonsDue(state, hostOfOffer("", offer, pool.template.taints)));
+        const overhead = requestsOf(daemonsDue(state, hostOfOffer("", offer, pool.template.taints)));
         const free = (name: string) => amountOf(offer.allocatable, name) - (overhead.get(name) ?? 0);
         return { offer, cpu: free("cpu"), memory: free("memory") };
       }),

@@ -10,8 +10,8 @@ import type { PoolStanding } from "../provisioning/pools.ts";
 import { delayOf } from "../repack/blockers.ts";
 import { backOffOf, isBusy, isStillLearning, standingAdvice, startPlan } from "../repack/start.ts";
 import { exclusionOf, notEvaluated } from "./candidates.ts";
-import { examinationOf, isGathering, isRoundDue, isShrinking, shortestGapMs } from "./timing.ts";
 import { searchPool } from "./round.ts";
+import { examinationOf, isGathering, isRoundDue, isShrinking, shortestGapMs } from "./timing.ts";
 
 const UNDERUTILIZED = { kind: "Underutilized" } as const;
 

@@ -1,6 +1,8 @@
 /** A first look at one node. Most nodes either plainly can go or plainly cannot pay, and need no plan to show it. */
 import { offeringOf, priceOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
+import { requestsOf } from "../../projections/model/load.ts";
 import { memo, once } from "../../schemas/memo.ts";
 import { offeringKey } from "../../schemas/objects/catalog.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
@@ -13,9 +15,7 @@ import type { Pass } from "../pass.ts";
 import type { Proposal, Refusal } from "../repack/proposal.ts";
 import type { Proposer } from "../repack/proposer.ts";
 import { hardestFirst, movableOn } from "../repack/room.ts";
-import { usageOf } from "../scheduling/constraints/resources.ts";
 import { taintRejection } from "../scheduling/constraints/taints.ts";
-import type { Host } from "../scheduling/host.ts";
 import type { PoolOffers } from "../scheduling/plan-types.ts";
 import { takenBy } from "../scheduling/planner/limits.ts";
 import { Floor } from "./floor.ts";
@@ -94,7 +94,7 @@ export class Screen {
 
     const pools = proposer.pools.filter((each) => left.some((pod) => mayUse(pod, each.pool)));
     const floor = memo(this.#floors, pools.map((each) => each.pool.name).join(" "), () => new Floor(pass.state, pools));
-    const load = usageOf(left);
+    const load = requestsOf(left);
     const cover = floor.cover({ cpu: load.get("cpu") ?? 0, memory: load.get("memory") ?? 0 }, like.priceMicros);
     const coverMicros = cover?.reduce((sum, offer) => sum + offer.priceMicros, 0) ?? 0;
     if (!cover || priceMicros - coverMicros >= leastSavingOf(pass, pool, priceMicros)) return undefined;

@@ -1,7 +1,6 @@
 /** Drift in what a class's selectors come to, and in what EC2 sells. Each counts only if it changed since the stamp. */
 import { followsPin } from "../../projections/fleet/pins.ts";
-import type { State } from "../../projections/state.ts";
-import { isManaging } from "../../projections/state.ts";
+import { isManaging, type State } from "../../projections/state.ts";
 import type { Stamp } from "../../schemas/digests.ts";
 import { isOfferedIn, typeNamed, type Catalog } from "../../schemas/objects/catalog.ts";
 import { isCurrent, type ClassResolution } from "../../schemas/objects/class-resolution.ts";

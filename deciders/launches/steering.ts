@@ -1,4 +1,5 @@
 import type { Machine } from "../../projections/machines.ts";
+import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import { refOf } from "../../schemas/commands/common.ts";
 import type { Action } from "../../schemas/commands/index.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
@@ -8,9 +9,8 @@ import { hasTaint, tolerates } from "../../schemas/values/taints.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { RESERVED_TAINT } from "../../schemas/well-known.ts";
 import type { Pass } from "../pass.ts";
-import { lackOf, NOT_READY_TAINT } from "./startup.ts";
-import { workloadOf } from "../scheduling/spread-wish.ts";
 import { firstBindingsOn, wishesOn } from "./first-pods.ts";
+import { lackOf, NOT_READY_TAINT } from "./startup.ts";
 
 /**
  * Left alone, kube-scheduler fills the first node to come up with whichever pods are first in its queue, and the rest no
@@ -40,9 +40,9 @@ export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): 
 function isAheadOfWave(pass: Pass, claim: NodeClaim): boolean {
   const { state } = pass;
   const ownAtMs = state.launches.get(claim.name)?.startedAtMs ?? Infinity;
-  const spreading = new Set(wishesOn(pass, claim.name).map(({ pod }) => workloadOf(pod)));
+  const spreading = new Set(wishesOn(pass, claim.name).map(({ pod }) => workloadKeyOf(pod)));
   const sharesSpread = (other: string) =>
-    spreading.size > 0 && wishesOn(pass, other).some(({ pod }) => spreading.has(workloadOf(pod)));
+    spreading.size > 0 && wishesOn(pass, other).some(({ pod }) => spreading.has(workloadKeyOf(pod)));
   return state.launches.values().some(({ claim: name, startedAtMs, cancelled }) => {
     if (name === claim.name || cancelled || (Math.abs(startedAtMs - ownAtMs) > ONE_WAVE_MS && !sharesSpread(name)))
       return false;

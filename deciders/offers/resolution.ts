@@ -3,31 +3,16 @@ import { isManaging, type State } from "../../projections/state.ts";
 import { isCurrent, type ClassResolution } from "../../schemas/objects/class-resolution.ts";
 import type { Problem } from "../../schemas/objects/common.ts";
 import type { Image, NodeClass, Subnet } from "../../schemas/objects/node-class.ts";
-import type { Node } from "../../schemas/objects/node.ts";
 import { matches } from "../../schemas/values/requirements.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
-import { LABEL } from "../../schemas/well-known.ts";
 
 const ANY_IMAGE: Image[] = [{ id: "ami-assumed", requirements: [] }];
 const DEFAULT_ZONES = ["us-east-1a", "us-east-1b", "us-east-1c"];
 
 const assumedSubnet = (zone: string, zoneId?: string): Subnet => ({ id: `subnet-assumed-${zone}`, zone, zoneId });
 
-const subnetsByNodes = new WeakMap<readonly Node[], Subnet[]>();
-
-function subnetsOf(nodes: readonly Node[]): Subnet[] {
-  const zoneIds = new Map<string, string | undefined>();
-  for (const { labels } of nodes) {
-    const zone = labels[LABEL.zone];
-    if (zone) zoneIds.set(zone, zoneIds.get(zone) ?? labels[LABEL.zoneId]);
-  }
-  return [...zoneIds.keys()].sort().map((zone) => assumedSubnet(zone, zoneIds.get(zone)));
-}
-
 function assumedSubnets(state: State): Subnet[] {
-  const nodes = state.nodes.values();
-  const subnets = subnetsByNodes.get(nodes) ?? subnetsOf(nodes);
-  subnetsByNodes.set(nodes, subnets);
+  const subnets = state.model.zones.map(({ zone, zoneId }) => assumedSubnet(zone, zoneId));
   if (subnets.length > 0) return subnets;
   // A catalogue of another region sells nothing in us-east-1.
   const { region, zones } = state.facts.catalog ?? {};

@@ -4,9 +4,9 @@ import { keyOf } from "../../schemas/objects/common.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { isForced } from "../../schemas/reasons/repack.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
+import { shieldsNothing } from "../drain-timing.ts";
 import type { Pass } from "../pass.ts";
 import { podProtection } from "../pods.ts";
-import { shieldsNothing } from "../drain-timing.ts";
 import { isRepack } from "../repack/blockers.ts";
 
 const LAUNCHES_THAT_MAY_FAIL = 3;

@@ -1,3 +1,4 @@
+import type { Host } from "../../projections/model/host.ts";
 import { once } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
@@ -6,10 +7,9 @@ import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { oneTrialEach } from "../launches/breakers.ts";
 import type { Pass } from "../pass.ts";
-import type { Launch, PlanRequest, PodPlan, Unplaced } from "../scheduling/plan-types.ts";
 import { isStillLearning } from "../repack/start.ts";
-import type { Host } from "../scheduling/host.ts";
 import { planApart } from "../scheduling/plan-apart.ts";
+import type { Launch, PlanRequest, PodPlan, Unplaced } from "../scheduling/plan-types.ts";
 import { planPods } from "../scheduling/plan.ts";
 import { spreadWishesOf } from "../scheduling/spread-wish.ts";
 import { demandOf, stalledUntil } from "./demand.ts";

@@ -1,15 +1,17 @@
+import type { Host } from "../../projections/model/host.ts";
+import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import { memo } from "../../schemas/memo.ts";
 import { isTerminating, type Pod } from "../../schemas/objects/pod.ts";
-import { hostOfOffer, type Host } from "../scheduling/host.ts";
+import { hostOfOffer } from "../scheduling/host.ts";
 import type { Shortfall } from "../scheduling/plan-apart.ts";
 import type { PodPlan } from "../scheduling/plan-types.ts";
-import { buysCapacity, domainOf, placesFor, spreadWishesOf, workloadOf } from "../scheduling/spread-wish.ts";
+import { buysCapacity, domainOf, placesFor, spreadWishesOf } from "../scheduling/spread-wish.ts";
 
 type Home = readonly [Pod, Host];
 
 function hostsByWorkload(homes: readonly Home[]): Map<string, Host[]> {
   const hosts = new Map<string, Host[]>();
-  for (const [pod, host] of homes) memo(hosts, workloadOf(pod), () => []).push(host);
+  for (const [pod, host] of homes) memo(hosts, workloadKeyOf(pod), () => []).push(host);
   return hosts;
 }
 
@@ -21,7 +23,7 @@ function movableIn({ placed, launches }: PodPlan, isYoung: (host: Host) => boole
   });
   const firsts = new Map<string, Pod>();
   const booting = [...placed].filter(
-    ([pod, host]) => isYoung(host) && memo(firsts, `${host.id} ${workloadOf(pod)}`, () => pod) !== pod,
+    ([pod, host]) => isYoung(host) && memo(firsts, `${host.id} ${workloadKeyOf(pod)}`, () => pod) !== pod,
   );
   return [...planned, ...booting];
 }
@@ -44,7 +46,7 @@ export function shortfallsOf(plan: PodPlan, hosts: readonly Host[], isYoung: (ho
   const looseHosts = hostsByWorkload(loose);
   const shortfalls = wishes.flatMap((wish): Shortfall[] => {
     const domainsIn = (byWorkload: Map<string, Host[]>) =>
-      (byWorkload.get(workloadOf(wish.pod)) ?? []).map((host) => domainOf(host, wish.topologyKey));
+      (byWorkload.get(workloadKeyOf(wish.pod)) ?? []).map((host) => domainOf(host, wish.topologyKey));
     const [held, others] = [[...new Set(domainsIn(fixedHosts))], domainsIn(looseHosts)];
     const wanted = placesFor(wish, held.length + others.length);
     return new Set([...held, ...others]).size < wanted ? [{ ...wish, held, missing: wanted - held.length }] : [];

@@ -1,6 +1,6 @@
 import { initializedAtMs, isDeleting, type Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
 import type { Launch } from "../../schemas/launch.ts";
-import { latest } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isReady, type Node } from "../../schemas/objects/node.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
@@ -10,7 +10,7 @@ import { isStuck } from "../launches/deadlines.ts";
 import { expectedOffer } from "../launches/options.ts";
 import { isPassing } from "../launches/startup.ts";
 import type { Pass } from "../pass.ts";
-import { closedCopyOf, hostOfNode, hostOfOffer, withRepeatedLabels, type Host } from "../scheduling/host.ts";
+import { hostOfOffer, withRepeatedLabels } from "../scheduling/host.ts";
 
 /** Room that exists or is on its way. */
 export interface Supply {
@@ -25,15 +25,15 @@ type Demand = ReadonlyMap<string, Pod>;
 function supplyOfNode(pass: Pass, machine: Machine, node: Node, demand: Demand): Supply {
   const { state } = pass;
   const { claim, pool } = machine;
-  const host = hostOfNode(state, node);
+  const host = state.model.hostOf(node);
   if (isDeleting(machine) || pass.verdictOn(machine.subject)?.verdict === "remove") {
     return { host: { ...host, closed: true, pods: host.pods.filter((pod) => !demand.has(keyOf(pod))) } };
   }
   const openSinceMs = claim ? initializedAtMs(state, machine) : (node.createdAtMs ?? 0);
   if (!claim || openSinceMs !== undefined)
-    return { host: isReady(node) ? host : closedCopyOf(host), claim: claim?.name, openSinceMs };
+    return { host: isReady(node) ? host : { ...host, closed: true }, claim: claim?.name, openSinceMs };
 
-  if (isStuck(pass, machine)) return { host: closedCopyOf(host) };
+  if (isStuck(pass, machine)) return { host: { ...host, closed: true } };
 
   // A device plugin or a CSI driver reports only once it runs.
   const offer = pool && expectedOffer(state, pool, state.launches.get(claim.name), claim);
@@ -46,8 +46,6 @@ function supplyOfNode(pass: Pass, machine: Machine, node: Node, demand: Demand):
   };
   return { host: { ...host, ...booting }, claim: claim.name };
 }
-
-const lastBooting = latest<Host>();
 
 function supplyOfLaunch(
   { state }: Pass,
@@ -62,13 +60,9 @@ function supplyOfLaunch(
   const stated = !launch?.instance && claim && amountOf(claim.allocatable, "cpu") > 0 ? claim.allocatable : undefined;
   if (!offer && !stated) return [];
   const planned = launch && isDoubtful(state, launch) ? launch.plan?.requests : undefined;
-  const host = () => {
-    const allocatable = { ...offer?.allocatable, ...stated, ...planned };
-    const body = { labels: {}, attachLimits: {}, ...offer, allocatable };
-    const labels = { ...launch?.plan?.labels, ...claim?.labels };
-    return hostOfOffer(name, body, (claim ?? pool?.template)?.taints ?? [], labels);
-  };
-  return [{ host: launch ? lastBooting(launch, [claim, pool, offer, planned], host) : host(), claim: name }];
+  const body = { labels: {}, attachLimits: {}, ...offer, allocatable: { ...offer?.allocatable, ...stated } };
+  const labels = { ...launch?.plan?.labels, ...claim?.labels };
+  return [{ host: hostOfOffer(name, body, (claim ?? pool?.template)?.taints ?? [], labels), claim: name }];
 }
 
 /** Pods that a plan or a nomination has already sent somewhere keep their place, so that no packing is reshuffled. */
@@ -89,7 +83,7 @@ function withReservations({ state }: Pass, supplies: Supply[], demand: Demand): 
       .flatMap((key) => demand.get(key) ?? [])
       .filter(({ status }) => status.nominatedNodeName === undefined);
     const own = [...(nominated.get(supply.host.name) ?? []), ...unnominated];
-    return own.length > 0 ? { ...supply, host: { ...supply.host, reserved: own } } : supply;
+    return own.length > 0 ? { ...supply, host: { ...supply.host, plannedPods: own } } : supply;
   });
 }
 

@@ -1,5 +1,6 @@
 import { offeringOf } from "../../projections/cost.ts";
 import { isTerminated, type Machine } from "../../projections/machines.ts";
+import { addRequests } from "../../projections/model/load.ts";
 import { once } from "../../schemas/memo.ts";
 import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
@@ -9,7 +10,6 @@ import { choicesIn, instanceOf } from "../launches/attempt.ts";
 import { expectedOffer } from "../launches/options.ts";
 import { offerFor } from "../offers/index.ts";
 import type { Pass } from "../pass.ts";
-import { addUsage } from "../scheduling/constraints/resources.ts";
 import { takenBy } from "../scheduling/planner/limits.ts";
 
 const reportedBy = once(({ node, claim }: Machine): Resources => ({ ...claim?.capacity, ...node?.capacity }));
@@ -62,7 +62,7 @@ export function usageOf(pass: Pass, pool: NodePool, admitting?: string): Resourc
     .flatMap((planned) => (planned.pool === pool.name ? [planned.capacity] : []));
   const all = [...capacities, ...unclaimed, ...justPlanned];
   const total = new Map([["nodes", all.length]]);
-  for (const capacity of all) addUsage(total, capacity, 1);
+  for (const capacity of all) addRequests(total, capacity, 1);
   return Object.fromEntries(total);
 }
 

@@ -1,12 +1,12 @@
 import { isPrepaid } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
-import { isTerminating } from "../../schemas/objects/pod.ts";
 import type { Concern } from "../../schemas/objects/node-pool.ts";
+import { isTerminating } from "../../schemas/objects/pod.ts";
 import { isForced, type RepackReason } from "../../schemas/reasons/repack.ts";
 import { keep, wait, type Reason, type Verdict } from "../../schemas/verdicts.ts";
-import { podsToEvict } from "../drain.ts";
 import { podThatStays, tolerantOn } from "../drain-tolerant.ts";
+import { podsToEvict } from "../drain.ts";
 import { pauseOf } from "../emptiness.ts";
 import type { Pass } from "../pass.ts";
 import { machineProtection } from "../pods.ts";

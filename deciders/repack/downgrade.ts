@@ -1,12 +1,12 @@
 /** What a user has said outranks a price, so a move for price never takes a pod somewhere worse. */
 import type { Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
 import type { State } from "../../projections/state.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { gpuSliceRejection, hasGpuSlice } from "../scheduling/constraints/gpu-slice.ts";
-import type { Host } from "../scheduling/host.ts";
 
 export const poolOfHost = ({ pools }: State, { labels }: Host): NodePool | undefined =>
   pools.get(labels[LABEL.nodePool] ?? "");

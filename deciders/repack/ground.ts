@@ -1,8 +1,8 @@
+import type { Host } from "../../projections/model/host.ts";
 import type { State } from "../../projections/state.ts";
 import { memo } from "../../schemas/memo.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { placementWithDaemons } from "../scheduling/daemons.ts";
-import type { Host } from "../scheduling/host.ts";
 import type { Placement } from "../scheduling/placement.ts";
 import { Scorer } from "./scoring.ts";
 

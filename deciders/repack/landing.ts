@@ -1,9 +1,9 @@
+import type { Host } from "../../projections/model/host.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import { LABEL } from "../../schemas/well-known.ts";
-import type { Host } from "../scheduling/host.ts";
-import type { Ground } from "./ground.ts";
 import { downgradeOf } from "./downgrade.ts";
+import type { Ground } from "./ground.ts";
 
 /** kube-scheduler too stops looking once it has found this many nodes that fit. */
 const ENOUGH_HOSTS = 100;

@@ -1,14 +1,14 @@
 import type { Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
+import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { sameValue } from "../../schemas/values/canonical.ts";
 import type { Pass } from "../pass.ts";
 import { tierOf } from "../pods.ts";
-import type { Host } from "../scheduling/host.ts";
+import { isLeavingForPrice } from "./downgrade.ts";
 import { Ground } from "./ground.ts";
 import { Landing, type Move } from "./landing.ts";
 import { drainingInOrder, hardnessOf, movesFrom } from "./room.ts";
-import { workloadOf } from "../scheduling/spread-wish.ts";
-import { isLeavingForPrice } from "./downgrade.ts";
 
 /** A longer plan is too dear to play again for each eviction, and loses little by one pod that goes astray. */
 const MOST_PODS = 300;
@@ -63,11 +63,11 @@ export class Lookahead {
     const passesNone = (moves: readonly Move[]) => moves.every((each) => isAlike(each.pod, pod));
     const hasSteps = () => this.#landing.stepsUsed < STEPS_PER_PASS;
     const survives = (first: readonly Move[]) =>
-      !this.#refused.has(workloadOf(pod)) && this.#play(rest, first).stranded.length <= order.stranded.length;
+      !this.#refused.has(workloadKeyOf(pod)) && this.#play(rest, first).stranded.length <= order.stranded.length;
 
     const mayJump = passesNone(before) || (hasSteps() && survives([...this.#flying, move]));
     if (!mayJump || (!passesNone(this.#flying) && hasSteps() && !survives([move, ...this.#flying]))) {
-      this.#refused.add(workloadOf(pod));
+      this.#refused.add(workloadKeyOf(pod));
       return false;
     }
     this.#flying.push(move);
@@ -99,7 +99,7 @@ export class Lookahead {
   }
 }
 
-const isAlike = (a: Pod, b: Pod): boolean => sameValue(a.shape, b.shape) && workloadOf(a) === workloadOf(b);
+const isAlike = (a: Pod, b: Pod): boolean => sameValue(a.shape, b.shape) && workloadKeyOf(a) === workloadKeyOf(b);
 
 function leavingInOrder({ state, leaving }: Pass): Machine[] {
   const byInstance = new Map(Array.from(leaving, (machine) => [machine.instanceId, machine]));

@@ -1,4 +1,6 @@
 import type { Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
+import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import type { ClockMove } from "../../schemas/clock.ts";
 import { podRefOf } from "../../schemas/commands/common.ts";
 import { actionKey } from "../../schemas/commands/index.ts";
@@ -6,12 +8,10 @@ import { isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
-import type { Host } from "../scheduling/host.ts";
 import { Placement } from "../scheduling/placement.ts";
 import type { Move } from "./landing.ts";
 import { Lookahead } from "./lookahead.ts";
 import { hostsOf, unboundMoves } from "./room.ts";
-import { workloadOf } from "../scheduling/spread-wish.ts";
 
 /** By then an evicted pod's controller has made the next one, and Kerf has seen it. */
 const REPLACED_WITHIN_MS = SECOND;
@@ -66,7 +66,7 @@ export class Pacing {
     const { flying } = this.#look();
     if (flying.some((other) => other.pod === pod)) return true;
     // Where its peers are decides where it may go, so they move one by one.
-    if (dependsOnPeers(pod) && flying.some((other) => workloadOf(other.pod) === workloadOf(pod))) return false;
+    if (dependsOnPeers(pod) && flying.some((other) => workloadKeyOf(other.pod) === workloadKeyOf(pod))) return false;
     const spare = flying.reduce((left, other) => left - placesTaken(other.pod, pod), this.#placesFor(pod, machine) - 1);
     if (spare < 0 || flying.some((other) => other.spare < placesTaken(pod, other.pod)) || !mayGo()) return false;
     for (const other of flying) other.spare -= placesTaken(pod, other.pod);
@@ -90,7 +90,7 @@ export class Pacing {
     for (const host of open) {
       if (places >= PLENTY) break;
       if (!fits(host)) continue;
-      const usage = placement.usageOf(host);
+      const usage = placement.requestsOn(host);
       const copies = needs.map(
         ([name, amount]) => (amountOf(host.allocatable, name) - (usage.get(name) ?? 0)) / amount,
       );

@@ -1,21 +1,21 @@
 import { priceOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
-import type { Host } from "../scheduling/host.ts";
-import type { PlanRequest, PodPlan, PoolOffers, Unplaced } from "../scheduling/plan-types.ts";
 import { planApart } from "../scheduling/plan-apart.ts";
+import type { PlanRequest, PodPlan, PoolOffers, Unplaced } from "../scheduling/plan-types.ts";
 import { planPods } from "../scheduling/plan.ts";
+import { isLighter, poolOfHost } from "./downgrade.ts";
 import { ofFamily } from "./families.ts";
 import { Ground } from "./ground.ts";
 import { priceOfLaunches, type Proposal, type Refusal } from "./proposal.ts";
 import { rehearse, type RehearsalOptions } from "./rehearsal.ts";
 import { hardnessOf, movableOn, type Room } from "./room.ts";
 import { shortfallsOf, type Spread } from "./spread-rule.ts";
-import { isLighter, poolOfHost } from "./downgrade.ts";
 
 const STEPS_PER_PLAN = 200_000;
 const STEPS_PER_POD = 20_000;

@@ -1,4 +1,5 @@
 import { initializedAtMs, isDeleting, isTerminated, type Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
 import { UNBOUND } from "../../projections/state.ts";
 import { memo } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
@@ -9,7 +10,6 @@ import { MINUTE } from "../../schemas/values/time.ts";
 import type { Verdict } from "../../schemas/verdicts.ts";
 import type { Pass } from "../pass.ts";
 import { tierOf } from "../pods.ts";
-import { closedCopyOf, hostOfNode, type Host } from "../scheduling/host.ts";
 import { BYTES_PER_MILLICORE, Ground } from "./ground.ts";
 import { Landing, type Move } from "./landing.ts";
 
@@ -58,8 +58,8 @@ export function hostsOf(pass: Pass, shut: ReadonlySet<Machine> = new Set()): Map
   const hosts = new Map<Machine, Host>();
   for (const machine of pass.machines) {
     if (!machine.node) continue;
-    const host = hostOfNode(pass.state, machine.node);
-    hosts.set(machine, shut.has(machine) || !takesPods(pass, machine) ? closedCopyOf(host) : host);
+    const host = pass.state.model.hostOf(machine.node);
+    hosts.set(machine, shut.has(machine) || !takesPods(pass, machine) ? { ...host, closed: true } : host);
   }
   return hosts;
 }

@@ -1,11 +1,12 @@
-import { memo, once } from "../../schemas/memo.ts";
+import type { Host } from "../../projections/model/host.ts";
+import { workloadKeyOf } from "../../projections/model/pod-index.ts";
+import { memo } from "../../schemas/memo.ts";
 import { isTerminating, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { LABEL } from "../../schemas/well-known.ts";
-import type { Host } from "../scheduling/host.ts";
 import { addTo } from "../scheduling/counts.ts";
 import type { Placement, Room } from "../scheduling/placement.ts";
-import { domainOf, workloadOf } from "../scheduling/spread-wish.ts";
+import { domainOf } from "../scheduling/spread-wish.ts";
 
 /** What kube-scheduler spreads a controller's pods by when they say nothing themselves. */
 const DEFAULT_SPREAD = [
@@ -13,17 +14,6 @@ const DEFAULT_SPREAD = [
   { topologyKey: LABEL.zone, maxSkew: 5 },
 ];
 const SPREAD_WEIGHT = 2;
-/** To find one workload reads every host, so after this many it is cheaper to find them all at once. */
-const FEW_WORKLOADS = 8;
-
-/** The scheduler spreads a pod from its peers that stay. */
-function countWorkloads(pods: readonly Pod[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const pod of pods) if (!isTerminating(pod)) addTo(counts, workloadOf(pod), 1);
-  return counts;
-}
-
-const workloadsIn = once(countWorkloads);
 
 /** The rules by which the scheduler would rather keep a pod apart from its kind. */
 function softSpreadOf({ shape }: Pod): { topologyKey: string; maxSkew: number }[] {
@@ -36,22 +26,16 @@ function softSpreadOf({ shape }: Pod): { topologyKey: string; maxSkew: number }[
 
 /** Foresees kube-scheduler's choice among the nodes that fit, by its default scores. It spreads, and packs nothing. */
 export class Scorer {
-  /** For each workload that has been asked about, its pods on each host. */
+  /** By workload, its pods on each host. Until a workload is in `#whole`, only its differences from the model. */
   readonly #peers = new Map<string, Map<Host, number>>();
-  #knowsAll = false;
+  readonly #whole = new Set<string>();
 
-  constructor(private readonly placement: Placement) {
-    placement.census.follow((pod, host, change) => {
-      if ((this.#peers.size === 0 && !this.#knowsAll) || isTerminating(pod)) return;
-      const peers = this.#knowsAll ? this.#peersOf(workloadOf(pod)) : this.#peers.get(workloadOf(pod));
-      if (peers) addTo(peers, host, change);
-    });
-  }
+  constructor(private readonly placement: Placement) {}
 
   /** The pods of its workload in each domain that has any. */
   peersBy(pod: Pod, key: string): Map<string, number> {
     const counts = new Map<string, number>();
-    for (const [host, count] of this.#peersOf(workloadOf(pod))) addTo(counts, domainOf(host, key), count);
+    for (const [host, count] of this.#peersOf(workloadKeyOf(pod))) addTo(counts, domainOf(host, key), count);
     return counts;
   }
 
@@ -78,7 +62,7 @@ export class Scorer {
         : fitting.map((host) => domainOf(host, topologyKey));
       const weight = Math.log((isByHost ? domains.length : new Set(domains).size) + 2);
       const peers: ReadonlyMap<Host | string, number> = isByHost
-        ? this.#peersOf(workloadOf(pod))
+        ? this.#peersOf(workloadKeyOf(pod))
         : this.peersBy(pod, topologyKey);
       domains.forEach(
         (domain, at) => (crowding[at] = (crowding[at] ?? 0) + ((peers.get(domain) ?? 0) * weight + maxSkew - 1)),
@@ -97,24 +81,21 @@ export class Scorer {
   }
 
   #peersOf(workload: string): Map<Host, number> {
-    if (this.#peers.size === FEW_WORKLOADS && !this.#knowsAll) this.#countAll();
-    return memo(this.#peers, workload, () => {
-      const peers = new Map<Host, number>();
-      for (const [host, counts] of this.#knowsAll ? [] : this.#countsByHost())
-        addTo(peers, host, counts.get(workload) ?? 0);
-      return peers;
-    });
-  }
-
-  #countAll(): void {
-    this.#knowsAll = true;
-    this.#peers.clear();
-    for (const [host, counts] of this.#countsByHost())
-      for (const [workload, count] of counts) memo(this.#peers, workload, () => new Map()).set(host, count);
-  }
-
-  *#countsByHost(): Generator<[Host, ReadonlyMap<string, number>]> {
-    for (const [host, pods] of this.placement.census.entries())
-      yield [host, pods === host.pods ? workloadsIn(pods) : countWorkloads(pods)];
+    const { census, state } = this.placement;
+    if (!this.#whole.has(workload)) {
+      // The scheduler spreads a pod only from its peers that stay.
+      const count = (pod: Pod, host: Host, change: number) => {
+        if (!isTerminating(pod))
+          addTo(
+            memo(this.#peers, workloadKeyOf(pod), () => new Map()),
+            host,
+            change,
+          );
+      };
+      if (this.#whole.size === 0) census.watchDifferences(count);
+      census.visitModelled(state.model.byWorkload.with(workload), count);
+      this.#whole.add(workload);
+    }
+    return memo(this.#peers, workload, () => new Map());
   }
 }

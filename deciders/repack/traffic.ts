@@ -1,12 +1,12 @@
 import type { Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import type { Pass } from "../pass.ts";
-import type { Host } from "../scheduling/host.ts";
+import { isLeavingForPrice } from "./downgrade.ts";
 import { Ground } from "./ground.ts";
 import { Landing, type Move } from "./landing.ts";
 import { drainingInOrder, hostsOf, movesFrom, unboundMoves } from "./room.ts";
-import { isLeavingForPrice } from "./downgrade.ts";
 
 export interface Stranded {
   pod: Pod;

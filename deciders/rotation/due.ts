@@ -1,5 +1,5 @@
-import { initializedAtMs, type Machine } from "../../projections/machines.ts";
 import { isWaitingItsTurn } from "../../projections/expiry.ts";
+import { initializedAtMs, type Machine } from "../../projections/machines.ts";
 import type { Rotation } from "../../schemas/reasons/repack.ts";
 import { subjectKey } from "../../schemas/verdicts.ts";
 import { driftOf } from "../drift/index.ts";

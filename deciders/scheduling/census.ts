@@ -1,8 +1,9 @@
+import type { Host } from "../../projections/model/host.ts";
+import type { ClusterModel } from "../../projections/model/model.ts";
 import { memo } from "../../schemas/memo.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Selector } from "../../schemas/values/requirements.ts";
 import { own } from "../../schemas/values/scalars.ts";
-import type { Host } from "./host.ts";
 import { addTo } from "./counts.ts";
 import { narrowingOf, PodMatcher } from "./pod-matcher.ts";
 
@@ -39,21 +40,35 @@ export class Tally {
   }
 }
 
-/** Which pods are on which host. Nothing is indexed until a constraint asks, and from then on it is kept current. */
+/**
+ * Which pods are on which host: the model's, and the differences from it. A tally starts from the model's index, so no
+ * count reads every pod, and is then kept current.
+ */
 export class Census {
   readonly #pods = new Map<Host, readonly Pod[]>();
   /** The lists among `#pods` that are copies, and so may be changed. */
   readonly #copies = new Map<Host, Pod[]>();
   readonly #tallies = new Map<string, Tally>();
   readonly #counting = new PodMatcher<Tally>((tally, pod) => tally.rule.counts(pod));
-  /** By label and value: each coming and going of such a pod. */
+  /** By name: the hosts that came with the model's pods. */
+  readonly #modelled = new Map<string | undefined, Host>();
+  /** The hosts whose pods may differ from the model's. */
+  readonly #changed = new Set<Host>();
+  /** By label and value: each difference from the model that concerns such a pod. */
   readonly #histories = new Map<string, Map<string, Change[]>>();
   /** By a rule's `domainKey`: how many hosts each domain has. Only a spread asks. */
   readonly #domains = new Map<string, { rule: TallyRule; hosts: Map<string, number> }>();
   readonly #watchers: Watcher[] = [];
 
-  constructor(hosts: readonly Host[]) {
-    for (const host of hosts) this.#pods.set(host, host.pods);
+  constructor(
+    private readonly model: ClusterModel,
+    hosts: readonly Host[],
+  ) {
+    for (const host of hosts) {
+      this.#pods.set(host, host.pods);
+      if (model.loadOn(host)) this.#modelled.set(host.name, host);
+      else this.#changed.add(host);
+    }
   }
 
   podsOn(host: Host): readonly Pod[] {
@@ -64,14 +79,10 @@ export class Census {
     return this.#pods.has(host);
   }
 
-  /** The pods of each host. A list that is not the host's own may yet change. */
-  entries(): Iterable<[Host, readonly Pod[]]> {
-    return this.#pods;
-  }
-
   addHost(host: Host): void {
     if (this.#pods.has(host)) return;
     this.#pods.set(host, host.pods);
+    this.#changed.add(host);
     this.#countHost(host, 1);
     for (const pod of host.pods) this.#count(pod, host, 1);
   }
@@ -83,6 +94,8 @@ export class Census {
     this.#countHost(host, -1);
     this.#pods.delete(host);
     this.#copies.delete(host);
+    if (this.#isModelled(host)) this.#changed.add(host);
+    else this.#changed.delete(host);
   }
 
   addPod(pod: Pod, host: Host): void {
@@ -100,14 +113,29 @@ export class Census {
     return true;
   }
 
-  /** Tells of every pod that is placed now, or of those that `among` picks from a host's own, and of every change. */
-  watch(watcher: Watcher, among?: (pods: readonly Pod[]) => readonly Pod[]): void {
-    this.#visitAll(watcher, among);
-    this.follow(watcher);
+  /** Tells of the placed pods of that kind, host by host, and perhaps of others too. Then tells of every change. */
+  watch(watcher: Watcher, kind: "withAntiAffinity" | "withVolumes"): void {
+    for (const [host, pods] of this.#pods) {
+      const load = pods === host.pods ? this.model.loadOn(host) : undefined;
+      for (const pod of load?.[kind] ?? pods) watcher(pod, host, 1);
+    }
+    this.#watchers.push(watcher);
   }
 
-  /** Tells only of the changes. */
-  follow(watcher: Watcher): void {
+  /** Tells of those of these pods that the model has on one of the hosts. */
+  visitModelled(pods: Iterable<Pod>, visit: Watcher): void {
+    for (const pod of pods) {
+      const host = this.#modelled.get(pod.status.nodeName);
+      if (host) visit(pod, host, 1);
+    }
+  }
+
+  /** Tells of changes that add up to the differences from the model, and then of every further one. */
+  watchDifferences(watcher: Watcher): void {
+    for (const host of this.#changed) {
+      if (this.#isModelled(host)) for (const pod of host.pods) watcher(pod, host, -1);
+      for (const pod of this.#pods.get(host) ?? []) watcher(pod, host, 1);
+    }
     this.#watchers.push(watcher);
   }
 
@@ -140,22 +168,25 @@ export class Census {
     return memo(this.#copies, host, () => {
       const copy = [...host.pods];
       this.#pods.set(host, copy);
+      this.#changed.add(host);
       return copy;
     });
   }
 
-  #visitAll(visit: Watcher, among = (pods: readonly Pod[]) => pods): void {
-    for (const [host, pods] of this.#pods)
-      for (const pod of pods === host.pods ? among(pods) : pods) visit(pod, host, 1);
+  #isModelled(host: Host): boolean {
+    return this.#modelled.get(host.name) === host;
   }
 
   /** Tells of changes that add up to all the placed pods that the selector matches, and perhaps to others too. */
   #visitLikely(selector: Selector, visit: Watcher): void {
     const narrowing = narrowingOf(selector);
-    if (!narrowing) return this.#visitAll(visit);
+    if (!narrowing) {
+      for (const [host, pods] of this.#pods) for (const pod of pods) visit(pod, host, 1);
+      return;
+    }
     const histories = memo(this.#histories, narrowing.key, () => {
       const byValue = new Map<string, Change[]>();
-      this.watch((pod, host, change) => {
+      this.watchDifferences((pod, host, change) => {
         const value = own(pod.labels, narrowing.key);
         if (value === undefined) return;
         const history = byValue.get(value);
@@ -164,8 +195,10 @@ export class Census {
       });
       return byValue;
     });
-    for (const value of new Set(narrowing.values))
+    for (const value of new Set(narrowing.values)) {
+      this.visitModelled(this.model.labelled(narrowing.key).with(value), visit);
       for (const [pod, host, change] of histories.get(value) ?? []) visit(pod, host, change);
+    }
   }
 
   #count(pod: Pod, host: Host, change: number): void {

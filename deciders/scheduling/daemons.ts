@@ -1,37 +1,26 @@
+import type { Host } from "../../projections/model/host.ts";
 import type { State } from "../../projections/state.ts";
-import { memo } from "../../schemas/memo.ts";
+import { once } from "../../schemas/memo.ts";
 import { isDaemon, type Pod } from "../../schemas/objects/pod.ts";
 import type { DaemonSet } from "../../schemas/objects/workloads.ts";
 import { nodeAffinityRejection } from "./constraints/node-affinity.ts";
 import { taintRejection } from "./constraints/taints.ts";
-import type { Host } from "./host.ts";
 import { Placement } from "./placement.ts";
 
-const due = new WeakMap<readonly Pod[], WeakMap<Host, readonly Pod[]>>();
-const standIns = new WeakMap<readonly DaemonSet[], readonly Pod[]>();
+const standInsFor = once((daemonSets: readonly DaemonSet[]) =>
+  daemonSets.map((daemonSet): Pod => ({
+    ...daemonSet,
+    owner: { kind: "DaemonSet", name: daemonSet.name },
+    status: { phase: "Pending", ready: false },
+  })),
+);
 
 /** For each DaemonSet, a pod of its name that stands for the one it will make on any node. */
-export function daemonPodsOf(state: State): readonly Pod[] {
-  const daemonSets = state.daemonSets.values();
-  return memo(standIns, daemonSets, () =>
-    daemonSets.map((daemonSet): Pod => ({
-      ...daemonSet,
-      owner: { kind: "DaemonSet", name: daemonSet.name },
-      status: { phase: "Pending", ready: false },
-    })),
-  );
-}
+export const daemonPodsOf = (state: State): readonly Pod[] => standInsFor(state.daemonSets.values());
 
 /** The DaemonSet pods that belong on this host and have not landed. */
-export const daemonsDue = (state: State, host: Host): readonly Pod[] =>
-  memo(
-    memo(due, daemonPodsOf(state), () => new WeakMap()),
-    host,
-    () => findDue(state, host),
-  );
-
-function findDue(state: State, host: Host): Pod[] {
-  const landed = host.pods.filter(isDaemon);
+export function daemonsDue(state: State, host: Host): readonly Pod[] {
+  const landed = state.model.loadOn(host)?.daemons ?? host.pods.filter(isDaemon);
   return daemonPodsOf(state).filter(
     ({ namespace, name, shape }) =>
       !landed.some((pod) => pod.owner?.name === name && pod.namespace === namespace) &&

@@ -1,3 +1,5 @@
+import type { Host } from "../../projections/model/host.ts";
+import { addRequests, requestsOf, type Requests } from "../../projections/model/load.ts";
 import type { State } from "../../projections/state.ts";
 import { memo, once } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
@@ -13,11 +15,10 @@ import { hostPortRejection } from "./constraints/host-ports.ts";
 import { nodeAffinityRejection } from "./constraints/node-affinity.ts";
 import { podAffinityCheck } from "./constraints/pod-affinity.ts";
 import { podAntiAffinityCheck, Repellers } from "./constraints/pod-anti-affinity.ts";
-import { addUsage, resourceRejection, usageOf, type Usage } from "./constraints/resources.ts";
+import { resourceRejection } from "./constraints/resources.ts";
 import { spreadCheck, type Outlook } from "./constraints/spread.ts";
 import { taintRejection } from "./constraints/taints.ts";
 import { claimRejection, volumeNeedsOf, volumeRejection, type VolumeNeed } from "./constraints/volumes.ts";
-import type { Host } from "./host.ts";
 import { addTo } from "./counts.ts";
 
 type TopologyCheck = (host: Host, outlook?: Outlook) => Rejection | undefined;
@@ -27,7 +28,6 @@ const hasRules = ({ spread, podAffinity, podAntiAffinity }: PodShape): boolean =
 const labelRulesOf = once(({ nodeSelector, nodeAffinity, tolerations }: PodShape) =>
   JSON.stringify([nodeSelector, nodeAffinity, tolerations]),
 );
-const claimingAmong = once((pods: readonly Pod[]) => pods.filter(({ volumeClaims }) => volumeClaims));
 
 /** What is free on a host. */
 export interface Room {
@@ -36,12 +36,13 @@ export interface Room {
 }
 
 /**
- * Pods on hosts, and kube-scheduler's filters over them. The hosts are never changed: what is placed and removed is
- * kept here. Only the pods of these hosts count for topology.
+ * Pods on hosts, and kube-scheduler's filters over them. It overlays the cluster model, which is never changed: what is
+ * placed and removed is kept here. Only the pods of these hosts count for topology.
  */
 export class Placement {
   readonly census: Census;
-  readonly #usage = new Map<Host, Usage>();
+  /** Of the hosts whose requests are not the model's. */
+  readonly #requests = new Map<Host, Requests>();
   readonly #rooms = new Map<Host, Room>();
   /** While a trial runs: what takes back each change, the latest last. */
   #undos?: (() => void)[];
@@ -56,7 +57,7 @@ export class Placement {
     readonly state: State,
     hosts: readonly Host[],
   ) {
-    this.census = new Census(hosts);
+    this.census = new Census(state.model, hosts);
   }
 
   get repellers(): Repellers {
@@ -109,7 +110,7 @@ export class Placement {
     const rejection =
       this.#labelCheckOf(shape)(host) ??
       (shape.hostPorts && hostPortRejection(shape, this.census.podsOn(host))) ??
-      resourceRejection(shape.requests, host.allocatable, this.usageOf(host));
+      resourceRejection(shape.requests, host.allocatable, this.requestsOn(host));
     if (rejection || !pod.volumeClaims) return rejection;
     const needs = this.volumeNeedsOf(pod);
     return (
@@ -161,7 +162,7 @@ export class Placement {
       });
     }
     this.census.removeHost(host);
-    this.#usage.delete(host);
+    this.#requests.delete(host);
     this.#rooms.delete(host);
   }
 
@@ -180,8 +181,8 @@ export class Placement {
     return [...this.census.podsOn(host)];
   }
 
-  usageOf(host: Host): ReadonlyMap<string, number> {
-    return this.#usage.get(host) ?? usageOf(host.pods);
+  requestsOn(host: Host): ReadonlyMap<string, number> {
+    return this.#requests.get(host) ?? this.state.model.loadOn(host)?.requests ?? this.#ownRequestsOn(host);
   }
 
   volumeNeedsOf(pod: Pod): readonly VolumeNeed[] {
@@ -189,19 +190,19 @@ export class Placement {
   }
 
   #use({ shape }: Pod, host: Host, sign: 1 | -1): void {
-    addUsage(
-      memo(this.#usage, host, () => new Map(usageOf(host.pods))),
-      shape.requests,
-      sign,
-    );
+    addRequests(this.#ownRequestsOn(host), shape.requests, sign);
     const room = this.#rooms.get(host);
     if (!room) return;
     room.cpu -= sign * amountOf(shape.requests, "cpu");
     room.memory -= sign * amountOf(shape.requests, "memory");
   }
 
+  #ownRequestsOn(host: Host): Requests {
+    return memo(this.#requests, host, () => new Map(this.state.model.loadOn(host)?.requests ?? requestsOf(host.pods)));
+  }
+
   #measure(host: Host): Room {
-    const free = (name: string) => amountOf(host.allocatable, name) - (this.usageOf(host).get(name) ?? 0);
+    const free = (name: string) => amountOf(host.allocatable, name) - (this.requestsOn(host).get(name) ?? 0);
     const room = { cpu: free("cpu"), memory: free("memory") };
     this.#rooms.set(host, room);
     return room;
@@ -239,7 +240,7 @@ export class Placement {
       const users = (this.#claimUsers = new Map<string, number>());
       this.census.watch(({ namespace, volumeClaims }, _host, change) => {
         for (const name of volumeClaims ?? []) addTo(users, keyOf({ namespace, name }), change);
-      }, claimingAmong);
+      }, "withVolumes");
     }
     return this.#claimUsers.has(claimKey);
   }

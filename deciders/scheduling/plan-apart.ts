@@ -1,12 +1,13 @@
 /** Makes a packing give a workload more places, by having a few of its pods repel each other. */
+import type { Host } from "../../projections/model/host.ts";
+import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import type { State } from "../../projections/state.ts";
 import { memo } from "../../schemas/memo.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { selectorOf, type Requirement } from "../../schemas/values/requirements.ts";
 import { LABEL } from "../../schemas/well-known.ts";
-import type { Host } from "./host.ts";
 import type { PodPlan } from "./plan-types.ts";
-import { workloadOf, type SpreadWish } from "./spread-wish.ts";
+import type { SpreadWish } from "./spread-wish.ts";
 
 /** A workload that needs `missing` places besides those that it is `held` in. */
 export interface Shortfall extends SpreadWish {
@@ -32,10 +33,10 @@ function repelling(pod: Pod, { topologyKey, held }: Shortfall, labelKey: string)
 /** For each pod that is to make a new place, the copy that stands in for it. */
 function standInsFor(movable: readonly Pod[], shortfalls: readonly Shortfall[]): Map<Pod, Pod> {
   const byWorkload = new Map<string, Pod[]>();
-  for (const pod of movable) memo(byWorkload, workloadOf(pod), () => []).push(pod);
+  for (const pod of movable) memo(byWorkload, workloadKeyOf(pod), () => []).push(pod);
   const standIns = new Map<Pod, Pod>();
   shortfalls.forEach((shortfall, index) => {
-    for (const pod of byWorkload.get(workloadOf(shortfall.pod))?.slice(0, shortfall.missing) ?? [])
+    for (const pod of byWorkload.get(workloadKeyOf(shortfall.pod))?.slice(0, shortfall.missing) ?? [])
       standIns.set(pod, repelling(standIns.get(pod) ?? pod, shortfall, `kerf.dev/apart-${index}`));
   });
   return standIns;
@@ -73,9 +74,9 @@ function worseOff(state: State, plain: PodPlan, apart: PodPlan): Pod[] {
 /** Asks one place less of each of these workloads. Zones give way before hosts, as a pool may not have them. */
 function eased(shortfalls: readonly Shortfall[], workloads: ReadonlySet<string>): Shortfall[] {
   const isByHost = ({ topologyKey }: Shortfall) => topologyKey === LABEL.hostname;
-  const byZone = new Set(shortfalls.filter((each) => !isByHost(each)).map(({ pod }) => workloadOf(pod)));
+  const byZone = new Set(shortfalls.filter((each) => !isByHost(each)).map(({ pod }) => workloadKeyOf(pod)));
   const givesWay = (each: Shortfall) =>
-    workloads.has(workloadOf(each.pod)) && !(isByHost(each) && byZone.has(workloadOf(each.pod)));
+    workloads.has(workloadKeyOf(each.pod)) && !(isByHost(each) && byZone.has(workloadKeyOf(each.pod)));
   return shortfalls
     .map((each) => (givesWay(each) ? { ...each, missing: each.missing - 1 } : each))
     .filter(({ missing, held }) => missing > 0 && missing + held.length > 1);
@@ -100,7 +101,7 @@ export function planApart(state: State, { pods, movable, shortfalls, plain, plan
     if (harmed.length === 0) return apart;
     // Where only other pods are harmed, a limit is in the way, and all must ask for less.
     const atFault = harmed.filter((pod) => standIns.has(pod));
-    asked = eased(asked, new Set((atFault.length > 0 ? atFault : asked.map(({ pod }) => pod)).map(workloadOf)));
+    asked = eased(asked, new Set((atFault.length > 0 ? atFault : asked.map(({ pod }) => pod)).map(workloadKeyOf)));
   }
   return plain;
 }

@@ -1,3 +1,4 @@
+import type { Host } from "../../projections/model/host.ts";
 import type { State } from "../../projections/state.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
@@ -5,7 +6,6 @@ import type { Offer } from "../../schemas/offer.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import type { Resources } from "../../schemas/values/resources.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
-import type { Host } from "./host.ts";
 import type { Placement } from "./placement.ts";
 
 /** The default budget of one plan, worth a few hundred milliseconds. */

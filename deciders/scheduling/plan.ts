@@ -1,9 +1,9 @@
-import { memo, once } from "../../schemas/memo.ts";
+import type { Host } from "../../projections/model/host.ts";
+import { memo } from "../../schemas/memo.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { LABEL } from "../../schemas/well-known.ts";
-import { placementWithDaemons } from "./daemons.ts";
-import type { Host } from "./host.ts";
 import { addTo } from "./counts.ts";
+import { placementWithDaemons } from "./daemons.ts";
 import type { PlanRequest, PodPlan } from "./plan-types.ts";
 import { buy } from "./planner/buy.ts";
 import { choose } from "./planner/choose.ts";
@@ -14,14 +14,12 @@ import { firstFit } from "./planner/first-fit.ts";
 import type { Group } from "./planner/group.ts";
 import { groupsOf, likenessOf } from "./planner/grouping.ts";
 import { launchOf } from "./planner/launch.ts";
-import { keepReserved } from "./planner/reserved.ts";
+import { keepPlanned } from "./planner/planned-pods.ts";
 import { isSpent, sketch } from "./planner/sketch.ts";
 import { supplyOf } from "./planner/supply.ts";
 import { zoneKey, type Member, type Supply, type Work } from "./planner/types.ts";
 
 export { DEFAULT_PLAN_STEPS } from "./plan-types.ts";
-
-const zoneKeyOfHost = once(({ labels }: Host) => zoneKey(labels[LABEL.nodePool], labels[LABEL.zone]));
 
 function workOf({
   state,
@@ -33,7 +31,7 @@ function workOf({
 }: PlanRequest): Work {
   const open = hosts.filter((host) => !host.closed);
   const zoneNodes = new Map<string, number>();
-  for (const host of open) addTo(zoneNodes, zoneKeyOfHost(host), 1);
+  for (const { labels } of open) addTo(zoneNodes, zoneKey(labels[LABEL.nodePool], labels[LABEL.zone]), 1);
   const dimensions = new Dimensions(placement, pods);
   return {
     state,
@@ -92,7 +90,7 @@ function houseAll(work: Work, pods: readonly Pod[]): Map<Pod, Member> {
     const barred = groups.flatMap((group) => group.members.filter(({ pod }) => work.placement.podFit(pod)));
     for (const member of barred) homeless.set(member.pod, member);
     for (const group of groups) group.members = group.members.filter(({ pod }) => !homeless.has(pod));
-    if (relaxations === 0) keepReserved(work, groups, likeness);
+    if (relaxations === 0) keepPlanned(work, groups, likeness);
     house(
       work,
       groups.filter(({ members }) => members.some(({ pod }) => !work.homes.has(pod))),

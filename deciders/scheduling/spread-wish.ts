@@ -1,19 +1,16 @@
 /** A workload that asks softly to be spread is kept in a few places. That is all the capacity that a preference buys. */
+import type { Host } from "../../projections/model/host.ts";
+import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import { memo, once } from "../../schemas/memo.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { matches } from "../../schemas/values/requirements.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { LABEL } from "../../schemas/well-known.ts";
-import { REPEATED_LABELS, type Host } from "./host.ts";
+import { REPEATED_LABELS } from "./host.ts";
 
 /** With three, the loss of one leaves more than one. */
 const FEWEST_PLACES = 3;
 const PLACE_KEYS: ReadonlySet<string> = new Set([LABEL.hostname, LABEL.zone, LABEL.zoneId]);
-
-export const workloadOf = once(
-  ({ namespace, owner, labels }: Pod): string =>
-    `${namespace}/${owner ? `${owner.kind}/${owner.name}` : JSON.stringify(labels)}`,
-);
 
 export const domainOf = (host: Pick<Host, "id" | "labels">, key: string): string =>
   own(host.labels, key) ?? (key === LABEL.hostname ? host.id : "");
@@ -38,7 +35,7 @@ const wishedKeysOf = once(({ shape, labels, namespace }: Pod): string[] => {
 export function spreadWishesOf(pods: readonly Pod[]): SpreadWish[] {
   const workloads = new Map<string, Pod>();
   for (const pod of pods)
-    if (pod.shape.spread ?? pod.shape.podAntiAffinity) memo(workloads, workloadOf(pod), () => pod);
+    if (pod.shape.spread ?? pod.shape.podAntiAffinity) memo(workloads, workloadKeyOf(pod), () => pod);
   return [...workloads.values()].flatMap((pod) => wishedKeysOf(pod).map((topologyKey) => ({ pod, topologyKey })));
 }
 

@@ -1,7 +1,6 @@
 // Kerf's scheduling model against the real kube-scheduler, for every pair of a generated pod and node.
 // KERF_DIFFERENTIAL_SEED and KERF_DIFFERENTIAL_ROUNDS choose other and more cases.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { hostOfNode } from "../../deciders/scheduling/host.ts";
 import { Placement } from "../../deciders/scheduling/placement.ts";
 import { Mirror } from "../../producers/mirror.ts";
 import { fold } from "../../projections/fold.ts";
@@ -50,7 +49,7 @@ test("the model and kube-scheduler agree on where each pod fits", { timeout: ROU
     await Promise.all(terminating.map((pod) => admin.delete(pod)));
     const answers = await askScheduler(cluster);
     const state = await observe();
-    const hosts = state.nodes.values().map((node) => hostOfNode(state, node));
+    const hosts = state.nodes.values().map((node) => state.model.hostOf(node));
     const placement = new Placement(state, hosts);
 
     for (const { metadata, spec } of probes) {

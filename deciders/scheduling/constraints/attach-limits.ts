@@ -1,8 +1,8 @@
+import type { Host } from "../../../projections/model/host.ts";
 import type { State } from "../../../projections/state.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { own } from "../../../schemas/values/scalars.ts";
-import type { Host } from "../host.ts";
 import type { VolumeNeed } from "./volumes.ts";
 
 export function attachLimitRejection(

@@ -1,7 +1,7 @@
+import type { Host } from "../../../projections/model/host.ts";
 import type { PodShape } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { tolerates } from "../../../schemas/values/taints.ts";
-import type { Host } from "../host.ts";
 
 const CORDON_TAINT = { key: "node.kubernetes.io/unschedulable", effect: "NoSchedule" } as const;
 

@@ -1,9 +1,9 @@
+import type { Host } from "../../../projections/model/host.ts";
 import { memo } from "../../../schemas/memo.ts";
 import type { NodeSelectorTerm, PodShape } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { allows, firstUnmet, selectorOf, type Requirement } from "../../../schemas/values/requirements.ts";
 import { own } from "../../../schemas/values/scalars.ts";
-import type { Host } from "../host.ts";
 
 type Labelled = Pick<Host, "labels" | "name">;
 type Unmet = Extract<Rejection, { kind: "UnmetRequirement" }>;

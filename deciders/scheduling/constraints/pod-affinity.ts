@@ -1,9 +1,9 @@
+import type { Host } from "../../../projections/model/host.ts";
 import type { State } from "../../../projections/state.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { own } from "../../../schemas/values/scalars.ts";
 import type { Census } from "../census.ts";
-import type { Host } from "../host.ts";
 import { requiredTerms, tallyOfTerms, termSelects } from "./pod-terms.ts";
 
 /** The scheduler counts only pods that match every term. The first pod of a set that selects itself may go anywhere. */

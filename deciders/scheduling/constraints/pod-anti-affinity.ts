@@ -1,10 +1,10 @@
+import type { Host } from "../../../projections/model/host.ts";
 import type { State } from "../../../projections/state.ts";
 import { memo, once } from "../../../schemas/memo.ts";
 import type { Pod, PodAffinityTerm } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { own } from "../../../schemas/values/scalars.ts";
 import type { Census } from "../census.ts";
-import type { Host } from "../host.ts";
 import { addTo } from "../counts.ts";
 import { PodMatcher } from "../pod-matcher.ts";
 import { requiredTerms, tallyOfTerms, termSelects } from "./pod-terms.ts";
@@ -31,10 +31,7 @@ interface Repeller {
   pods: Map<string, number>;
 }
 
-const termKeys = new WeakMap<PodAffinityTerm, string>();
-const repellingAmong = once((pods: readonly Pod[]) =>
-  pods.filter(({ shape }) => requiredTerms(shape.podAntiAffinity).length > 0),
-);
+const termKeyOf = once((term: PodAffinityTerm) => JSON.stringify(term));
 
 /** The other direction: pods that are placed keep newcomers away. */
 export class Repellers {
@@ -48,7 +45,7 @@ export class Repellers {
       for (const term of shape.podAntiAffinity) {
         const domain = own(host.labels, term.topologyKey);
         if (term.weight !== undefined || domain === undefined) continue;
-        const key = memo(termKeys, term, () => JSON.stringify(term));
+        const key = termKeyOf(term);
         const ofNamespace = memo(known, home, () => new Map());
         const repeller = memo(ofNamespace, key, () => {
           const created = { term, home, pods: new Map<string, number>() };
@@ -57,7 +54,7 @@ export class Repellers {
         });
         addTo(repeller.pods, domain, change);
       }
-    }, repellingAmong);
+    }, "withAntiAffinity");
   }
 
   get terms(): PodAffinityTerm[] {

@@ -1,9 +1,9 @@
+import type { Host } from "../../../projections/model/host.ts";
 import { isTerminating, type Pod, type SpreadConstraint } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { matches } from "../../../schemas/values/requirements.ts";
 import { own } from "../../../schemas/values/scalars.ts";
 import type { Census, Tally } from "../census.ts";
-import type { Host } from "../host.ts";
 import { nodeAffinityRejection } from "./node-affinity.ts";
 import { taintRejection } from "./taints.ts";
 

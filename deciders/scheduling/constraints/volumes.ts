@@ -1,8 +1,8 @@
+import type { Host } from "../../../projections/model/host.ts";
 import type { State } from "../../../projections/state.ts";
 import { keyOf } from "../../../schemas/objects/common.ts";
 import type { NodeSelectorTerm, Pod } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
-import type { Host } from "../host.ts";
 import { termsRejection } from "./node-affinity.ts";
 
 const NO_PROVISIONER = "kubernetes.io/no-provisioner";

@@ -1,6 +1,20 @@
 import { Filler } from "./fill.ts";
-import { addSize, addTo, allows, Budget, cheapestBin, contentsOf, repeatsIn } from "./model.ts";
-import type { Bin, BinType, Contents, Demand, Item, Problem, Values } from "./model.ts";
+import {
+  addSize,
+  addTo,
+  allows,
+  Budget,
+  cheapestBin,
+  contentsOf,
+  repeatsIn,
+  type Bin,
+  type BinType,
+  type Contents,
+  type Demand,
+  type Item,
+  type Problem,
+  type Values,
+} from "./model.ts";
 import { Simplex } from "./simplex.ts";
 
 /** A type needed fewer times than this is left to the finer methods. */

@@ -1,7 +1,6 @@
 import { exactSteps, packExactly } from "./exact.ts";
 import { packGreedily } from "./greedy.ts";
-import { addTo, better, contentsOf, demandOf, priceOf } from "./model.ts";
-import type { Bin, Budget, Problem } from "./model.ts";
+import { addTo, better, contentsOf, demandOf, priceOf, type Bin, type Budget, type Problem } from "./model.ts";
 import { relax, trimmed } from "./relaxation.ts";
 import type { Appraisal } from "./values.ts";
 

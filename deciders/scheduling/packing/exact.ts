@@ -1,5 +1,4 @@
-import { cheapestBin } from "./model.ts";
-import type { Bin, Budget, Contents, Item, Problem } from "./model.ts";
+import { cheapestBin, type Bin, type Budget, type Contents, type Item, type Problem } from "./model.ts";
 
 /** The steps that `packExactly` would take. */
 export function exactSteps(problem: Problem, contents: Contents): number {

@@ -1,5 +1,16 @@
-import { addSize, allows, contentsOf, copiesIn } from "./model.ts";
-import type { Bin, BinType, Budget, Demand, Item, Problem, Values } from "./model.ts";
+import {
+  addSize,
+  allows,
+  contentsOf,
+  copiesIn,
+  type Bin,
+  type BinType,
+  type Budget,
+  type Demand,
+  type Item,
+  type Problem,
+  type Values,
+} from "./model.ts";
 
 const POLISH_ROUNDS = 4;
 /** Among more items than this, a good fit turns up without starting afresh from each. */

@@ -1,6 +1,16 @@
 import { Filler } from "./fill.ts";
-import { addTo, cheapestBin, contentsOf, repeatsIn, valueOf } from "./model.ts";
-import type { Bin, BinType, Budget, Demand, Problem } from "./model.ts";
+import {
+  addTo,
+  cheapestBin,
+  contentsOf,
+  repeatsIn,
+  valueOf,
+  type Bin,
+  type BinType,
+  type Budget,
+  type Demand,
+  type Problem,
+} from "./model.ts";
 import type { Appraisal } from "./values.ts";
 
 /** Only a filling this close to the best one is worth polishing. */

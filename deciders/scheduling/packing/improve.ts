@@ -1,8 +1,7 @@
 import { dive, diveSteps } from "./dive.ts";
 import { exactSteps, packExactly } from "./exact.ts";
 import { packGreedily } from "./greedy.ts";
-import { better, cheapestBin, contentsOf, demandOf, valueOf } from "./model.ts";
-import type { Bin, Budget, Problem } from "./model.ts";
+import { better, cheapestBin, contentsOf, demandOf, valueOf, type Bin, type Budget, type Problem } from "./model.ts";
 import type { Appraisal } from "./values.ts";
 
 const EXACT_GROUP_STEPS = 50_000;

@@ -1,6 +1,5 @@
 import { Budget } from "./model.ts";
-import { fitsSomeType, problemOf, simplify, undominated } from "./prepare.ts";
-import type { Kind } from "./prepare.ts";
+import { fitsSomeType, problemOf, simplify, undominated, type Kind } from "./prepare.ts";
 import { solve } from "./solve.ts";
 
 /** More kinds than this are packed in separate batches, which keeps the work linear in their number. */

@@ -1,5 +1,4 @@
-import { addSize, allows, covers } from "./model.ts";
-import type { BinType, Budget, Demand, Item, Problem } from "./model.ts";
+import { addSize, allows, covers, type BinType, type Budget, type Demand, type Item, type Problem } from "./model.ts";
 import type { PackBinType, PackItem } from "./pack.ts";
 
 /** A type is compared with this many cheaper ones: what beats it is nearly always close in price. */

@@ -1,6 +1,14 @@
 import { Filler } from "./fill.ts";
-import { cheapestBin, contentsOf, valueOf } from "./model.ts";
-import type { Bin, BinType, Budget, Demand, Problem } from "./model.ts";
+import {
+  cheapestBin,
+  contentsOf,
+  valueOf,
+  type Bin,
+  type BinType,
+  type Budget,
+  type Demand,
+  type Problem,
+} from "./model.ts";
 import { searchFilling } from "./search.ts";
 import { MIN_GAIN, Simplex } from "./simplex.ts";
 

@@ -1,5 +1,14 @@
-import { addSize, allows, contentsOf, copiesIn } from "./model.ts";
-import type { Bin, BinType, Budget, Contents, Values } from "./model.ts";
+import {
+  addSize,
+  allows,
+  contentsOf,
+  copiesIn,
+  type Bin,
+  type BinType,
+  type Budget,
+  type Contents,
+  type Values,
+} from "./model.ts";
 
 /**
  * The most valuable filling above `floor` that a depth-first search finds within the budget. It finds the tight fits

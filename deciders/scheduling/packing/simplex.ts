@@ -1,5 +1,4 @@
-import { addSize, valueOf } from "./model.ts";
-import type { Budget, Values, Weights } from "./model.ts";
+import { addSize, valueOf, type Budget, type Values, type Weights } from "./model.ts";
 
 /** A column must be worth this much more than its price to enter. Smaller gains are lost in rounding anyway. */
 export const MIN_GAIN = 1.0002;

@@ -3,8 +3,7 @@ import { dive, diveSteps } from "./dive.ts";
 import { exactSteps, packExactly } from "./exact.ts";
 import { packGreedily } from "./greedy.ts";
 import { mergeBins, repackGroups } from "./improve.ts";
-import { better, contentsOf } from "./model.ts";
-import type { Bin, Budget, Demand, Problem } from "./model.ts";
+import { better, contentsOf, type Bin, type Budget, type Demand, type Problem } from "./model.ts";
 import { appraise, corrected } from "./values.ts";
 
 const EXACT_STEPS = 2_000_000;

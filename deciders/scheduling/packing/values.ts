@@ -1,5 +1,4 @@
-import { allows, copiesIn, valueOf } from "./model.ts";
-import type { Bin, BinType, Budget, Problem, Values } from "./model.ts";
+import { allows, copiesIn, valueOf, type Bin, type BinType, type Budget, type Problem, type Values } from "./model.ts";
 
 export interface Appraisal {
   readonly values: Values;

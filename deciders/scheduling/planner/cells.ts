@@ -1,8 +1,8 @@
+import type { Host } from "../../../projections/model/host.ts";
 import { memo } from "../../../schemas/memo.ts";
 import { own } from "../../../schemas/values/scalars.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import type { Outlook } from "../constraints/spread.ts";
-import type { Host } from "../host.ts";
 import { holds } from "./dimensions.ts";
 import type { Group } from "./group.ts";
 import { isAffordable } from "./limits.ts";

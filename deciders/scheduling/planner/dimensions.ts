@@ -1,9 +1,9 @@
+import { requestsOf } from "../../../projections/model/load.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Offer } from "../../../schemas/offer.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { amountOf } from "../../../schemas/values/resources.ts";
 import { own } from "../../../schemas/values/scalars.ts";
-import { usageOf } from "../constraints/resources.ts";
 import type { Placement } from "../placement.ts";
 
 /** More volumes than any node has pods for. */
@@ -50,7 +50,7 @@ export class Dimensions {
   }
 
   roomOf(offer: Offer, daemons: readonly Pod[]): number[] {
-    const overhead = usageOf(daemons);
+    const overhead = requestsOf(daemons);
     return [
       ...this.#resources.map((name) => Math.max(amountOf(offer.allocatable, name) - (overhead.get(name) ?? 0), 0)),
       ...this.#drivers.map((driver) => own(offer.attachLimits, driver) ?? NO_ATTACH_LIMIT),

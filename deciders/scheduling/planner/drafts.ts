@@ -1,6 +1,6 @@
+import type { Host } from "../../../projections/model/host.ts";
 import { memo } from "../../../schemas/memo.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
-import type { Host } from "../host.ts";
 import { addTo } from "../counts.ts";
 import { holds, plus } from "./dimensions.ts";
 import type { Group } from "./group.ts";

@@ -1,3 +1,4 @@
+import type { Host } from "../../../projections/model/host.ts";
 import { memo } from "../../../schemas/memo.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
@@ -10,7 +11,6 @@ import { nodeAffinityRejection, nodeRequirementsOf } from "../constraints/node-a
 import type { Outlook } from "../constraints/spread.ts";
 import { taintRejection } from "../constraints/taints.ts";
 import { volumeRejection, type VolumeNeed } from "../constraints/volumes.ts";
-import type { Host } from "../host.ts";
 import { cellsOf, outlookOf, type Cell } from "./cells.ts";
 import { labelVariants } from "./open-labels.ts";
 import { podRulesOf, relationsOf, type Relations } from "./relations.ts";

@@ -1,6 +1,6 @@
+import type { Host } from "../../../projections/model/host.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
-import type { Host } from "../host.ts";
 import { grow, rejectionOn } from "./drafts.ts";
 import type { Member, Work } from "./types.ts";
 

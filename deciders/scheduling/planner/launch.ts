@@ -1,9 +1,9 @@
+import { requestsOf } from "../../../projections/model/load.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Offer } from "../../../schemas/offer.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { amountOf } from "../../../schemas/values/resources.ts";
 import { hostPortRejection } from "../constraints/host-ports.ts";
-import { usageOf } from "../constraints/resources.ts";
 import type { Launch, RunnerUp } from "../plan-types.ts";
 import { pinnedKeysOf, servesAs } from "./drafts.ts";
 import { applyCharge, chargeOf, takenBy } from "./limits.ts";
@@ -102,7 +102,7 @@ export function launchOf(work: Work, draft: Draft, pods: Pod[], launchesLeft: nu
     alternatives: alternativesOf(draft, launchesLeft),
     labels: source.labels,
     pods,
-    requests: Object.fromEntries(usageOf([...daemons, ...pods])),
+    requests: Object.fromEntries(requestsOf([...daemons, ...pods])),
     runnerUp: runnerUpOf(work, draft),
   };
 }

@@ -1,10 +1,10 @@
+import type { Host } from "../../../projections/model/host.ts";
 import { own } from "../../../schemas/values/scalars.ts";
 import { tolerates } from "../../../schemas/values/taints.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import { termRejection } from "../constraints/node-affinity.ts";
 import { tallyOfTerms } from "../constraints/pod-terms.ts";
 import { tallyOfSpread } from "../constraints/spread.ts";
-import type { Host } from "../host.ts";
 import type { Group } from "./group.ts";
 import { podRulesOf, type PodRule } from "./relations.ts";
 import type { Draft, Work } from "./types.ts";

@@ -1,7 +1,7 @@
+import type { Host } from "../../../projections/model/host.ts";
 import { memo } from "../../../schemas/memo.ts";
 import { own } from "../../../schemas/values/scalars.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
-import type { Host } from "../host.ts";
 import { addTo } from "../counts.ts";
 import { bestLanes, rankedCells, type Cell } from "./cells.ts";
 import { settle } from "./drafts.ts";

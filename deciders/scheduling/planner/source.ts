@@ -1,3 +1,4 @@
+import type { Host } from "../../../projections/model/host.ts";
 import { memo, once } from "../../../schemas/memo.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Offer } from "../../../schemas/offer.ts";
@@ -5,7 +6,7 @@ import { own, type Labels } from "../../../schemas/values/scalars.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import { nodeRequirementsOf } from "../constraints/node-affinity.ts";
 import { daemonPodsOf, daemonsDue } from "../daemons.ts";
-import { hostOfOffer, type Host } from "../host.ts";
+import { hostOfOffer } from "../host.ts";
 import { holds } from "./dimensions.ts";
 import { labelOf, shelfOf } from "./shelf.ts";
 import type { Option, Supply, Work } from "./types.ts";

@@ -1,8 +1,8 @@
+import type { Host } from "../../../projections/model/host.ts";
 import type { State } from "../../../projections/state.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Offer } from "../../../schemas/offer.ts";
 import type { Resources } from "../../../schemas/values/resources.ts";
-import type { Host } from "../host.ts";
 import type { Placement } from "../placement.ts";
 import type { PoolOffers } from "../plan-types.ts";
 import type { Dimensions } from "./dimensions.ts";

@@ -168,10 +168,10 @@ test("a second pass buys nothing for pods that the first one housed", () => {
     const first = planOf(world);
     const kept = world.hosts.map((each) => ({
       ...each,
-      reserved: [...first.placed].flatMap(([pod, at]) => (at === each ? [pod] : [])),
+      plannedPods: [...first.placed].flatMap(([pod, at]) => (at === each ? [pod] : [])),
     }));
     const hosts = [...kept, ...bootingHosts(first)];
-    const pods = hosts.flatMap(({ reserved }) => reserved);
+    const pods = hosts.flatMap(({ plannedPods }) => reserved);
     expect(planOf({ ...world, pods, hosts }).launches.map((launch) => launch.pods.map(({ name }) => name))).toEqual([]);
   });
 });

@@ -213,7 +213,7 @@ describe("the next pass", () => {
   ];
   const pools = [pool("default", { types: [type("m.4", 4, 16, 1)] })];
   const tight = (reserved) =>
-    [0, 1].map((at) => host(`n${at}`, { cpu: 3500, reserved: [reserved[at], reserved[at + 2]] }));
+    [0, 1].map((at) => host(`n${at}`, { cpu: 3500, plannedPods: [reserved[at], reserved[at + 2]] }));
 
   test("buys nothing while the nodes boot", () => {
     const next = plan(pods, { pools, hosts: bootingHosts(plan(pods, { pools })) });
@@ -229,7 +229,9 @@ describe("the next pass", () => {
     const heirs = [...replicas("small", 3, { cpu: 1500 }), ...replicas("large", 2, { cpu: 2000 })];
     const reserved = [gone.slice(0, 3), gone.slice(3)];
     expect(plan(heirs, { hosts }).launches).toHaveLength(1);
-    expect(plan(heirs, { hosts: hosts.map((each, at) => ({ ...each, reserved: reserved[at] })) }).launches).toEqual([]);
+    expect(plan(heirs, { hosts: hosts.map((each, at) => ({ ...each, plannedPods: reserved[at] })) }).launches).toEqual(
+      [],
+    );
   });
 
   test("takes on what a small budget deferred, and hopeless pods do not hold it up", () => {

@@ -113,7 +113,7 @@ export const typesOf = ({ launches }) => launches.map(({ offer }) => offer.insta
 export const bootingHosts = ({ launches }) =>
   launches.map(({ pool, offer, labels, pods }, at) => ({
     ...hostOfOffer(`claim-${at}`, offer, pool.template.taints, labels),
-    reserved: pods,
+    plannedPods: pods,
   }));
 
 export function podsBy(keyOf, { launches }) {

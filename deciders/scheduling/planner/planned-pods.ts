@@ -1,7 +1,7 @@
+import type { Host } from "../../../projections/model/host.ts";
 import { memo } from "../../../schemas/memo.ts";
-import type { Pod } from "../../../schemas/objects/pod.ts";
 import { keyOf } from "../../../schemas/objects/common.ts";
-import type { Host } from "../host.ts";
+import type { Pod } from "../../../schemas/objects/pod.ts";
 import { settle } from "./drafts.ts";
 import type { Group } from "./group.ts";
 import type { Member, Work } from "./types.ts";
@@ -38,8 +38,8 @@ function queuesOf(host: Host, members: readonly Member[]): Queue[] {
  * Keeps an earlier packing. Pods go back where they were planned; then the place of each that is gone goes to a pod
  * like it, as the scheduler may have swapped replicas.
  */
-export function keepReserved(work: Work, groups: readonly Group[], likeness: (pod: Pod) => string): void {
-  const hosts = work.hosts.filter(({ reserved }) => reserved?.length);
+export function keepPlanned(work: Work, groups: readonly Group[], likeness: (pod: Pod) => string): void {
+  const hosts = work.hosts.filter(({ plannedPods }) => plannedPods?.length);
   if (hosts.length === 0) return;
   const pending = new Map(groups.flatMap(({ members }) => members.map((member) => [keyOf(member.pod), member])));
   drain(
@@ -47,7 +47,7 @@ export function keepReserved(work: Work, groups: readonly Group[], likeness: (po
     hosts.flatMap((host) =>
       queuesOf(
         host,
-        (host.reserved ?? []).flatMap((pod) => pending.get(keyOf(pod)) ?? []),
+        (host.plannedPods ?? []).flatMap((pod) => pending.get(keyOf(pod)) ?? []),
       ),
     ),
   );
@@ -57,7 +57,7 @@ export function keepReserved(work: Work, groups: readonly Group[], likeness: (po
   );
   const successorsOn = (host: Host): Member[] => {
     const landed = new Set(host.pods.map(keyOf));
-    const gone = (host.reserved ?? []).filter((pod) => !pending.has(keyOf(pod)) && !landed.has(keyOf(pod)));
+    const gone = (host.plannedPods ?? []).filter((pod) => !pending.has(keyOf(pod)) && !landed.has(keyOf(pod)));
     return gone.flatMap((pod) => spare.get(likeness(pod))?.pop() ?? []);
   };
   drain(

@@ -1,0 +1,41 @@
+import { memo, once } from "../../schemas/memo.ts";
+import { isFinished, type Pod } from "../../schemas/objects/pod.ts";
+
+/** Equal for the pods of one controller, and for pods without one that have the same labels. */
+export const workloadKeyOf = once(
+  ({ namespace, owner, labels }: Pod): string =>
+    `${namespace}/${owner ? `${owner.kind}/${owner.name}` : JSON.stringify(labels)}`,
+);
+
+const NO_PODS: ReadonlySet<Pod> = new Set();
+
+/** The unfinished pods, by some value that each has. Their order is not kept, so no decision may depend on it. */
+export class PodIndex {
+  readonly #pods = new Map<string, Set<Pod>>();
+
+  constructor(
+    private readonly valueIn: (pod: Pod) => string | undefined,
+    pods: readonly Pod[],
+  ) {
+    for (const pod of pods) this.add(pod);
+  }
+
+  get values(): string[] {
+    return [...this.#pods.keys()];
+  }
+
+  with(value: string): ReadonlySet<Pod> {
+    return this.#pods.get(value) ?? NO_PODS;
+  }
+
+  add(pod: Pod): void {
+    const value = isFinished(pod) ? undefined : this.valueIn(pod);
+    if (value !== undefined) memo(this.#pods, value, () => new Set()).add(pod);
+  }
+
+  remove(pod: Pod): void {
+    const value = this.valueIn(pod);
+    const pods = value === undefined ? undefined : this.#pods.get(value);
+    if (value !== undefined && pods?.delete(pod) && pods.size === 0) this.#pods.delete(value);
+  }
+}
