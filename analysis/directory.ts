@@ -1,5 +1,5 @@
 import type { Foldable } from "../projections/fold.ts";
-import { Folder } from "../projections/reader.ts";
+import { StateBuilder } from "../projections/state-builder.ts";
 import type { State } from "../projections/state.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { instanceIdOf } from "../schemas/objects/instance.ts";
@@ -26,7 +26,7 @@ export class Directory {
   readonly pods = new Set<string>();
   readonly pools = new Set<string>();
   /** Only until a suffix's first keyframe, or the rows that a lifeboat was given, have been read. */
-  #start: Folder | undefined = new Folder();
+  #start: StateBuilder | undefined = new StateBuilder();
 
   addState(state: State): void {
     for (const claim of state.claims.values()) this.#addClaim(claim);

@@ -1,7 +1,7 @@
 import { decide } from "../deciders/decide.ts";
 import { decisionOf } from "../deciders/decision.ts";
 import { LogDamaged, type Log, type ReadOptions } from "../log/log.ts";
-import { Folder } from "../projections/reader.ts";
+import { StateBuilder } from "../projections/state-builder.ts";
 import type { MutableState, State } from "../projections/state.ts";
 import { foldRead } from "../runtime/journal.ts";
 import type { Decision } from "../schemas/decisions.ts";
@@ -55,14 +55,14 @@ export interface ReplayReport {
 }
 
 class Replay {
-  readonly folder = new Folder();
+  readonly builder = new StateBuilder();
   readonly counts = { records: 0, recordsBeforeKeyframe: 0, ticks: 0, decisions: 0, keyframes: 0, unfinishedTicks: 0 };
   readonly versions = new Set<string>();
   readonly differences: Difference[] = [];
   differenceCount = 0;
   last?: LogRecord;
   #open?: { tick: LogRecord; recomputed: Decision | undefined };
-  #keyframe?: Folder;
+  #keyframe?: StateBuilder;
 
   constructor(
     private readonly differencesKept: number,
@@ -71,14 +71,14 @@ class Replay {
 
   add(record: LogRecord): void {
     this.counts.records++;
-    const before = this.folder.state;
+    const before = this.builder.state;
     if (before) {
       this.settle(record);
       this.#checkKeyframe(record, before);
     }
-    foldRead(this.folder, record);
+    foldRead(this.builder, record);
     this.last = record;
-    const { state } = this.folder;
+    const { state } = this.builder;
     if (!state) {
       if (!record.type.startsWith("Keyframe")) this.counts.recordsBeforeKeyframe++;
     } else if (record.type === "Tick") {
@@ -111,7 +111,7 @@ class Replay {
   }
 
   #checkKeyframe(record: LogRecord, folded: MutableState): void {
-    if (record.type === "KeyframeStarted") this.#keyframe = new Folder();
+    if (record.type === "KeyframeStarted") this.#keyframe = new StateBuilder();
     else if (record.type !== "KeyframeChunk" && record.type !== "KeyframeEnded") this.#keyframe = undefined;
     if (!this.#keyframe) return;
     foldRead(this.#keyframe, record);
@@ -150,7 +150,7 @@ export async function replayLog(
     if (!(error instanceof LogDamaged)) throw error;
     damage = { position: error.position, problem: error.problem };
   }
-  if (!damage && !replay.folder.state) throw withoutKeyframe(log);
+  if (!damage && !replay.builder.state) throw withoutKeyframe(log);
   const { last, differenceCount, differences } = replay;
   return {
     ok: !damage && differenceCount === 0,

@@ -1,5 +1,5 @@
 import { machinesOf } from "../projections/machines.ts";
-import { Folder } from "../projections/reader.ts";
+import { StateBuilder } from "../projections/state-builder.ts";
 import type { State } from "../projections/state.ts";
 import { formatTime, SECOND } from "../schemas/values/time.ts";
 import { settlingScenario, simulate, type SimulateOptions } from "../simulator/simulate.ts";
@@ -16,21 +16,21 @@ export async function settledPlanOf(
   const plan = planOf(state);
   const { facts, nowMs } = state;
   const scenario = settlingScenario([...objects.map(withoutKarpenter), ...missingClasses(objects)], nowMs);
-  const folder = new Folder();
+  const builder = new StateBuilder();
   const summary = await simulate({
     scenario,
     seed: STAGING_SEED,
     catalog: await simulatedCatalog(scenario, facts),
     settings: facts.settings,
-    onRecord: (record) => folder.add(record),
+    onRecord: (record) => builder.add(record),
     onProgress,
   });
   const { secondsToSettle, violation, evictions, launches, terminations, unboundPods, unboundPodSeconds } = summary;
   if (violation) throw new Error(`The simulation broke an invariant (${violation.rule}): ${violation.message}`);
-  if (!folder.state) throw new Error("The simulated controller did not start");
+  if (!builder.state) throw new Error("The simulated controller did not start");
 
   // Priced as the dump was, so that the two costs compare.
-  const end = { ...folder.state, facts };
+  const end = { ...builder.state, facts };
   const machines = machinesOf(end).filter(({ node }) => node);
   const seconds = secondsToSettle ?? summary.seconds;
   const nodes = machines.map((machine) => {

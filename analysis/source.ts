@@ -4,7 +4,7 @@ import { findLog, isLog, type FindOptions } from "../log/open.ts";
 import type { TimeOf } from "../log/set-backs.ts";
 import { readDumps, type Dump } from "../producers/dump/read.ts";
 import { fold, type Foldable } from "../projections/fold.ts";
-import { Folder } from "../projections/reader.ts";
+import { StateBuilder } from "../projections/state-builder.ts";
 import { emptyState, type MutableState, type State } from "../projections/state.ts";
 import { foldRead } from "../runtime/journal.ts";
 import { InputError } from "../schemas/errors.ts";
@@ -99,21 +99,21 @@ export function checkOfCluster(log: Log): void {
 }
 
 async function foldUntil(log: Log, untilMs: number): Promise<MutableState> {
-  const folder = new Folder();
+  const builder = new StateBuilder();
   const timeOf = untilMs === Infinity ? undefined : await timesOf(log);
   for await (const records of log.read({ from: { keyframeAtMs: untilMs } })) {
     for (const record of records) {
       const isLate = timeOf && timeOf(record) > untilMs;
-      if (isLate && folder.state) return folder.state;
-      foldRead(folder, record);
-      if (isLate && folder.state) {
+      if (isLate && builder.state) return builder.state;
+      foldRead(builder, record);
+      if (isLate && builder.state) {
         const start = formatTime(record.atMs);
         throw new InputError(`--at: ${formatTime(untilMs)} is before the log at ${log.location} begins, at ${start}`);
       }
     }
   }
-  if (!folder.state) throw withoutKeyframe(log);
-  return folder.state;
+  if (!builder.state) throw withoutKeyframe(log);
+  return builder.state;
 }
 
 /** So that a record from a false future ends no story early. */

@@ -58,7 +58,7 @@ function measure(requirements, items, lowerBound) {
   const pods = state.pods.values();
   const [startMs, startCpu] = [performance.now(), process.cpuUsage()];
   const { offers } = offersOf(state, pool);
-  const pools = [{ pool, offers, headroom: {}, preferences: "steer" }];
+  const pools = [{ pool, offers, remainingLimits: {}, preferences: "steer" }];
   const plan = planPods({ state, pods, hosts: [], pools, steps: DEFAULT_PLAN_STEPS });
   const ms = performance.now() - startMs;
   const { user, system } = process.cpuUsage(startCpu);

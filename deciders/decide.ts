@@ -20,7 +20,7 @@ import { Pass, type Judgement } from "./pass.ts";
 import { decideProvisioning } from "./provisioning/index.ts";
 import { poolStandings } from "./provisioning/pools.ts";
 import { canRollBack, decideRemovals, holdRemoval } from "./removal.ts";
-import { abandonPlans, decidePlans } from "./repack/plans.ts";
+import { abandonRepacks, continueRepacks } from "./repack/plans.ts";
 import { decideRepairs } from "./repair.ts";
 import { decideReports } from "./reporting.ts";
 import { unlessAtRest } from "./rest.ts";
@@ -66,7 +66,7 @@ function standDown(pass: Pass, karpenter: HoldOf<"KarpenterRunning">): void {
     pass.judge(subject, keep(karpenter));
   }
   for (const { pod } of pass.state.waiting.values()) pass.judge({ kind: "Pod", name: pod }, keep(karpenter));
-  abandonPlans(pass, karpenter);
+  abandonRepacks(pass, karpenter);
   clearMarks(pass);
 }
 
@@ -89,7 +89,7 @@ function decideConcerns(pass: Pass): void {
   const standings = poolStandings(pass);
   decideProvisioning(pass, standings);
   const gate = new BudgetGate(pass);
-  decidePlans(pass, gate);
+  continueRepacks(pass, gate);
   decideDrainStarts(pass);
   decideRoom(pass);
   if (isManaging(pass.state)) decideLaunches(pass);

@@ -9,7 +9,7 @@ import type { SearchNote } from "../schemas/repack.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import { SECOND } from "../schemas/values/time.ts";
 import type { Subject, Verdict } from "../schemas/verdicts.ts";
-import { Allowances } from "./pdbs.ts";
+import { PdbAllowances } from "./pdbs.ts";
 import { surroundingsOf } from "./remembered.ts";
 import { Pacing } from "./repack/pacing.ts";
 import { Traffic } from "./repack/traffic.ts";
@@ -46,7 +46,7 @@ export class Pass {
   nodesPlanned = 0;
   /** The keys of the pods that need a node and fit none that is running. */
   readonly withoutRoom = new Set<string>();
-  readonly allowances: Allowances;
+  readonly allowances: PdbAllowances;
   readonly traffic: Traffic = new Traffic(this);
   readonly pacing: Pacing = new Pacing(this);
   /** One budget for the whole pass, spent on urgent concerns first. */
@@ -73,7 +73,7 @@ export class Pass {
     this.isExhaustive = steps === Infinity;
     this.machines = machinesOf(state);
     this.surroundings = surroundingsOf(state);
-    this.allowances = new Allowances(state, (atMs) => this.reached(atMs));
+    this.allowances = new PdbAllowances(state, (atMs) => this.reached(atMs));
     const planned = new Set(state.plans.values().flatMap(({ remove }) => remove.map(({ instanceId }) => instanceId)));
     this.leaving = new Set(this.machines.filter(({ instanceId = "", removal }) => !removal && planned.has(instanceId)));
   }

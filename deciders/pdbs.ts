@@ -36,7 +36,7 @@ function withEstimatedStatus(pdb: Pdb, pods: number): Pdb {
  * The evictions that PDBs allow, shared by every drain in a pass. The Eviction API has the last word: this only spares
  * it calls that it would refuse, and names the PDB.
  */
-export class Allowances {
+export class PdbAllowances {
   readonly #estimated = new Map<Pdb, Pdb>();
   readonly #covered = new Map<Pdb, readonly Pod[]>();
   readonly #spent = new Map<Pdb, number>();

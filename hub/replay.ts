@@ -7,29 +7,29 @@ import type { LogRecord } from "../schemas/records.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import { formatTime } from "../schemas/values/time.ts";
 import { decideFleet } from "./deciders/decide.ts";
-import { FleetFolder } from "./log/fold.ts";
+import { FleetStateBuilder } from "./log/fold.ts";
 import { chunksOf, type FleetState } from "./log/state.ts";
 
 const onlyIn = (these: HubCommand[], others: HubCommand[]): string[] =>
   these.filter((command, index) => !sameValue(command, others[index])).map(describeAction);
 
 class FleetReplay {
-  readonly folder = new FleetFolder();
+  readonly builder = new FleetStateBuilder();
   readonly counts = { records: 0, recordsBeforeKeyframe: 0, ticks: 0, decisions: 0, keyframes: 0, unfinishedTicks: 0 };
   readonly versions = new Set<string>();
   readonly differences: Difference[] = [];
   last?: LogRecord;
   #open?: { tick: LogRecord; commands: HubCommand[] };
-  #keyframe?: FleetFolder;
+  #keyframe?: FleetStateBuilder;
 
   add(record: LogRecord): void {
     this.counts.records++;
-    if (this.folder.state) {
+    if (this.builder.state) {
       this.settle(record);
-      this.#checkKeyframe(record, this.folder.state);
+      this.#checkKeyframe(record, this.builder.state);
     }
-    this.folder.add((this.last = record));
-    const { state } = this.folder;
+    this.builder.add((this.last = record));
+    const { state } = this.builder;
     if (!state && !record.type.startsWith("Keyframe")) this.counts.recordsBeforeKeyframe++;
     if (!state || record.type !== "HubTick") return;
     this.counts.ticks++;
@@ -56,7 +56,7 @@ class FleetReplay {
   }
 
   #checkKeyframe(record: LogRecord, folded: FleetState): void {
-    if (record.type === "KeyframeStarted") this.#keyframe = new FleetFolder();
+    if (record.type === "KeyframeStarted") this.#keyframe = new FleetStateBuilder();
     else if (!record.type.startsWith("Keyframe")) this.#keyframe = undefined;
     this.#keyframe?.add(record);
     const restored = this.#keyframe?.state;
@@ -88,7 +88,7 @@ export async function replayFleetLog(log: Log, { diff = false, from }: ReplayOpt
     if (!(error instanceof LogDamaged)) throw error;
     damage = { position: error.position, problem: error.problem };
   }
-  if (!damage && !replay.folder.state) throw withoutKeyframe(log);
+  if (!damage && !replay.builder.state) throw withoutKeyframe(log);
   const { last, differences } = replay;
   return {
     ok: !damage && differences.length === 0,

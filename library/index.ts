@@ -18,7 +18,7 @@ export { openReader, parseRecord, type LogReader, type ReaderOptions } from "./r
 
 export { priceOf } from "../projections/cost.ts";
 export { machinesOf, type Machine } from "../projections/machines.ts";
-export { Folder } from "../projections/reader.ts";
+export { StateBuilder as Folder } from "../projections/state-builder.ts";
 export type { State } from "../projections/state.ts";
 
 export { decide, type Decided } from "../deciders/decide.ts";

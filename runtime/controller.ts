@@ -9,8 +9,8 @@ import { checkOwnDamage } from "./damage.ts";
 import type { Environment } from "./environment.ts";
 import { ClusterJournal } from "./journal.ts";
 import { Lease, LeaseLost, RENEW_EVERY_MS } from "./lease.ts";
-import { Coxswain, type LifeboatOptions, type Post } from "./lifeboat/coxswain.ts";
 import { pinsNote } from "./lifeboat/notes.ts";
+import { LifeboatSwitch, type LifeboatOptions, type Post } from "./lifeboat/switch.ts";
 import { Problems, type Dependency } from "./problems.ts";
 import { checkSameHistory } from "./same-history.ts";
 import { SteadyClock, type Skews } from "./steady-clock.ts";
@@ -29,7 +29,7 @@ export class Controller {
   private readonly environment: Environment & { clock: SteadyClock; lifeboat?: LifeboatOptions | undefined };
   readonly #journal: ClusterJournal;
   #lease?: Lease;
-  #coxswain?: Coxswain;
+  #lifeboatSwitch?: LifeboatSwitch;
   /** Where this process writes, while it does. */
   #post?: Post;
   #clusterUid?: string;
@@ -76,7 +76,7 @@ export class Controller {
         await this.environment.clock.sleep(this.#lease?.retryInMs ?? RENEW_EVERY_MS, stop);
       }
     } finally {
-      await this.#coxswain?.boats.close();
+      await this.#lifeboatSwitch?.boats.close();
     }
   }
 
@@ -114,7 +114,7 @@ export class Controller {
     const logId = await environment.log.lock();
     if (environment.mode === "manage") {
       this.#lease ??= new Lease(environment, logId);
-      this.#coxswain ??= new Coxswain(environment, this.#journal, this.#lease, environment.lifeboat);
+      this.#lifeboatSwitch ??= new LifeboatSwitch(environment, this.#journal, this.#lease, environment.lifeboat);
     }
     const [damage, monotonicMs] = [this.#damage, this.clock.monotonicMs()];
     if (damage && monotonicMs >= damage.rereadAtMs) {
@@ -123,7 +123,7 @@ export class Controller {
       // What is read anew may stop short of what this process did.
       if (this.#lease) this.#lease.isUnbroken = false;
     }
-    await (this.#coxswain ?? this.#journal).catchUp();
+    await (this.#lifeboatSwitch ?? this.#journal).catchUp();
     // Some damage shows only to a writer, so a log that can be set aside stays damaged until it is.
     if (!environment.log.setAside) this.#damage = undefined;
     this.problems.delete("lifeboat");
@@ -153,9 +153,9 @@ export class Controller {
   }
 
   async #claimLifeboat(): Promise<boolean> {
-    const coxswain = this.#coxswain;
-    if (!coxswain || !this.problems.has("log") || this.problems.has("API server")) return false;
-    await this.#using("API server", () => coxswain.claimIfDue());
+    const lifeboatSwitch = this.#lifeboatSwitch;
+    if (!lifeboatSwitch || !this.problems.has("log") || this.problems.has("API server")) return false;
+    await this.#using("API server", () => lifeboatSwitch.claimIfDue());
     return this.#lease?.isHeld ?? false;
   }
 
@@ -169,7 +169,7 @@ export class Controller {
     try {
       if (from === "lifeboat") {
         const onFailure = (error: unknown) => this.problems.note("log", error);
-        await this.#coxswain?.sail(this.#writer, stop, (post, until) => this.#serve(post, until), onFailure);
+        await this.#lifeboatSwitch?.sail(this.#writer, stop, (post, until) => this.#serve(post, until), onFailure);
       }
       dependency = "log";
       if (!stop.aborted) await this.#serve(await this.#open(), stop);
@@ -196,7 +196,7 @@ export class Controller {
     checkSameHistory(journal.location, state.facts.writer, writer);
     this.#rival = undefined;
     await this.#lease?.confirm();
-    await this.#coxswain?.boats.recordGaps(state, writer);
+    await this.#lifeboatSwitch?.boats.recordGaps(state, writer);
     if (this.#lease) this.#lease.isUnbroken = true;
     return { journal, state, writer };
   }
@@ -209,7 +209,7 @@ export class Controller {
     if (!post.writer.lifeboat) {
       this.problems.delete("log");
       this.#damage = undefined;
-      this.#coxswain?.outage.noteRecord();
+      this.#lifeboatSwitch?.outage.noteRecord();
     }
     this.#post = post;
     this.#become("writer");
@@ -239,6 +239,6 @@ export class Controller {
     if (dependency === "log" && error instanceof LogDamaged)
       this.#damage = { error, rereadAtMs: this.#damage?.rereadAtMs ?? 0 };
     this.problems.note(dependency, error);
-    if (dependency === "log") this.#coxswain?.outage.noteFailure(error);
+    if (dependency === "log") this.#lifeboatSwitch?.outage.noteFailure(error);
   }
 }

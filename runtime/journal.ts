@@ -2,16 +2,16 @@ import { ZodError } from "zod";
 import { Journal, type Fold } from "../log/journal.ts";
 import { LogDamaged, type Log } from "../log/log.ts";
 import { keyframeOf } from "../projections/keyframe.ts";
-import { Folder } from "../projections/reader.ts";
+import { StateBuilder } from "../projections/state-builder.ts";
 import { emptyState, type MutableState } from "../projections/state.ts";
 import { messageOf } from "../schemas/errors.ts";
 import { problemOf } from "../schemas/problem.ts";
 import type { LogRecord } from "../schemas/records.ts";
 
 /** Adds a record that was read from a log. A keyframe's rows are checked only here, so a bad one is damage. */
-export function foldRead(folder: Folder, record: LogRecord): void {
+export function foldRead(builder: StateBuilder, record: LogRecord): void {
   try {
-    folder.add(record);
+    builder.add(record);
   } catch (error) {
     if (record.type !== "KeyframeChunk" && record.type !== "StateCarried") throw error;
     const { field, message } =
@@ -26,15 +26,15 @@ export function foldRead(folder: Folder, record: LogRecord): void {
 
 const CLUSTER_FOLD: Fold<MutableState> = {
   begin() {
-    const folder = new Folder();
+    const builder = new StateBuilder();
     return {
       get state() {
-        return folder.state;
+        return builder.state;
       },
       set state(state) {
-        folder.state = state;
+        builder.state = state;
       },
-      add: (record) => foldRead(folder, record),
+      add: (record) => foldRead(builder, record),
     };
   },
   emptyAt: (seq) => ({ ...emptyState(), seq }),

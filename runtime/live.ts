@@ -15,7 +15,7 @@ import { openFleetLink } from "./fleet/open.ts";
 import { reportIfNameTaken } from "./fleet/refusal.ts";
 import { serveProbes, type ApiMount } from "./http.ts";
 import { FolderBay, type BayOptions } from "./lifeboat/bay.ts";
-import type { LifeboatOptions } from "./lifeboat/coxswain.ts";
+import type { LifeboatOptions } from "./lifeboat/switch.ts";
 import { Metrics } from "./metrics.ts";
 import { narrate } from "./narration.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { PodClock } from "./clock.ts";
 import { SetBack } from "./clock-step.ts";
+import { PodClock } from "./clock.ts";
 import { Command } from "./commands/index.ts";
 import { Attempt } from "./decisions.ts";
 import { Standing } from "./fleet/orders.ts";
@@ -12,8 +12,8 @@ import { Instance } from "./objects/instance.ts";
 import { ENTITIES, Rejected, Source } from "./observations.ts";
 import { Writer } from "./records.ts";
 import { Removal, Tries } from "./removal.ts";
+import { Examined, RunningRepack, Search, Setbacks } from "./repack.ts";
 import { Health, Repair, Spell } from "./repair.ts";
-import { Examined, Plan, Search, Setbacks } from "./repack.ts";
 import { Settings } from "./settings.ts";
 import { Resources } from "./values/resources.ts";
 import { DurationMs, PriceMicros, TimeMs } from "./values/scalars.ts";
@@ -67,7 +67,7 @@ export const ROWS = {
   launches: Launch,
   waiting: Waiting,
   breakers: Breaker,
-  plans: Plan,
+  plans: RunningRepack,
   searches: Search,
   /** By node. */
   examined: Examined,

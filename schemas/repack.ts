@@ -41,7 +41,7 @@ export const EndPlan = command("EndPlan", {
 export type EndPlan = z.infer<typeof EndPlan>;
 
 /** A plan under way, as folded from the log. */
-export const Plan = Repack.pick({ pool: true, remove: true, savingMicros: true, digest: true }).extend({
+export const RunningRepack = Repack.pick({ pool: true, remove: true, savingMicros: true, digest: true }).extend({
   id: z.string(),
   claims: z.array(z.string()),
   /** When it began, or last started a removal. */
@@ -51,7 +51,7 @@ export const Plan = Repack.pick({ pool: true, remove: true, savingMicros: true, 
   /** Why one of those was rolled back. */
   undone: Reason.optional(),
 });
-export type Plan = z.infer<typeof Plan>;
+export type RunningRepack = z.infer<typeof RunningRepack>;
 
 /** What one pass searched. It is folded from advice too, or an observer would search again on every pass. */
 export const SearchNote = z.object({

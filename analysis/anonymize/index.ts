@@ -1,7 +1,7 @@
 import { decide } from "../../deciders/decide.ts";
 import { decisionOf } from "../../deciders/decision.ts";
 import { encode } from "../../log/codec.ts";
-import { Folder } from "../../projections/reader.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
 import type { MutableState } from "../../projections/state.ts";
 import { foldRead } from "../../runtime/journal.ts";
 import type { Decision } from "../../schemas/decisions.ts";
@@ -44,7 +44,7 @@ export class Anonymizer {
   /** The ticks after which this version decides otherwise than the log says. */
   differences = 0;
   readonly #hider: Hider;
-  readonly #folder = new Folder();
+  readonly #builder = new StateBuilder();
   /** The first keyframe of a suffix, until it is whole. */
   #held: LogRecord[] = [];
   #pass?: { epoch: number; decision: Decision | undefined };
@@ -61,10 +61,10 @@ export class Anonymizer {
 
   /** The records to write for this one. */
   add(original: LogRecord): LogRecord[] {
-    const hadState = this.#folder.state !== undefined;
+    const hadState = this.#builder.state !== undefined;
     const record = { ...original, ...this.#hide(original), cluster: this.names.of(original.cluster) };
-    foldRead(this.#folder, record);
-    const { state } = this.#folder;
+    foldRead(this.#builder, record);
+    const { state } = this.#builder;
     if (state && record.type === "Tick")
       this.#pass = { epoch: record.epoch, decision: decisionOf(state, decide(state), VERSION) };
     this.#held.push(record);
@@ -87,7 +87,7 @@ export class Anonymizer {
     const pass = this.#pass;
     this.#pass = undefined;
     // Its rows are about to be replaced.
-    if (record.type === "KeyframeChunk" && this.#folder.state)
+    if (record.type === "KeyframeChunk" && this.#builder.state)
       return { type: record.type, data: { table: record.data.table, rows: record.data.rows.map(() => null) } };
     const hidden = this.#hider.event(record);
     if (hidden.type !== "Decision") {
@@ -96,13 +96,13 @@ export class Anonymizer {
     }
     const again = pass?.decision && { ...pass.decision, version: hidden.data.version };
     if (again && areAlike(again, hidden.data)) return { type: "Decision", data: again };
-    if (this.#folder.state) this.differences++;
+    if (this.#builder.state) this.differences++;
     return hidden;
   }
 
   /** A keyframe must equal the fold of what was written. Each chunk keeps its size, so that no record's number changes. */
   #fromState(record: LogRecord): Event {
-    const { state } = this.#folder;
+    const { state } = this.#builder;
     if (record.type === "KeyframeStarted") this.#unwritten.clear();
     if (!state || record.type !== "KeyframeChunk") return record;
     const { table, rows } = record.data;

@@ -8,14 +8,14 @@ import { isMapping } from "../../schemas/kube/fields.ts";
 import { managedProfileName } from "../../schemas/objects/class-resolution.ts";
 import { NodeClass } from "../../schemas/objects/node-class.ts";
 import { NodePool } from "../../schemas/objects/node-pool.ts";
-import { Plan } from "../../schemas/repack.ts";
+import { RunningRepack } from "../../schemas/repack.ts";
 import { digestOf } from "../../schemas/values/canonical.ts";
 import type { Censor } from "./censor.ts";
 import type { Hider } from "./hider.ts";
 
 const NUMERIC_OPERATORS: readonly unknown[] = ["Gt", "Lt", "Gte", "Lte"];
 const PLANNED_SUFFIX = /^-(?:[\da-f]{8}|new-\d+)$/;
-const PlanDigest = Plan.pick({ remove: true, digest: true });
+const PlanDigest = RunningRepack.pick({ remove: true, digest: true });
 
 /** Of conditions by type, or of a list of updates. */
 function codesIn(conditions: unknown): string[] {

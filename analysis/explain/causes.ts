@@ -1,6 +1,6 @@
 /** Picks from a history the steps that led to where a thing is. */
 import type { Machine } from "../../projections/machines.ts";
-import { Folder } from "../../projections/reader.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
 import type { State } from "../../projections/state.ts";
 import type { Command } from "../../schemas/commands/index.ts";
 import { formatTime } from "../../schemas/values/time.ts";
@@ -143,16 +143,16 @@ export async function editsBehind(moment: Moment, command: Command, seq: number)
   if (!drifted) return [];
   const sieve = new Sieve([], EDIT_TYPES);
   sieve.tables = ["pools", "classes", "resolutions"];
-  const [folder, edits] = [new Folder(), new Edits()];
+  const [builder, edits] = [new StateBuilder(), new Edits()];
   for await (const records of moment.sift(sieve)) {
     for (const record of records) {
       if ((sieve.isDone = record.seq >= seq)) break;
-      if (folder.state) edits.add(folder.state, record);
-      folder.add(record);
-      if (folder.state) sieve.tables = undefined;
+      if (builder.state) edits.add(builder.state, record);
+      builder.add(record);
+      if (builder.state) sieve.tables = undefined;
     }
   }
-  const className = folder.state?.pools.get(drifted.pool ?? "")?.template.nodeClassRef.name;
+  const className = builder.state?.pools.get(drifted.pool ?? "")?.template.nodeClassRef.name;
   const own = edits.all.filter(({ kind, key }) => kind !== "EC2NodeClass" || key === className);
   const edit = editBehind(own, drifted.reason, drifted.pool);
   return edit ? [asStep(edit)] : [];

@@ -1,8 +1,8 @@
 import { moveClock } from "../../projections/clock.ts";
 import type { Foldable } from "../../projections/fold.ts";
 import { machinesOf, type Machine } from "../../projections/machines.ts";
-import { Folder } from "../../projections/reader.ts";
 import { putPod } from "../../projections/pods.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
 import { isManaging, type MutableState, type State } from "../../projections/state.ts";
 import { Table } from "../../projections/table.ts";
 import type { PodClock } from "../../schemas/clock.ts";
@@ -66,7 +66,7 @@ export class MachineStory {
   /** The last verdict on it before somebody deleted it. */
   verdict?: { verdict: Verdict; seq: number; atMs: number };
   gone?: { seq: number; atMs: number };
-  readonly #folder = new Folder();
+  readonly #builder = new StateBuilder();
   readonly #names: string[];
   #hasBegun = false;
 
@@ -83,11 +83,11 @@ export class MachineStory {
   }
 
   add(record: Foldable): void {
-    const { state } = this.#folder;
+    const { state } = this.#builder;
     // A lifeboat's log starts with rows of the state, and then its writer.
     if (!state || !this.#hasBegun) {
-      this.#folder.add(record);
-      if (this.#folder.state && record.type !== "StateCarried") this.#begin(this.#folder.state);
+      this.#builder.add(record);
+      if (this.#builder.state && record.type !== "StateCarried") this.#begin(this.#builder.state);
       return;
     }
     this.edits.add(state, record);
@@ -98,7 +98,7 @@ export class MachineStory {
     const podBefore = podKey === undefined ? undefined : state.pods.get(podKey);
     if (wasMine && (record.type === "NodeRemoved" || record.type === "ObjectRemoved"))
       this.lastSeen ??= machineOf(state, this.identity);
-    this.#folder.add(record);
+    this.#builder.add(record);
 
     const isMine = (name: string | undefined) => this.#isMine(state, name);
     this.trail.follow(record, {

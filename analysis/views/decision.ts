@@ -1,5 +1,5 @@
 import type { Log } from "../../log/log.ts";
-import { Folder } from "../../projections/reader.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
 import { foldRead } from "../../runtime/journal.ts";
 import type { DecisionView } from "../../schemas/api/explanations.ts";
 import { formatTime } from "../../schemas/values/time.ts";
@@ -22,18 +22,18 @@ export async function decisionView(log: Log, id: string, untilMs: number, signal
   if (command.type === "Disrupt" && command.plan !== undefined) return decisionView(log, command.plan, untilMs, signal);
   if (record.atMs > untilMs) throw new NotFound(`Command ${id} was not given until ${formatTime(record.atMs)}.`);
 
-  const folder = new Folder();
+  const builder = new StateBuilder();
   let story: DecisionStory | undefined;
   const options = { from: { keyframeAtMs: record.atMs - 1 }, signal };
   for await (const records of readUntil(log, options, { untilMs })) {
     for (const next of records) {
-      if (next.seq === record.seq && folder.state) story = new DecisionStory(id, command, record, folder.state);
-      foldRead(folder, next);
-      if (!story || !folder.state) continue;
-      if (next.seq > record.seq) story.add(next, folder.state);
-      if (story.isOver(next.atMs)) return story.view(folder.state);
+      if (next.seq === record.seq && builder.state) story = new DecisionStory(id, command, record, builder.state);
+      foldRead(builder, next);
+      if (!story || !builder.state) continue;
+      if (next.seq > record.seq) story.add(next, builder.state);
+      if (story.isOver(next.atMs)) return story.view(builder.state);
     }
   }
-  if (!story || !folder.state) throw new NotFound(`The log no longer holds the state before command ${id}.`);
-  return story.view(folder.state);
+  if (!story || !builder.state) throw new NotFound(`The log no longer holds the state before command ${id}.`);
+  return story.view(builder.state);
 }

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Log } from "../../log/log.ts";
-import { Folder } from "../../projections/reader.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
 import type { MutableState } from "../../projections/state.ts";
 import { foldRead } from "../../runtime/journal.ts";
 import type { Span } from "../../schemas/api/cluster.ts";
@@ -21,16 +21,16 @@ interface Place {
 
 /** A stretch of a log, folded and sampled. */
 class Stretch {
-  readonly folder = new Folder();
+  readonly builder = new StateBuilder();
   readonly samples = new Samples();
   /** Where its state became whole. */
   start?: Place;
   head?: LogRecord;
 
   add(record: LogRecord): void {
-    foldRead(this.folder, record);
+    foldRead(this.builder, record);
     this.head = record;
-    const { state } = this.folder;
+    const { state } = this.builder;
     if (!state) return;
     this.start ??= { seq: record.seq, atMs: record.atMs };
     this.samples.add(record, state);
@@ -67,7 +67,7 @@ export class Follower {
 
   /** It changes in place, so use it before the next `await`. */
   get state(): MutableState {
-    const { state } = this.stretch.folder;
+    const { state } = this.stretch.builder;
     if (!state) throw withoutKeyframe(this.log);
     return state;
   }

@@ -1,5 +1,5 @@
 /** Why Karpenter leaves a node, as far as its objects show that. */
-import type { Proposal } from "../../deciders/repack/proposal.ts";
+import type { Replacement } from "../../deciders/repack/proposal.ts";
 import { offeringOf } from "../../projections/cost.ts";
 import { initializedAtMs, type Machine } from "../../projections/machines.ts";
 import { isManaging, type State } from "../../projections/state.ts";
@@ -40,7 +40,7 @@ function clockNote(state: State, machine: Machine): string[] {
   return [`It waits out consolidateAfter (${formatDuration(afterMs)}), from ${since ?? ""} until ${until ?? ""}.`];
 }
 
-function repackNotes(state: State, group: Group, plans: readonly Proposal[]): string[] {
+function repackNotes(state: State, group: Group, plans: readonly Replacement[]): string[] {
   const machines = group.map(({ machine }) => machine);
   const pods = machines.flatMap((machine) => machine.pods);
   const spent = state.pdbs
@@ -84,7 +84,7 @@ function repairNote(state: State, { machine, hold }: Suspect): string[] {
   return [gate, `Even then it counts from the condition's lastTransitionTime, which is ${changed ?? ""}, ${effect}.`];
 }
 
-function notesOn(state: State, group: Group, plans: readonly Proposal[]): string[] {
+function notesOn(state: State, group: Group, plans: readonly Replacement[]): string[] {
   const [first] = group;
   const { machine, hold } = first;
   switch (hold.culprit.kind) {
@@ -123,7 +123,7 @@ function notesOn(state: State, group: Group, plans: readonly Proposal[]): string
 }
 
 /** Undefined where Karpenter does not run these nodes, or is held by just what holds Kerf. */
-export function karpenterNote(state: State, group: Group, plans: readonly Proposal[]): string | undefined {
+export function karpenterNote(state: State, group: Group, plans: readonly Replacement[]): string | undefined {
   const [{ machine, hold }] = group;
   if (!isKarpenters(state, machine)) return undefined;
   const notes = notesOn(state, group, plans);

@@ -1,4 +1,4 @@
-import { Folder } from "../../projections/reader.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
 import { usageOf } from "../../projections/usage.ts";
 import { SECOND, wholeSeconds } from "../../schemas/values/time.ts";
 import type { Usage } from "../../schemas/waste.ts";
@@ -15,11 +15,11 @@ export function sampleTimes(sinceMs: number, untilMs: number): number[] {
 
 /** When a log first has a whole state that lists the cluster. Undefined if it never has. */
 export async function firstKnownMs(moment: Moment): Promise<number | undefined> {
-  const folder = new Folder();
+  const builder = new StateBuilder();
   for await (const records of moment.history()) {
     for (const record of records) {
-      folder.add(record);
-      const { state } = folder;
+      builder.add(record);
+      const { state } = builder;
       if (state && record.type === "Tick" && !state.lost.has("Node") && !state.lost.has("Pod")) return record.atMs;
     }
   }
@@ -36,10 +36,10 @@ export async function usageSeries(moment: Moment, sinceMs = -Infinity, signal?: 
 
   /** Stops once it has passed two keyframes between samples, since to seek the next one is then quicker. */
   async function sampleFrom(fromMs: number): Promise<void> {
-    const folder = new Folder();
+    const builder = new StateBuilder();
     const sampleBefore = (atMs: number) => {
-      for (let next; folder.state && (next = times[series.length]) !== undefined && next < atMs;)
-        series.push(usageOf({ ...folder.state, facts, nowMs: next }));
+      for (let next; builder.state && (next = times[series.length]) !== undefined && next < atMs;)
+        series.push(usageOf({ ...builder.state, facts, nowMs: next }));
     };
     let keyframes = 0;
     for await (const records of moment.history(fromMs)) {
@@ -50,7 +50,7 @@ export async function usageSeries(moment: Moment, sinceMs = -Infinity, signal?: 
         if (series.length > before) keyframes = 0;
         if (record.type === "KeyframeEnded" && record.atMs > fromMs) keyframes++;
         if (series.length === times.length || (keyframes > 1 && times[series.length] !== fromMs)) return;
-        folder.add(record);
+        builder.add(record);
       }
     }
     sampleBefore(Infinity);

@@ -4,9 +4,9 @@ import { searchWindow } from "../../deciders/consolidation/search.ts";
 import { wasteOf } from "../../deciders/consolidation/waste.ts";
 import type { Pass } from "../../deciders/pass.ts";
 import { poolStandings } from "../../deciders/provisioning/pools.ts";
-import { isRefusal, narrow, type Proposal } from "../../deciders/repack/proposal.ts";
-import { Proposer } from "../../deciders/repack/proposer.ts";
-import { roomOf, type Room } from "../../deciders/repack/room.ts";
+import { isRefusal, narrow, type Replacement } from "../../deciders/repack/proposal.ts";
+import { ReplacementFinder } from "../../deciders/repack/proposer.ts";
+import { projectCluster, type ProjectedCluster } from "../../deciders/repack/room.ts";
 import { hostOfOffer } from "../../deciders/scheduling/host.ts";
 import { offeringOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
@@ -30,7 +30,7 @@ export interface Repacked {
   /** What the trial saved, by the node that it is put down to. */
   savedMicros: Map<Suspect, number>;
   /** The plan that took each node. */
-  plans: Map<Suspect, Proposal>;
+  plans: Map<Suspect, Replacement>;
   /** Nodes that the steps ran out before. */
   untried: Set<Suspect>;
 }
@@ -49,7 +49,7 @@ function apportion(total: number, weights: readonly number[]): number[] {
 /** Repacks a cluster on paper, plan after plan, each starting from what the last one left. */
 class Trial {
   stepsUsed = 0;
-  readonly #room: Room;
+  readonly #cluster: ProjectedCluster;
   readonly #standings;
   /** A node that has taken pods is another `Machine` from then on. */
   readonly #current = new Map<string, Machine>();
@@ -59,41 +59,41 @@ class Trial {
     private readonly pass: Pass,
     shut: ReadonlySet<Machine>,
   ) {
-    this.#room = roomOf(pass, shut);
+    this.#cluster = projectCluster(pass, shut);
     this.#standings = poolStandings(pass);
-    for (const machine of this.#room.hosts.keys()) this.#current.set(machine.subject.name, machine);
+    for (const machine of this.#cluster.hosts.keys()) this.#current.set(machine.subject.name, machine);
   }
 
   /** Pending pods are about to land there. */
   isAwaited({ machine }: Suspect): boolean {
-    return this.#room.receiving.has(machine);
+    return this.#cluster.receiving.has(machine);
   }
 
   /** Carries out the best plan for these nodes, if there is one. */
-  repack(pool: NodePool, suspects: readonly Suspect[]): { plan: Proposal; gone: Suspect[] } | undefined {
+  repack(pool: NodePool, suspects: readonly Suspect[]): { plan: Replacement; gone: Suspect[] } | undefined {
     const { pass } = this;
     const byMachine = new Map(
       suspects.map((each) => [this.#current.get(each.machine.subject.name) ?? each.machine, each]),
     );
     const window = [...byMachine.keys()];
     const widensSpot = window.some((machine) => offeringOf(machine)?.capacityType === "spot");
-    const proposer = new Proposer(pass, this.#room, this.#standings, { widensSpot, savingIn: pool });
+    const finder = new ReplacementFinder(pass, this.#cluster, this.#standings, { widensSpot, savingIn: pool });
     const whole = (machines: readonly Machine[]) => {
-      const proposed = proposer.propose(machines);
+      const proposed = finder.find(machines);
       const hoped = isRefusal(proposed) ? proposed : vet(pass, pool, proposed);
-      const rehearsed = isRefusal(hoped) ? hoped : proposer.rehearse(hoped, { keepSpread: true });
+      const rehearsed = isRefusal(hoped) ? hoped : finder.rehearse(hoped, { keepSpread: true });
       return isRefusal(rehearsed) ? rehearsed : vet(pass, pool, rehearsed);
     };
     const isSmall = pass.machines.length <= FULL_SEARCH_NODES;
-    const plan = isSmall ? searchWindow(pass, pool, proposer, window).best : narrow(window, whole);
-    this.stepsUsed += proposer.stepsUsed;
+    const plan = isSmall ? searchWindow(pass, pool, finder, window).best : narrow(window, whole);
+    this.stepsUsed += finder.stepsUsed;
     if (!plan) return undefined;
     this.#carryOut(plan);
     return { plan, gone: plan.machines.flatMap((machine) => byMachine.get(machine) ?? []) };
   }
 
-  #carryOut({ machines, launches, pods, destinations }: Proposal): void {
-    const { hosts } = this.#room;
+  #carryOut({ machines, launches, pods, destinations }: Replacement): void {
+    const { hosts } = this.#cluster;
     for (const machine of machines) hosts.delete(machine);
     const fresh = launches.map(({ pool, offer, labels }) => {
       const name = `new/${++this.#launched}`;

@@ -1,5 +1,5 @@
 import type { PriceFacts } from "../../projections/cost.ts";
-import { Folder } from "../../projections/reader.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
 import { keyOf, splitKey } from "../../schemas/objects/common.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
 import { SECOND } from "../../schemas/values/time.ts";
@@ -105,15 +105,15 @@ export async function playArm(
   const { sinceMs, settings } = recording;
   const settling = settlingScenario(objectsAtStart(setup, changes), sinceMs);
   const scenario = { ...settling, spec: { ...settling.spec, untilSettled: undefined, duration: untilMs - sinceMs } };
-  const folder = new Folder();
+  const builder = new StateBuilder();
   const { world, checker } = await stage({
     scenario,
     seed: STAGING_SEED,
     settings,
     catalog: await simulatedCatalog(scenario, prices),
     onRecord(record) {
-      if (folder.state) gauge.note(folder.state, record);
-      folder.add(record);
+      if (builder.state) gauge.note(builder.state, record);
+      builder.add(record);
     },
   });
   Object.assign(world.cluster.settings, worldOf(recording));
@@ -134,5 +134,5 @@ export async function playArm(
     signal?.throwIfAborted();
     onProgress(turn / TURNS);
   }
-  return { arm: gauge.finish(folder.state), breach: checker.breach?.message };
+  return { arm: gauge.finish(builder.state), breach: checker.breach?.message };
 }

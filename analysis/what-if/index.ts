@@ -1,9 +1,9 @@
 import type { Log } from "../../log/log.ts";
-import { pricesAreEstimated } from "../../projections/cost.ts";
-import { Folder } from "../../projections/reader.ts";
-import { isManaging, type State } from "../../projections/state.ts";
 import { builtInCatalog } from "../../producers/catalog/built-in.ts";
 import type { Dump } from "../../producers/dump/read.ts";
+import { pricesAreEstimated } from "../../projections/cost.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
+import { isManaging, type State } from "../../projections/state.ts";
 import { foldRead } from "../../runtime/journal.ts";
 import { InputError } from "../../schemas/errors.ts";
 import { counted } from "../../schemas/values/text.ts";
@@ -122,28 +122,28 @@ export async function whatIfOfLog(log: Log, request: WhatIfRequest, options: Wha
   const { state: last } = await momentOfLog(log, { ...options, warn: () => undefined });
   const prices = { catalog: last.facts.catalog, prices: last.facts.prices };
 
-  const folder = new Folder();
+  const builder = new StateBuilder();
   let begun: Begun | undefined;
   let wasManaged = true;
   const timeOf = await timesOf(log);
   for await (const records of readUntil(log, { from: { keyframeAtMs: askedMs } }, { untilMs })) {
     options.signal?.throwIfAborted();
     for (const record of retimed(records, timeOf)) {
-      const { state } = folder;
+      const { state } = builder;
       if (state && !begun && record.atMs > Math.max(askedMs, state.nowMs) && isListed(state))
         begun = begin(state, Math.max(askedMs, state.nowMs), untilMs, prices, options);
       if (!state || !begun) {
-        foldRead(folder, record);
+        foldRead(builder, record);
         continue;
       }
       wasManaged &&= isManaging(state);
       begun.gauges.recorded.note(state, record);
-      begun.recording.note(state, record, () => foldRead(folder, record));
+      begun.recording.note(state, record, () => foldRead(builder, record));
     }
     checkSize(0, begun?.recording.needs.all.length ?? 0, options);
     options.onProgress?.({ arm: "recorded", share: 0 });
   }
-  const { state } = folder;
+  const { state } = builder;
   if (!begun && untilMs < lastMs && state && isListed(state) && state.nowMs < untilMs)
     begun = begin(state, Math.max(askedMs, state.nowMs), untilMs, prices, options);
   if (!begun || !state) {

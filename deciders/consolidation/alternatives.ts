@@ -1,7 +1,7 @@
 import type { Machine } from "../../projections/machines.ts";
 import type { Finding } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
-import type { Proposal } from "../repack/proposal.ts";
+import type { Replacement } from "../repack/proposal.ts";
 
 const ALTERNATIVES_KEPT = 3;
 
@@ -12,7 +12,11 @@ export const idOf = (machines: readonly Machine[]): string =>
     .sort()
     .join();
 
-function whyLost({ savingMicros, pods }: Proposal, best: Proposal | undefined, refused: Finding | undefined): string {
+function whyLost(
+  { savingMicros, pods }: Replacement,
+  best: Replacement | undefined,
+  refused: Finding | undefined,
+): string {
   if (refused) return refused.kind === "NoCheaperOption" ? refused.cause : refused.kind;
   if (savingMicros <= (best?.savingMicros ?? 0)) return "SavesLess";
   return pods.length > (best?.pods.length ?? 0) ? "EvictsMore" : "NeedsMoreRoom";
@@ -20,20 +24,21 @@ function whyLost({ savingMicros, pods }: Proposal, best: Proposal | undefined, r
 
 /** The runners-up that are logged with a plan. `proposals` has the most promising first. */
 export function alternativesTo(
-  best: Proposal | undefined,
-  proposals: readonly Proposal[],
-  refused: ReadonlyMap<Proposal, Finding>,
+  best: Replacement | undefined,
+  replacements: readonly Replacement[],
+  refused: ReadonlyMap<Replacement, Finding>,
 ): Repack["alternatives"] {
   const bestId = idOf(best?.machines ?? []);
-  const figuresOf = ({ machines, savingMicros, pods }: Proposal) => `${machines.length} ${savingMicros} ${pods.length}`;
+  const figuresOf = ({ machines, savingMicros, pods }: Replacement) =>
+    `${machines.length} ${savingMicros} ${pods.length}`;
   const others = new Map(
-    proposals.filter(({ machines }) => idOf(machines) !== bestId).map((other) => [figuresOf(other), other]),
+    replacements.filter(({ machines }) => idOf(machines) !== bestId).map((other) => [figuresOf(other), other]),
   );
-  return [...others.values()].slice(0, ALTERNATIVES_KEPT).map((proposal) => ({
-    nodes: proposal.machines.length,
-    launches: proposal.launches.length,
-    savingMicros: proposal.savingMicros,
-    evictions: proposal.pods.length,
-    lost: whyLost(proposal, best, refused.get(proposal)),
+  return [...others.values()].slice(0, ALTERNATIVES_KEPT).map((replacement) => ({
+    nodes: replacement.machines.length,
+    launches: replacement.launches.length,
+    savingMicros: replacement.savingMicros,
+    evictions: replacement.pods.length,
+    lost: whyLost(replacement, best, refused.get(replacement)),
   }));
 }

@@ -7,14 +7,14 @@ import type { Offer } from "../../schemas/offer.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { daemonPodsOf, daemonsDue } from "../scheduling/daemons.ts";
 import { hostOfOffer } from "../scheduling/host.ts";
-import type { Room } from "../scheduling/placement.ts";
+import type { FreeResources } from "../scheduling/placement.ts";
 import type { PoolOffers } from "../scheduling/plan-types.ts";
 
 /** Ways to weigh memory against CPU, in bytes to a millicore. Each gives a price that no fleet can beat. */
 const WEIGHTS = [Infinity, ...[32, 16, 8, 4, 2, 1].map((gibibytes) => (gibibytes * 2 ** 30) / 1000)];
 const MOST_TRIES = 1000;
 
-interface Size extends Room {
+interface Size extends FreeResources {
   offer: Offer;
 }
 
@@ -67,7 +67,7 @@ export class Floor {
   }
 
   /** The cheapest whole machines with that much room in all. Undefined if none costs `mostMicros` or less, or too many might. */
-  cover(load: Room, mostMicros: number): Offer[] | undefined {
+  cover(load: FreeResources, mostMicros: number): Offer[] | undefined {
     const chosen: Offer[] = [];
     let best: { offers?: Offer[]; micros: number } = { micros: mostMicros + 1 };
     let tries = 0;

@@ -9,17 +9,17 @@ import type { BudgetGate } from "../budgets.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import { delayOf } from "../repack/blockers.ts";
-import { isRefusal, type Proposal } from "../repack/proposal.ts";
-import { Proposer } from "../repack/proposer.ts";
-import { roomOf } from "../repack/room.ts";
+import { isRefusal, type Replacement } from "../repack/proposal.ts";
+import { ReplacementFinder } from "../repack/proposer.ts";
+import { projectCluster } from "../repack/room.ts";
 import { repackOf, startPlan, windowOf } from "../repack/start.ts";
-import { findingsOf, Search, type Searched, type Singles } from "./search.ts";
+import { findingsOf, PoolSearch, type Searched, type Singles } from "./search.ts";
 import { wasteOf } from "./waste.ts";
 
 /** Nodes that cannot go alone are tried together if they waste this share of their price, or are the pool's worst. */
 const WORTH_COMBINING = 0.2;
 
-const reasonFor = ({ machines, launches, savingMicros }: Proposal) =>
+const reasonFor = ({ machines, launches, savingMicros }: Replacement) =>
   ({ kind: "Underutilized", nodes: machines.length, launches: launches.length, savingMicros }) as const;
 
 function mightGoTogether({ state }: Pass, singles: Singles): boolean {
@@ -37,16 +37,16 @@ export function searchPool(
   { roundSeq, advice }: { roundSeq: number; advice?: Repack },
 ): void {
   const { state } = pass;
-  const room = roomOf(pass);
+  const cluster = projectCluster(pass);
   const ranked = all
-    .filter((machine) => !room.receiving.has(machine))
+    .filter((machine) => !cluster.receiving.has(machine))
     .map((machine) => ({ machine, ...wasteOf(state, machine) }))
     .sort((a, b) => b.share - a.share)
     .map(({ machine }) => machine);
   const left = ranked.filter(({ subject }) => (state.examined.get(subject.name)?.seq ?? 0) <= roundSeq);
   const widensSpot = all.some((machine) => offeringOf(machine)?.capacityType === "spot");
-  const proposer = new Proposer(pass, room, standings, { widensSpot, savingIn: pool });
-  const search = new Search(pass, pool, proposer);
+  const finder = new ReplacementFinder(pass, cluster, standings, { widensSpot, savingIn: pool });
+  const search = new PoolSearch(pass, pool, finder);
   const findings: SearchNote["findings"] = [];
   let found = advice !== undefined && startPlan(pass, gate, pool, advice);
 
@@ -60,12 +60,12 @@ export function searchPool(
       return { alternatives: [], findings: findingsOf(singles) };
     // That takes a pass of its own.
     if (!isFirstOfPass && !pass.isExhaustive) return undefined;
-    proposer.renew();
+    finder.renew();
     return search.together(singles);
   };
   // A plan changes the cluster, so the round ends with it. Advice changes nothing, and stands while the round goes on.
   const isComplete = () => left.length === 0 || (found && isManaging(state) && !pass.isExhaustive);
-  while (!isComplete() && (findings.length === 0 || pass.isExhaustive || proposer.hasSteps)) {
+  while (!isComplete() && (findings.length === 0 || pass.isExhaustive || finder.hasSteps)) {
     const searched = searchNext(findings.length === 0);
     if (!searched) break;
     const { best, alternatives } = searched;
@@ -78,7 +78,7 @@ export function searchPool(
       pass.judge(machine.subject, finding ? keep(finding) : (free() ?? wait({ kind: "Queued", pool: pool.name })));
     }
   }
-  pass.stepsLeft -= proposer.stepsUsed;
+  pass.stepsLeft -= finder.stepsUsed;
   if (left.length > 0) pass.reached(state.nowMs + 1);
   const wasteMicros = all.reduce((total, machine) => total + wasteOf(state, machine).micros, 0);
   pass.searches.push({

@@ -7,10 +7,10 @@ import { settingOf } from "../../schemas/settings.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
-import { priceOfLaunches, type Proposal, type Refusal } from "../repack/proposal.ts";
+import { priceOfLaunches, type Refusal, type Replacement } from "../repack/proposal.ts";
 import { movableOn } from "../repack/room.ts";
-import { digestOfProposal } from "../repack/start.ts";
-import type { Launch } from "../scheduling/plan-types.ts";
+import { digestOfReplacement } from "../repack/start.ts";
+import type { PlannedLaunch } from "../scheduling/plan-types.ts";
 
 /** With fewer types to choose from, the cheapest spot pool is also the likeliest to be interrupted. */
 export const SPOT_TO_SPOT_TYPES = 15;
@@ -33,7 +33,7 @@ export function hasJustMoved(pass: Pass, { name }: NodePool): boolean {
 }
 
 /** What a proposal's evictions count against its saving. */
-export function chargeFor(pass: Pass, pool: NodePool, { pods }: Proposal): number {
+export function chargeFor(pass: Pass, pool: NodePool, { pods }: Replacement): number {
   const each = MICROS_PER_EVICTION * (hasJustMoved(pass, pool) ? JUST_MOVED_FACTOR : 1);
   return each * pods.reduce((sum, pod) => sum + evictionCostOf(pod), 0);
 }
@@ -42,13 +42,13 @@ const disruptionCostOf = (machines: readonly Machine[]): number =>
   machines.flatMap(movableOn).reduce((sum, pod) => sum + evictionCostOf(pod), machines.length);
 
 /** `Balanced` wants a share of the pool's price that is at least half the share of its pods that it disturbs. */
-function isBalanced({ state, machines: all }: Pass, pool: NodePool, { machines, savingMicros }: Proposal): boolean {
+function isBalanced({ state, machines: all }: Pass, pool: NodePool, { machines, savingMicros }: Replacement): boolean {
   const own = all.filter((machine) => machine.pool === pool && machine.node);
   const poolMicros = own.reduce((sum, machine) => sum + (priceOf(state, machine) ?? 0), 0);
   return 2 * savingMicros * disruptionCostOf(own) >= poolMicros * disruptionCostOf(machines);
 }
 
-function meetsMinValues({ pool, alternatives }: Launch): boolean {
+function meetsMinValues({ pool, alternatives }: PlannedLaunch): boolean {
   return pool.template.requirements.every(({ key, minValues = 0 }) => {
     const values = new Set(alternatives.map(({ labels }) => own(labels, key)));
     return values.has(undefined) || values.size >= minValues;
@@ -60,43 +60,43 @@ export const leastSavingOf = ({ state }: Pass, pool: NodePool, removedMicros: nu
   Math.max(Math.ceil((removedMicros * settingOf(state.facts.settings, pool, "minSavingPercent")) / 100), 1);
 
 /** Holds a proposal to the pool's rules, and keeps from EC2 any choice so dear that the saving would not hold. */
-export function vet(pass: Pass, pool: NodePool, proposal: Proposal): Proposal | Refusal {
+export function vet(pass: Pass, pool: NodePool, replacement: Replacement): Replacement | Refusal {
   const { state } = pass;
-  const { machines, removedMicros, savingMicros } = proposal;
-  const replacement = {
-    instanceTypes: proposal.launches.slice(0, 5).map(({ offer }) => offer.instanceType),
-    priceMicros: priceOfLaunches(proposal.launches),
+  const { machines, removedMicros, savingMicros } = replacement;
+  const cheapest = {
+    instanceTypes: replacement.launches.slice(0, 5).map(({ offer }) => offer.instanceType),
+    priceMicros: priceOfLaunches(replacement.launches),
   };
   const refuse = (cause: Cause): Refusal => ({
     finding: {
       kind: "NoCheaperOption",
       cause,
       priceMicros: removedMicros,
-      replacement: proposal.launches.length > 0 ? replacement : undefined,
+      replacement: replacement.launches.length > 0 ? cheapest : undefined,
     },
     pods: [],
   });
   if (savingMicros <= 0) return refuse("Price");
   const leastMicros = leastSavingOf(pass, pool, removedMicros);
-  if (proposal.launches.length > 0 && savingMicros < leastMicros) return refuse("MinSaving");
-  if (hasJustMoved(pass, pool) && savingMicros <= chargeFor(pass, pool, proposal)) return refuse("JustMoved");
-  if (pool.consolidationPolicy === "Balanced" && !isBalanced(pass, pool, proposal)) return refuse("Balanced");
+  if (replacement.launches.length > 0 && savingMicros < leastMicros) return refuse("MinSaving");
+  if (hasJustMoved(pass, pool) && savingMicros <= chargeFor(pass, pool, replacement)) return refuse("JustMoved");
+  if (pool.consolidationPolicy === "Balanced" && !isBalanced(pass, pool, replacement)) return refuse("Balanced");
 
-  const markUp = (removedMicros - leastMicros) / replacement.priceMicros;
-  const launches = proposal.launches.map((launch) => ({
+  const markUp = (removedMicros - leastMicros) / cheapest.priceMicros;
+  const launches = replacement.launches.map((launch) => ({
     ...launch,
     alternatives: launch.alternatives.filter(
       (offer) => offer === launch.offer || offer.priceMicros <= launch.offer.priceMicros * markUp,
     ),
   }));
-  const isNarrowSpot = ({ offer, alternatives }: Launch) =>
+  const isNarrowSpot = ({ offer, alternatives }: PlannedLaunch) =>
     offer.capacityType === "spot" &&
     new Set(alternatives.map(({ instanceType }) => instanceType)).size < SPOT_TO_SPOT_TYPES;
   if (machines.some((machine) => offeringOf(machine)?.capacityType === "spot") && launches.some(isNarrowSpot))
     return refuse("SpotDiversity");
   if (!launches.every(meetsMinValues)) return refuse("MinValues");
   const undone = state.setbacks.get(pool.name)?.digests ?? [];
-  return undone.length > 0 && undone.includes(digestOfProposal(proposal))
+  return undone.length > 0 && undone.includes(digestOfReplacement(replacement))
     ? refuse("Undone")
-    : { ...proposal, launches };
+    : { ...replacement, launches };
 }

@@ -12,8 +12,8 @@ import { own } from "../../schemas/values/scalars.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { poolLabelsOf } from "../offers/index.ts";
 import type { Pass } from "../pass.ts";
-import type { Proposal, Refusal } from "../repack/proposal.ts";
-import type { Proposer } from "../repack/proposer.ts";
+import type { Refusal, Replacement } from "../repack/proposal.ts";
+import type { ReplacementFinder } from "../repack/proposer.ts";
 import { hardestFirst, movableOn } from "../repack/room.ts";
 import { taintRejection } from "../scheduling/constraints/taints.ts";
 import type { PoolOffers } from "../scheduling/plan-types.ts";
@@ -35,10 +35,10 @@ function mayUse({ shape }: Pod, pool: NodePool): boolean {
 }
 
 /** The offer of a node just like this one, if its pool could launch that now. */
-function likeOf(machine: Machine, { offers, headroom }: PoolOffers): Offer | undefined {
+function likeOf(machine: Machine, { offers, remainingLimits }: PoolOffers): Offer | undefined {
   const offering = offeringOf(machine);
   const like = offering && offersByKey(offers).get(offeringKey(offering));
-  return like && Object.entries(headroom).every(([name, left]) => takenBy(like.capacity, name) <= left)
+  return like && Object.entries(remainingLimits).every(([name, left]) => takenBy(like.capacity, name) <= left)
     ? like
     : undefined;
 }
@@ -50,17 +50,17 @@ export class Screen {
 
   constructor(
     private readonly pass: Pass,
-    private readonly proposer: Proposer,
+    private readonly finder: ReplacementFinder,
     private readonly pool: NodePool,
   ) {}
 
   /** What `propose` would find for the node alone, where that is plain. */
-  look(machine: Machine): Proposal | Refusal | undefined {
-    const { proposer } = this;
+  look(machine: Machine): Replacement | Refusal | undefined {
+    const { finder } = this;
     const pods = movableOn(machine);
     const removedMicros = priceOf(this.pass.state, machine) ?? 0;
-    proposer.stepsUsed += STEPS.node + STEPS.pod * pods.length;
-    return proposer.without([machine], (receivers) => {
+    finder.stepsUsed += STEPS.node + STEPS.pod * pods.length;
+    return finder.without([machine], (receivers) => {
       const left = hardestFirst(pods).filter((pod) => !this.#rehouse(pod, receivers));
       if (left.length > 0) return this.#refusalOf(machine, left, removedMicros);
       return { machines: [machine], pods, launches: [], removedMicros, savingMicros: removedMicros };
@@ -68,20 +68,20 @@ export class Screen {
   }
 
   #rehouse(pod: Pod, receivers: readonly Host[]): boolean {
-    const { placement } = this.proposer.ground;
+    const { placement } = this.finder.sandbox;
     const at = receivers.findIndex(placement.testFor(pod));
-    this.proposer.stepsUsed += STEPS.look * (at < 0 ? receivers.length : at);
+    this.finder.stepsUsed += STEPS.look * (at < 0 ? receivers.length : at);
     const home = receivers[at];
     if (home) placement.place(pod, home);
     return home !== undefined;
   }
 
   #refusalOf(machine: Machine, left: readonly Pod[], priceMicros: number): Refusal | undefined {
-    const { pass, proposer, pool } = this;
+    const { pass, finder, pool } = this;
     // Where the pods could not even have a node like their own, that is the better explanation, and it takes a plan.
-    const offered = proposer.pools.find((each) => each.pool === pool);
+    const offered = finder.pools.find((each) => each.pool === pool);
     const like = offered && likeOf(machine, offered);
-    const host = proposer.hostOf(machine);
+    const host = finder.hostOf(machine);
     const copy = host && {
       ...host,
       id: "",
@@ -89,10 +89,10 @@ export class Screen {
       labels: { ...host.labels, [LABEL.hostname]: "" },
       pods: [],
     };
-    if (!like || !copy || left.some((pod) => !mayUse(pod, pool) || proposer.ground.placement.fit(pod, copy)))
+    if (!like || !copy || left.some((pod) => !mayUse(pod, pool) || finder.sandbox.placement.fit(pod, copy)))
       return undefined;
 
-    const pools = proposer.pools.filter((each) => left.some((pod) => mayUse(pod, each.pool)));
+    const pools = finder.pools.filter((each) => left.some((pod) => mayUse(pod, each.pool)));
     const floor = memo(this.#floors, pools.map((each) => each.pool.name).join(" "), () => new Floor(pass.state, pools));
     const load = requestsOf(left);
     const cover = floor.cover({ cpu: load.get("cpu") ?? 0, memory: load.get("memory") ?? 0 }, like.priceMicros);

@@ -1,26 +1,26 @@
 import type { Machine } from "../../projections/machines.ts";
-import { Landing } from "../repack/landing.ts";
-import type { Proposer } from "../repack/proposer.ts";
+import { SchedulerPrediction } from "../repack/landing.ts";
+import type { ReplacementFinder } from "../repack/proposer.ts";
 import { movesFrom } from "../repack/room.ts";
 
 /**
  * As many of these nodes as the others have room for, with nothing launched. They come the most wasteful first, and each
  * time that one's pods do not fit, the last one stays and lends its room.
  */
-export function spareAmong(proposer: Proposer, machines: readonly Machine[]): Machine[] {
-  const { ground } = proposer;
-  const open = ground.receiversFor(machines.flatMap((machine) => proposer.hostOf(machine) ?? []));
-  const landing = new Landing(ground, open);
+export function spareAmong(finder: ReplacementFinder, machines: readonly Machine[]): Machine[] {
+  const { sandbox } = finder;
+  const open = sandbox.receiversFor(machines.flatMap((machine) => finder.hostOf(machine) ?? []));
+  const prediction = new SchedulerPrediction(sandbox, open);
   const undecided = [...machines];
   const spare: Machine[] = [];
-  ground.placement.trial(() => {
+  sandbox.placement.trial(() => {
     for (let first; (first = undecided[0]);) {
-      const isStuck = landing.moveAll(movesFrom(first, proposer.hostOf(first), true)) !== undefined;
-      const lender = isStuck ? proposer.hostOf(undecided.pop() ?? first) : undefined;
+      const isStuck = prediction.moveAll(movesFrom(first, finder.hostOf(first), true)) !== undefined;
+      const lender = isStuck ? finder.hostOf(undecided.pop() ?? first) : undefined;
       if (lender && !lender.closed) open.push(lender);
       if (!isStuck) spare.push(...undecided.splice(0, 1));
     }
   });
-  proposer.stepsUsed += landing.stepsUsed;
+  finder.stepsUsed += prediction.stepsUsed;
   return spare;
 }

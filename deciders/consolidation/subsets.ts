@@ -1,12 +1,12 @@
 import { offeringOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
-import type { Proposal } from "../repack/proposal.ts";
+import type { Replacement } from "../repack/proposal.ts";
 
 /** Up to this many nodes, every subset is tried. */
 const FEW = 6;
 
 /** The cheapest fleet for all the pods, less the nodes that are already what it would launch: the fullest of those stay. */
-function withoutMatches(window: readonly Machine[], { launches }: Proposal): Machine[] {
+function withoutMatches(window: readonly Machine[], { launches }: Replacement): Machine[] {
   const wanted = launches.map(({ offer }) => `${offer.instanceType} ${offer.capacityType}`);
   const going = window.toReversed().filter((machine) => {
     const offering = offeringOf(machine);
@@ -22,7 +22,7 @@ function groupedBy(window: readonly Machine[], keyOf: (machine: Machine) => stri
 }
 
 /** Sets of nodes worth trying together, the most promising first. `window` has the most wasteful nodes first. */
-export function* subsetsOf(window: readonly Machine[], whole: Proposal | undefined): Generator<readonly Machine[]> {
+export function* subsetsOf(window: readonly Machine[], whole: Replacement | undefined): Generator<readonly Machine[]> {
   if (whole)
     yield withoutMatches(
       window.filter((machine) => whole.machines.includes(machine)),

@@ -10,7 +10,7 @@ import type { PoolObstacle } from "../../schemas/reasons/pending.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { formatTime, HOUR, MINUTE, SECOND, wholeSeconds } from "../../schemas/values/time.ts";
 import type { Pass } from "../pass.ts";
-import type { Launch as Purchase } from "../scheduling/plan-types.ts";
+import type { PlannedLaunch } from "../scheduling/plan-types.ts";
 import { isWithin, labelKeysOf, selectorsOf } from "./blame.ts";
 import { missingDeviceOf } from "./startup.ts";
 
@@ -111,7 +111,7 @@ export function obstaclesAmong(offers: readonly Offer[], resting: readonly Resti
 }
 
 /** Keeps only the first purchase of each kind that is on trial. */
-export function oneTrialEach(state: State, purchases: readonly Purchase[]): readonly Purchase[] {
+export function oneTrialEach(state: State, purchases: readonly PlannedLaunch[]): readonly PlannedLaunch[] {
   return state.breakers.values().reduce((kept, breaker) => {
     const { ask, pool } = breaker;
     if (!ask || !isOnTrial(state, breaker)) return kept;

@@ -21,9 +21,9 @@ import { lackOf, NOT_READY_TAINT } from "./startup.ts";
 /** What a node still lacks by then may be waiting for a pod that the reservation keeps off it. */
 const RESERVED_WHILE_READY_MS = 10 * SECOND;
 const RESERVED_AT_MOST_MS = 60 * SECOND;
-const RESERVED_FOR_WAVE_MS = 20 * SECOND;
+const RESERVED_FOR_COHORT_MS = 20 * SECOND;
 /** One burst of pods can be split between two batches. */
-const ONE_WAVE_MS = 5 * SECOND;
+const ONE_COHORT_MS = 5 * SECOND;
 const STEERED_FOR_MS = 90 * SECOND;
 
 /** Only where pods compete for new nodes, and no DaemonSet that starts a node would be kept off. */
@@ -37,14 +37,14 @@ export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): 
 }
 
 /** Pods meant for nodes that are still closed crowd onto one that opens ahead of them, which upsets a tight packing. */
-function isAheadOfWave(pass: Pass, claim: NodeClaim): boolean {
+function isAheadOfCohort(pass: Pass, claim: NodeClaim): boolean {
   const { state } = pass;
   const ownAtMs = state.launches.get(claim.name)?.startedAtMs ?? Infinity;
   const spreading = new Set(wishesOn(pass, claim.name).map(({ pod }) => workloadKeyOf(pod)));
   const sharesSpread = (other: string) =>
     spreading.size > 0 && wishesOn(pass, other).some(({ pod }) => spreading.has(workloadKeyOf(pod)));
   return state.launches.values().some(({ claim: name, startedAtMs, cancelled }) => {
-    if (name === claim.name || cancelled || (Math.abs(startedAtMs - ownAtMs) > ONE_WAVE_MS && !sharesSpread(name)))
+    if (name === claim.name || cancelled || (Math.abs(startedAtMs - ownAtMs) > ONE_COHORT_MS && !sharesSpread(name)))
       return false;
     const other = state.claims.get(name);
     const node = state.nodes.get(other?.nodeName ?? "");
@@ -78,7 +78,7 @@ export function steeringOf(pass: Pass, node: Node, claim: NodeClaim): Action[] {
   const bindings = isLacking ? [] : firstBindingsOn(pass, node, claim.name);
   const isWaiting =
     (isLacking && !pass.reached(dueAfter(RESERVED_WHILE_READY_MS))) ||
-    ((bindings.length > 0 || isAheadOfWave(pass, claim)) && !pass.reached(dueAfter(RESERVED_FOR_WAVE_MS)));
+    ((bindings.length > 0 || isAheadOfCohort(pass, claim)) && !pass.reached(dueAfter(RESERVED_FOR_COHORT_MS)));
   const pods = unnominatedFor(pass, node, claim);
   if (!isWaiting) return [{ type: "OpenNode", node: refOf(node), pods }];
   // Early, because a scheduler that sees a node open before it sees the nominations gives their room away.

@@ -9,21 +9,21 @@ import { oneTrialEach } from "../launches/breakers.ts";
 import type { Pass } from "../pass.ts";
 import { isStillLearning } from "../repack/start.ts";
 import { planApart } from "../scheduling/plan-apart.ts";
-import type { Launch, PlanRequest, PodPlan, Unplaced } from "../scheduling/plan-types.ts";
+import type { PlannedLaunch, PlanRequest, PodAssignment, Unplaced } from "../scheduling/plan-types.ts";
 import { planPods } from "../scheduling/plan.ts";
 import { spreadWishesOf } from "../scheduling/spread-wish.ts";
 import { demandOf, stalledUntil } from "./demand.ts";
 import { plannedNodeOf } from "./planned-node.ts";
 import type { PoolStanding } from "./pools.ts";
-import { shortfallsOf } from "./spread.ts";
-import { supplyOf, type Supply } from "./supply.ts";
+import { spreadShortfallsOf } from "./spread.ts";
+import { availableHostsOf, type AvailableHost } from "./supply.ts";
 
 /** Pods that arrive together are packed together. */
 const BATCH_IDLE_MS = SECOND;
 const BATCH_LONGEST_MS = 10 * SECOND;
-const WAVE_LANDING_MS = 5 * SECOND;
-const WAVE_JOINING_MS = 20 * SECOND;
-const WAVE_LONGEST_MS = 2 * MINUTE;
+const COHORT_LANDING_MS = 5 * SECOND;
+const COHORT_JOINING_MS = 20 * SECOND;
+const COHORT_LONGEST_MS = 2 * MINUTE;
 /** A node launched this lately comes up soon enough before one that is bought now to wait for it. */
 const YOUNG_LAUNCH_MS = 15 * SECOND;
 /** kube-scheduler retries a pod within seconds of a change that lets it fit. */
@@ -42,7 +42,7 @@ function expect(pass: Pass, claim: string | undefined, pod: Pod): void {
   pass.expectedPods.set(claim, pods);
 }
 
-function notePlaced(pass: Pass, pod: Pod, { host, claim, openSinceMs }: Supply): void {
+function notePlaced(pass: Pass, pod: Pod, { host, claim, openSinceMs }: AvailableHost): void {
   if (openSinceMs === undefined) {
     expect(pass, claim, pod);
     return judgePod(
@@ -70,7 +70,7 @@ function noFit({ pod, pools: rejections }: Unplaced, standings: readonly PoolSta
   return keep({ kind: "NoInstanceType", pools });
 }
 
-function isBatchClosed(pass: Pass, launches: readonly Launch[]): boolean {
+function isBatchClosed(pass: Pass, launches: readonly PlannedLaunch[]): boolean {
   if (pass.state.facts.writer?.origin === "import") return true;
   let [oldestMs, newestMs] = [Infinity, -Infinity];
   for (const pod of launches.flatMap(({ pods }) => pods)) {
@@ -84,21 +84,21 @@ function isBatchClosed(pass: Pass, launches: readonly Launch[]): boolean {
  * While a wave of new nodes opens, some of its pods land in each other's places, and the model may find no room for a
  * few until the scheduler has finished. They get no further node until then.
  */
-function heldByWave(pass: Pass): (pod: Pod) => boolean {
+function heldByCohort(pass: Pass): (pod: Pod) => boolean {
   const { state } = pass;
   const joining = state.launches.values().filter(({ claim }) => state.claims.get(claim)?.nodeName !== undefined);
   const spokenFor = new Set(state.launches.values().flatMap(({ plan, instance }) => (instance && plan?.pods) ?? []));
   return (pod) => {
     const { sinceMs = 0, lastLaunchAtMs } = state.waiting.get(keyOf(pod)) ?? {};
     if (lastLaunchAtMs === undefined)
-      return joining.length > 0 && spokenFor.has(keyOf(pod)) && !pass.reached(sinceMs + WAVE_LONGEST_MS);
-    return !pass.reached(lastLaunchAtMs + (joining.length > 0 ? WAVE_JOINING_MS : WAVE_LANDING_MS));
+      return joining.length > 0 && spokenFor.has(keyOf(pod)) && !pass.reached(sinceMs + COHORT_LONGEST_MS);
+    return !pass.reached(lastLaunchAtMs + (joining.length > 0 ? COHORT_JOINING_MS : COHORT_LANDING_MS));
   };
 }
 
-function buy(pass: Pass, { launches }: PodPlan): void {
+function buy(pass: Pass, { launches }: PodAssignment): void {
   if (launches.length === 0) return;
-  const isHeld = heldByWave(pass);
+  const isHeld = heldByCohort(pass);
   const ready = isBatchClosed(pass, launches) ? launches.filter(({ pods }) => !pods.some(isHeld)) : [];
   const due = new Set(oneTrialEach(pass.state, ready));
   for (const pod of launches.flatMap((launch) => (due.has(launch) ? [] : launch.pods)))
@@ -114,7 +114,7 @@ function buy(pass: Pass, { launches }: PodPlan): void {
 }
 
 /** The cheapest plan that puts no workload which asks to be spread in too few places. */
-function planFor(pass: Pass, request: Pick<PlanRequest, "pods" | "hosts" | "pools">): PodPlan {
+function planFor(pass: Pass, request: Pick<PlanRequest, "pods" | "hosts" | "pools">): PodAssignment {
   const { state, stepsLeft: steps } = pass;
   const plan = (pods: readonly Pod[]) => {
     const made = planPods({ ...request, state, pods, steps });
@@ -126,7 +126,7 @@ function planFor(pass: Pass, request: Pick<PlanRequest, "pods" | "hosts" | "pool
   const isYoung = once(
     ({ id }: Host) => !pass.reached((state.launches.get(id)?.startedAtMs ?? -Infinity) + YOUNG_LAUNCH_MS),
   );
-  return planApart(state, { pods: request.pods, ...shortfallsOf(plain, request.hosts, isYoung), plain, plan });
+  return planApart(state, { pods: request.pods, ...spreadShortfallsOf(plain, request.hosts, isYoung), plain, plan });
 }
 
 /** Finds room for the pods that need it, on nodes that run or boot, and buys the cheapest set for the rest. */
@@ -152,11 +152,11 @@ export function decideProvisioning(pass: Pass, standings: readonly PoolStanding[
   }
   if (demand.size === 0) return;
 
-  const supplies = new Map(supplyOf(pass, demand).map((supply) => [supply.host, supply]));
+  const available = new Map(availableHostsOf(pass, demand).map((each) => [each.host, each]));
   const pools = standings.flatMap(({ offering }) => offering?.() ?? []);
-  const plan = planFor(pass, { pods: [...demand.values()], hosts: [...supplies.keys()], pools });
+  const plan = planFor(pass, { pods: [...demand.values()], hosts: [...available.keys()], pools });
   for (const { pod } of plan.unplaced) pass.homeless.add(pod);
-  for (const [pod, host] of plan.placed) notePlaced(pass, pod, supplies.get(host) ?? { host });
+  for (const [pod, host] of plan.placed) notePlaced(pass, pod, available.get(host) ?? { host });
   for (const unplaced of plan.unplaced) judgePod(pass, unplaced.pod, noFit(unplaced, standings));
   for (const pod of plan.deferred) judgePod(pass, pod, wait({ kind: "Batching" }));
   pass.hasPlannedAll = plan.deferred.length === 0;

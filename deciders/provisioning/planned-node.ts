@@ -4,7 +4,7 @@ import { keyOf } from "../../schemas/objects/common.ts";
 import { digestOf } from "../../schemas/values/canonical.ts";
 import { maxResources } from "../../schemas/values/resources.ts";
 import type { Pass } from "../pass.ts";
-import type { Launch } from "../scheduling/plan-types.ts";
+import type { PlannedLaunch } from "../scheduling/plan-types.ts";
 
 function claimName(pass: Pass, pool: string): string {
   const { seq, nowMs } = pass.state;
@@ -16,7 +16,7 @@ function claimName(pass: Pass, pool: string): string {
 /** A launch of the plan, as it is recorded. */
 export function plannedNodeOf(
   pass: Pass,
-  { pool, offer, alternatives, labels, pods, requests, runnerUp }: Launch,
+  { pool, offer, alternatives, labels, pods, requests, runnerUp }: PlannedLaunch,
 ): PlannedNode {
   const zonesOf = new Map<string, string[]>();
   for (const { instanceType, zone } of alternatives)

@@ -8,7 +8,7 @@ import { breakerObstacle, isOnTrial, obstaclesAmong, offersLeft, restingAsksOf }
 import { offersOf } from "../offers/index.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolOffers } from "../scheduling/plan-types.ts";
-import { headroomOf } from "./usage.ts";
+import { remainingLimitsOf } from "./usage.ts";
 
 function ownObstacle(pass: Pass, pool: NodePool): PoolObstacle | undefined {
   const { state } = pass;
@@ -41,10 +41,10 @@ function standingOf(pass: Pass, pool: NodePool): PoolStanding {
   if ("problem" in found) return { name, obstacle: { kind: found.problem, detail: found.detail } };
   const resting = restingAsksOf(pass, name);
   const offering = () => {
-    const headroom = headroomOf(pass, pool);
-    if (isOnTrial(state, state.breakers.get(name))) headroom.nodes = Math.min(headroom.nodes ?? 1, 1);
+    const remainingLimits = remainingLimitsOf(pass, pool);
+    if (isOnTrial(state, state.breakers.get(name))) remainingLimits.nodes = Math.min(remainingLimits.nodes ?? 1, 1);
     const offers = offersLeft(found.offers, resting);
-    return { pool, offers, headroom, preferences: settingOf(state.facts.settings, pool, "preferences") };
+    return { pool, offers, remainingLimits, preferences: settingOf(state.facts.settings, pool, "preferences") };
   };
   return { name, offering, obstacleFor: obstaclesAmong(found.offers, resting) };
 }

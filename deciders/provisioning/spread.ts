@@ -4,7 +4,7 @@ import { memo } from "../../schemas/memo.ts";
 import { isTerminating, type Pod } from "../../schemas/objects/pod.ts";
 import { hostOfOffer } from "../scheduling/host.ts";
 import type { Shortfall } from "../scheduling/plan-apart.ts";
-import type { PodPlan } from "../scheduling/plan-types.ts";
+import type { PodAssignment } from "../scheduling/plan-types.ts";
 import { buysCapacity, domainOf, placesFor, spreadWishesOf } from "../scheduling/spread-wish.ts";
 
 type Home = readonly [Pod, Host];
@@ -16,7 +16,7 @@ function hostsByWorkload(homes: readonly Home[]): Map<string, Host[]> {
 }
 
 /** The pods that could still be sent elsewhere: those of launches, and on a young host all but a workload's first. */
-function movableIn({ placed, launches }: PodPlan, isYoung: (host: Host) => boolean): Home[] {
+function movableIn({ placed, launches }: PodAssignment, isYoung: (host: Host) => boolean): Home[] {
   const planned = launches.flatMap(({ offer, pods }, index) => {
     const host = hostOfOffer(`planned node ${index}`, offer, []);
     return pods.map((pod): Home => [pod, host]);
@@ -32,7 +32,7 @@ function movableIn({ placed, launches }: PodPlan, isYoung: (host: Host) => boole
  * The workloads that ask to be spread, and that this plan would leave in too few places. A young host was launched so
  * lately that it would wait for a node that is bought now.
  */
-export function shortfallsOf(plan: PodPlan, hosts: readonly Host[], isYoung: (host: Host) => boolean) {
+export function spreadShortfallsOf(plan: PodAssignment, hosts: readonly Host[], isYoung: (host: Host) => boolean) {
   const loose = movableIn(plan, isYoung);
   const movable = loose.map(([pod]) => pod);
   const wishes = spreadWishesOf(movable).filter(buysCapacity);

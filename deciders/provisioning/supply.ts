@@ -13,7 +13,7 @@ import type { Pass } from "../pass.ts";
 import { hostOfOffer, withRepeatedLabels } from "../scheduling/host.ts";
 
 /** Room that exists or is on its way. */
-export interface Supply {
+export interface AvailableHost {
   host: Host;
   claim?: string;
   /** Since when the scheduler could have put pods there. Absent while it boots. */
@@ -22,7 +22,7 @@ export interface Supply {
 
 type Demand = ReadonlyMap<string, Pod>;
 
-function supplyOfNode(pass: Pass, machine: Machine, node: Node, demand: Demand): Supply {
+function availableNode(pass: Pass, machine: Machine, node: Node, demand: Demand): AvailableHost {
   const { state } = pass;
   const { claim, pool } = machine;
   const host = state.model.hostOf(node);
@@ -47,12 +47,12 @@ function supplyOfNode(pass: Pass, machine: Machine, node: Node, demand: Demand):
   return { host: { ...host, ...booting }, claim: claim.name };
 }
 
-function supplyOfLaunch(
+function availableLaunch(
   { state }: Pass,
   name: string,
   poolName: string | undefined,
   launch: Launch | undefined,
-): Supply[] {
+): AvailableHost[] {
   const [claim, pool] = [state.claims.get(name), state.pools.get(poolName ?? "")];
   if (launch?.cancelled) return [];
   const offer = pool && expectedOffer(state, pool, launch, claim);
@@ -66,7 +66,7 @@ function supplyOfLaunch(
 }
 
 /** Pods that a plan or a nomination has already sent somewhere keep their place, so that no packing is reshuffled. */
-function withReservations({ state }: Pass, supplies: Supply[], demand: Demand): Supply[] {
+function withPlannedPods({ state }: Pass, available: AvailableHost[], demand: Demand): AvailableHost[] {
   const nominated = new Map<string | undefined, Pod[]>();
   for (const pod of demand.values()) {
     const { nominatedNodeName: name } = pod.status;
@@ -76,34 +76,34 @@ function withReservations({ state }: Pass, supplies: Supply[], demand: Demand): 
   const claimOf = new Map(
     state.launches.values().flatMap(({ claim, plan }) => (plan?.pods ?? []).map((key) => [key, claim])),
   );
-  return supplies.map((supply) => {
-    const planned = state.launches.get(supply.claim ?? "")?.plan?.pods ?? [];
+  return available.map((each) => {
+    const planned = state.launches.get(each.claim ?? "")?.plan?.pods ?? [];
     const unnominated = planned
-      .filter((key) => claimOf.get(key) === supply.claim)
+      .filter((key) => claimOf.get(key) === each.claim)
       .flatMap((key) => demand.get(key) ?? [])
       .filter(({ status }) => status.nominatedNodeName === undefined);
-    const own = [...(nominated.get(supply.host.name) ?? []), ...unnominated];
-    return own.length > 0 ? { ...supply, host: { ...supply.host, plannedPods: own } } : supply;
+    const own = [...(nominated.get(each.host.name) ?? []), ...unnominated];
+    return own.length > 0 ? { ...each, host: { ...each.host, plannedPods: own } } : each;
   });
 }
 
 /** Nodes that run first, then those that boot, the furthest along first. */
-export function supplyOf(pass: Pass, demand: Demand): Supply[] {
+export function availableHostsOf(pass: Pass, demand: Demand): AvailableHost[] {
   const { launches, claims } = pass.state;
-  const supplies = pass.machines.flatMap((machine) => {
+  const available = pass.machines.flatMap((machine) => {
     const { node, claim, subject, poolName } = machine;
-    if (node) return [supplyOfNode(pass, machine, node, demand)];
+    if (node) return [availableNode(pass, machine, node, demand)];
     if (!claim || claim.nodeName !== undefined || isDeleting(machine) || isStuck(pass, machine)) return [];
     // A launch that ends in this pass is replaced in the next, once its pool's breaker has heard of it.
     if (pass.verdictOn(subject) && !launches.has(claim.name)) return [];
-    return supplyOfLaunch(pass, claim.name, poolName, launches.get(claim.name));
+    return availableLaunch(pass, claim.name, poolName, launches.get(claim.name));
   });
   const unclaimed = launches.values().filter(({ claim, claimSeen }) => !claimSeen && !claims.has(claim));
-  const open = supplies.filter(({ openSinceMs }) => openSinceMs !== undefined);
-  const others = supplies.filter(({ openSinceMs }) => openSinceMs === undefined);
-  return withReservations(
+  const open = available.filter(({ openSinceMs }) => openSinceMs !== undefined);
+  const others = available.filter(({ openSinceMs }) => openSinceMs === undefined);
+  return withPlannedPods(
     pass,
-    [...open, ...others, ...unclaimed.flatMap((launch) => supplyOfLaunch(pass, launch.claim, launch.pool, launch))],
+    [...open, ...others, ...unclaimed.flatMap((launch) => availableLaunch(pass, launch.claim, launch.pool, launch))],
     demand,
   );
 }

@@ -66,7 +66,7 @@ export function usageOf(pass: Pass, pool: NodePool, admitting?: string): Resourc
   return Object.fromEntries(total);
 }
 
-export function headroomOf(pass: Pass, pool: NodePool): Resources {
+export function remainingLimitsOf(pass: Pass, pool: NodePool): Resources {
   const limits = Object.entries(pool.limits);
   const usage = limits.length > 0 ? usageOf(pass, pool) : {};
   return Object.fromEntries(limits.map(([name, limit]) => [name, Math.max(limit - amountOf(usage, name), 0)]));

@@ -1,13 +1,13 @@
 import { memo } from "../../schemas/memo.ts";
 import type { Offer } from "../../schemas/offer.ts";
 import { addTo } from "../scheduling/counts.ts";
-import type { Launch, PoolOffers } from "../scheduling/plan-types.ts";
+import type { PlannedLaunch, PoolOffers } from "../scheduling/plan-types.ts";
 
 const familyOf = ({ instanceType }: Offer): string => instanceType.slice(0, instanceType.indexOf("."));
 const narrowed = new WeakMap<readonly Offer[], Map<string, Offer[]>>();
 
 /** The two instance families that these launches spend most on. */
-export function mainFamiliesOf(launches: readonly Launch[]): string[] {
+export function mainFamiliesOf(launches: readonly PlannedLaunch[]): string[] {
   const spent = new Map<string, number>();
   for (const { offer } of launches) addTo(spent, familyOf(offer), offer.priceMicros);
   return [...spent]

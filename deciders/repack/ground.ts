@@ -12,7 +12,7 @@ const SHORTLIST = 150;
 export const BYTES_PER_MILLICORE = 2 ** 33 / 1000;
 
 /** A cluster's hosts with their pods, for moves to be tried on. It is dear to lay out, so one serves a whole search. */
-export class Ground {
+export class PlacementSandbox {
   readonly placement: Placement;
   readonly scorer: Scorer;
   readonly open: readonly Host[];

@@ -3,7 +3,7 @@ import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { downgradeOf } from "./downgrade.ts";
-import type { Ground } from "./ground.ts";
+import type { PlacementSandbox } from "./ground.ts";
 
 /** kube-scheduler too stops looking once it has found this many nodes that fit. */
 const ENOUGH_HOSTS = 100;
@@ -20,20 +20,20 @@ export interface Move {
 }
 
 /** Plays out where pods would land if they were evicted one after another. The scheduler places them, so a plan must survive this. */
-export class Landing {
+export class SchedulerPrediction {
   readonly landed = new Map<Pod, Host>();
   stepsUsed = 0;
   #next = 0;
 
   /** It changes the ground's placement. Pods land only on `open`. */
   constructor(
-    private readonly ground: Ground,
-    private readonly open: readonly Host[] = ground.open,
+    private readonly sandbox: PlacementSandbox,
+    private readonly open: readonly Host[] = sandbox.open,
   ) {}
 
   /** Moves the pod to where the scheduler would put it. One that fits nowhere stays, and the reason is returned. */
   move({ pod, from, isForPrice }: Move): { rejection?: Rejection } | undefined {
-    const { placement, scorer } = this.ground;
+    const { placement, scorer } = this.sandbox;
     const { open } = this;
     if (from) placement.remove(pod, from);
     const fits = placement.testFor(pod);
@@ -69,11 +69,11 @@ export class Landing {
   #rejectionOf({ pod, from }: Move): Rejection | undefined {
     const host =
       this.open.find(({ labels }) => labels[LABEL.nodePool] === from?.labels[LABEL.nodePool]) ?? this.open[0];
-    return host && this.ground.placement.fit(pod, host);
+    return host && this.sandbox.placement.fit(pod, host);
   }
 
   #undo({ pod, from }: Move): void {
-    const { placement } = this.ground;
+    const { placement } = this.sandbox;
     const to = this.landed.get(pod);
     this.landed.delete(pod);
     if (to) placement.remove(pod, to);

@@ -6,8 +6,8 @@ import { sameValue } from "../../schemas/values/canonical.ts";
 import type { Pass } from "../pass.ts";
 import { tierOf } from "../pods.ts";
 import { isLeavingForPrice } from "./downgrade.ts";
-import { Ground } from "./ground.ts";
-import { Landing, type Move } from "./landing.ts";
+import { PlacementSandbox } from "./ground.ts";
+import { SchedulerPrediction, type Move } from "./landing.ts";
 import { drainingInOrder, hardnessOf, movesFrom } from "./room.ts";
 
 /** A longer plan is too dear to play again for each eviction, and loses little by one pod that goes astray. */
@@ -28,16 +28,16 @@ const byTier = (moves: Move[]): Move[] => moves.sort((a, b) => tierOf(a.pod) - t
  * beside pods of another kind, only if the others would still land.
  */
 export class Lookahead {
-  readonly #ground: Ground;
-  readonly #landing: Landing;
+  readonly #sandbox: PlacementSandbox;
+  readonly #prediction: SchedulerPrediction;
   readonly #refused = new Set<string>();
   /** Pods that are on their way, in the order in which they left. The scheduler may take them in another. */
   readonly #flying: Move[];
   readonly #order?: Order;
 
   constructor(pass: Pass, hosts: ReadonlyMap<Machine, Host>, flying: readonly Move[]) {
-    this.#ground = new Ground(pass.state, [...hosts.values()]);
-    this.#landing = new Landing(this.#ground);
+    this.#sandbox = new PlacementSandbox(pass.state, [...hosts.values()]);
+    this.#prediction = new SchedulerPrediction(this.#sandbox);
     this.#flying = [...flying];
     const gone = new Set(flying.map(({ pod }) => pod));
     const movesOf = (machines: Machine[]) =>
@@ -61,7 +61,7 @@ export class Lookahead {
     const rest = order.moves.filter((each) => each !== move);
     const before = order.moves.slice(0, order.moves.indexOf(move)).filter((each) => !order.stranded.includes(each));
     const passesNone = (moves: readonly Move[]) => moves.every((each) => isAlike(each.pod, pod));
-    const hasSteps = () => this.#landing.stepsUsed < STEPS_PER_PASS;
+    const hasSteps = () => this.#prediction.stepsUsed < STEPS_PER_PASS;
     const survives = (first: readonly Move[]) =>
       !this.#refused.has(workloadKeyOf(pod)) && this.#play(rest, first).stranded.length <= order.stranded.length;
 
@@ -89,8 +89,8 @@ export class Lookahead {
 
   /** A pod that has no place when its turn comes gets another at the end, as its peers may have made it one. */
   #play(moves: Move[], first: readonly Move[] = this.#flying): Order {
-    const leftOf = (some: readonly Move[]) => some.filter((move) => this.#landing.move(move));
-    return this.#ground.placement.trial(() => {
+    const leftOf = (some: readonly Move[]) => some.filter((move) => this.#prediction.move(move));
+    return this.#sandbox.placement.trial(() => {
       const homeless = leftOf(first);
       const deferred = leftOf(moves);
       const ordered = [...moves.filter((move) => !deferred.includes(move)), ...deferred];

@@ -2,7 +2,7 @@ import { priceOf } from "../../projections/cost.ts";
 import { initializedAtMs, isDeleting, isTerminated, type Machine } from "../../projections/machines.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isForced } from "../../schemas/reasons/repack.ts";
-import type { Plan, RepackTarget } from "../../schemas/repack.ts";
+import type { RepackTarget, RunningRepack } from "../../schemas/repack.ts";
 import { hasTaint } from "../../schemas/values/taints.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import { wait, type Reason, type Verdict } from "../../schemas/verdicts.ts";
@@ -35,7 +35,7 @@ function objectionTo(pass: Pass, { machine, target: { reason } }: Member): Reaso
   return judgeEmptiness(pass, machine).reason;
 }
 
-function end(pass: Pass, plan: Plan, replacements: readonly Machine[], because?: Reason): void {
+function end(pass: Pass, plan: RunningRepack, replacements: readonly Machine[], because?: Reason): void {
   const savedMicros = plan.remove.reduce(
     (sum, { instanceId, priceMicros }) => sum + (plan.started.includes(instanceId) ? priceMicros : 0),
     0,
@@ -46,7 +46,13 @@ function end(pass: Pass, plan: Plan, replacements: readonly Machine[], because?:
 }
 
 /** Starts the removals that fit and that the budget allows. Returns what holds each of the others. */
-function advance(pass: Pass, gate: BudgetGate, plan: Plan, waiting: readonly Member[], isDraining: boolean): Verdict[] {
+function advance(
+  pass: Pass,
+  gate: BudgetGate,
+  plan: RunningRepack,
+  waiting: readonly Member[],
+  isDraining: boolean,
+): Verdict[] {
   // Until the soft taints are on, an evicted pod would as soon land on a node that is next in line.
   const isSteered = waiting.every(({ machine: { node } }) => node && hasTaint(node.taints, LEAVING_TAINT));
   const holds: Verdict[] = [];
@@ -79,10 +85,10 @@ function advance(pass: Pass, gate: BudgetGate, plan: Plan, waiting: readonly Mem
 const isLasting = ({ verdict, reason }: Verdict): boolean =>
   reason.kind === "PodsDoNotFit" || (reason.kind === "Budget" && verdict === "keep");
 
-function continuePlan(
+function continueRepack(
   pass: Pass,
   gate: BudgetGate,
-  plan: Plan,
+  plan: RunningRepack,
   machineOf: ReadonlyMap<string | undefined, Machine>,
 ): void {
   const { state } = pass;
@@ -134,14 +140,14 @@ function continuePlan(
 }
 
 /** Carries each plan on: waits for its replacements, then hands its nodes to the removal workflow, wave by wave. */
-export function decidePlans(pass: Pass, gate: BudgetGate): void {
+export function continueRepacks(pass: Pass, gate: BudgetGate): void {
   const plans = pass.state.plans.values();
   if (plans.length === 0) return;
   const machineOf = new Map(pass.machines.map((machine) => [machine.claim?.name, machine]));
-  for (const plan of plans) continuePlan(pass, gate, plan, machineOf);
+  for (const plan of plans) continueRepack(pass, gate, plan, machineOf);
 }
 
-export function abandonPlans(pass: Pass, because: Reason): void {
+export function abandonRepacks(pass: Pass, because: Reason): void {
   for (const plan of pass.state.plans.values()) {
     end(
       pass,

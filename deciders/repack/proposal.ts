@@ -2,13 +2,13 @@ import type { Machine } from "../../projections/machines.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Finding } from "../../schemas/reasons/repack.ts";
-import type { Launch } from "../scheduling/plan-types.ts";
+import type { PlannedLaunch } from "../scheduling/plan-types.ts";
 
 /** These nodes, replaced by those launches. */
-export interface Proposal {
+export interface Replacement {
   machines: readonly Machine[];
   pods: readonly Pod[];
-  launches: readonly Launch[];
+  launches: readonly PlannedLaunch[];
   removedMicros: number;
   savingMicros: number;
   /** Where each pod would land: a Node's name, or the index of a launch. Only once it has been rehearsed. */
@@ -21,17 +21,17 @@ export interface Refusal {
   pods: readonly Pod[];
 }
 
-export const isRefusal = (result: Proposal | Refusal): result is Refusal => "finding" in result;
-export const isBetter = (result: Proposal | Refusal, than: Proposal | Refusal): result is Proposal =>
+export const isRefusal = (result: Replacement | Refusal): result is Refusal => "finding" in result;
+export const isBetter = (result: Replacement | Refusal, than: Replacement | Refusal): result is Replacement =>
   !isRefusal(result) && (isRefusal(than) || result.savingMicros > than.savingMicros);
-export const priceOfLaunches = (launches: readonly Launch[]): number =>
+export const priceOfLaunches = (launches: readonly PlannedLaunch[]): number =>
   launches.reduce((sum, { offer }) => sum + offer.priceMicros, 0);
 
 /** Leaves out the nodes whose pods are at fault until the rest can go together. */
 export function narrow(
   machines: readonly Machine[],
-  attempt: (machines: readonly Machine[]) => Proposal | Refusal,
-): Proposal | undefined {
+  attempt: (machines: readonly Machine[]) => Replacement | Refusal,
+): Replacement | undefined {
   for (let left = machines; left.length > 0;) {
     const result = attempt(left);
     if (!isRefusal(result)) return result;

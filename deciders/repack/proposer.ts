@@ -7,14 +7,14 @@ import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import { planApart } from "../scheduling/plan-apart.ts";
-import type { PlanRequest, PodPlan, PoolOffers, Unplaced } from "../scheduling/plan-types.ts";
+import type { PlanRequest, PodAssignment, PoolOffers, Unplaced } from "../scheduling/plan-types.ts";
 import { planPods } from "../scheduling/plan.ts";
 import { isLighter, poolOfHost } from "./downgrade.ts";
 import { ofFamily } from "./families.ts";
-import { Ground } from "./ground.ts";
-import { priceOfLaunches, type Proposal, type Refusal } from "./proposal.ts";
+import { PlacementSandbox } from "./ground.ts";
+import { priceOfLaunches, type Refusal, type Replacement } from "./proposal.ts";
 import { rehearse, type RehearsalOptions } from "./rehearsal.ts";
-import { hardnessOf, movableOn, type Room } from "./room.ts";
+import { hardnessOf, movableOn, type ProjectedCluster } from "./room.ts";
 import { shortfallsOf, type Spread } from "./spread-rule.ts";
 
 const STEPS_PER_PLAN = 200_000;
@@ -30,7 +30,7 @@ const EXPLORING_SHARE = 0.5;
 const OVERHEAD_STEPS = { plan: 20_000, pod: 2000 };
 const STEPS_TO_LAY_OUT_A_HOST = 1500;
 
-interface ProposerOptions {
+interface FinderOptions {
   widensSpot?: boolean;
   /** The pool whose nodes are to go for price. Their pods may then go to no lighter one. */
   savingIn?: NodePool;
@@ -53,25 +53,25 @@ function inDrainOrder(machines: readonly Machine[]): Machine[] {
 }
 
 /** Works out what it would take to do without some nodes, by the same model that provisions. */
-export class Proposer {
+export class ReplacementFinder {
   stepsUsed: number;
-  readonly ground: Ground;
+  readonly sandbox: PlacementSandbox;
   readonly pools: readonly PoolOffers[];
   readonly savingIn?: NodePool;
   #allowance = { from: 0, steps: 0 };
 
   constructor(
     private readonly pass: Pass,
-    private readonly room: Room,
+    private readonly cluster: ProjectedCluster,
     private readonly standings: readonly PoolStanding[],
-    { widensSpot = false, savingIn }: ProposerOptions = {},
+    { widensSpot = false, savingIn }: FinderOptions = {},
   ) {
     this.savingIn = savingIn;
     this.pools = standings
       .flatMap(({ offering }) => (offering ? [{ ...offering(), widensSpot }] : []))
       .filter(({ pool }) => !isLighter(pool, savingIn));
-    this.ground = new Ground(pass.state, [...room.hosts.values()]);
-    this.stepsUsed = STEPS_TO_LAY_OUT_A_HOST * room.hosts.size;
+    this.sandbox = new PlacementSandbox(pass.state, [...cluster.hosts.values()]);
+    this.stepsUsed = STEPS_TO_LAY_OUT_A_HOST * cluster.hosts.size;
     this.renew();
   }
 
@@ -94,14 +94,14 @@ export class Proposer {
   }
 
   hostOf(machine: Machine): Host | undefined {
-    return this.room.hosts.get(machine);
+    return this.cluster.hosts.get(machine);
   }
 
   /** Runs `attempt` with these nodes emptied, and gives it the hosts that could take their pods. */
   without<Result>(machines: readonly Machine[], attempt: (receivers: Host[]) => Result): Result {
-    const { placement } = this.ground;
+    const { placement } = this.sandbox;
     const going = machines.flatMap((machine) => this.hostOf(machine) ?? []);
-    const receivers = this.ground
+    const receivers = this.sandbox
       .receiversFor(going)
       .filter((host) => !isLighter(poolOfHost(placement.state, host), this.savingIn));
     return placement.trial(() => {
@@ -111,10 +111,10 @@ export class Proposer {
   }
 
   /** The cheapest launches that would hold the pods if they could be put anywhere at will. */
-  propose(unordered: readonly Machine[], { apart = [], family }: Limits = {}): Proposal | Refusal {
+  find(unordered: readonly Machine[], { apart = [], family }: Limits = {}): Replacement | Refusal {
     const machines = inDrainOrder(unordered);
     const pods = machines.flatMap(movableOn);
-    const { placement, scorer } = this.ground;
+    const { placement, scorer } = this.sandbox;
     const pools = ofFamily(this.pools, family);
     const planOf = (some: readonly Pod[]) =>
       this.without(machines, (hosts) => this.plan({ pods: some, hosts, placement, pools }));
@@ -133,11 +133,11 @@ export class Proposer {
     );
   }
 
-  rehearse(proposal: Proposal, options: RehearsalOptions): Proposal | Refusal {
-    return rehearse(this, proposal, options);
+  rehearse(replacement: Replacement, options: RehearsalOptions): Replacement | Refusal {
+    return rehearse(this, replacement, options);
   }
 
-  plan(request: Omit<PlanRequest, "state" | "steps">): PodPlan {
+  plan(request: Omit<PlanRequest, "state" | "steps">): PodAssignment {
     const { pods, hosts } = request;
     const wanted =
       STEPS_PER_PLAN + STEPS_PER_POD * pods.length + STEPS_PER_HOST * hosts.length * Math.min(pods.length, 100);
@@ -146,7 +146,7 @@ export class Proposer {
     return plan;
   }
 
-  #refusalOf({ unplaced, deferred }: PodPlan, machines: readonly Machine[]): Refusal | undefined {
+  #refusalOf({ unplaced, deferred }: PodAssignment, machines: readonly Machine[]): Refusal | undefined {
     const all: Unplaced[] = [...unplaced, ...deferred.map((pod) => ({ pod, pools: [] }))];
     const [first] = all;
     if (!first) return undefined;

@@ -5,12 +5,12 @@ import type { Pod, PodShape } from "../../schemas/objects/pod.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { daemonsDue } from "../scheduling/daemons.ts";
 import { hostOfOffer } from "../scheduling/host.ts";
-import type { Launch, PoolOffers } from "../scheduling/plan-types.ts";
+import type { PlannedLaunch, PoolOffers } from "../scheduling/plan-types.ts";
 import { takenBy } from "../scheduling/planner/limits.ts";
 import { mainFamiliesOf, ofFamily } from "./families.ts";
-import { Landing } from "./landing.ts";
-import { isBetter, isRefusal, priceOfLaunches, type Proposal, type Refusal } from "./proposal.ts";
-import type { Proposer } from "./proposer.ts";
+import { SchedulerPrediction } from "./landing.ts";
+import { isBetter, isRefusal, priceOfLaunches, type Refusal, type Replacement } from "./proposal.ts";
+import type { ReplacementFinder } from "./proposer.ts";
 import { movesFrom } from "./room.ts";
 import { crowdedAmong, crowdingOf, isCollapsed, spreadsOf, type Crowded } from "./spread-rule.ts";
 
@@ -24,7 +24,7 @@ const ALWAYS_REFINED_PODS = 400;
 const pinnedShapes = new WeakMap<PodShape, Map<string, PodShape>>();
 
 interface Rehearsal {
-  result: Proposal | Refusal;
+  result: Replacement | Refusal;
   crowded: Crowded[];
 }
 
@@ -47,15 +47,15 @@ export interface RehearsalOptions {
 }
 
 interface Stage extends RehearsalOptions {
-  proposer: Proposer;
+  finder: ReplacementFinder;
   /** The only instance family to launch. */
   family?: string;
 }
 
-const mayRefine = ({ proposer, isRough }: Stage, { pods }: Proposal): boolean =>
-  !isRough && (proposer.hasSteps || pods.length <= ALWAYS_REFINED_PODS);
+const mayRefine = ({ finder, isRough }: Stage, { pods }: Replacement): boolean =>
+  !isRough && (finder.hasSteps || pods.length <= ALWAYS_REFINED_PODS);
 
-function poolsAfter(pools: readonly PoolOffers[], launches: readonly Launch[]): PoolOffers[] {
+function poolsAfter(pools: readonly PoolOffers[], launches: readonly PlannedLaunch[]): PoolOffers[] {
   return pools.map((offered) => {
     const own = launches.filter(({ pool }) => pool === offered.pool);
     const taken = (name: string) =>
@@ -63,18 +63,18 @@ function poolsAfter(pools: readonly PoolOffers[], launches: readonly Launch[]): 
         (sum, { alternatives }) => sum + Math.max(...alternatives.map(({ capacity }) => takenBy(capacity, name))),
         0,
       );
-    const headroom = Object.entries(offered.headroom).map(
+    const remainingLimits = Object.entries(offered.remainingLimits).map(
       ([name, left]) => [name, Math.max(left - taken(name), 0)] as const,
     );
-    return { ...offered, headroom: Object.fromEntries(headroom) };
+    return { ...offered, remainingLimits: Object.fromEntries(remainingLimits) };
   });
 }
 
 /** Evicts the pods one by one, with these launches in place. It changes the ground, so it belongs in a trial. */
-function land({ proposer }: Stage, { machines, pods }: Proposal, launches: readonly Launch[]) {
-  const { ground } = proposer;
-  const { placement, scorer } = ground;
-  const receivers = ground.receiversFor(machines.flatMap((machine) => proposer.hostOf(machine) ?? []));
+function land({ finder }: Stage, { machines, pods }: Replacement, launches: readonly PlannedLaunch[]) {
+  const { sandbox } = finder;
+  const { placement, scorer } = sandbox;
+  const receivers = sandbox.receiversFor(machines.flatMap((machine) => finder.hostOf(machine) ?? []));
   const fresh = launches.map(({ pool, offer, labels }, index) =>
     hostOfOffer(`planned node ${index}`, offer, pool.template.taints, labels),
   );
@@ -82,34 +82,34 @@ function land({ proposer }: Stage, { machines, pods }: Proposal, launches: reado
     placement.addHost(host);
     for (const daemon of daemonsDue(placement.state, host)) placement.place(daemon, host);
   }
-  const landing = new Landing(ground, [...receivers, ...fresh]);
+  const prediction = new SchedulerPrediction(sandbox, [...receivers, ...fresh]);
   const spreads = spreadsOf(pods, scorer, { launches: launches.length > 0 });
   const stranded = machines.flatMap((machine) =>
-    movesFrom(machine, proposer.hostOf(machine), proposer.savingIn !== undefined).flatMap((move) => {
-      const refusal = landing.move(move);
+    movesFrom(machine, finder.hostOf(machine), finder.savingIn !== undefined).flatMap((move) => {
+      const refusal = prediction.move(move);
       return refusal ? [{ ...move, ...refusal }] : [];
     }),
   );
-  proposer.stepsUsed += landing.stepsUsed;
-  const destinations = new Map(Array.from(landing.landed, ([pod, host]) => [pod, host.name ?? fresh.indexOf(host)]));
+  finder.stepsUsed += prediction.stepsUsed;
+  const destinations = new Map(Array.from(prediction.landed, ([pod, host]) => [pod, host.name ?? fresh.indexOf(host)]));
   return { destinations, stranded, crowded: crowdedAmong(spreads, scorer) };
 }
 
-function topUp(stage: Stage, proposal: Proposal): Rehearsal {
-  const { proposer, family } = stage;
-  const { placement } = proposer.ground;
-  const { machines, pods, removedMicros } = proposal;
-  let { launches } = proposal;
+function topUp(stage: Stage, replacement: Replacement): Rehearsal {
+  const { finder, family } = stage;
+  const { placement } = finder.sandbox;
+  const { machines, pods, removedMicros } = replacement;
+  let { launches } = replacement;
   for (let topUps = 0; ; topUps++) {
     const { destinations, stranded, crowded, more } = placement.trial(() => {
-      const landed = land(stage, proposal, launches);
+      const landed = land(stage, replacement, launches);
       for (const { pod, from } of landed.stranded) if (from) placement.remove(pod, from);
-      const mayAdd = topUps < (proposer.hasSteps || pods.length <= ALWAYS_REFINED_PODS ? TOP_UPS : TOP_UPS_IN_HASTE);
+      const mayAdd = topUps < (finder.hasSteps || pods.length <= ALWAYS_REFINED_PODS ? TOP_UPS : TOP_UPS_IN_HASTE);
       const left = mayAdd ? landed.stranded.map(({ pod }) => pod) : [];
-      const pools = ofFamily(poolsAfter(proposer.pools, launches), family);
+      const pools = ofFamily(poolsAfter(finder.pools, launches), family);
       return {
         ...landed,
-        more: left.length > 0 ? proposer.plan({ pods: left, hosts: [], placement, pools }).launches : [],
+        more: left.length > 0 ? finder.plan({ pods: left, hosts: [], placement, pools }).launches : [],
       };
     });
     const [first] = stranded;
@@ -126,40 +126,40 @@ function topUp(stage: Stage, proposal: Proposal): Rehearsal {
 }
 
 /** What is added for stranded pods leaves other nodes roomier, so the fleet is then packed again zone by zone as it filled. */
-function refit(stage: Stage, proposal: Proposal): Rehearsal {
-  const { proposer, family } = stage;
-  let best = topUp(stage, proposal);
+function refit(stage: Stage, replacement: Replacement): Rehearsal {
+  const { finder, family } = stage;
+  let best = topUp(stage, replacement);
   for (
     let last = best, refits = 0;
-    refits < REFITS && mayRefine(stage, proposal) && !isRefusal(last.result);
+    refits < REFITS && mayRefine(stage, replacement) && !isRefusal(last.result);
     refits++
   ) {
     const { result } = last;
-    if (!isRefusal(best.result) && best.result.savingMicros >= proposal.savingMicros) break;
+    if (!isRefusal(best.result) && best.result.savingMicros >= replacement.savingMicros) break;
     const pinned = result.pods.flatMap((pod) => {
       const to = result.destinations?.get(pod);
       const zone = typeof to === "number" ? result.launches[to]?.offer.zone : undefined;
       return zone === undefined ? [] : [pinnedTo(zone, pod)];
     });
-    const { launches } = proposer.plan({ pods: pinned, hosts: [], pools: ofFamily(proposer.pools, family) });
+    const { launches } = finder.plan({ pods: pinned, hosts: [], pools: ofFamily(finder.pools, family) });
     if (priceOfLaunches(launches) >= priceOfLaunches(result.launches)) break;
-    last = topUp(stage, { ...proposal, launches });
+    last = topUp(stage, { ...replacement, launches });
     if (crowdingOf(last.crowded) <= crowdingOf(best.crowded) && isBetter(last.result, best.result)) best = last;
   }
   return best;
 }
 
-function keepApart(stage: Stage, proposal: Proposal): Proposal | Refusal {
-  const { proposer, family, keepSpread, isRough } = stage;
-  const first = refit(stage, proposal);
+function keepApart(stage: Stage, replacement: Replacement): Replacement | Refusal {
+  const { finder, family, keepSpread, isRough } = stage;
+  const first = refit(stage, replacement);
   if (isRefusal(first.result) || first.crowded.length === 0 || (isRough && !keepSpread)) return first.result;
-  const apart = proposer.propose(proposal.machines, { apart: first.crowded, family });
+  const apart = finder.find(replacement.machines, { apart: first.crowded, family });
   const second = isRefusal(apart) ? first : refit(stage, apart);
   const best = !isRefusal(second.result) && crowdingOf(second.crowded) < crowdingOf(first.crowded) ? second : first;
   const pod = keepSpread ? best.crowded.find(isCollapsed)?.pod : undefined;
   if (!pod) return best.result;
   return {
-    finding: { kind: "NoCheaperOption", cause: "Spread", priceMicros: proposal.removedMicros, pod: keyOf(pod) },
+    finding: { kind: "NoCheaperOption", cause: "Spread", priceMicros: replacement.removedMicros, pod: keyOf(pod) },
     pods: [pod],
   };
 }
@@ -168,15 +168,19 @@ function keepApart(stage: Stage, proposal: Proposal): Proposal | Refusal {
  * The scheduler gives every node much the same mix of pods, so where a fleet of mixed shapes comes out short, one of a
  * single family may be cheaper.
  */
-export function rehearse(proposer: Proposer, proposal: Proposal, options: RehearsalOptions): Proposal | Refusal {
-  const stage = { ...options, proposer };
-  let best = keepApart(stage, proposal);
+export function rehearse(
+  finder: ReplacementFinder,
+  replacement: Replacement,
+  options: RehearsalOptions,
+): Replacement | Refusal {
+  const stage = { ...options, finder };
+  let best = keepApart(stage, replacement);
   // Spot needs its breadth of types more than it needs a uniform fleet.
-  const hasSpot = proposal.launches.some(({ offer }) => offer.capacityType === "spot");
-  const families = hasSpot ? [] : mainFamiliesOf(proposal.launches);
+  const hasSpot = replacement.launches.some(({ offer }) => offer.capacityType === "spot");
+  const families = hasSpot ? [] : mainFamiliesOf(replacement.launches);
   for (const family of families.length > 1 ? families : []) {
-    if (!mayRefine(stage, proposal) || (!isRefusal(best) && best.savingMicros === proposal.savingMicros)) break;
-    const uniform = proposer.propose(proposal.machines, { family });
+    if (!mayRefine(stage, replacement) || (!isRefusal(best) && best.savingMicros === replacement.savingMicros)) break;
+    const uniform = finder.find(replacement.machines, { family });
     const result = isBetter(uniform, best) ? keepApart({ ...stage, family }, uniform) : best;
     if (isBetter(result, best)) best = result;
   }

@@ -10,8 +10,8 @@ import { MINUTE } from "../../schemas/values/time.ts";
 import type { Verdict } from "../../schemas/verdicts.ts";
 import type { Pass } from "../pass.ts";
 import { tierOf } from "../pods.ts";
-import { BYTES_PER_MILLICORE, Ground } from "./ground.ts";
-import { Landing, type Move } from "./landing.ts";
+import { BYTES_PER_MILLICORE, PlacementSandbox } from "./ground.ts";
+import { SchedulerPrediction, type Move } from "./landing.ts";
 
 /** An empty node that goes sooner than this is not worth moving pods onto. */
 const STAYS_LONG_MS = 10 * MINUTE;
@@ -85,7 +85,7 @@ export function unboundMoves(pass: Pass): Move[] {
 }
 
 /** The nodes as they will be once the pods that are already on their way have landed. */
-export interface Room {
+export interface ProjectedCluster {
   hosts: Map<Machine, Host>;
   /** The pods that are expected, by machine. */
   receiving: Map<Machine, Pod[]>;
@@ -105,19 +105,19 @@ function destinationsOf(pass: Pass, hosts: readonly Host[], moves: readonly Move
   for (const { pod } of moves) if (planned.has(keyOf(pod))) destinations.set(pod, byName.get(planned.get(keyOf(pod))));
   if (destinations.size === moves.length) return destinations;
 
-  const ground = new Ground(pass.state, hosts);
-  const landing = new Landing(ground);
+  const sandbox = new PlacementSandbox(pass.state, hosts);
+  const prediction = new SchedulerPrediction(sandbox);
   for (const { pod, from } of moves) {
     const to = destinations.get(pod);
-    if (from && destinations.has(pod)) ground.placement.remove(pod, from);
-    if (to) ground.placement.place(pod, to);
+    if (from && destinations.has(pod)) sandbox.placement.remove(pod, from);
+    if (to) sandbox.placement.place(pod, to);
   }
-  for (const move of moves) if (!destinations.has(move.pod)) landing.move(move);
-  pass.stepsLeft -= landing.stepsUsed;
-  return new Map([...destinations, ...landing.landed]);
+  for (const move of moves) if (!destinations.has(move.pod)) prediction.move(move);
+  pass.stepsLeft -= prediction.stepsUsed;
+  return new Map([...destinations, ...prediction.landed]);
 }
 
-export function roomOf(pass: Pass, shut?: ReadonlySet<Machine>): Room {
+export function projectCluster(pass: Pass, shut?: ReadonlySet<Machine>): ProjectedCluster {
   const hosts = hostsOf(pass, shut);
   const going = [...hosts].filter(
     ([machine]) => pass.leaving.has(machine) || pass.verdictOn(machine.subject)?.verdict === "remove",

@@ -5,7 +5,7 @@ import { isTerminating, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { addTo } from "../scheduling/counts.ts";
-import type { Placement, Room } from "../scheduling/placement.ts";
+import type { FreeResources, Placement } from "../scheduling/placement.ts";
 import { domainOf } from "../scheduling/spread-wish.ts";
 
 /** What kube-scheduler spreads a controller's pods by when they say nothing themselves. */
@@ -72,7 +72,7 @@ export class Scorer {
   }
 
   /** LeastAllocated and BalancedAllocation together. */
-  #roominess(wanted: Room, host: Host): number {
+  #roominess(wanted: FreeResources, host: Host): number {
     const { cpu: cores = 0, memory: bytes = 0 } = host.allocatable;
     const room = this.placement.roomOn(host);
     const cpu = (cores - room.cpu + wanted.cpu) / (cores || 1);

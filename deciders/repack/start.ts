@@ -16,14 +16,14 @@ import { resolutionOf } from "../offers/index.ts";
 import type { Pass } from "../pass.ts";
 import { plannedNodeOf } from "../provisioning/planned-node.ts";
 import { budgetReasonOf, delayOf } from "./blockers.ts";
-import type { Proposal } from "./proposal.ts";
+import type { Replacement } from "./proposal.ts";
 import { movableOn } from "./room.ts";
 
 const FIRST_REST_MS = 30 * SECOND;
 const WINDOW = { fewestNodes: 6, pods: 1000, shapes: 120 };
 
 /** A plan that launches and stops short can leave new nodes just like the old, so it is known by types and load. */
-export function digestOfProposal({ machines, launches, pods }: Proposal): string {
+export function digestOfReplacement({ machines, launches, pods }: Replacement): string {
   if (launches.length === 0) return digestOf(machines.map(({ instanceId }) => instanceId ?? "").sort());
   return digestOf([
     machines.map((machine) => offeringOf(machine)?.instanceType ?? "").sort(),
@@ -52,10 +52,10 @@ export const withDue = (verdict: Verdict, reason: RepackReason): Verdict =>
 export function repackOf(
   pass: Pass,
   pool: NodePool,
-  proposal: Proposal,
+  replacement: Replacement,
   reasonOf: (machine: Machine) => RepackReason,
 ): Repack {
-  const { machines, launches, savingMicros, destinations } = proposal;
+  const { machines, launches, savingMicros, destinations } = replacement;
   const moves = machines.flatMap(({ pods, subject }) =>
     pods.flatMap((pod) => {
       const to = destinations?.get(pod);
@@ -63,8 +63,8 @@ export function repackOf(
     }),
   );
   const launch = launches.map((planned, index) => {
-    const landing = moves.filter(({ to }) => to === index).map(({ pod }) => keyOf(pod));
-    return { ...plannedNodeOf(pass, planned), pods: landing };
+    const arriving = moves.filter(({ to }) => to === index).map(({ pod }) => keyOf(pod));
+    return { ...plannedNodeOf(pass, planned), pods: arriving };
   });
   return {
     type: "Repack",
@@ -86,7 +86,7 @@ export function repackOf(
       to: typeof to === "string" ? to : (launch[to]?.claim ?? ""),
     })),
     alternatives: [],
-    digest: digestOfProposal(proposal),
+    digest: digestOfReplacement(replacement),
   };
 }
 

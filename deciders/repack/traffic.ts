@@ -4,8 +4,8 @@ import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import type { Pass } from "../pass.ts";
 import { isLeavingForPrice } from "./downgrade.ts";
-import { Ground } from "./ground.ts";
-import { Landing, type Move } from "./landing.ts";
+import { PlacementSandbox } from "./ground.ts";
+import { SchedulerPrediction, type Move } from "./landing.ts";
 import { drainingInOrder, hostsOf, movesFrom, unboundMoves } from "./room.ts";
 
 export interface Stranded {
@@ -15,7 +15,11 @@ export interface Stranded {
 
 /** Checks on every pass that the pods of running plans still have somewhere to land, on the nodes as they really are. */
 export class Traffic {
-  #played?: { landing: Landing; hosts: Map<Machine, Host>; stranded: Map<Machine, Stranded | undefined> };
+  #played?: {
+    prediction: SchedulerPrediction;
+    hosts: Map<Machine, Host>;
+    stranded: Map<Machine, Stranded | undefined>;
+  };
 
   constructor(private readonly pass: Pass) {}
 
@@ -30,8 +34,8 @@ export class Traffic {
 
   /** Takes room for the pods of one more node, or names one that there is none for. */
   admit(machine: Machine): Stranded | undefined {
-    const { landing, hosts } = this.#play();
-    return landing.moveAll(this.#movesFrom(machine, hosts));
+    const { prediction, hosts } = this.#play();
+    return prediction.moveAll(this.#movesFrom(machine, hosts));
   }
 
   #movesFrom(machine: Machine, hosts: ReadonlyMap<Machine, Host>): Move[] {
@@ -43,11 +47,11 @@ export class Traffic {
     const { pass } = this;
     const hosts = hostsOf(pass);
     const unbound = unboundMoves(pass);
-    const landing = new Landing(new Ground(pass.state, [...hosts.values()]));
-    for (const move of unbound) landing.move(move);
+    const prediction = new SchedulerPrediction(new PlacementSandbox(pass.state, [...hosts.values()]));
+    for (const move of unbound) prediction.move(move);
     const stranded = new Map(
-      drainingInOrder(pass).map((machine) => [machine, landing.moveAll(this.#movesFrom(machine, hosts))]),
+      drainingInOrder(pass).map((machine) => [machine, prediction.moveAll(this.#movesFrom(machine, hosts))]),
     );
-    return (this.#played = { landing, hosts, stranded });
+    return (this.#played = { prediction, hosts, stranded });
   }
 }

@@ -11,8 +11,8 @@ import type { Pass } from "../pass.ts";
 import type { PoolStanding } from "../provisioning/pools.ts";
 import { blockerOf, delayOf } from "../repack/blockers.ts";
 import { isRefusal, narrow } from "../repack/proposal.ts";
-import { Proposer } from "../repack/proposer.ts";
-import { isStaying, roomOf } from "../repack/room.ts";
+import { ReplacementFinder } from "../repack/proposer.ts";
+import { isStaying, projectCluster } from "../repack/room.ts";
 import {
   backOffOf,
   isBusy,
@@ -76,28 +76,28 @@ function search(
   const window = windowOf(ordered, gate.allowance(pool, "Drifted"));
   // Emptiness has yet to give its verdicts, and would take such a node from under the plan.
   const idle = pass.machines.filter((machine) => !isStaying(pass, judgeEmptiness(pass, machine)));
-  const proposer = new Proposer(pass, roomOf(pass, new Set([...due.keys(), ...idle])), standings);
+  const finder = new ReplacementFinder(pass, projectCluster(pass, new Set([...due.keys(), ...idle])), standings);
   const attempt = (machines: readonly Machine[], isRough = false) => {
-    const proposal = proposer.propose(machines);
-    return isRefusal(proposal) ? proposal : proposer.rehearse(proposal, { keepSpread: false, isRough });
+    const replacement = finder.find(machines);
+    return isRefusal(replacement) ? replacement : finder.rehearse(replacement, { keepSpread: false, isRough });
   };
   const alone = new Map(window.map((machine) => [machine, attempt([machine], true)]));
-  proposer.renew();
+  finder.renew();
   const findings = Array.from(alone, ([machine, result]) => ({
     machine,
     finding: isRefusal(result) ? result.finding : undefined,
   }));
-  const proposal = narrow(
+  const replacement = narrow(
     findings.filter(({ finding }) => !finding).map(({ machine }) => machine),
     attempt,
   );
   const found =
-    proposal !== undefined &&
+    replacement !== undefined &&
     startPlan(
       pass,
       gate,
       pool,
-      repackOf(pass, pool, proposal, (machine) => due.get(machine) as Rotation),
+      repackOf(pass, pool, replacement, (machine) => due.get(machine) as Rotation),
     );
 
   for (const { machine, finding } of findings) {
@@ -108,7 +108,7 @@ function search(
     if (held) pass.judge(machine.subject, withDue(held, reason));
     else pass.remove(machine, reason);
   }
-  pass.stepsLeft -= proposer.stepsUsed;
+  pass.stepsLeft -= finder.stepsUsed;
   const notes = findings.map(({ machine, finding }) => ({ node: machine.subject.name, finding }));
   pass.searches.push({
     pool: pool.name,

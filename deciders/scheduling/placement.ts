@@ -30,7 +30,7 @@ const labelRulesOf = once(({ nodeSelector, nodeAffinity, tolerations }: PodShape
 );
 
 /** What is free on a host. */
-export interface Room {
+export interface FreeResources {
   cpu: number;
   memory: number;
 }
@@ -43,7 +43,7 @@ export class Placement {
   readonly census: Census;
   /** Of the hosts whose requests are not the model's. */
   readonly #requests = new Map<Host, Requests>();
-  readonly #rooms = new Map<Host, Room>();
+  readonly #rooms = new Map<Host, FreeResources>();
   /** While a trial runs: what takes back each change, the latest last. */
   #undos?: (() => void)[];
   readonly #needs = new Map<Pod, readonly VolumeNeed[]>();
@@ -126,7 +126,7 @@ export class Placement {
   }
 
   /** Kept current as pods are placed and removed. */
-  roomOn(host: Host): Readonly<Room> {
+  roomOn(host: Host): Readonly<FreeResources> {
     return this.#rooms.get(host) ?? this.#measure(host);
   }
 
@@ -201,7 +201,7 @@ export class Placement {
     return memo(this.#requests, host, () => new Map(this.state.model.loadOn(host)?.requests ?? requestsOf(host.pods)));
   }
 
-  #measure(host: Host): Room {
+  #measure(host: Host): FreeResources {
     const free = (name: string) => amountOf(host.allocatable, name) - (this.requestsOn(host).get(name) ?? 0);
     const room = { cpu: free("cpu"), memory: free("memory") };
     this.#rooms.set(host, room);

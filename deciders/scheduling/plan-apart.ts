@@ -6,7 +6,7 @@ import { memo } from "../../schemas/memo.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { selectorOf, type Requirement } from "../../schemas/values/requirements.ts";
 import { LABEL } from "../../schemas/well-known.ts";
-import type { PodPlan } from "./plan-types.ts";
+import type { PodAssignment } from "./plan-types.ts";
 import type { SpreadWish } from "./spread-wish.ts";
 
 /** A workload that needs `missing` places besides those that it is `held` in. */
@@ -42,7 +42,7 @@ function standInsFor(movable: readonly Pod[], shortfalls: readonly Shortfall[]):
   return standIns;
 }
 
-function withOriginals(plan: PodPlan, standIns: ReadonlyMap<Pod, Pod>): PodPlan {
+function withOriginals(plan: PodAssignment, standIns: ReadonlyMap<Pod, Pod>): PodAssignment {
   const originals = new Map(Array.from(standIns, ([pod, standIn]) => [standIn, pod]));
   const originalOf = (pod: Pod) => originals.get(pod) ?? pod;
   return {
@@ -55,7 +55,7 @@ function withOriginals(plan: PodPlan, standIns: ReadonlyMap<Pod, Pod>): PodPlan 
 }
 
 /** The weight of the pool that each pod would be in. */
-function weightsIn({ pools }: State, { placed, launches }: PodPlan): Map<Pod, number> {
+function weightsIn({ pools }: State, { placed, launches }: PodAssignment): Map<Pod, number> {
   const weightOf = ({ labels }: Host) => pools.get(labels[LABEL.nodePool] ?? "")?.weight ?? 0;
   return new Map([
     ...Array.from(placed, ([pod, host]) => [pod, weightOf(host)] as const),
@@ -64,7 +64,7 @@ function weightsIn({ pools }: State, { placed, launches }: PodPlan): Map<Pod, nu
 }
 
 /** The pods that `plain` finds a home for, and `apart` none, or only one in a lighter pool. */
-function worseOff(state: State, plain: PodPlan, apart: PodPlan): Pod[] {
+function worseOff(state: State, plain: PodAssignment, apart: PodAssignment): Pod[] {
   const after = weightsIn(state, apart);
   return [...weightsIn(state, plain)].flatMap(([pod, weight]) =>
     (after.get(pod) ?? -1) < weight && !(plain.placed.has(pod) && apart.placed.has(pod)) ? pod : [],
@@ -88,12 +88,12 @@ interface ApartRequest {
   movable: readonly Pod[];
   shortfalls: readonly Shortfall[];
   /** The plan for `pods` as they are. */
-  plain: PodPlan;
-  plan: (pods: readonly Pod[]) => PodPlan;
+  plain: PodAssignment;
+  plan: (pods: readonly Pod[]) => PodAssignment;
 }
 
 /** A plan that makes up as much of the shortfalls as it can without leaving any pod worse off. */
-export function planApart(state: State, { pods, movable, shortfalls, plain, plan }: ApartRequest): PodPlan {
+export function planApart(state: State, { pods, movable, shortfalls, plain, plan }: ApartRequest): PodAssignment {
   for (let asked = shortfalls; asked.length > 0;) {
     const standIns = standInsFor(movable, asked);
     const apart = withOriginals(plan(pods.map((pod) => standIns.get(pod) ?? pod)), standIns);

@@ -17,7 +17,7 @@ export interface PoolOffers {
   /** They meet the pool's requirements on well-known labels. Caches are keyed on this array, so keep it between passes. */
   offers: readonly Offer[];
   /** What its limits still allow, by capacity, with `nodes`. An absent key is unlimited. */
-  headroom: Resources;
+  remainingLimits: Resources;
   preferences: "steer" | "respect";
   /** A spot launch takes its fewest types whatever they cost, because the caller has a price bound of its own. */
   widensSpot?: boolean;
@@ -42,7 +42,7 @@ export interface RunnerUp {
   rejected?: { instanceType: string; priceMicros: number; rejection: Rejection };
 }
 
-export interface Launch {
+export interface PlannedLaunch {
   pool: NodePool;
   offer: Offer;
   /** Offers that serve as well, `offer` among them: one capacity type, at most 60 instance types, cheapest first. */
@@ -62,10 +62,10 @@ export interface Unplaced {
 }
 
 /** Each pod of the request is in exactly one of the first four. */
-export interface PodPlan {
+export interface PodAssignment {
   /** Pods that fit a host of the request, which is the very object given. */
   placed: Map<Pod, Host>;
-  launches: Launch[];
+  launches: PlannedLaunch[];
   unplaced: Unplaced[];
   /** Not reached within the budget. */
   deferred: Pod[];

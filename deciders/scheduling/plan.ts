@@ -4,7 +4,7 @@ import type { Pod } from "../../schemas/objects/pod.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { addTo } from "./counts.ts";
 import { placementWithDaemons } from "./daemons.ts";
-import type { PlanRequest, PodPlan } from "./plan-types.ts";
+import type { PlanRequest, PodAssignment } from "./plan-types.ts";
 import { buy } from "./planner/buy.ts";
 import { choose } from "./planner/choose.ts";
 import { Dimensions } from "./planner/dimensions.ts";
@@ -13,11 +13,11 @@ import { explainer } from "./planner/explain.ts";
 import { firstFit } from "./planner/first-fit.ts";
 import type { Group } from "./planner/group.ts";
 import { groupsOf, likenessOf } from "./planner/grouping.ts";
+import { inventoryOf } from "./planner/inventory.ts";
 import { launchOf } from "./planner/launch.ts";
 import { keepPlanned } from "./planner/planned-pods.ts";
 import { isSpent, sketch } from "./planner/sketch.ts";
-import { supplyOf } from "./planner/supply.ts";
-import { zoneKey, type Member, type Supply, type Work } from "./planner/types.ts";
+import { zoneKey, type Member, type PoolInventory, type Work } from "./planner/types.ts";
 
 export { DEFAULT_PLAN_STEPS } from "./plan-types.ts";
 
@@ -37,7 +37,7 @@ function workOf({
     state,
     placement,
     dimensions,
-    supplies: pools.map((pool) => supplyOf(state, pool, dimensions)),
+    inventories: pools.map((pool) => inventoryOf(state, pool, dimensions)),
     hosts: open,
     drafts: new Map(),
     homes: new Map(),
@@ -105,8 +105,8 @@ function houseAll(work: Work, pods: readonly Pod[]): Map<Pod, Member> {
 }
 
 /** Finds room for pending pods: on the hosts given, and for the rest on the cheapest set of new nodes it can find. */
-export function planPods(request: PlanRequest): PodPlan {
-  const plan: PodPlan = { placed: new Map(), launches: [], unplaced: [], deferred: [], stepsUsed: 0 };
+export function planPods(request: PlanRequest): PodAssignment {
+  const plan: PodAssignment = { placed: new Map(), launches: [], unplaced: [], deferred: [], stepsUsed: 0 };
   if (request.pods.length === 0) return plan;
   const work = workOf(request);
   const homeless = houseAll(work, request.pods);
@@ -130,12 +130,12 @@ export function planPods(request: PlanRequest): PodPlan {
     else plan.deferred.push(pod);
   }
 
-  const launchesLeft = new Map<Supply, number>();
-  for (const { draft } of drafts) addTo(launchesLeft, draft.option.source.supply, 1);
+  const launchesLeft = new Map<PoolInventory, number>();
+  for (const { draft } of drafts) addTo(launchesLeft, draft.option.source.inventory, 1);
   for (const { draft, pods } of drafts) {
-    const { supply } = draft.option.source;
-    plan.launches.push(launchOf(work, draft, pods, launchesLeft.get(supply) ?? 1));
-    addTo(launchesLeft, supply, -1);
+    const { inventory } = draft.option.source;
+    plan.launches.push(launchOf(work, draft, pods, launchesLeft.get(inventory) ?? 1));
+    addTo(launchesLeft, inventory, -1);
   }
   return { ...plan, stepsUsed: work.stepsUsed + work.packerSteps };
 }

@@ -136,7 +136,7 @@ function foldFleetLog(state: FleetState, record: LogRecord): void {
 }
 
 /** Folds a fleet log, or a suffix of one, which has no state until its first whole keyframe. */
-export class FleetFolder {
+export class FleetStateBuilder {
   state: FleetState | undefined;
   #restoring: FleetState | undefined;
 

@@ -2,7 +2,7 @@ import { withoutKeyframe } from "../../analysis/source.ts";
 import { Journal } from "../../log/journal.ts";
 import { LogDamaged, type Log } from "../../log/log.ts";
 import type { Event } from "../../schemas/records.ts";
-import { FleetFolder } from "./fold.ts";
+import { FleetStateBuilder } from "./fold.ts";
 import { chunksOf, emptyFleet, type FleetState } from "./state.ts";
 
 function keyframeOf(state: FleetState): Event[] {
@@ -21,7 +21,7 @@ export class FleetJournal extends Journal<FleetState> {
       if (seq > 0) throw withoutKeyframe(log);
       return emptyFleet();
     };
-    super(log, { begin: () => new FleetFolder(), emptyAt, keyframeOf, keyframeAfterBytes: 2 ** 20 });
+    super(log, { begin: () => new FleetStateBuilder(), emptyAt, keyframeOf, keyframeAfterBytes: 2 ** 20 });
   }
 
   override get state(): FleetState {

@@ -12,7 +12,7 @@ import { MemoryLog } from "../../log/memory.ts";
 import { findLog } from "../../log/open.ts";
 import { builtInCatalog } from "../../producers/catalog/built-in.ts";
 import { keyframeOf } from "../../projections/keyframe.ts";
-import { Folder } from "../../projections/reader.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
 import { ClusterFacts, ROWS } from "../../schemas/keyframe.ts";
 import { Catalog, InstanceType } from "../../schemas/objects/catalog.ts";
 import { Event } from "../../schemas/records.ts";
@@ -60,9 +60,9 @@ const decisionsIn = (records, rename = (name) => name) =>
 /** The records from a tick on, behind a keyframe of the state before it, as if retention had dropped the rest. */
 async function suffixOf(records, share) {
   const cut = records.findIndex(({ type }, at) => type === "Tick" && at >= records.length * share);
-  const folder = new Folder();
-  for (const record of records.slice(0, cut)) folder.add(record);
-  const keyframe = keyframeOf(folder.state);
+  const builder = new StateBuilder();
+  for (const record of records.slice(0, cut)) builder.add(record);
+  const keyframe = keyframeOf(builder.state);
   const padding = Array(cut - keyframe.length).fill({ type: "Tick", data: { behindMs: 0 } });
   const log = new MemoryLog(records[0].cluster);
   const writer = await log.openWriter();

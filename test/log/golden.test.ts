@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { FleetFolder } from "../../hub/log/fold.ts";
+import { FleetStateBuilder } from "../../hub/log/fold.ts";
 import { MemoryLog } from "../../log/memory.ts";
-import { Folder } from "../../projections/reader.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
 import { FLEET_LOG } from "../../schemas/fleet/records.ts";
 import { EVENT_TYPES, FORMAT_VERSION } from "../../schemas/records.ts";
 
@@ -67,13 +67,13 @@ const linesOf = (name) => `${gunzipSync(readFileSync(new URL(name, GOLDEN)))}`.t
 async function open(name, from) {
   const lines = linesOf(name);
   const { cluster } = JSON.parse(lines[0]);
-  const folder = cluster === FLEET_LOG ? new FleetFolder() : new Folder();
+  const builder = cluster === FLEET_LOG ? new FleetStateBuilder() : new StateBuilder();
   let first, head;
   for await (const records of new MemoryLog(cluster, { lines }).read({ from })) {
     first ??= records[0];
-    for (const record of records) folder.add((head = record));
+    for (const record of records) builder.add((head = record));
   }
-  return { from: first.seq === 1 ? "start" : first.type, hash: head.hash, state: folder.state };
+  return { from: first.seq === 1 ? "start" : first.type, hash: head.hash, state: builder.state };
 }
 
 test("every golden log is listed, and there is one for every format version", () => {

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { decide } from "../../deciders/decide.ts";
 import { decisionOf } from "../../deciders/decision.ts";
 import { keyframeOf } from "../../projections/keyframe.ts";
-import { Folder } from "../../projections/reader.ts";
+import { StateBuilder } from "../../projections/state-builder.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { attachedVolume, event, finishedAt, machine, pdb, pod, pool, Story, YESTERDAY } from "../support/story.ts";
 
@@ -67,12 +67,12 @@ test("state restored from any keyframe decides byte for byte as state folded fro
     for (const { type } of story.commands) commandTypes.add(type);
 
     const decisionsFrom = (index) => {
-      const folder = new Folder();
+      const builder = new StateBuilder();
       return story.records.slice(index).flatMap((record) => {
-        folder.add(record);
+        builder.add(record);
         if (record.type !== "Tick") return [];
-        const decided = decide(folder.state);
-        return JSON.stringify([decided, decisionOf(folder.state, decided, "test")]);
+        const decided = decide(builder.state);
+        return JSON.stringify([decided, decisionOf(builder.state, decided, "test")]);
       });
     };
     const whole = decisionsFrom(0);
@@ -93,13 +93,13 @@ test("a suffix has no state until its first complete keyframe", () => {
   const story = start();
   const from = story.records.length;
   story.fold(...keyframeOf(story.state).slice(0, -1)).restart();
-  const folder = new Folder();
-  for (const record of story.records.slice(from)) folder.add(record);
-  expect(folder.state).toBeUndefined();
+  const builder = new StateBuilder();
+  for (const record of story.records.slice(from)) builder.add(record);
+  expect(builder.state).toBeUndefined();
 
   const next = story.records.length;
-  for (const record of story.fold(...keyframeOf(story.state)).records.slice(next)) folder.add(record);
-  expect(folder.state.nodes.values().map(({ name }) => name)).toEqual(NODES);
+  for (const record of story.fold(...keyframeOf(story.state)).records.slice(next)) builder.add(record);
+  expect(builder.state.nodes.values().map(({ name }) => name)).toEqual(NODES);
 });
 
 test("a keyframe that is written on a stale view gives a drain no more time than it had", async () => {
@@ -109,7 +109,7 @@ test("a keyframe that is written on a stale view gives a drain no more time than
   story.fold(event("WatchLost", { source: "Pod", cause: "gone" }));
   const keyframe = keyframeOf(story.state);
   story.at(story.nowMs + 500).fold(...keyframe);
-  const restored = new Folder();
+  const restored = new StateBuilder();
   for (const record of story.records.slice(-keyframe.length)) restored.add(record);
   expect(restored.state.removals.values()).toEqual(story.state.removals.values());
   expect(restored.state.removals.size).toBe(1);

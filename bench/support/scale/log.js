@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { openLog } from "../../../dist/log/open.js";
-import { Folder } from "../../../dist/projections/reader.js";
+import { Folder } from "../../../dist/projections/state-builder.js";
 import { Journal } from "../../../dist/runtime/journal.js";
 import { keyOf } from "../../../dist/schemas/objects/common.js";
 import { eventsOf, NOW_MS, TICK } from "../cluster.js";

@@ -58,9 +58,9 @@ export function packBulk(problem: Problem, demand: Demand, minYield: number, bud
       const { mix, unitPrices, price } = cheapestMix(total, [...suitable], budget);
       const plenty = mix.filter(({ amount }) => amount >= MIN_AMOUNT);
       if (plenty.length === 0 || (givenUp > 0 && price > MAX_MARKUP * cheapestMix(total, types, budget).price)) break;
-      const supply = new Float64Array(problem.dimensions);
-      for (const { column, amount } of mix) addSize(supply, column.type.capacity, amount);
-      const scarcity = total.map((needed, dimension) => needed / Math.max(needed, supply[dimension] ?? 0, 1));
+      const inventory = new Float64Array(problem.dimensions);
+      for (const { column, amount } of mix) addSize(inventory, column.type.capacity, amount);
+      const scarcity = total.map((needed, dimension) => needed / Math.max(needed, inventory[dimension] ?? 0, 1));
       for (const { column, amount } of plenty) {
         valueByShare(values, group, column.type, scarcity);
         if (!buy(column.type, Math.ceil(amount * STRIDE), unitPrices)) suitable.delete(column.type);

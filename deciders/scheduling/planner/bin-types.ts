@@ -63,6 +63,6 @@ export function binTypesOf(lanesByItem: readonly (readonly Lane[])[]): BinType[]
       rooms.add(option.room);
       types.push({ option, audience });
     }
-    return hasMinValues(source.supply) ? withEnoughValues(types) : types;
+    return hasMinValues(source.inventory) ? withEnoughValues(types) : types;
   });
 }

@@ -1,6 +1,6 @@
 import { own } from "../../../schemas/values/scalars.ts";
 import { addTo } from "../counts.ts";
-import { pack, type PackItem, type Packing } from "../packing/pack.ts";
+import { pack, type Packing, type PackItem } from "../packing/pack.ts";
 import { binTypesOf, type BinType } from "./bin-types.ts";
 import { bestLanes, gradeOf, type Lane } from "./cells.ts";
 import { grow, openDraft } from "./drafts.ts";
@@ -8,7 +8,7 @@ import type { Group } from "./group.ts";
 import { conflict } from "./relations.ts";
 import type { Item } from "./sketch.ts";
 import { valueOf } from "./source.ts";
-import { compareRanks, type Draft, type Supply, type Work } from "./types.ts";
+import { compareRanks, type Draft, type PoolInventory, type Work } from "./types.ts";
 
 /** The part of the remaining budget that one call of the packer may spend. */
 const PACKER_SHARE = 0.8;
@@ -50,9 +50,9 @@ function packItemsOf(items: readonly Item[], types: readonly BinType[]): PackIte
 }
 
 function exceedsNodeLimit({ bins }: Packing, types: readonly BinType[]): boolean {
-  const nodes = new Map<Supply | undefined, number>();
-  for (const bin of bins) addTo(nodes, types[bin.type]?.option.source.supply, 1);
-  return [...nodes].some(([supply, count]) => count > (supply?.left.get("nodes") ?? Infinity));
+  const nodes = new Map<PoolInventory | undefined, number>();
+  for (const bin of bins) addTo(nodes, types[bin.type]?.option.source.inventory, 1);
+  return [...nodes].some(([inventory, count]) => count > (inventory?.left.get("nodes") ?? Infinity));
 }
 
 function packingOf(work: Work, items: readonly Item[], types: readonly BinType[]): Packing {

@@ -50,7 +50,7 @@ function lanesOf(group: Group, source: Source, slice: Slice): Lane[] {
     const first = options.find((option) => isUsable(option, group.size));
     if (!first) return [];
     const spot = first.offer.capacityType === "spot";
-    return { source, weight: source.supply.pool.weight, exotic: first.exotic, spot, options, size: group.size };
+    return { source, weight: source.inventory.pool.weight, exotic: first.exotic, spot, options, size: group.size };
   });
   const [first] = usableIn(lanes);
   return first && Array.isArray(coverOf(first, usableIn(lanes))) ? lanes : [];
@@ -59,7 +59,7 @@ function lanesOf(group: Group, source: Source, slice: Slice): Lane[] {
 export function cellsOf(group: Group, keys: readonly string[]): Cell[] {
   const cells = new Map<string, Cell>();
   for (const source of group.sources) {
-    if (poolValuesRejection(source.supply)) continue;
+    if (poolValuesRejection(source.inventory)) continue;
     for (const slice of source.slices([...keys, LABEL.capacityType])) {
       const lanes = lanesOf(group, source, slice);
       const [cheapest] = usableIn(lanes);
@@ -92,7 +92,7 @@ export function rankedCells(work: Work, group: Group, usesOf: (cell: Cell) => nu
     const lanes = bestLanes(cell.lanes);
     if (!lanes[0]) return [];
     const price = Math.min(...lanes.map((lane) => cheapestOf(lane)?.offer.priceMicros ?? Infinity));
-    const nodes = work.zoneNodes.get(zoneKey(lanes[0].source.supply.pool.name, cell.sample.labels[LABEL.zone])) ?? 0;
+    const nodes = work.zoneNodes.get(zoneKey(lanes[0].source.inventory.pool.name, cell.sample.labels[LABEL.zone])) ?? 0;
     // A cell that this plan has not used yet would cost a node of its own.
     return {
       cell,

@@ -7,7 +7,7 @@ import { preferenceScorer, preferredKeysOf } from "./preferences.ts";
 import { agrees } from "./source.ts";
 import { compareRanks, zoneKey, type Draft, type Option, type Work } from "./types.ts";
 
-const zoneKeyOf = ({ source, offer }: Option): string => zoneKey(source.supply.pool.name, offer.zone);
+const zoneKeyOf = ({ source, offer }: Option): string => zoneKey(source.inventory.pool.name, offer.zone);
 
 /** By preferences, then its capacity type as packed, then price, then the pool's least used zone. */
 function bestOption(work: Work, draft: Draft): Option {
@@ -18,7 +18,7 @@ function bestOption(work: Work, draft: Draft): Option {
   const scoreOf = preferenceScorer(work, draft);
   const sources = new Set([current, ...[...draft.counts.keys()].flatMap((group) => group.sources)]);
   const slices = [...sources]
-    .filter(({ supply }) => supply.pool.weight === current.supply.pool.weight)
+    .filter(({ inventory }) => inventory.pool.weight === current.inventory.pool.weight)
     .flatMap((source) => source.slices(keys).map((slice) => ({ source, slice })))
     .filter(({ slice }) => agrees(slice.sample, draft.option, pinned))
     .map(({ source, slice }) => ({
@@ -46,10 +46,10 @@ function bestOption(work: Work, draft: Draft): Option {
  */
 export function choose(work: Work, draft: Draft, pods: readonly Pod[]): void {
   work.placement.removeHost(draft.host);
-  const { supply } = draft.option.source;
-  applyCharge(supply, draft.charge, -1);
+  const { inventory } = draft.option.source;
+  applyCharge(inventory, draft.charge, -1);
   const option = bestOption(work, draft);
-  applyCharge(supply, draft.charge, 1);
+  applyCharge(inventory, draft.charge, 1);
   book(draft, option);
   addTo(work.zoneNodes, zoneKeyOf(draft.option), 1);
   draft.host = hostFor(work, draft.option);

@@ -50,10 +50,10 @@ export const admission = (contents: Contents): Option[] | Rejection =>
 
 /** Checks a draft against its pool's limits and `minValues`, as it would be with that option, and if it passes makes it so. */
 export function book(draft: Draft, option: Option): boolean {
-  applyCharge(draft.option.source.supply, draft.charge, -1);
+  applyCharge(draft.option.source.inventory, draft.charge, -1);
   const cover = admission({ ...draft, option });
-  if (Array.isArray(cover)) Object.assign(draft, { option, cover, charge: chargeOf(option.source.supply, cover) });
-  applyCharge(draft.option.source.supply, draft.charge, 1);
+  if (Array.isArray(cover)) Object.assign(draft, { option, cover, charge: chargeOf(option.source.inventory, cover) });
+  applyCharge(draft.option.source.inventory, draft.charge, 1);
   return Array.isArray(cover);
 }
 
@@ -73,7 +73,7 @@ export function openDraft(work: Work, option: Option, counts: Map<Group, number>
 }
 
 export function discard(work: Work, draft: Draft): void {
-  applyCharge(draft.option.source.supply, draft.charge, -1);
+  applyCharge(draft.option.source.inventory, draft.charge, -1);
   work.drafts.delete(draft.host);
   work.hosts.splice(work.hosts.lastIndexOf(draft.host), 1);
   work.placement.removeHost(draft.host);
@@ -89,7 +89,7 @@ export function grow(draft: Draft, group: Group): boolean {
   const { option } = draft;
   if (!group.accepts(option) || !holds(option.room, plus(draft.load, group.size, 1))) return false;
   resize(draft, group, 1);
-  if (!hasMinValues(option.source.supply)) return true;
+  if (!hasMinValues(option.source.inventory)) return true;
   if (draft.cover.every(servesAs(draft, pinnedKeysOf(draft))) || book(draft, option)) return true;
   resize(draft, group, -1);
   return false;

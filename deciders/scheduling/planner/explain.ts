@@ -13,7 +13,7 @@ import { isAffordable, limitRejection, takenBy } from "./limits.ts";
 import { poolValuesRejection } from "./min-values.ts";
 import { isSpent } from "./sketch.ts";
 import { NEW_HOSTNAME, type Source } from "./source.ts";
-import type { Member, Option, Supply, Work } from "./types.ts";
+import type { Member, Option, PoolInventory, Work } from "./types.ts";
 
 const highest = (options: readonly Option[], measure: (option: Option) => number): Option =>
   options.reduce((best, option) => (measure(option) > measure(best) ? option : best));
@@ -65,12 +65,12 @@ function rejectionOnNew(work: Work, member: Member, option: Option): Rejection |
 }
 
 /** Why a pool launches nothing for a pod: the first test that none of its options survives. Undefined if one does. */
-function poolRejection(work: Work, member: Member, supply: Supply): Rejection | undefined {
+function poolRejection(work: Work, member: Member, inventory: PoolInventory): Rejection | undefined {
   const { group } = member;
-  if (supply.offers.length === 0) return { kind: "NoOffers" };
-  const general = poolValuesRejection(supply);
+  if (inventory.offers.length === 0) return { kind: "NoOffers" };
+  const general = poolValuesRejection(inventory);
   if (general) return general;
-  const sources = group.sources.filter((source) => source.supply === supply);
+  const sources = group.sources.filter((source) => source.inventory === inventory);
   const accepted = sources.flatMap((source) => oneOfEachSize(source, group.maskOf(source)));
   if (accepted.length === 0) return labelRejection(member, sources);
   const large = accepted.filter(({ room }) => holds(room, group.size));
@@ -93,23 +93,23 @@ function explainGroup(work: Work, member: Member): Explanation {
   if (member.probe !== member.pod) return undefined;
   if (isSpent(work) && work.hosts.some((host) => !rejectionOn(work, member, host))) return undefined;
   const pools: Unplaced["pools"] = [];
-  for (const supply of work.supplies) {
-    const rejection = poolRejection(work, member, supply);
+  for (const inventory of work.inventories) {
+    const rejection = poolRejection(work, member, inventory);
     const awaitsOthers = rejection?.kind === "PodAffinityUnmet" || rejection?.kind === "SpreadExceeded";
     if (!rejection || (awaitsOthers && isSpent(work))) return undefined;
-    pools.push({ pool: supply.pool.name, rejection });
+    pools.push({ pool: inventory.pool.name, rejection });
   }
   return pools;
 }
 
 /** Says why a pod got no home, or gives undefined if the plan merely did not get to it. */
 export function explainer(work: Work): (member: Member) => Explanation {
-  const { placement, supplies } = work;
+  const { placement, inventories } = work;
   const known = new Map<Group, { pools: Explanation }>();
   return (member) => {
     const { pod, group } = member;
     const barred = placement.podFit(pod);
-    if (barred) return supplies.map(({ pool }) => ({ pool: pool.name, rejection: barred }));
+    if (barred) return inventories.map(({ pool }) => ({ pool: pool.name, rejection: barred }));
     const { pools } = memo(known, group, () => ({ pools: explainGroup(work, member) }));
     // The group's rejection names a claim of its first pod. This pod's own stands at the same place in its list.
     return pools?.map(({ pool, rejection }) => {

@@ -58,9 +58,9 @@ export class Group {
     const { shape } = this.pod;
     const asked = [...this.requirements, ...(shape.preferredNodeAffinity ?? []).flatMap(({ term }) => term.labels)];
     const keys = podRulesOf(shape).map(({ topologyKey }) => topologyKey);
-    return (this.#sources = this.work.supplies.flatMap((supply) =>
-      labelVariants(supply, asked, keys).map((labels) =>
-        memo(supply.sources, JSON.stringify(labels), () => new Source(this.work, supply, labels)),
+    return (this.#sources = this.work.inventories.flatMap((inventory) =>
+      labelVariants(inventory, asked, keys).map((labels) =>
+        memo(inventory.sources, JSON.stringify(labels), () => new Source(this.work, inventory, labels)),
       ),
     ));
   }

@@ -31,13 +31,13 @@ export function likenessOf({ state, placement }: Work, pods: readonly Pod[]): (p
 
 function bestPoolRespects(plain: Group): boolean {
   const [cell] = cellsOf(plain, []);
-  return bestLanes(cell?.lanes ?? []).some(({ source }) => source.supply.preferences === "respect");
+  return bestLanes(cell?.lanes ?? []).some(({ source }) => source.inventory.preferences === "respect");
 }
 
 function groupOf(work: Work, pod: Pod, relaxations: number): Group {
   const plain = new Group(work, pod, pod, false);
-  if (!work.supplies.some(({ preferences }) => preferences === "respect")) return plain;
-  const softTaints = work.supplies.flatMap(({ pool }) =>
+  if (!work.inventories.some(({ preferences }) => preferences === "respect")) return plain;
+  const softTaints = work.inventories.flatMap(({ pool }) =>
     pool.template.taints.filter(({ effect }) => effect === "PreferNoSchedule"),
   );
   const shape = hardened(pod.shape, relaxations, softTaints.length > 0);

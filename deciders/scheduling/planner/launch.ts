@@ -4,7 +4,7 @@ import type { Offer } from "../../../schemas/offer.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { amountOf } from "../../../schemas/values/resources.ts";
 import { hostPortRejection } from "../constraints/host-ports.ts";
-import type { Launch, RunnerUp } from "../plan-types.ts";
+import type { PlannedLaunch, RunnerUp } from "../plan-types.ts";
 import { pinnedKeysOf, servesAs } from "./drafts.ts";
 import { applyCharge, chargeOf, takenBy } from "./limits.ts";
 import { preferredKeysOf } from "./preferences.ts";
@@ -24,9 +24,9 @@ const LOSERS_EXAMINED = 100;
 /** Any launch may get its largest alternative, so those that are left share what limits still allow. */
 function alternativesOf(draft: Draft, launchesLeft: number): Offer[] {
   const { option: chosen, cover, charge } = draft;
-  const { supply } = chosen.source;
+  const { inventory } = chosen.source;
   const { capacityType, priceMicros } = chosen.offer;
-  const ceilings = [...supply.left].map(([name, left]) => ({
+  const ceilings = [...inventory.left].map(([name, left]) => ({
     name,
     most: amountOf(charge, name) + left / launchesLeft,
   }));
@@ -40,7 +40,7 @@ function alternativesOf(draft: Draft, launchesLeft: number): Offer[] {
     if (option.exotic && !chosen.exotic) continue;
     const { offer } = option;
     const wantsMore = capacityType === "spot" && types.size < FEWEST_SPOT_TYPES;
-    const isBounded = !(wantsMore && supply.widensSpot);
+    const isBounded = !(wantsMore && inventory.widensSpot);
     if (isBounded && offer.priceMicros > priceMicros * (wantsMore ? SPOT_PRICE_CEILING_FACTOR : priceFactor)) break;
     if (offer.priceMicros > lastCallMicros) break;
     if (offer.capacityType !== capacityType) {
@@ -53,8 +53,8 @@ function alternativesOf(draft: Draft, launchesLeft: number): Offer[] {
     found.add(option);
     if (types.size >= MOST_TYPES) lastCallMicros = Math.min(lastCallMicros, offer.priceMicros * LAST_CALL_FACTOR);
   }
-  applyCharge(supply, charge, -1);
-  applyCharge(supply, chargeOf(supply, [...found]), 1);
+  applyCharge(inventory, charge, -1);
+  applyCharge(inventory, chargeOf(inventory, [...found]), 1);
   return [...found].map(({ offer }) => offer).sort((a, b) => a.priceMicros - b.priceMicros);
 }
 
@@ -94,10 +94,10 @@ function runnerUpOf(work: Work, draft: Draft): RunnerUp {
 }
 
 /** `launchesLeft` counts this launch and the later ones of its pool. */
-export function launchOf(work: Work, draft: Draft, pods: Pod[], launchesLeft: number): Launch {
+export function launchOf(work: Work, draft: Draft, pods: Pod[], launchesLeft: number): PlannedLaunch {
   const { source, offer, daemons } = draft.option;
   return {
-    pool: source.supply.pool,
+    pool: source.inventory.pool,
     offer,
     alternatives: alternativesOf(draft, launchesLeft),
     labels: source.labels,

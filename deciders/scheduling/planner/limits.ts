@@ -1,12 +1,12 @@
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { amountOf, type Resources } from "../../../schemas/values/resources.ts";
-import type { Option, Supply } from "./types.ts";
+import type { Option, PoolInventory } from "./types.ts";
 
 export const takenBy = (capacity: Resources, resource: string): number =>
   resource === "nodes" ? 1 : amountOf(capacity, resource);
 
 export function limitRejection({ source, offer }: Option): Rejection | undefined {
-  for (const [resource, left] of source.supply.left) {
+  for (const [resource, left] of source.inventory.left) {
     const needed = takenBy(offer.capacity, resource);
     if (needed > left) return { kind: "LimitReached", resource, needed, left };
   }
@@ -14,17 +14,17 @@ export function limitRejection({ source, offer }: Option): Rejection | undefined
 }
 
 export function isAffordable({ source, offer }: Option): boolean {
-  const { limited, left } = source.supply;
+  const { limited, left } = source.inventory;
   for (const resource of limited) if (takenBy(offer.capacity, resource) > (left.get(resource) ?? 0)) return false;
   return true;
 }
 
 /** The most that a launch takes of each limit, whichever of these options it gets. */
-export const chargeOf = (supply: Supply, options: readonly Option[]): Resources =>
+export const chargeOf = (inventory: PoolInventory, options: readonly Option[]): Resources =>
   Object.fromEntries(
-    supply.limited.map((name) => [name, Math.max(...options.map(({ offer }) => takenBy(offer.capacity, name)))]),
+    inventory.limited.map((name) => [name, Math.max(...options.map(({ offer }) => takenBy(offer.capacity, name)))]),
   );
 
-export function applyCharge({ left }: Supply, charge: Resources, sign: 1 | -1): void {
+export function applyCharge({ left }: PoolInventory, charge: Resources, sign: 1 | -1): void {
   for (const [name, amount] of left) left.set(name, amount - sign * amountOf(charge, name));
 }

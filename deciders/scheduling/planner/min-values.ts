@@ -2,22 +2,22 @@ import { isWellKnownLabel } from "../../../schemas/instance-labels.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import { labelOf, shelfOf } from "./shelf.ts";
-import type { Option, Supply } from "./types.ts";
+import type { Option, PoolInventory } from "./types.ts";
 
 /** A pod or a launch settles on one value of these, so they are counted over all that the pool offers. */
 const OFFERING_KEYS: readonly string[] = [LABEL.zone, LABEL.zoneId, LABEL.capacityType];
 
-function minimumsOf({ pool }: Supply, ofOfferings: boolean): { key: string; minValues: number }[] {
+function minimumsOf({ pool }: PoolInventory, ofOfferings: boolean): { key: string; minValues: number }[] {
   return pool.template.requirements.flatMap(({ key, minValues = 1 }) =>
     minValues > 1 && isWellKnownLabel(key) && OFFERING_KEYS.includes(key) === ofOfferings ? { key, minValues } : [],
   );
 }
 
-export const hasMinValues = (supply: Supply): boolean => minimumsOf(supply, false).length > 0;
+export const hasMinValues = (inventory: PoolInventory): boolean => minimumsOf(inventory, false).length > 0;
 
-export function poolValuesRejection(supply: Supply): Rejection | undefined {
-  for (const { key, minValues } of minimumsOf(supply, true)) {
-    const found = shelfOf(supply.offers).partition([key]).length;
+export function poolValuesRejection(inventory: PoolInventory): Rejection | undefined {
+  for (const { key, minValues } of minimumsOf(inventory, true)) {
+    const found = shelfOf(inventory.offers).partition([key]).length;
     if (found < minValues) return { kind: "TooFewValues", key, minValues, found };
   }
   return undefined;
@@ -25,7 +25,7 @@ export function poolValuesRejection(supply: Supply): Rejection | undefined {
 
 /** `first`, and as few of the others, in their order, as it takes to meet the pool's `minValues`. */
 export function coverOf(first: Option, others: Iterable<Option>): Option[] | Rejection {
-  const wanted = minimumsOf(first.source.supply, false).map((minimum) => ({ ...minimum, seen: new Set<string>() }));
+  const wanted = minimumsOf(first.source.inventory, false).map((minimum) => ({ ...minimum, seen: new Set<string>() }));
   const unmet = (): typeof wanted => wanted.filter(({ seen, minValues }) => seen.size < minValues);
   const adds = ({ offer }: Option): boolean => {
     let added = false;

@@ -9,7 +9,7 @@ import { daemonPodsOf, daemonsDue } from "../daemons.ts";
 import { hostOfOffer } from "../host.ts";
 import { holds } from "./dimensions.ts";
 import { labelOf, shelfOf } from "./shelf.ts";
-import type { Option, Supply, Work } from "./types.ts";
+import type { Option, PoolInventory, Work } from "./types.ts";
 
 /** The hostname of a node that is only being considered. No real one has a space. */
 export const NEW_HOSTNAME = "a new node";
@@ -50,10 +50,10 @@ export class Source {
 
   constructor(
     work: Work,
-    readonly supply: Supply,
+    readonly inventory: PoolInventory,
     readonly labels: Labels,
   ) {
-    const shelf = shelfOf(supply.offers);
+    const shelf = shelfOf(inventory.offers);
     const daemonSets = new Map<string, readonly Pod[]>();
     const rooms = new Map<readonly Pod[], Map<string, number[]>>();
     const options = new Array<Option>(shelf.offers.length);
@@ -73,7 +73,7 @@ export class Source {
   }
 
   hostOf(id: string, offer: Offer): Host {
-    return hostOfOffer(id, offer, this.supply.pool.template.taints, this.labels);
+    return hostOfOffer(id, offer, this.inventory.pool.template.taints, this.labels);
   }
 
   /** An empty host of that offer, which stands for a node that is only being considered. */
@@ -82,7 +82,7 @@ export class Source {
   slices(keys: readonly string[]): Slice[] {
     const sorted = distinct(keys);
     return memo(this.#slices, sorted.join(" "), () =>
-      shelfOf(this.supply.offers)
+      shelfOf(this.inventory.offers)
         .partition(sorted)
         .flatMap((indexes) => {
           const options = indexes.map((index) => this.options[index]).filter((option) => option !== undefined);

@@ -13,7 +13,7 @@ import type { Source } from "./source.ts";
 export const STEPS = { option: 2, fit: 20, pod: 300 };
 
 /** A pool in the course of one plan. */
-export interface Supply extends PoolOffers {
+export interface PoolInventory extends PoolOffers {
   /** The keys of `headroom`. */
   readonly limited: readonly string[];
   /** What is left of `headroom`. */
@@ -62,7 +62,7 @@ export interface Work {
   readonly state: State;
   readonly placement: Placement;
   readonly dimensions: Dimensions;
-  readonly supplies: readonly Supply[];
+  readonly inventories: readonly PoolInventory[];
   /** Those that may take pods: the request's, then those of drafts. */
   readonly hosts: Host[];
   readonly drafts: Map<Host, Draft>;

@@ -56,7 +56,7 @@ const poolOptions = record({
   zones: oneOf(["a", "b", "c"], ["a", "b"]),
   capacityTypes: oneOf(["on-demand"], ["on-demand", "spot"]),
   taints: oneOf([], [], [TAINT]),
-  headroom: oneOf({}, {}, { cpu: 20_000 }, { nodes: 3 }, { cpu: 40_000, memory: 100 * GI }),
+  remainingLimits: oneOf({}, {}, { cpu: 20_000 }, { nodes: 3 }, { cpu: 40_000, memory: 100 * GI }),
   requirements: oneOf([], [is("team", "red", "blue")], [{ key: FAMILY, operator: "Exists", values: [], minValues: 2 }]),
   preferences: oneOf("steer", "steer", "respect"),
 });
@@ -132,9 +132,9 @@ test("every pod is accounted for once, and passes the model whichever alternativ
 test("no limit is exceeded even by the largest alternatives, which meet minValues", () => {
   check((world) => {
     const { launches } = planOf(world);
-    for (const { pool, headroom } of world.pools) {
+    for (const { pool, remainingLimits } of world.pools) {
       const own = launches.filter((launch) => launch.pool === pool);
-      for (const [name, limit] of Object.entries(headroom)) {
+      for (const [name, limit] of Object.entries(remainingLimits)) {
         const largest = own.map(({ alternatives }) =>
           Math.max(...alternatives.map(({ capacity }) => capacity[name] ?? 1)),
         );

@@ -84,7 +84,7 @@ describe("buying", () => {
 
 describe("pools", () => {
   test("weight beats price until a limit is reached", () => {
-    const dear = pool("dear", { weight: 10, types: [type("x.4", 4, 16, 9)], headroom: { cpu: 9000 } });
+    const dear = pool("dear", { weight: 10, types: [type("x.4", 4, 16, 9)], remainingLimits: { cpu: 9000 } });
     expect(byPool(plan(replicas("web", 10), { pools: [pool("cheap"), dear] }))).toEqual({ dear: 6, cheap: 4 });
   });
 
@@ -96,7 +96,7 @@ describe("pools", () => {
 
   test("a limit on nodes buys larger ones", () => {
     const pools = [
-      pool("default", { types: [type("s.2", 2, 8, 0.01), type("l.16", 16, 64, 1)], headroom: { nodes: 1 } }),
+      pool("default", { types: [type("s.2", 2, 8, 0.01), type("l.16", 16, 64, 1)], remainingLimits: { nodes: 1 } }),
     ];
     expect(podsBy(({ offer }) => offer.instanceType, plan(replicas("web", 10), { pools }))).toEqual({ "l.16": 10 });
   });
@@ -251,7 +251,7 @@ test("each pool says why it cannot hold a pod", () => {
     pool("small", { types: TYPES.slice(0, 6) }),
     pool("tainted", { taints: [taint] }),
     pool("elsewhere", { zones: ["b"] }),
-    pool("capped", { headroom: { cpu: 6000 } }),
+    pool("capped", { remainingLimits: { cpu: 6000 } }),
     pool("picky", { requirements: [{ key: FAMILY, operator: "Exists", values: [], minValues: 4 }] }),
     pool("sold-out", { types: [] }),
   ];

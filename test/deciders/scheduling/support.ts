@@ -50,7 +50,13 @@ export const TYPES = [2, 4, 8, 16].flatMap((cpus) => [
 ]);
 
 export function pool(name = "default", options = {}) {
-  const { types = TYPES, zones = ["a", "b", "c"], capacityTypes = ["on-demand"], weight = 0, headroom = {} } = options;
+  const {
+    types = TYPES,
+    zones = ["a", "b", "c"],
+    capacityTypes = ["on-demand"],
+    weight = 0,
+    remainingLimits = {},
+  } = options;
   const { taints = [], requirements = [], labels = {}, preferences = "steer" } = options;
   const offers = types.flatMap(({ name: instanceType, cpus, memoryGi, dollars, extra }) => {
     const capacity = { cpu: cpus * 1000, memory: memoryGi * GI, pods: 58, ...extra };
@@ -73,7 +79,7 @@ export function pool(name = "default", options = {}) {
       })),
     );
   });
-  return { pool: { name, weight, template: { labels, requirements, taints } }, offers, headroom, preferences };
+  return { pool: { name, weight, template: { labels, requirements, taints } }, offers, remainingLimits, preferences };
 }
 
 export function stateWith({ daemons = {} } = {}) {

@@ -1,10 +1,9 @@
-import type { Foldable } from "./fold.ts";
-import { fold } from "./fold.ts";
+import { fold, type Foldable } from "./fold.ts";
 import { restoreChunk } from "./keyframe.ts";
 import { emptyState, type MutableState } from "./state.ts";
 
 /** Folds a log, or any suffix of one. A suffix has no state until its first complete keyframe has been read. */
-export class Folder {
+export class StateBuilder {
   /** Undefined until the state is whole. */
   state: MutableState | undefined;
   #restoring: MutableState | undefined;

@@ -3,25 +3,25 @@ import { latest, memo } from "../../../schemas/memo.ts";
 import { daemonPodsOf } from "../daemons.ts";
 import type { PoolOffers } from "../plan-types.ts";
 import type { Dimensions } from "./dimensions.ts";
-import type { Supply } from "./types.ts";
+import type { PoolInventory } from "./types.ts";
 
 /** Pods that each ask for a label value of their own would add to what is kept without end. */
 const MOST_SOURCES = 64;
 const MOST_MASKS = 256;
 
-const lastSupplies = latest<Map<string, Supply>>();
+const lastInventories = latest<Map<string, PoolInventory>>();
 
 /** A pool at the start of a plan. Its sources are dear to make, so each plan takes over those of the one before. */
-export function supplyOf(state: State, offered: PoolOffers, dimensions: Dimensions): Supply {
-  const { pool, offers, headroom, preferences, widensSpot } = offered;
+export function inventoryOf(state: State, offered: PoolOffers, dimensions: Dimensions): PoolInventory {
+  const { pool, offers, remainingLimits, preferences, widensSpot } = offered;
   const fresh = {
-    headroom,
+    remainingLimits,
     preferences,
     widensSpot,
-    limited: Object.keys(headroom),
-    left: new Map(Object.entries(headroom)),
+    limited: Object.keys(remainingLimits),
+    left: new Map(Object.entries(remainingLimits)),
   };
-  const byDimensions = lastSupplies(offers, [pool, daemonPodsOf(state)], () => new Map());
+  const byDimensions = lastInventories(offers, [pool, daemonPodsOf(state)], () => new Map());
   const kept = [...(byDimensions.get(dimensions.key)?.sources.values() ?? [])];
   if (kept.length > MOST_SOURCES || kept.some(({ masks }) => masks.size > MOST_MASKS)) byDimensions.clear();
   return Object.assign(

@@ -28,7 +28,7 @@ export interface Post {
 }
 
 /** Says when a manager leaves the cluster's log for the lifeboat, and when it returns. Without options it never leaves. */
-export class Coxswain {
+export class LifeboatSwitch {
   readonly outage: Outage;
   readonly boats: Boats;
   #canRead = false;
