@@ -60,7 +60,12 @@ function availableLaunch(
   const stated = !launch?.instance && claim && amountOf(claim.allocatable, "cpu") > 0 ? claim.allocatable : undefined;
   if (!offer && !stated) return [];
   const planned = launch && isDoubtful(state, launch) ? launch.plan?.requests : undefined;
-  const body = { labels: {}, attachLimits: {}, ...offer, allocatable: { ...offer?.allocatable, ...stated } };
+  const body = {
+    labels: {},
+    attachLimits: {},
+    ...offer,
+    allocatable: { ...offer?.allocatable, ...stated, ...planned },
+  };
   const labels = { ...launch?.plan?.labels, ...claim?.labels };
   return [{ host: hostOfOffer(name, body, (claim ?? pool?.template)?.taints ?? [], labels), claim: name }];
 }
