@@ -1,32 +1,32 @@
 import { isManaging, type State } from "../projections/state.ts";
 import type { Command } from "../schemas/commands/index.ts";
-import { isEc2Class } from "../schemas/objects/node-pool.ts";
 import type { SearchNote } from "../schemas/repack.ts";
-import { keep, wait } from "../schemas/verdicts.ts";
-import { BudgetGate } from "./budgets.ts";
-import { decideConsolidation } from "./consolidation/index.ts";
-import { decideRoom } from "./drain-room.ts";
-import { decideDrainStarts } from "./drain-timing.ts";
-import { decideDriftStamps } from "./drift/index.ts";
-import { decideEmptiness } from "./emptiness.ts";
-import { decideInterruptions } from "./interruption.ts";
-import { adviseOnLaunches } from "./launches/deadlines.ts";
-import { decideLaunches } from "./launches/index.ts";
-import { callOffInLifeboat, holdInLifeboat } from "./lifeboat.ts";
-import { clearMarks, decideMarks } from "./marks.ts";
-import { decideNodeClasses } from "./node-classes.ts";
-import { decideOrphans } from "./orphans.ts";
+import { BudgetGate } from "./admit/budgets.ts";
+import { liveKarpenter, staleness } from "./core/standstill.ts";
+import { decideConsolidation } from "./methods/consolidation/index.ts";
+import { decideEmptiness } from "./methods/emptiness.ts";
+import { decideInterruptions } from "./methods/interruption.ts";
+import { decideOrphans } from "./methods/orphans.ts";
+import { judgeOutsiders } from "./methods/outsiders.ts";
+import { adviseOnLaunches } from "./methods/overdue-claims.ts";
+import { decideProvisioning } from "./methods/provisioning/index.ts";
+import { decideRepairs } from "./methods/repair/index.ts";
+import { decideRotation } from "./methods/rotation/index.ts";
+import { poolStandings } from "./offers/standings.ts";
 import { Pass, type Judgement } from "./pass.ts";
-import { decideProvisioning } from "./provisioning/index.ts";
-import { poolStandings } from "./provisioning/pools.ts";
-import { canRollBack, decideRemovals, holdRemoval } from "./removal.ts";
-import { abandonRepacks, continueRepacks } from "./repack/plans.ts";
-import { decideRepairs } from "./repair.ts";
-import { decideReports } from "./reporting.ts";
+import { decideReports } from "./report/index.ts";
 import { unlessAtRest } from "./rest.ts";
-import { decideRotation } from "./rotation/index.ts";
 import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
-import { foreignness, invalid, listedByMs, liveKarpenter, staleness, type HoldOf } from "./view.ts";
+import { decideRoom } from "./workflows/drain/room.ts";
+import { decideDrainStarts } from "./workflows/drain/timing.ts";
+import { decideDriftStamps } from "./workflows/drift-stamps.ts";
+import { decideLaunches } from "./workflows/launch/index.ts";
+import { callOffInLifeboat, holdInLifeboat } from "./workflows/lifeboat.ts";
+import { decideMarks } from "./workflows/marks.ts";
+import { decideNodeClasses } from "./workflows/node-classes.ts";
+import { decideRemovals } from "./workflows/removal/index.ts";
+import { continueRepacks } from "./workflows/repacks.ts";
+import { holdAll, standDown } from "./workflows/standstill.ts";
 
 export interface Decided {
   commands: Command[];
@@ -35,47 +35,6 @@ export interface Decided {
   searches: SearchNote[];
   /** When to decide again if nothing is observed meanwhile. */
   wakeAtMs: number;
-}
-
-/** Names what Kerf cannot read, and what is not its to manage. */
-function judgeOutsiders(pass: Pass): void {
-  for (const rejected of pass.state.rejected.values()) {
-    const { kind, key: name } = rejected;
-    if (kind === "NodePool" || kind === "Pod") pass.judge({ kind, name }, keep(invalid(rejected)));
-  }
-  for (const { name, replicas, template } of pass.state.pools.values()) {
-    const { kind, group } = template.nodeClassRef;
-    const subject = { kind: "NodePool", name } as const;
-    if (!isEc2Class(template.nodeClassRef))
-      pass.judge(subject, keep({ kind: "NotManaged", cause: "ForeignClass", name: `${kind}.${group}` }));
-    else if (replicas !== undefined) pass.judge(subject, keep({ kind: "NotManaged", cause: "StaticPool", name }));
-  }
-  for (const machine of pass.machines) {
-    if (machine.node && !machine.instance) pass.reached(listedByMs(machine));
-    const foreign = foreignness(machine);
-    if (foreign) pass.judge(machine.subject, keep(foreign));
-  }
-}
-
-function standDown(pass: Pass, karpenter: HoldOf<"KarpenterRunning">): void {
-  for (const machine of pass.machines) {
-    const { removal, subject } = machine;
-    if (removal && !canRollBack(pass, machine, removal)) holdRemoval(pass, machine, removal, karpenter);
-    else if (removal)
-      pass.commands.push({ type: "RollBackRemoval", instanceId: removal.instanceId, because: karpenter });
-    pass.judge(subject, keep(karpenter));
-  }
-  for (const { pod } of pass.state.waiting.values()) pass.judge({ kind: "Pod", name: pod }, keep(karpenter));
-  abandonRepacks(pass, karpenter);
-  clearMarks(pass);
-}
-
-function holdAll(pass: Pass, stale: HoldOf<"StaleView">): void {
-  for (const machine of pass.machines) {
-    if (machine.removal) holdRemoval(pass, machine, machine.removal, stale);
-    else pass.judge(machine.subject, wait(stale));
-  }
-  for (const { pod } of pass.state.waiting.values()) pass.judge({ kind: "Pod", name: pod }, wait(stale));
 }
 
 /** The concerns, most urgent first. */

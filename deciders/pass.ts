@@ -9,10 +9,10 @@ import type { SearchNote } from "../schemas/repack.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import { SECOND } from "../schemas/values/time.ts";
 import type { Subject, Verdict } from "../schemas/verdicts.ts";
-import { PdbAllowances } from "./pdbs.ts";
-import { surroundingsOf } from "./remembered.ts";
-import { Pacing } from "./repack/pacing.ts";
-import { Traffic } from "./repack/traffic.ts";
+import { Pacing } from "./admit/pacing.ts";
+import { PdbAllowances } from "./admit/pdbs.ts";
+import { Traffic } from "./admit/promised-room.ts";
+import { surroundingsOf } from "./core/remembered.ts";
 import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
 
 /** How long an action that succeeded counts as promised, while Kerf waits to see its effect. */

@@ -1,13 +1,13 @@
-import { liveKarpenter } from "../deciders/view.ts";
+import { liveKarpenter } from "../deciders/core/standstill.ts";
 import { builtInCatalog, pollCatalog } from "../producers/catalog/index.ts";
 import { resolveClasses } from "../producers/classes/index.ts";
-import { pollLaunchTemplates } from "../producers/launch-templates.ts";
 import { pollCrds } from "../producers/crds.ts";
 import { pollInstanceStatus } from "../producers/instance-status.ts";
-import { receiveInterruptions } from "../producers/interruptions.ts";
 import { pollInstances } from "../producers/instances.ts";
+import { receiveInterruptions } from "../producers/interruptions.ts";
 import { watchKarpenterEvents } from "../producers/karpenter-events.ts";
 import { pollKarpenterLease } from "../producers/karpenter-lease.ts";
+import { pollLaunchTemplates } from "../producers/launch-templates.ts";
 import { Mirror } from "../producers/mirror.ts";
 import type { ProducerContext } from "../producers/producer.ts";
 import { watchKind } from "../producers/watch.ts";

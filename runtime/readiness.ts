@@ -1,4 +1,4 @@
-import { liveKarpenter } from "../deciders/view.ts";
+import { liveKarpenter } from "../deciders/core/standstill.ts";
 import type { Source } from "../schemas/observations.ts";
 import { describeReason } from "../schemas/reasons/wording.ts";
 import type { Controller, Role } from "./controller.ts";

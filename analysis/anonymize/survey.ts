@@ -1,5 +1,5 @@
-import { classFields, poolFields } from "../../deciders/drift/fields.ts";
-import { templateNameOf } from "../../deciders/launch-request.ts";
+import { classFields, poolFields } from "../../deciders/methods/drift/fields.ts";
+import { templateNameOf } from "../../deciders/workflows/launch/request.ts";
 import { textAt } from "../../producers/normalize/raw.ts";
 import { settingsOf } from "../../projections/measured.ts";
 import { CreateLaunchTemplate } from "../../schemas/commands/cloud.ts";

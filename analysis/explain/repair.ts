@@ -1,5 +1,5 @@
-import { isExceeded, RepairBreaker } from "../../deciders/repair-breaker.ts";
-import { toleratedMs } from "../../deciders/repair-clock.ts";
+import { isExceeded, RepairBreaker } from "../../deciders/methods/repair/breaker.ts";
+import { toleratedMs } from "../../deciders/methods/repair/clock.ts";
 import { machinesOf, type Machine } from "../../projections/machines.ts";
 import { illnessesOf } from "../../projections/repair.ts";
 import type { State } from "../../projections/state.ts";

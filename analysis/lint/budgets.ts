@@ -1,4 +1,4 @@
-import { windowAt } from "../../deciders/budget-window.ts";
+import { windowAt } from "../../deciders/admit/budget-window.ts";
 import type { State } from "../../projections/state.ts";
 import { BudgetReason, type Budget, type NodePool } from "../../schemas/objects/node-pool.ts";
 import { settingOf } from "../../schemas/settings.ts";

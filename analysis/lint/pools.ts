@@ -1,5 +1,5 @@
-import { SPOT_TO_SPOT_TYPES } from "../../deciders/consolidation/rules.ts";
 import { offersOf } from "../../deciders/offers/index.ts";
+import { SPOT_TO_SPOT_TYPES } from "../../deciders/search/rules.ts";
 import type { State } from "../../projections/state.ts";
 import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Offer } from "../../schemas/offer.ts";

@@ -1,19 +1,19 @@
-import type { BudgetGate } from "../../deciders/budgets.ts";
-import { consolidationWait } from "../../deciders/consolidation/candidates.ts";
-import { podsToEvict } from "../../deciders/drain.ts";
-import { pauseOf } from "../../deciders/emptiness.ts";
+import { blockerOf } from "../../deciders/admit/blockers.ts";
+import type { BudgetGate } from "../../deciders/admit/budgets.ts";
+import { lossOf } from "../../deciders/admit/restartable.ts";
+import { podsToEvict } from "../../deciders/core/evictions.ts";
+import { foreignness, reasonToLeaveAlone } from "../../deciders/core/ownership.ts";
+import { pauseOf } from "../../deciders/core/pause.ts";
+import { occupantsOf, podProtection, samplePods } from "../../deciders/core/pods.ts";
+import { consolidationWait } from "../../deciders/methods/consolidation/candidates.ts";
 import type { Pass } from "../../deciders/pass.ts";
-import { occupantsOf, podProtection, samplePods } from "../../deciders/pods.ts";
-import { blockerOf } from "../../deciders/repack/blockers.ts";
-import { foreignness, reasonToLeaveAlone } from "../../deciders/view.ts";
+import { isPrepaid } from "../../projections/cost.ts";
 import { initializedAtMs, type Machine } from "../../projections/machines.ts";
 import { culpritKey, culpritOf, type Culprit } from "../../projections/waste.ts";
 import { isReady } from "../../schemas/objects/node.ts";
 import { isTerminating } from "../../schemas/objects/pod.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
 import type { BlockerKind } from "../../schemas/waste.ts";
-import { lossOf } from "../../deciders/repack/restartable.ts";
-import { isPrepaid } from "../../projections/cost.ts";
 
 /** The order in which a trial lifts them: what needs no change first, and what protects a pod last. */
 const RANKS: Record<BlockerKind, number> = {

@@ -1,7 +1,7 @@
-import { BudgetGate } from "../../deciders/budgets.ts";
+import { BudgetGate } from "../../deciders/admit/budgets.ts";
+import { liveKarpenter, staleness } from "../../deciders/core/standstill.ts";
 import { decide } from "../../deciders/decide.ts";
 import { Pass } from "../../deciders/pass.ts";
-import { liveKarpenter, staleness } from "../../deciders/view.ts";
 import { offeringOf, priceOf, pricesAreEstimated } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { emptyState, type State } from "../../projections/state.ts";

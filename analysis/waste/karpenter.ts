@@ -1,5 +1,5 @@
 /** Why Karpenter leaves a node, as far as its objects show that. */
-import type { Replacement } from "../../deciders/repack/proposal.ts";
+import type { Replacement } from "../../deciders/search/replacement.ts";
 import { offeringOf } from "../../projections/cost.ts";
 import { initializedAtMs, type Machine } from "../../projections/machines.ts";
 import { isManaging, type State } from "../../projections/state.ts";

@@ -1,7 +1,7 @@
-import { classFields } from "../../deciders/drift/fields.ts";
-import { poolStampOf } from "../../deciders/drift/stamps.ts";
+import { classFields } from "../../deciders/methods/drift/fields.ts";
+import { poolStampOf } from "../../deciders/methods/drift/stamps.ts";
 import type { Foldable } from "../../projections/fold.ts";
-import { type State } from "../../projections/state.ts";
+import type { State } from "../../projections/state.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { instanceIdOf } from "../../schemas/objects/instance.ts";
 import type { VolumeClaim } from "../../schemas/objects/volumes.ts";

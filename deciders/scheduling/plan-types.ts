@@ -6,22 +6,11 @@ import type { Offer } from "../../schemas/offer.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import type { Resources } from "../../schemas/values/resources.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
+import type { PoolOffers } from "../offers/standings.ts";
 import type { Placement } from "./placement.ts";
 
 /** The default budget of one plan, worth a few hundred milliseconds. */
 export const DEFAULT_PLAN_STEPS = 20_000_000;
-
-/** What one pool could launch. */
-export interface PoolOffers {
-  pool: NodePool;
-  /** They meet the pool's requirements on well-known labels. Caches are keyed on this array, so keep it between passes. */
-  offers: readonly Offer[];
-  /** What its limits still allow, by capacity, with `nodes`. An absent key is unlimited. */
-  remainingLimits: Resources;
-  preferences: "steer" | "respect";
-  /** A spot launch takes its fewest types whatever they cost, because the caller has a price bound of its own. */
-  widensSpot?: boolean;
-}
 
 export interface PlanRequest {
   state: State;

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { FREEZE_MARGIN_MS } from "../../deciders/fleet.ts";
+import { FREEZE_MARGIN_MS } from "../../deciders/admit/fleet.ts";
 import { clusterIdOf, type Member } from "../../schemas/fleet/report.ts";
 import type { FleetProblem } from "../../schemas/fleet/status.ts";
 import { counted } from "../../schemas/values/text.ts";

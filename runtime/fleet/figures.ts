@@ -1,4 +1,4 @@
-import { liveKarpenter, staleness } from "../../deciders/view.ts";
+import { liveKarpenter, staleness } from "../../deciders/core/standstill.ts";
 import { pricesAreEstimated } from "../../projections/cost.ts";
 import { initializedAtMs, machinesOf } from "../../projections/machines.ts";
 import { failuresOf } from "../../projections/repair.ts";

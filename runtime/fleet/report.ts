@@ -1,7 +1,7 @@
-import { BudgetGate } from "../../deciders/budgets.ts";
+import { BudgetGate } from "../../deciders/admit/budgets.ts";
+import { liveKarpenter, staleness } from "../../deciders/core/standstill.ts";
 import { imageFor } from "../../deciders/offers/index.ts";
 import { Pass } from "../../deciders/pass.ts";
-import { liveKarpenter, staleness } from "../../deciders/view.ts";
 import { needsPermit } from "../../projections/fleet/permits.ts";
 import { followsPin, ordersOf } from "../../projections/fleet/pins.ts";
 import { fitnessOf, machinesOnTrial } from "../../projections/fleet/trials.ts";

@@ -1,7 +1,7 @@
 /** Gauges that mean what Karpenter's of the same names do. */
-import { BudgetGate } from "../../deciders/budgets.ts";
+import { BudgetGate } from "../../deciders/admit/budgets.ts";
+import { staleness } from "../../deciders/core/standstill.ts";
 import { Pass } from "../../deciders/pass.ts";
-import { staleness } from "../../deciders/view.ts";
 import { priceOf } from "../../projections/cost.ts";
 import { machinesOf } from "../../projections/machines.ts";
 import type { State } from "../../projections/state.ts";

@@ -1,4 +1,4 @@
-import { liveKarpenter, staleness } from "../../deciders/view.ts";
+import { liveKarpenter, staleness } from "../../deciders/core/standstill.ts";
 import { priceOf } from "../../projections/cost.ts";
 import { machinesOf } from "../../projections/machines.ts";
 import type { State } from "../../projections/state.ts";

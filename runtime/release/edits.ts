@@ -1,5 +1,5 @@
 /** What Kerf leaves on each kind of object, and the patch that takes it off. */
-import { DRIFTED, DRIFTED_BY_KERF } from "../../deciders/drift/detect.ts";
+import { DRIFTED, DRIFTED_BY_KERF } from "../../deciders/methods/drift/detect.ts";
 import { LAUNCH_ATTEMPT_ANNOTATION } from "../../schemas/commands/cloud.ts";
 import { CLASS_HASH, CLASS_STAMP, POOL_HASH, POOL_STAMP } from "../../schemas/digests.ts";
 import type { LiveObject } from "../../schemas/kube-live.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { driftOf } from "../../deciders/drift/index.ts";
+import { driftOf } from "../../deciders/methods/drift/detect.ts";
 import { Pass } from "../../deciders/pass.ts";
 import { builtInCatalog } from "../../producers/catalog/index.ts";
 import { CLASS_STAMP, POOL_STAMP } from "../../schemas/digests.ts";

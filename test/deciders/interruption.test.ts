@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { demandOf } from "../../deciders/demand/index.ts";
+import { decideInterruptions } from "../../deciders/methods/interruption.ts";
 import { Pass } from "../../deciders/pass.ts";
-import { decideInterruptions } from "../../deciders/interruption.ts";
-import { demandOf } from "../../deciders/provisioning/demand.ts";
 import { HOUR, MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { bridgeEvent, disrupted, notice, REBALANCE, received, SPOT, timesOf } from "../support/health.ts";
 import { event, iso, machine, NINE, pdb, pod, pool, Story, ZONE } from "../support/story.ts";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Floor } from "../../deciders/consolidation/floor.ts";
-import { priceOfLaunches } from "../../deciders/repack/proposal.ts";
 import { Placement } from "../../deciders/scheduling/placement.ts";
+import { Floor } from "../../deciders/search/floor.ts";
+import { priceOfLaunches } from "../../deciders/search/replacement.ts";
 import { emptyState } from "../../projections/state.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { anchor, ON_DEMAND, planned, repacking, requires, running, storyOf } from "../support/repack.ts";

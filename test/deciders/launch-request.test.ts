@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { launchRequestOf, type LaunchOption, type LaunchWish } from "../../deciders/launch-request.ts";
+import { launchRequestOf, type LaunchOption, type LaunchWish } from "../../deciders/workflows/launch/request.ts";
 import { classOf, resolutionOf } from "../producers/class-fixtures.ts";
 
 const nodeClass = classOf({ tags: { team: "a" } });

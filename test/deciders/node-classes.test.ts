@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { decideNodeClasses } from "../../deciders/node-classes.ts";
 import { Pass } from "../../deciders/pass.ts";
+import { decideNodeClasses } from "../../deciders/workflows/node-classes.ts";
 import { normalize } from "../../producers/normalize/index.ts";
 import { observe } from "../../projections/cluster.ts";
 import { foldDecision, foldOutcome } from "../../projections/decisions.ts";

@@ -1,15 +1,14 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import type { ActuatorClients } from "../../actuators/clients.ts";
-import * as cloud from "../../actuators/cloud/index.ts";
 import { setFinalizer } from "../../actuators/objects.ts";
 import { connectDiscovery } from "../../clients/aws/discovery.ts";
 import { connectEc2 } from "../../clients/aws/ec2-instances.ts";
 import { connectLaunch } from "../../clients/aws/launch.ts";
 import { systemClock } from "../../clients/clock.ts";
 import { connectKube } from "../../clients/kube-api.ts";
-import { launchRequestOf } from "../../deciders/launch-request.ts";
-import { decideNodeClasses } from "../../deciders/node-classes.ts";
 import { Pass } from "../../deciders/pass.ts";
+import { launchRequestOf } from "../../deciders/workflows/launch/request.ts";
+import { decideNodeClasses } from "../../deciders/workflows/node-classes.ts";
 import { resolveClass } from "../../producers/classes/resolve.ts";
 import { normalizeNodeClass } from "../../producers/normalize/node-class.ts";
 import { emptyState } from "../../projections/state.ts";
@@ -21,6 +20,8 @@ import { CLUSTER, IMAGES, ZONES } from "./support/catalog.ts";
 import { startCluster, type Cluster } from "./support/cluster.ts";
 import { nodeClass } from "./support/manifests.ts";
 import { eventually } from "./support/processes.ts";
+
+import * as cloud from "../../actuators/cloud/index.ts";
 
 let cluster: Cluster;
 let clients: ActuatorClients;

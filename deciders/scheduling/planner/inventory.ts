@@ -1,7 +1,7 @@
 import type { State } from "../../../projections/state.ts";
 import { latest, memo } from "../../../schemas/memo.ts";
+import type { PoolOffers } from "../../offers/standings.ts";
 import { daemonPodsOf } from "../daemons.ts";
-import type { PoolOffers } from "../plan-types.ts";
 import type { Dimensions } from "./dimensions.ts";
 import type { PoolInventory } from "./types.ts";
 

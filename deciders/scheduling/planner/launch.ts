@@ -3,10 +3,11 @@ import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Offer } from "../../../schemas/offer.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { amountOf } from "../../../schemas/values/resources.ts";
+import { takenBy } from "../../offers/usage.ts";
 import { hostPortRejection } from "../constraints/host-ports.ts";
 import type { PlannedLaunch, RunnerUp } from "../plan-types.ts";
 import { pinnedKeysOf, servesAs } from "./drafts.ts";
-import { applyCharge, chargeOf, takenBy } from "./limits.ts";
+import { applyCharge, chargeOf } from "./limits.ts";
 import { preferredKeysOf } from "./preferences.ts";
 import type { Draft, Option, Work } from "./types.ts";
 

@@ -1,9 +1,7 @@
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { amountOf, type Resources } from "../../../schemas/values/resources.ts";
+import { takenBy } from "../../offers/usage.ts";
 import type { Option, PoolInventory } from "./types.ts";
-
-export const takenBy = (capacity: Resources, resource: string): number =>
-  resource === "nodes" ? 1 : amountOf(capacity, resource);
 
 export function limitRejection({ source, offer }: Option): Rejection | undefined {
   for (const [resource, left] of source.inventory.left) {

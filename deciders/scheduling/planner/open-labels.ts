@@ -3,7 +3,7 @@ import { LABEL_VALUE } from "../../../schemas/kube/pool-requirements.ts";
 import { memo } from "../../../schemas/memo.ts";
 import { allows, type Requirement } from "../../../schemas/values/requirements.ts";
 import type { Labels } from "../../../schemas/values/scalars.ts";
-import type { PoolOffers } from "../plan-types.ts";
+import type { PoolOffers } from "../../offers/standings.ts";
 
 const MOST_VARIANTS = 32;
 /** For a key that must exist, where nobody names a value. */

@@ -1,0 +1,109 @@
+import type { Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
+import { workloadKeyOf } from "../../projections/model/pod-index.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import { sameValue } from "../../schemas/values/canonical.ts";
+import { tierOf } from "../core/evictions.ts";
+import type { Pass } from "../pass.ts";
+import { isLeavingForPrice } from "../scheduling/downgrade.ts";
+import { drainingInOrder, hardnessOf, movesFrom } from "../scheduling/moves.ts";
+import { SchedulerPrediction, type Move } from "../scheduling/prediction.ts";
+import { PlacementSandbox } from "../scheduling/sandbox.ts";
+
+/** A longer plan is too dear to play again for each eviction, and loses little by one pod that goes astray. */
+const MOST_PODS = 300;
+const STEPS_PER_PASS = 4_000_000;
+const REORDERINGS = 3;
+
+interface Order {
+  moves: Move[];
+  stranded: Move[];
+}
+
+const byTier = (moves: Move[]): Move[] => moves.sort((a, b) => tierOf(a.pod) - tierOf(b.pod));
+
+/**
+ * Finds an order in which the pods of running plans would all land, and holds evictions to it. PDBs let pods go in
+ * another, and a small pod that goes early can take the last place of a large one. So a pod goes out of turn, or
+ * beside pods of another kind, only if the others would still land.
+ */
+export class Lookahead {
+  readonly #sandbox: PlacementSandbox;
+  readonly #prediction: SchedulerPrediction;
+  readonly #refused = new Set<string>();
+  /** Pods that are on their way, in the order in which they left. The scheduler may take them in another. */
+  readonly #flying: Move[];
+  readonly #order?: Order;
+
+  constructor(pass: Pass, hosts: ReadonlyMap<Machine, Host>, flying: readonly Move[]) {
+    this.#sandbox = new PlacementSandbox(pass.state, [...hosts.values()]);
+    this.#prediction = new SchedulerPrediction(this.#sandbox);
+    this.#flying = [...flying];
+    const gone = new Set(flying.map(({ pod }) => pod));
+    const movesOf = (machines: Machine[]) =>
+      machines
+        .flatMap((machine) => movesFrom(machine, hosts.get(machine), isLeavingForPrice(pass.state, machine)))
+        .filter(({ pod }) => !gone.has(pod));
+    const [draining, later] = [movesOf(drainingInOrder(pass)), movesOf(leavingInOrder(pass))];
+    if (flying.length + draining.length + later.length <= MOST_PODS) this.#order = this.#bestOrder(draining, later);
+  }
+
+  /** Whether an order is known in which all the pods of this node land. */
+  canEmpty({ pods }: Machine): boolean {
+    return this.#order?.stranded.every(({ pod }) => !pods.includes(pod)) ?? false;
+  }
+
+  /** Whether the pod may go next. If so, it is taken to have gone. */
+  admit(pod: Pod): boolean {
+    const order = this.#order;
+    const move = order?.moves.find((each) => each.pod === pod);
+    if (!order || !move) return true;
+    const rest = order.moves.filter((each) => each !== move);
+    const before = order.moves.slice(0, order.moves.indexOf(move)).filter((each) => !order.stranded.includes(each));
+    const passesNone = (moves: readonly Move[]) => moves.every((each) => isAlike(each.pod, pod));
+    const hasSteps = () => this.#prediction.stepsUsed < STEPS_PER_PASS;
+    const survives = (first: readonly Move[]) =>
+      !this.#refused.has(workloadKeyOf(pod)) && this.#play(rest, first).stranded.length <= order.stranded.length;
+
+    const mayJump = passesNone(before) || (hasSteps() && survives([...this.#flying, move]));
+    if (!mayJump || (!passesNone(this.#flying) && hasSteps() && !survives([move, ...this.#flying]))) {
+      this.#refused.add(workloadKeyOf(pod));
+      return false;
+    }
+    this.#flying.push(move);
+    order.moves = rest;
+    return true;
+  }
+
+  /** Hardest first leaves least to chance. Node by node is what the plan was made with. Then those left over go first. */
+  #bestOrder(draining: Move[], later: Move[]): Order {
+    const hardestFirst = draining.toSorted((a, b) => hardnessOf(b.pod) - hardnessOf(a.pod));
+    let best = this.#play([...byTier(hardestFirst), ...later]);
+    for (let last = best, tries = 0; best.stranded.length > 0 && tries <= REORDERINGS; tries++) {
+      const strandedFirst = [...new Set([...last.stranded, ...last.moves])].filter((move) => draining.includes(move));
+      last = this.#play([...(tries === 0 ? draining : byTier(strandedFirst)), ...later]);
+      if (last.stranded.length < best.stranded.length) best = last;
+    }
+    return best;
+  }
+
+  /** A pod that has no place when its turn comes gets another at the end, as its peers may have made it one. */
+  #play(moves: Move[], first: readonly Move[] = this.#flying): Order {
+    const leftOf = (some: readonly Move[]) => some.filter((move) => this.#prediction.move(move));
+    return this.#sandbox.placement.trial(() => {
+      const homeless = leftOf(first);
+      const deferred = leftOf(moves);
+      const ordered = [...moves.filter((move) => !deferred.includes(move)), ...deferred];
+      return { moves: ordered, stranded: [...homeless, ...leftOf(deferred)] };
+    });
+  }
+}
+
+const isAlike = (a: Pod, b: Pod): boolean => sameValue(a.shape, b.shape) && workloadKeyOf(a) === workloadKeyOf(b);
+
+function leavingInOrder({ state, leaving }: Pass): Machine[] {
+  const byInstance = new Map(Array.from(leaving, (machine) => [machine.instanceId, machine]));
+  return state.plans
+    .values()
+    .flatMap(({ remove }) => remove.flatMap(({ instanceId }) => byInstance.get(instanceId) ?? []));
+}

@@ -1,0 +1,161 @@
+import type { Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
+import { workloadKeyOf } from "../../projections/model/pod-index.ts";
+import type { ClockMove } from "../../schemas/clock.ts";
+import { podRefOf } from "../../schemas/commands/common.ts";
+import { actionKey } from "../../schemas/commands/index.ts";
+import { isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { amountOf } from "../../schemas/values/resources.ts";
+import { MINUTE, SECOND } from "../../schemas/values/time.ts";
+import type { Pass } from "../pass.ts";
+import { unboundMoves } from "../scheduling/moves.ts";
+import { Placement } from "../scheduling/placement.ts";
+import type { Move } from "../scheduling/prediction.ts";
+import { hostsOf } from "../scheduling/projected-cluster.ts";
+import { Lookahead } from "./lookahead.ts";
+
+/** By then an evicted pod's controller has made the next one, and Kerf has seen it. */
+const REPLACED_WITHIN_MS = SECOND;
+/** A pod that has been on its way for this long is not coming, and must not hold up the others. */
+const ARRIVES_WITHIN_MS = MINUTE;
+/** With this many places a pod is safe from any wave of evictions. */
+const PLENTY = 1000;
+const SCARCE = 8;
+
+const dependsOnPeers = ({ shape }: Pod): boolean =>
+  shape.spread?.some(({ required }) => required) === true ||
+  [...(shape.podAffinity ?? []), ...(shape.podAntiAffinity ?? [])].some(({ weight }) => weight === undefined);
+
+const needsOf = ({ shape }: Pod): [string, number][] =>
+  Object.entries(shape.requests).filter(([, amount]) => amount > 0);
+
+/** How many of one pod's places another can take at worst. */
+const placesTaken = (by: Pod, of: Pod): number =>
+  Math.max(1, ...needsOf(of).map(([name, amount]) => Math.ceil(amountOf(by.shape.requests, name) / amount)));
+
+/**
+ * Lets a plan evict a pod only if it, and every pod already on its way, has a place whatever order the scheduler takes
+ * them in. With room to spare that is all of them at once; in a tight fleet it comes down to one at a time.
+ */
+export class Pacing {
+  #view?: {
+    placement: Placement;
+    hosts: Map<Machine, Host>;
+    open: Host[];
+    flying: { pod: Pod; spare: number }[];
+    moving: Move[];
+  };
+  #lookahead?: Lookahead;
+  #isOneUnseen?: boolean;
+
+  constructor(private readonly pass: Pass) {}
+
+  admit(pod: Pod, machine: Machine): boolean {
+    if (!isWorkload(pod)) return true;
+    return (
+      !(this.#isOneUnseen ??= this.#awaitsStatefulPod()) &&
+      this.#takePlace(pod, machine, () => this.lookahead.admit(pod))
+    );
+  }
+
+  get lookahead(): Lookahead {
+    const { hosts, moving } = this.#look();
+    return (this.#lookahead ??= new Lookahead(this.pass, hosts, moving));
+  }
+
+  #takePlace(pod: Pod, machine: Machine, mayGo = () => true): boolean {
+    const { flying } = this.#look();
+    if (flying.some((other) => other.pod === pod)) return true;
+    // Where its peers are decides where it may go, so they move one by one.
+    if (dependsOnPeers(pod) && flying.some((other) => workloadKeyOf(other.pod) === workloadKeyOf(pod))) return false;
+    const spare = flying.reduce((left, other) => left - placesTaken(other.pod, pod), this.#placesFor(pod, machine) - 1);
+    if (spare < 0 || flying.some((other) => other.spare < placesTaken(pod, other.pod)) || !mayGo()) return false;
+    for (const other of flying) other.spare -= placesTaken(pod, other.pod);
+    flying.push({ pod, spare });
+    return true;
+  }
+
+  /** Keeps the last few places of a pod that has to wait, which smaller pods would otherwise take. */
+  reserve(pod: Pod, machine: Machine): void {
+    if (isWorkload(pod) && !dependsOnPeers(pod) && this.#placesFor(pod, machine) <= SCARCE)
+      this.#takePlace(pod, machine);
+  }
+
+  #placesFor(pod: Pod, machine: Machine | undefined): number {
+    const { placement, hosts, open } = this.#look();
+    const from = machine && hosts.get(machine);
+    if (from) placement.remove(pod, from);
+    const fits = placement.testFor(pod);
+    const needs = needsOf(pod);
+    let places = 0;
+    for (const host of open) {
+      if (places >= PLENTY) break;
+      if (!fits(host)) continue;
+      const usage = placement.requestsOn(host);
+      const copies = needs.map(
+        ([name, amount]) => (amountOf(host.allocatable, name) - (usage.get(name) ?? 0)) / amount,
+      );
+      places += pod.shape.hostPorts ? 1 : Math.floor(Math.min(...copies));
+    }
+    if (from) placement.place(pod, from);
+    return places;
+  }
+
+  /** Between the end of a StatefulSet's pod and the making of the next, nothing shows what room it will take. */
+  #awaitsStatefulPod(): boolean {
+    const { pass } = this;
+    const isUnseen = ({ change, owner, pod, atMs }: ClockMove) =>
+      change === "left" &&
+      owner?.kind === "StatefulSet" &&
+      !pass.state.pods.has(pod) &&
+      !pass.reached(atMs + REPLACED_WITHIN_MS);
+    return pass.machines.some(({ removal, clock }) => removal && clock?.moves.some(isUnseen));
+  }
+
+  #isOnItsWay(pod: Pod, node: string): boolean {
+    const { deletedAtMs } = pod.status;
+    if (deletedAtMs !== undefined && pod.owner?.kind === "StatefulSet")
+      return !this.pass.reached(deletedAtMs + ARRIVES_WITHIN_MS);
+    const attempt = this.pass.state.attempts.get(actionKey({ type: "EvictPod", pod: podRefOf(pod), node }));
+    if (!attempt || !isWorkload(pod) || attempt.outcome?.result === "failed") return false;
+    return !attempt.outcome || !this.pass.reached(attempt.outcome.atMs + REPLACED_WITHIN_MS);
+  }
+
+  #look() {
+    if (this.#view) return this.#view;
+    const { pass } = this;
+    const hosts = hostsOf(pass);
+    const all = [...hosts.values()];
+    const view = {
+      placement: new Placement(pass.state, all),
+      hosts,
+      open: all.filter(({ closed }) => !closed),
+      flying: [] as { pod: Pod; spare: number }[],
+      moving: [] as Move[],
+    };
+    this.#view = view;
+    const unbound = unboundMoves(pass).filter(
+      ({ pod }) => !pod.status.unschedulable && !pass.reached((pod.createdAtMs ?? 0) + ARRIVES_WITHIN_MS),
+    );
+    const evicted = pass.machines.flatMap((machine) =>
+      machine.removal
+        ? machine.pods.filter((pod) => this.#isOnItsWay(pod, machine.subject.name)).map((pod) => ({ pod, machine }))
+        : [],
+    );
+    const moving: { pod: Pod; machine?: Machine }[] = [...unbound.slice(0, PLENTY), ...evicted];
+    view.moving = moving.map(({ pod, machine }) => ({ pod, from: machine && hosts.get(machine) }));
+    for (const { pod, machine } of moving) {
+      const places = this.#placesFor(pod, machine);
+      // One that has no place cannot be protected, and must not hold up the others.
+      if (places > 0)
+        view.flying.push({
+          pod,
+          spare: moving.reduce(
+            (left, other) => left - (other.pod === pod ? 0 : placesTaken(other.pod, pod)),
+            places - 1,
+          ),
+        });
+    }
+    return view;
+  }
+}

@@ -1,0 +1,155 @@
+import type { State } from "../../projections/state.ts";
+import { memo } from "../../schemas/memo.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import { allowsSome, type Pdb } from "../../schemas/objects/workloads.ts";
+import { sampleOf } from "../../schemas/reasons/holds.ts";
+import { countOf } from "../../schemas/values/scalars.ts";
+import { MINUTE } from "../../schemas/values/time.ts";
+import type { HoldOf } from "../core/view.ts";
+import { coverageOf, podsUnder, type Coverage } from "./pdb-coverage.ts";
+
+const BLOCKS_AFTER_MS = 10 * MINUTE;
+
+/** A manifest in a dump has no status. It is given the one that it would have if all its pods were healthy. */
+function withEstimatedStatus(pdb: Pdb, pods: number): Pdb {
+  const { maxUnavailable, minAvailable = { count: 0 }, generation = 0 } = pdb;
+  const desiredHealthy = Math.max(
+    maxUnavailable ? pods - countOf(maxUnavailable, pods) : countOf(minAvailable, pods),
+    0,
+  );
+  const disruptionsAllowed = Math.max(pods - desiredHealthy, 0);
+  return {
+    ...pdb,
+    status: {
+      observedGeneration: generation,
+      expectedPods: pods,
+      currentHealthy: pods,
+      // So that a pod which says nothing of its readiness does not pass for one that may go for being unready.
+      desiredHealthy: 0,
+      disruptionsAllowed,
+    },
+  };
+}
+
+/**
+ * The evictions that PDBs allow, shared by every drain in a pass. The Eviction API has the last word: this only spares
+ * it calls that it would refuse, and names the PDB.
+ */
+export class PdbAllowances {
+  readonly #estimated = new Map<Pdb, Pdb>();
+  readonly #covered = new Map<Pdb, readonly Pod[]>();
+  readonly #spent = new Map<Pdb, number>();
+
+  readonly #coverage: Coverage;
+  #suspects?: string[];
+  #shut?: string[];
+
+  constructor(
+    private readonly state: State,
+    private readonly reached: (atMs: number) => boolean,
+  ) {
+    this.#coverage = coverageOf(state);
+  }
+
+  /** False only if `block` would find nothing for any of a node's pods. It spares asking of each. */
+  mayBlockAny(pods: readonly Pod[]): boolean {
+    if (this.state.pdbs.size === 0) return false;
+    const { keys, overlap } = this.#coverage.ofAll(pods);
+    this.#suspects ??= this.state.pdbs
+      .values()
+      .filter((pdb) => this.#mayBlock(pdb))
+      .map(keyOf);
+    return overlap || this.#suspects.some((key) => keys.has(key));
+  }
+
+  /** The same for `hold`. */
+  mayHoldAny(pods: readonly Pod[]): boolean {
+    if (this.state.pdbs.size === 0) return false;
+    const { keys, overlap } = this.#coverage.ofAll(pods);
+    this.#shut ??= this.state.pdbs
+      .values()
+      .filter((pdb) => !allowsSome(pdb))
+      .map(keyOf);
+    return overlap || this.#spent.size > 0 || this.#shut.some((key) => keys.has(key));
+  }
+
+  /** Why the pod cannot be evicted now. */
+  hold(pod: Pod): HoldOf<"PodDisruptionBudget"> | undefined {
+    const pdbs = this.#covering(pod);
+    const [pdb] = pdbs;
+    // The API server refuses a pod under two PDBs, whatever they allow.
+    if (!pdb || (pdbs.length === 1 && (isFree(pod, pdb) || this.#left(pdb) > 0))) return undefined;
+    return { kind: "PodDisruptionBudget", pod: keyOf(pod), pdbs: pdbs.map(keyOf) };
+  }
+
+  /** Whether no amount of waiting would let the pod be evicted. */
+  neverAllows(pod: Pod): boolean {
+    const pdbs = this.#covering(pod);
+    return pdbs.length > 1 || pdbs.some((pdb) => this.#allowsNone(pdb) && !isFree(pod, pdb));
+  }
+
+  /** A PDB blocks, and does not merely delay, if it can never allow the eviction or has allowed none for a long time. */
+  block(pod: Pod): HoldOf<"PodDisruptionBudget"> | undefined {
+    const pdbs = this.#covering(pod);
+    const [pdb] = pdbs;
+    if (!pdb || (pdbs.length === 1 && isFree(pod, pdb))) return undefined;
+    const isForGood = this.neverAllows(pod);
+    const sinceMs = isForGood ? undefined : this.state.pdbZeros.get(keyOf(pdb))?.sinceMs;
+    if (!isForGood && (sinceMs === undefined || !this.reached(sinceMs + BLOCKS_AFTER_MS))) return undefined;
+    const unready = this.#podsUnder(pdb).filter(({ status }) => !status.ready);
+    return {
+      kind: "PodDisruptionBudget",
+      pod: keyOf(pod),
+      pdbs: pdbs.map(keyOf),
+      blocks: { sinceMs, unready: sampleOf(unready.map(keyOf)) },
+    };
+  }
+
+  spend(pod: Pod): void {
+    for (const pdb of this.#covering(pod)) if (!isFree(pod, pdb)) this.#spent.set(pdb, (this.#spent.get(pdb) ?? 0) + 1);
+  }
+
+  #covering(pod: Pod): readonly Pdb[] {
+    if (pod.status.phase === "Pending") return [];
+    const found = this.#coverage.of(pod).flatMap((key) => this.state.pdbs.get(key) ?? []);
+    if (this.state.facts.writer?.origin !== "import") return found;
+    return found.map((pdb) =>
+      pdb.status ? pdb : memo(this.#estimated, pdb, () => withEstimatedStatus(pdb, this.#podsUnder(pdb).length)),
+    );
+  }
+
+  #podsUnder(pdb: Pdb): readonly Pod[] {
+    return memo(this.#covered, pdb, () => podsUnder(this.state, pdb));
+  }
+
+  #allowsNone(pdb: Pdb): boolean {
+    const { maxUnavailable, minAvailable, status } = pdb;
+    if (allowsSome(pdb)) return false;
+    const counted = status?.expectedPods ?? 0;
+    const expected = counted > 0 ? counted : Math.max(this.#podsUnder(pdb).length, 1);
+    return maxUnavailable
+      ? countOf(maxUnavailable, expected) === 0
+      : minAvailable !== undefined && countOf(minAvailable, expected) >= expected;
+  }
+
+  #mayBlock(pdb: Pdb): boolean {
+    if (allowsSome(pdb)) return false;
+    if (!pdb.status?.expectedPods || this.#allowsNone(pdb)) return true;
+    return this.reached((this.state.pdbZeros.get(keyOf(pdb))?.sinceMs ?? Infinity) + BLOCKS_AFTER_MS);
+  }
+
+  #left(pdb: Pdb): number {
+    const isCurrent = pdb.status !== undefined && pdb.status.observedGeneration >= (pdb.generation ?? 0);
+    return (isCurrent ? (pdb.status?.disruptionsAllowed ?? 0) : 0) - (this.#spent.get(pdb) ?? 0);
+  }
+}
+
+/** An unready pod can go without using up an allowance. */
+function isFree(pod: Pod, { alwaysEvictsUnready, status }: Pdb): boolean {
+  if (pod.status.ready) return false;
+  return (
+    alwaysEvictsUnready ||
+    (status !== undefined && status.desiredHealthy > 0 && status.currentHealthy >= status.desiredHealthy)
+  );
+}

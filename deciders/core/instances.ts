@@ -1,0 +1,31 @@
+import { isTerminated, type Machine } from "../../projections/machines.ts";
+import type { State } from "../../projections/state.ts";
+import type { LaunchInstance } from "../../schemas/commands/cloud.ts";
+import { actionKey } from "../../schemas/commands/index.ts";
+import type { Launch } from "../../schemas/launch.ts";
+import type { Offering } from "../../schemas/objects/catalog.ts";
+import type { Pass } from "../pass.ts";
+
+export const isStopped = ({ instance }: Machine): boolean =>
+  instance?.state === "stopping" || instance?.state === "stopped";
+
+/** Whether a request to terminate it has been made and not refused, or is in flight. */
+export function isTerminationSent({ state }: Pass, machine: Machine): boolean {
+  const { instanceId = "", removal } = machine;
+  const request = state.attempts.get(
+    actionKey({ type: "TerminateInstance", instanceId, leaving: [], voluntary: true }),
+  );
+  return isTerminated(machine) || removal?.terminate !== undefined || (request !== undefined && !request.outcome);
+}
+
+/** The claim's instance, from EC2's answer or else from the claim's tag on it. */
+export function instanceOf(state: State, launch: Launch): Launch["instance"] {
+  return launch.instance ?? state.instances.in(launch.claim).find(({ owned }) => owned);
+}
+
+/** The offerings that a request lets EC2 choose from. */
+export function choicesIn({ fleet: { templates, capacityType } }: LaunchInstance): Offering[] {
+  return templates.flatMap(({ choices }) =>
+    choices.flatMap(({ instanceType, zones }) => zones.map((zone) => ({ instanceType, zone, capacityType }))),
+  );
+}

@@ -1,2 +1,0 @@
-export { driftOf } from "./detect.ts";
-export { decideDriftStamps } from "./record.ts";

@@ -1,0 +1,94 @@
+/** A round examines each of a pool's nodes once, the most wasteful first, over as many passes as that takes. */
+import { offeringOf } from "../../../projections/cost.ts";
+import type { Machine } from "../../../projections/machines.ts";
+import { isManaging } from "../../../projections/state.ts";
+import type { NodePool } from "../../../schemas/objects/node-pool.ts";
+import type { Repack, SearchNote } from "../../../schemas/repack.ts";
+import { keep, wait } from "../../../schemas/verdicts.ts";
+import { delayOf } from "../../admit/blockers.ts";
+import type { BudgetGate } from "../../admit/budgets.ts";
+import type { PoolStanding } from "../../offers/standings.ts";
+import type { Pass } from "../../pass.ts";
+import { projectCluster } from "../../scheduling/projected-cluster.ts";
+import { ReplacementFinder } from "../../search/finder.ts";
+import { findingsOf, PoolSearch, type Searched, type Singles } from "../../search/pool-search.ts";
+import { isRefusal, type Replacement } from "../../search/replacement.ts";
+import { wasteOf } from "../../search/waste.ts";
+import { windowOf } from "../../search/window.ts";
+import { repackOf, startPlan } from "../repack.ts";
+
+/** Nodes that cannot go alone are tried together if they waste this share of their price, or are the pool's worst. */
+const WORTH_COMBINING = 0.2;
+
+const reasonFor = ({ machines, launches, savingMicros }: Replacement) =>
+  ({ kind: "Underutilized", nodes: machines.length, launches: launches.length, savingMicros }) as const;
+
+function mightGoTogether({ state }: Pass, singles: Singles): boolean {
+  const tooDear = [...singles].filter(([, result]) => isRefusal(result) && result.finding.kind === "NoCheaperOption");
+  return tooDear.filter(([machine]) => wasteOf(state, machine).share >= WORTH_COMBINING).length > 1;
+}
+
+/** Goes on with a round for as long as the pass has steps. */
+export function searchPool(
+  pass: Pass,
+  gate: BudgetGate,
+  standings: readonly PoolStanding[],
+  pool: NodePool,
+  all: readonly Machine[],
+  { roundSeq, advice }: { roundSeq: number; advice?: Repack },
+): void {
+  const { state } = pass;
+  const cluster = projectCluster(pass);
+  const ranked = all
+    .filter((machine) => !cluster.receiving.has(machine))
+    .map((machine) => ({ machine, ...wasteOf(state, machine) }))
+    .sort((a, b) => b.share - a.share)
+    .map(({ machine }) => machine);
+  const left = ranked.filter(({ subject }) => (state.examined.get(subject.name)?.seq ?? 0) <= roundSeq);
+  const widensSpot = all.some((machine) => offeringOf(machine)?.capacityType === "spot");
+  const finder = new ReplacementFinder(pass, cluster, standings, { widensSpot, savingIn: pool });
+  const search = new PoolSearch(pass, pool, finder);
+  const findings: SearchNote["findings"] = [];
+  let found = advice !== undefined && startPlan(pass, gate, pool, advice);
+
+  const searchNext = (isFirstOfPass: boolean): Searched | undefined => {
+    const isWorst = left.length === ranked.length;
+    const window = windowOf(left, gate.allowance(pool, "Underutilized"));
+    const singles: Singles = new Map(window.map((machine) => [machine, search.alone(machine)]));
+    const mayStart =
+      !found && !gate.hold(pool, "Underutilized") && [...singles.values()].some((result) => !isRefusal(result));
+    if (!isWorst && !mayStart && !mightGoTogether(pass, singles))
+      return { alternatives: [], findings: findingsOf(singles) };
+    // That takes a pass of its own.
+    if (!isFirstOfPass && !pass.isExhaustive) return undefined;
+    finder.renew();
+    return search.together(singles);
+  };
+  // A plan changes the cluster, so the round ends with it. Advice changes nothing, and stands while the round goes on.
+  const isComplete = () => left.length === 0 || (found && isManaging(state) && !pass.isExhaustive);
+  while (!isComplete() && (findings.length === 0 || pass.isExhaustive || finder.hasSteps)) {
+    const searched = searchNext(findings.length === 0);
+    if (!searched) break;
+    const { best, alternatives } = searched;
+    if (best && !found)
+      found = startPlan(pass, gate, pool, { ...repackOf(pass, pool, best, () => reasonFor(best)), alternatives });
+    left.splice(0, searched.findings.size);
+    for (const [machine, finding] of searched.findings) {
+      findings.push({ node: machine.subject.name, finding });
+      const free = () => delayOf(pass, machine, { kind: "Underutilized" }) ?? gate.hold(pool, "Underutilized");
+      pass.judge(machine.subject, finding ? keep(finding) : (free() ?? wait({ kind: "Queued", pool: pool.name })));
+    }
+  }
+  pass.stepsLeft -= finder.stepsUsed;
+  if (left.length > 0) pass.reached(state.nowMs + 1);
+  const wasteMicros = all.reduce((total, machine) => total + wasteOf(state, machine).micros, 0);
+  pass.searches.push({
+    pool: pool.name,
+    concern: "consolidation",
+    roundSeq,
+    complete: isComplete(),
+    wasteMicros,
+    findings,
+    found,
+  });
+}

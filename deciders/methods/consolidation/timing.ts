@@ -1,0 +1,75 @@
+import { priceOf } from "../../../projections/cost.ts";
+import type { Machine } from "../../../projections/machines.ts";
+import { isManaging } from "../../../projections/state.ts";
+import type { NodePool } from "../../../schemas/objects/node-pool.ts";
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import type { Search } from "../../../schemas/repack.ts";
+import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
+import type { Pass } from "../../pass.ts";
+import { hasJustMoved } from "../../search/objective.ts";
+import { wasteOf } from "../../search/waste.ts";
+
+/** Rounds that find nothing come less and less often, between these. */
+const SHORTEST_GAP_MS = 10 * SECOND;
+const LONGEST_GAP_MS = 5 * MINUTE;
+/** Waste that grows by this share of the candidates' price starts a round at once. */
+const NOTABLE_WASTE = 0.05;
+/** Nodes that come up for consolidation this close together are planned together, so that no pod moves twice. */
+const GATHER_MS = 30 * SECOND;
+const SHRINKING_SHARE = 0.05;
+
+/** An observer's advice changes nothing, so in a busy cluster it would find the same again and again. */
+export const shortestGapMs = ({ state }: Pass): number => (isManaging(state) ? SHORTEST_GAP_MS : MINUTE);
+
+const sum = (machines: readonly Machine[], amountOf: (machine: Machine) => number): number =>
+  machines.reduce((total, machine) => total + amountOf(machine), 0);
+const clockOf = ({ clock }: Machine): number => clock?.lastPodEventAtMs ?? 0;
+
+/** What was last found of a node, unless its pods have changed since. */
+export function examinationOf(pass: Pass, machine: Machine) {
+  const examined = pass.state.examined.get(machine.subject.name);
+  return examined?.concern === "consolidation" && examined.atMs >= clockOf(machine) ? examined : undefined;
+}
+
+export function isRoundDue(pass: Pass, last: Search, candidates: readonly Machine[]): boolean {
+  const { state } = pass;
+  const isOutdated = (machine: Machine): boolean => {
+    const examined = examinationOf(pass, machine);
+    const wasTooSoon = examined?.finding?.kind === "NoCheaperOption" && examined.finding.cause === "JustMoved";
+    return !examined || (wasTooSoon && machine.pool !== undefined && !hasJustMoved(pass, machine.pool));
+  };
+  const hasNews = state.facts.changedSeq > last.roundSeq || candidates.some(isOutdated);
+  if (!hasNews || !pass.reached(last.atMs + shortestGapMs(pass))) return false;
+  if (pass.reached(last.atMs + Math.min(SHORTEST_GAP_MS * 2 ** Math.min(last.fruitless, 5), LONGEST_GAP_MS)))
+    return true;
+  const grownMicros = sum(candidates, (machine) => wasteOf(state, machine).micros) - last.wasteMicros;
+  return grownMicros >= NOTABLE_WASTE * sum(candidates, (machine) => priceOf(state, machine) ?? 0);
+}
+
+/** Whether other nodes of the pool are about to come up too. No node waits for them for more than a minute. */
+export function isGathering(pass: Pass, pool: NodePool, candidates: readonly Machine[]): boolean {
+  const isAboutTo = ({ pool: own, subject }: Machine) => {
+    const { reason, untilMs = Infinity } = (own === pool && pass.verdictOn(subject)) || {};
+    return reason?.kind === "ConsolidateAfter" && reason.occupied === true && untilMs - pass.state.nowMs <= GATHER_MS;
+  };
+  const afterMs = pool.consolidateAfter === "Never" ? 0 : pool.consolidateAfter;
+  const firstUpAtMs = Math.min(...candidates.map(clockOf)) + afterMs;
+  return pass.machines.some(isAboutTo) && !pass.reached(firstUpAtMs + 2 * GATHER_MS);
+}
+
+const firstSeenAtMs = ({ machines }: Pass, pool: NodePool): number =>
+  machines.reduce(
+    (first, each) => (each.pool === pool ? Math.min(first, each.clock?.firstSeenAtMs ?? first) : first),
+    Infinity,
+  );
+
+/** Whether a notable share of the pool's pods is shutting down. Their room will soon be free, and a plan would buy it anew. */
+export function isShrinking(pass: Pass, pool: NodePool, last: Search | undefined): boolean {
+  // In some pools pods are always shutting down.
+  const searchedAtMs = last?.atMs ?? pass.state.setbacks.get(pool.name)?.atMs ?? firstSeenAtMs(pass, pool);
+  if (pass.reached(searchedAtMs + 2 * LONGEST_GAP_MS)) return false;
+  const pods = pass.machines.flatMap((machine) => (machine.pool === pool && !machine.removal ? machine.pods : []));
+  const isAboutToGo = ({ status: { deletedAtMs = Infinity } }: Pod) =>
+    deletedAtMs - pass.state.nowMs <= GATHER_MS && !pass.reached(deletedAtMs);
+  return pods.filter(isAboutToGo).length > SHRINKING_SHARE * pods.length;
+}

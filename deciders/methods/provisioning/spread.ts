@@ -1,0 +1,55 @@
+import type { Host } from "../../../projections/model/host.ts";
+import { workloadKeyOf } from "../../../projections/model/pod-index.ts";
+import { memo } from "../../../schemas/memo.ts";
+import { isTerminating, type Pod } from "../../../schemas/objects/pod.ts";
+import { hostOfOffer } from "../../scheduling/host.ts";
+import type { Shortfall } from "../../scheduling/plan-apart.ts";
+import type { PodAssignment } from "../../scheduling/plan-types.ts";
+import { buysCapacity, domainOf, placesFor, spreadWishesOf } from "../../scheduling/spread-wish.ts";
+
+type Home = readonly [Pod, Host];
+
+function hostsByWorkload(homes: readonly Home[]): Map<string, Host[]> {
+  const hosts = new Map<string, Host[]>();
+  for (const [pod, host] of homes) memo(hosts, workloadKeyOf(pod), () => []).push(host);
+  return hosts;
+}
+
+/** The pods that could still be sent elsewhere: those of launches, and on a young host all but a workload's first. */
+function movableIn({ placed, launches }: PodAssignment, isYoung: (host: Host) => boolean): Home[] {
+  const planned = launches.flatMap(({ offer, pods }, index) => {
+    const host = hostOfOffer(`planned node ${index}`, offer, []);
+    return pods.map((pod): Home => [pod, host]);
+  });
+  const firsts = new Map<string, Pod>();
+  const booting = [...placed].filter(
+    ([pod, host]) => isYoung(host) && memo(firsts, `${host.id} ${workloadKeyOf(pod)}`, () => pod) !== pod,
+  );
+  return [...planned, ...booting];
+}
+
+/**
+ * The workloads that ask to be spread, and that this plan would leave in too few places. A young host was launched so
+ * lately that it would wait for a node that is bought now.
+ */
+export function spreadShortfallsOf(plan: PodAssignment, hosts: readonly Host[], isYoung: (host: Host) => boolean) {
+  const loose = movableIn(plan, isYoung);
+  const movable = loose.map(([pod]) => pod);
+  const wishes = spreadWishesOf(movable).filter(buysCapacity);
+  if (wishes.length === 0) return { movable, shortfalls: [] };
+
+  const running = hosts.flatMap((host) =>
+    host.closed ? [] : host.pods.filter((pod) => !isTerminating(pod)).map((pod): Home => [pod, host]),
+  );
+  const isMovable = new Set(movable);
+  const fixedHosts = hostsByWorkload([...running, ...[...plan.placed].filter(([pod]) => !isMovable.has(pod))]);
+  const looseHosts = hostsByWorkload(loose);
+  const shortfalls = wishes.flatMap((wish): Shortfall[] => {
+    const domainsIn = (byWorkload: Map<string, Host[]>) =>
+      (byWorkload.get(workloadKeyOf(wish.pod)) ?? []).map((host) => domainOf(host, wish.topologyKey));
+    const [held, others] = [[...new Set(domainsIn(fixedHosts))], domainsIn(looseHosts)];
+    const wanted = placesFor(wish, held.length + others.length);
+    return new Set([...held, ...others]).size < wanted ? [{ ...wish, held, missing: wanted - held.length }] : [];
+  });
+  return { movable, shortfalls };
+}

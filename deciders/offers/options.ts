@@ -1,0 +1,75 @@
+import type { State } from "../../projections/state.ts";
+import type { Launch } from "../../schemas/launch.ts";
+import type { Offering } from "../../schemas/objects/catalog.ts";
+import { CapacityType } from "../../schemas/objects/instance.ts";
+import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Offer } from "../../schemas/offer.ts";
+import { matches } from "../../schemas/values/requirements.ts";
+import { amountOf } from "../../schemas/values/resources.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import { hasGpuSlice, namesTypeOf, needsGpu } from "../scheduling/constraints/gpu-slice.ts";
+import { offerFor, offersOf } from "./index.ts";
+
+const MOST_TYPES = 60;
+/** A claim that has one of these labels already cannot become anything else. */
+const BINDING_LABELS = [LABEL.instanceType, LABEL.zone, LABEL.capacityType];
+
+/** For a claim that this log did not plan: the cheapest offers that meet its own spec, spot before on-demand. */
+function offersForClaim(offers: readonly Offer[], { requirements, labels, requests }: NodeClaim): Offer[] {
+  const fitting = offers.filter(
+    (offer) =>
+      BINDING_LABELS.every((key) => (labels[key] ?? offer.labels[key]) === offer.labels[key]) &&
+      matches(requirements, { ...labels, ...offer.labels }) &&
+      (!needsGpu(requests) || !hasGpuSlice(offer.labels) || namesTypeOf(requirements, offer.labels)) &&
+      Object.entries(requests).every(([name, amount]) => amount <= amountOf(offer.allocatable, name)),
+  );
+  const spot = fitting.filter(({ capacityType }) => capacityType === "spot");
+  const sorted = (spot.length > 0 ? spot : fitting).sort((a, b) => a.priceMicros - b.priceMicros);
+  const types = new Set([...new Set(sorted.map(({ instanceType }) => instanceType))].slice(0, MOST_TYPES));
+  return sorted.filter(({ instanceType }) => types.has(instanceType));
+}
+
+/** What a claim could be launched as right now, cheapest first. */
+export function optionsOf(
+  state: State,
+  pool: NodePool,
+  launch: Launch | undefined,
+  claim: NodeClaim | undefined,
+): Offer[] {
+  const available = offersOf(state, pool);
+  if (!("offers" in available)) return [];
+  const plan = launch?.plan;
+  if (!plan) return claim ? offersForClaim(available.offers, claim) : [];
+  const zonesOf = new Map(plan.options.map(({ instanceType, zones }) => [instanceType, zones]));
+  return available.offers
+    .filter(
+      ({ instanceType, zone, capacityType }) =>
+        capacityType === plan.offer.capacityType && zonesOf.get(instanceType)?.includes(zone),
+    )
+    .sort((a, b) => a.priceMicros - b.priceMicros);
+}
+
+function offeringOfClaim({ labels }: NodeClaim): Offering | undefined {
+  const [instanceType, zone] = [labels[LABEL.instanceType], labels[LABEL.zone]];
+  const capacityType = CapacityType.options.find((type) => type === labels[LABEL.capacityType]) ?? "on-demand";
+  return instanceType === undefined || zone === undefined ? undefined : { instanceType, zone, capacityType };
+}
+
+/** What a node that is on its way will be, as far as that is known. Undefined if nothing is left for it to be. */
+export function expectedOffer(
+  state: State,
+  pool: NodePool,
+  launch: Launch | undefined,
+  claim: NodeClaim | undefined,
+): Offer | undefined {
+  const launched = launch?.instance ?? (claim?.providerId === undefined ? undefined : offeringOfClaim(claim));
+  if (launched) return offerFor(state, pool, launched);
+  const options = optionsOf(state, pool, launch, claim);
+  const planned = launch?.plan?.offer;
+  const chosen =
+    options.find(({ instanceType, zone }) => instanceType === planned?.instanceType && zone === planned.zone) ??
+    options[0];
+  // A request that got no answer may have launched what is now sold out.
+  return chosen ?? (planned && launch.attempt && !launch.attempt.failure ? offerFor(state, pool, planned) : undefined);
+}

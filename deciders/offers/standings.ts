@@ -1,0 +1,85 @@
+import { isManaging, rejectedKey } from "../../projections/state.ts";
+import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import type { Offer } from "../../schemas/offer.ts";
+import type { PoolObstacle } from "../../schemas/reasons/pending.ts";
+import { settingOf } from "../../schemas/settings.ts";
+import type { Resources } from "../../schemas/values/resources.ts";
+import { pauseOf } from "../core/pause.ts";
+import type { Pass } from "../pass.ts";
+import { breakerObstacle, isOnTrial, obstaclesAmong, offersLeft, restingAsksOf } from "./breakers.ts";
+import { offersOf, resolutionOf } from "./index.ts";
+import { remainingLimitsOf } from "./usage.ts";
+
+function ownObstacle(pass: Pass, pool: NodePool): PoolObstacle | undefined {
+  const { state } = pass;
+  const problem = state.rejected.get(rejectedKey("NodePool", pool.name))?.problem;
+  if (problem) return { kind: "Invalid", detail: `${problem.field}: ${problem.message}` };
+  if (pool.replicas !== undefined || !isEc2Class(pool.template.nodeClassRef))
+    return { kind: "NotManaged", detail: "Kerf does not manage it" };
+  if (pool.deletedAtMs !== undefined) return { kind: "Deleting", detail: "it is being deleted" };
+  if (pauseOf(state, pool, "provisioning")) return { kind: "Paused", detail: "kerf.dev/pause stops provisioning" };
+  return breakerObstacle(pass, state.breakers.get(pool.name));
+}
+
+export interface PoolStanding {
+  name: string;
+  obstacle?: PoolObstacle;
+  /** Present where there is no obstacle. Computed on demand, since most passes have no pod to plan. */
+  offering?: () => PoolOffers;
+  /** Where only a part of the pool rests: the rest that stands in this pod's way. */
+  obstacleFor?: (pod: Pod) => PoolObstacle | undefined;
+}
+
+function standingOf(pass: Pass, pool: NodePool): PoolStanding {
+  const { state } = pass;
+  const { name } = pool;
+  const obstacle = ownObstacle(pass, pool);
+  if (obstacle) return { name, obstacle };
+  // Offers come back by themselves when a sold-out one is forgotten.
+  for (const { untilMs } of state.soldOut.values()) pass.reached(untilMs);
+  const found = offersOf(state, pool);
+  if ("problem" in found) return { name, obstacle: { kind: found.problem, detail: found.detail } };
+  const resting = restingAsksOf(pass, name);
+  const offering = () => {
+    const remainingLimits = remainingLimitsOf(pass, pool);
+    if (isOnTrial(state, state.breakers.get(name))) remainingLimits.nodes = Math.min(remainingLimits.nodes ?? 1, 1);
+    const offers = offersLeft(found.offers, resting);
+    return { pool, offers, remainingLimits, preferences: settingOf(state.facts.settings, pool, "preferences") };
+  };
+  return { name, offering, obstacleFor: obstaclesAmong(found.offers, resting) };
+}
+
+/** Whether each pool can launch, those that were never readable included. */
+export function poolStandings(pass: Pass): PoolStanding[] {
+  const { pools, rejected } = pass.state;
+  const unread = rejected.values().filter(({ kind, key }) => kind === "NodePool" && !pools.has(key));
+  return [
+    ...pools.values().map((pool) => standingOf(pass, pool)),
+    ...unread.map(({ key, problem }) => ({
+      name: key,
+      obstacle: { kind: "Invalid", detail: `${problem.field}: ${problem.message}` } as const,
+    })),
+  ];
+}
+
+/** What one pool could launch. */
+export interface PoolOffers {
+  pool: NodePool;
+  /** They meet the pool's requirements on well-known labels. Caches are keyed on this array, so keep it between passes. */
+  offers: readonly Offer[];
+  /** What its limits still allow, by capacity, with `nodes`. An absent key is unlimited. */
+  remainingLimits: Resources;
+  preferences: "steer" | "respect";
+  /** A spot launch takes its fewest types whatever they cost, because the caller has a price bound of its own. */
+  widensSpot?: boolean;
+}
+
+/** Just after a start Kerf does not know yet what a pool can launch, and a plan made then would be a poor one. */
+export function isStillLearning({ state }: Pass, { template }: NodePool): boolean {
+  const { name } = template.nodeClassRef;
+  const isUnresolved = isManaging(state) && state.classes.has(name) && !resolutionOf(state, name);
+  return isUnresolved
+    ? !state.lost.has("ClassResolution")
+    : !state.facts.catalog && !state.lost.has("Catalog") && state.facts.writer?.origin !== "import";
+}

@@ -1,0 +1,114 @@
+import { initializedAtMs, isDeleting, type Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
+import type { Launch } from "../../schemas/launch.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import { isReady, type Node } from "../../schemas/objects/node.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import { amountOf } from "../../schemas/values/resources.ts";
+import { isStuck } from "../core/launch-deadlines.ts";
+import { isPassing } from "../core/startup.ts";
+import { isDoubtful } from "../offers/breakers.ts";
+import { expectedOffer } from "../offers/options.ts";
+import type { Pass } from "../pass.ts";
+import { hostOfOffer, withRepeatedLabels } from "./host.ts";
+
+/** Room that exists or is on its way. */
+export interface AvailableHost {
+  host: Host;
+  claim?: string;
+  /** Since when the scheduler could have put pods there. Absent while it boots. */
+  openSinceMs?: number;
+}
+
+type Demand = ReadonlyMap<string, Pod>;
+
+function availableNode(pass: Pass, machine: Machine, node: Node, demand: Demand): AvailableHost {
+  const { state } = pass;
+  const { claim, pool } = machine;
+  const host = state.model.hostOf(node);
+  if (isDeleting(machine) || pass.verdictOn(machine.subject)?.verdict === "remove") {
+    return { host: { ...host, closed: true, pods: host.pods.filter((pod) => !demand.has(keyOf(pod))) } };
+  }
+  const openSinceMs = claim ? initializedAtMs(state, machine) : (node.createdAtMs ?? 0);
+  if (!claim || openSinceMs !== undefined)
+    return { host: isReady(node) ? host : { ...host, closed: true }, claim: claim?.name, openSinceMs };
+
+  if (isStuck(pass, machine)) return { host: { ...host, closed: true } };
+
+  // A device plugin or a CSI driver reports only once it runs.
+  const offer = pool && expectedOffer(state, pool, state.launches.get(claim.name), claim);
+  const reported = Object.fromEntries(Object.entries(node.allocatable).filter(([, amount]) => amount > 0));
+  const booting = {
+    labels: withRepeatedLabels({ ...claim.labels, ...node.labels }),
+    taints: [...node.taints.filter((taint) => !isPassing(taint, claim)), ...claim.taints],
+    allocatable: { ...claim.allocatable, ...offer?.allocatable, ...reported },
+    attachLimits: { ...offer?.attachLimits, ...host.attachLimits },
+  };
+  return { host: { ...host, ...booting }, claim: claim.name };
+}
+
+function availableLaunch(
+  { state }: Pass,
+  name: string,
+  poolName: string | undefined,
+  launch: Launch | undefined,
+): AvailableHost[] {
+  const [claim, pool] = [state.claims.get(name), state.pools.get(poolName ?? "")];
+  if (launch?.cancelled) return [];
+  const offer = pool && expectedOffer(state, pool, launch, claim);
+  // Whoever launched it has said how large it is, which holds for a type that the catalogue lacks too.
+  const stated = !launch?.instance && claim && amountOf(claim.allocatable, "cpu") > 0 ? claim.allocatable : undefined;
+  if (!offer && !stated) return [];
+  const planned = launch && isDoubtful(state, launch) ? launch.plan?.requests : undefined;
+  const body = {
+    labels: {},
+    attachLimits: {},
+    ...offer,
+    allocatable: { ...offer?.allocatable, ...stated, ...planned },
+  };
+  const labels = { ...launch?.plan?.labels, ...claim?.labels };
+  return [{ host: hostOfOffer(name, body, (claim ?? pool?.template)?.taints ?? [], labels), claim: name }];
+}
+
+/** Pods that a plan or a nomination has already sent somewhere keep their place, so that no packing is reshuffled. */
+function withPlannedPods({ state }: Pass, available: AvailableHost[], demand: Demand): AvailableHost[] {
+  const nominated = new Map<string | undefined, Pod[]>();
+  for (const pod of demand.values()) {
+    const { nominatedNodeName: name } = pod.status;
+    if (name !== undefined) nominated.set(name, [...(nominated.get(name) ?? []), pod]);
+  }
+  // A pod that two launches were planned for belongs to the later one.
+  const claimOf = new Map(
+    state.launches.values().flatMap(({ claim, plan }) => (plan?.pods ?? []).map((key) => [key, claim])),
+  );
+  return available.map((each) => {
+    const planned = state.launches.get(each.claim ?? "")?.plan?.pods ?? [];
+    const unnominated = planned
+      .filter((key) => claimOf.get(key) === each.claim)
+      .flatMap((key) => demand.get(key) ?? [])
+      .filter(({ status }) => status.nominatedNodeName === undefined);
+    const own = [...(nominated.get(each.host.name) ?? []), ...unnominated];
+    return own.length > 0 ? { ...each, host: { ...each.host, plannedPods: own } } : each;
+  });
+}
+
+/** Nodes that run first, then those that boot, the furthest along first. */
+export function availableHostsOf(pass: Pass, demand: Demand): AvailableHost[] {
+  const { launches, claims } = pass.state;
+  const available = pass.machines.flatMap((machine) => {
+    const { node, claim, subject, poolName } = machine;
+    if (node) return [availableNode(pass, machine, node, demand)];
+    if (!claim || claim.nodeName !== undefined || isDeleting(machine) || isStuck(pass, machine)) return [];
+    // A launch that ends in this pass is replaced in the next, once its pool's breaker has heard of it.
+    if (pass.verdictOn(subject) && !launches.has(claim.name)) return [];
+    return availableLaunch(pass, claim.name, poolName, launches.get(claim.name));
+  });
+  const unclaimed = launches.values().filter(({ claim, claimSeen }) => !claimSeen && !claims.has(claim));
+  const open = available.filter(({ openSinceMs }) => openSinceMs !== undefined);
+  const others = available.filter(({ openSinceMs }) => openSinceMs === undefined);
+  return withPlannedPods(
+    pass,
+    [...open, ...others, ...unclaimed.flatMap((launch) => availableLaunch(pass, launch.claim, launch.pool, launch))],
+    demand,
+  );
+}

@@ -1,0 +1,40 @@
+import { isTerminated, type Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
+import { UNBOUND } from "../../projections/state.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import { amountOf } from "../../schemas/values/resources.ts";
+import { tierOf } from "../core/evictions.ts";
+import { movableOn } from "../core/pods.ts";
+import type { Pass } from "../pass.ts";
+import type { Move } from "./prediction.ts";
+import { BYTES_PER_MILLICORE } from "./sandbox.ts";
+
+/** Large pods, and those tied to a volume or to other pods, have the fewest places to go. */
+export function hardnessOf({ shape, volumeClaims }: Pod): number {
+  const isTied = volumeClaims ?? shape.podAffinity ?? shape.hostPorts ?? shape.spread?.find(({ required }) => required);
+  return (
+    (amountOf(shape.requests, "cpu") + amountOf(shape.requests, "memory") / BYTES_PER_MILLICORE) * (isTied ? 2 : 1)
+  );
+}
+
+export const hardestFirst = (pods: readonly Pod[]): Pod[] => pods.toSorted((a, b) => hardnessOf(b) - hardnessOf(a));
+
+/** In the order of a drain. */
+export const movesFrom = (machine: Machine, from: Host | undefined, isForPrice = false): Move[] =>
+  hardestFirst(movableOn(machine))
+    .sort((a, b) => tierOf(a) - tierOf(b))
+    .map((pod) => ({ pod, from, isForPrice }));
+
+/** The oldest drain has first call on the room, as it had when it was admitted. */
+export function drainingInOrder({ state, machines }: Pass): Machine[] {
+  const order = new Map(state.removals.values().map(({ instanceId }, index) => [instanceId, index]));
+  return machines
+    .filter((machine) => machine.removal && !isTerminated(machine))
+    .sort((a, b) => (order.get(a.instanceId ?? "") ?? 0) - (order.get(b.instanceId ?? "") ?? 0));
+}
+
+/** Pods without a node have first call on any room, unless it is known that they fit nowhere. */
+export function unboundMoves(pass: Pass): Move[] {
+  const pods = movableOn({ pods: pass.state.pods.in(UNBOUND) }).filter(({ status }) => !status.gated);
+  return pods.filter((pod) => !pass.homeless.has(pod)).map((pod) => ({ pod }));
+}

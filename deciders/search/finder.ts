@@ -1,0 +1,165 @@
+import { priceOf } from "../../projections/cost.ts";
+import type { Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import { movableOn } from "../core/pods.ts";
+import type { PoolOffers, PoolStanding } from "../offers/standings.ts";
+import type { Pass } from "../pass.ts";
+import { isLighter, poolOfHost } from "../scheduling/downgrade.ts";
+import { hardnessOf } from "../scheduling/moves.ts";
+import { planApart } from "../scheduling/plan-apart.ts";
+import type { PlanRequest, PodAssignment, Unplaced } from "../scheduling/plan-types.ts";
+import { planPods } from "../scheduling/plan.ts";
+import type { ProjectedCluster } from "../scheduling/projected-cluster.ts";
+import { PlacementSandbox } from "../scheduling/sandbox.ts";
+import { ofFamily } from "./families.ts";
+import { rehearse, type RehearsalOptions } from "./rehearsal.ts";
+import { priceOfLaunches, type Refusal, type Replacement } from "./replacement.ts";
+import { shortfallsOf, type Spread } from "./spread-rule.ts";
+
+const STEPS_PER_PLAN = 200_000;
+const STEPS_PER_POD = 20_000;
+const STEPS_PER_HOST = 100;
+const MOST_STEPS_PER_PLAN = 10_000_000;
+/** Offline a pass has no budget, but a search must still end. */
+const MOST_STEPS_PER_SEARCH = 100_000_000;
+/** Laying out a large cluster is dear, and must be worth it. */
+const FEWEST_STEPS_PER_SEARCH = 8_000_000;
+const EXPLORING_SHARE = 0.5;
+/** What a plan costs whatever it finds, beyond the steps that it counts itself. */
+const OVERHEAD_STEPS = { plan: 20_000, pod: 2000 };
+const STEPS_TO_LAY_OUT_A_HOST = 1500;
+
+interface FinderOptions {
+  widensSpot?: boolean;
+  /** The pool whose nodes are to go for price. Their pods may then go to no lighter one. */
+  savingIn?: NodePool;
+}
+
+interface Limits {
+  /** Workloads that the packing must give their places. */
+  apart?: readonly Spread[];
+  /** The only instance family to launch. */
+  family?: string;
+}
+
+/** The nodes with the hardest pods go first, while there is most room and most budget. */
+function inDrainOrder(machines: readonly Machine[]): Machine[] {
+  const ranked = machines.map((machine) => {
+    const hardness = movableOn(machine).map(hardnessOf);
+    return { machine, hardest: Math.max(0, ...hardness), pods: hardness.length };
+  });
+  return ranked.sort((a, b) => b.hardest - a.hardest || b.pods - a.pods).map(({ machine }) => machine);
+}
+
+/** Works out what it would take to do without some nodes, by the same model that provisions. */
+export class ReplacementFinder {
+  stepsUsed: number;
+  readonly sandbox: PlacementSandbox;
+  readonly pools: readonly PoolOffers[];
+  readonly savingIn?: NodePool;
+  #allowance = { from: 0, steps: 0 };
+
+  constructor(
+    private readonly pass: Pass,
+    private readonly cluster: ProjectedCluster,
+    private readonly standings: readonly PoolStanding[],
+    { widensSpot = false, savingIn }: FinderOptions = {},
+  ) {
+    this.savingIn = savingIn;
+    this.pools = standings
+      .flatMap(({ offering }) => (offering ? [{ ...offering(), widensSpot }] : []))
+      .filter(({ pool }) => !isLighter(pool, savingIn));
+    this.sandbox = new PlacementSandbox(pass.state, [...cluster.hosts.values()]);
+    this.stepsUsed = STEPS_TO_LAY_OUT_A_HOST * cluster.hosts.size;
+    this.renew();
+  }
+
+  /** Begins a search with all the steps that one may have. */
+  renew(): void {
+    this.#allowance = {
+      from: this.stepsUsed,
+      steps: Math.min(Math.max(this.pass.stepsLeft, FEWEST_STEPS_PER_SEARCH), MOST_STEPS_PER_SEARCH),
+    };
+  }
+
+  /** Whether the pass can afford more than what it takes to have a plan at all. */
+  get hasSteps(): boolean {
+    return this.stepsUsed < this.#allowance.from + this.#allowance.steps;
+  }
+
+  /** Whether it can afford another proposal, and still rehearse the best ones properly. */
+  get hasStepsToExplore(): boolean {
+    return this.stepsUsed < this.#allowance.from + EXPLORING_SHARE * this.#allowance.steps;
+  }
+
+  hostOf(machine: Machine): Host | undefined {
+    return this.cluster.hosts.get(machine);
+  }
+
+  /** Runs `attempt` with these nodes emptied, and gives it the hosts that could take their pods. */
+  without<Result>(machines: readonly Machine[], attempt: (receivers: Host[]) => Result): Result {
+    const { placement } = this.sandbox;
+    const going = machines.flatMap((machine) => this.hostOf(machine) ?? []);
+    const receivers = this.sandbox
+      .receiversFor(going)
+      .filter((host) => !isLighter(poolOfHost(placement.state, host), this.savingIn));
+    return placement.trial(() => {
+      for (const host of going) for (const pod of placement.podsOn(host)) placement.remove(pod, host);
+      return attempt(receivers);
+    });
+  }
+
+  /** The cheapest launches that would hold the pods if they could be put anywhere at will. */
+  find(unordered: readonly Machine[], { apart = [], family }: Limits = {}): Replacement | Refusal {
+    const machines = inDrainOrder(unordered);
+    const pods = machines.flatMap(movableOn);
+    const { placement, scorer } = this.sandbox;
+    const pools = ofFamily(this.pools, family);
+    const planOf = (some: readonly Pod[]) =>
+      this.without(machines, (hosts) => this.plan({ pods: some, hosts, placement, pools }));
+    const shortfalls = apart.length > 0 ? this.without(machines, () => shortfallsOf(apart, scorer)) : [];
+    const plan = planApart(this.pass.state, { pods, movable: pods, shortfalls, plain: planOf(pods), plan: planOf });
+    const removedMicros = machines.reduce((sum, machine) => sum + (priceOf(this.pass.state, machine) ?? 0), 0);
+    const { launches } = plan;
+    return (
+      this.#refusalOf(plan, machines) ?? {
+        machines,
+        pods,
+        launches,
+        removedMicros,
+        savingMicros: removedMicros - priceOfLaunches(launches),
+      }
+    );
+  }
+
+  rehearse(replacement: Replacement, options: RehearsalOptions): Replacement | Refusal {
+    return rehearse(this, replacement, options);
+  }
+
+  plan(request: Omit<PlanRequest, "state" | "steps">): PodAssignment {
+    const { pods, hosts } = request;
+    const wanted =
+      STEPS_PER_PLAN + STEPS_PER_POD * pods.length + STEPS_PER_HOST * hosts.length * Math.min(pods.length, 100);
+    const plan = planPods({ ...request, state: this.pass.state, steps: Math.min(wanted, MOST_STEPS_PER_PLAN) });
+    this.stepsUsed += plan.stepsUsed + OVERHEAD_STEPS.plan + OVERHEAD_STEPS.pod * pods.length;
+    return plan;
+  }
+
+  #refusalOf({ unplaced, deferred }: PodAssignment, machines: readonly Machine[]): Refusal | undefined {
+    const all: Unplaced[] = [...unplaced, ...deferred.map((pod) => ({ pod, pools: [] }))];
+    const [first] = all;
+    if (!first) return undefined;
+    const poolName = machines[0]?.poolName;
+    const obstacle = this.standings.find(({ name }) => name === poolName)?.obstacle?.detail;
+    const rejection = obstacle
+      ? undefined
+      : (first.pools.find(({ pool }) => pool === poolName) ?? first.pools[0])?.rejection;
+    return {
+      finding: { kind: "PodsDoNotFit", pod: keyOf(first.pod), rejection, obstacle },
+      pods: all.map(({ pod }) => pod),
+    };
+  }
+}

@@ -1,0 +1,118 @@
+import type { Machine } from "../../projections/machines.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Finding } from "../../schemas/reasons/repack.ts";
+import type { Repack } from "../../schemas/repack.ts";
+import type { Pass } from "../pass.ts";
+import { alternativesTo, idOf } from "./alternatives.ts";
+import type { ReplacementFinder } from "./finder.ts";
+import { chargeFor } from "./objective.ts";
+import { isRefusal, narrow, type Refusal, type Replacement } from "./replacement.ts";
+import { vet } from "./rules.ts";
+import { Screen } from "./screen.ts";
+import { spareAmong } from "./spare.ts";
+import { subsetsOf } from "./subsets.ts";
+
+/** Rehearsals go on for this long even when the pass's steps are spent, or a large pool would never get a plan. */
+const REHEARSALS_AT_LEAST = 1;
+
+/** What each node's going alone would come to, before any rehearsal. */
+export type Singles = Map<Machine, Replacement | Refusal>;
+
+export interface Searched {
+  best?: Replacement;
+  alternatives: Repack["alternatives"];
+  /** Why each node cannot go alone. Undefined where it can, or is part of the best plan. */
+  findings: Map<Machine, Finding | undefined>;
+}
+
+export const findingsOf = (singles: Singles): Searched["findings"] =>
+  new Map(Array.from(singles, ([machine, result]) => [machine, isRefusal(result) ? result.finding : undefined]));
+
+const needsNoLaunch = (result: Replacement | Refusal | undefined): boolean =>
+  result !== undefined && !isRefusal(result) && result.launches.length === 0;
+
+/** One pool's search in one pass. */
+export class PoolSearch {
+  readonly #screen: Screen;
+
+  constructor(
+    private readonly pass: Pass,
+    private readonly pool: NodePool,
+    private readonly finder: ReplacementFinder,
+  ) {
+    this.#screen = new Screen(pass, finder, pool);
+  }
+
+  alone(machine: Machine): Replacement | Refusal {
+    return this.#vetted(this.#screen.look(machine) ?? this.finder.find([machine]));
+  }
+
+  /** Finds the set of these nodes whose going saves most for the pods that it disturbs. */
+  together(singles: Singles): Searched {
+    const { pass, pool, finder } = this;
+    const scoreOf = (replacement: Replacement) => replacement.savingMicros - chargeFor(pass, pool, replacement);
+    const findings = findingsOf(singles);
+    const movable = [...singles.keys()].filter((machine) => findings.get(machine)?.kind !== "PodsDoNotFit");
+    const replacements = [...singles.values(), ...this.#findSets(movable, singles)]
+      .filter((result): result is Replacement => !isRefusal(result))
+      .sort((a, b) => scoreOf(b) - scoreOf(a));
+
+    let best: Replacement | undefined;
+    const lost = new Map<Replacement, Finding>();
+    for (const [index, replacement] of replacements.entries()) {
+      // A rehearsal can only lower a saving. One that cannot win still gives a single node its verdict.
+      const mayWin = !best || scoreOf(replacement) > scoreOf(best);
+      const [only, ...others] = replacement.machines;
+      const isSingle = others.length === 0;
+      const isOwed =
+        (mayWin && (index < REHEARSALS_AT_LEAST || replacement.launches.length === 0)) || (isSingle && !best);
+      if (!isOwed && !(finder.hasSteps && (mayWin || isSingle))) continue;
+      const result = this.#vetted(
+        finder.rehearse(replacement, {
+          keepSpread: true,
+          isRough: !mayWin || (index >= REHEARSALS_AT_LEAST && !finder.hasSteps),
+        }),
+      );
+      if (isRefusal(result)) lost.set(replacement, result.finding);
+      else if (!best || scoreOf(result) > scoreOf(best)) best = result;
+      if (only && isSingle && isRefusal(result)) findings.set(only, result.finding);
+    }
+    // Nodes that can go only together are owed another look too, should a budget or a PDB hold them now.
+    for (const machine of best?.machines ?? []) findings.set(machine, undefined);
+    return { best, alternatives: alternativesTo(best, replacements, lost), findings };
+  }
+
+  #findSets(movable: readonly Machine[], singles: Singles): (Replacement | Refusal)[] {
+    const { finder } = this;
+    const whole = movable.length > 1 ? narrow(movable, (machines) => finder.find(machines)) : undefined;
+    const results: (Replacement | Refusal)[] = whole ? [whole] : [];
+    const tried = new Set([idOf(whole?.machines ?? [])]);
+    const spare = spareAmong(
+      finder,
+      movable.filter((machine) => needsNoLaunch(singles.get(machine))),
+    );
+    if (spare.length > 1 && !tried.has(idOf(spare))) results.push(finder.find(spare));
+    tried.add(idOf(spare));
+    for (const subset of subsetsOf(movable, whole)) {
+      if (!finder.hasStepsToExplore) break;
+      if (subset.length > 1 && !tried.has(idOf(subset))) results.push(finder.find(subset));
+      tried.add(idOf(subset));
+    }
+    return results.map((result) => this.#vetted(result));
+  }
+
+  #vetted(result: Replacement | Refusal): Replacement | Refusal {
+    return isRefusal(result) ? result : vet(this.pass, this.pool, result);
+  }
+}
+
+/** The whole search of these nodes. */
+export function searchWindow(
+  pass: Pass,
+  pool: NodePool,
+  finder: ReplacementFinder,
+  window: readonly Machine[],
+): Searched {
+  const search = new PoolSearch(pass, pool, finder);
+  return search.together(new Map(window.map((machine) => [machine, search.alone(machine)])));
+}

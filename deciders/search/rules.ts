@@ -1,0 +1,79 @@
+import { offeringOf, priceOf } from "../../projections/cost.ts";
+import type { Machine } from "../../projections/machines.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Finding } from "../../schemas/reasons/repack.ts";
+import { settingOf } from "../../schemas/settings.ts";
+import { own } from "../../schemas/values/scalars.ts";
+import { movableOn } from "../core/pods.ts";
+import type { Pass } from "../pass.ts";
+import type { PlannedLaunch } from "../scheduling/plan-types.ts";
+import { chargeFor, evictionCostOf, hasJustMoved } from "./objective.ts";
+import { digestOfReplacement, priceOfLaunches, type Refusal, type Replacement } from "./replacement.ts";
+
+/** With fewer types to choose from, the cheapest spot pool is also the likeliest to be interrupted. */
+export const SPOT_TO_SPOT_TYPES = 15;
+
+type Cause = Extract<Finding, { kind: "NoCheaperOption" }>["cause"];
+
+const disruptionCostOf = (machines: readonly Machine[]): number =>
+  machines.flatMap(movableOn).reduce((sum, pod) => sum + evictionCostOf(pod), machines.length);
+
+/** `Balanced` wants a share of the pool's price that is at least half the share of its pods that it disturbs. */
+function isBalanced({ state, machines: all }: Pass, pool: NodePool, { machines, savingMicros }: Replacement): boolean {
+  const own = all.filter((machine) => machine.pool === pool && machine.node);
+  const poolMicros = own.reduce((sum, machine) => sum + (priceOf(state, machine) ?? 0), 0);
+  return 2 * savingMicros * disruptionCostOf(own) >= poolMicros * disruptionCostOf(machines);
+}
+
+function meetsMinValues({ pool, alternatives }: PlannedLaunch): boolean {
+  return pool.template.requirements.every(({ key, minValues = 0 }) => {
+    const values = new Set(alternatives.map(({ labels }) => own(labels, key)));
+    return values.has(undefined) || values.size >= minValues;
+  });
+}
+
+/** What a plan that launches must save. */
+export const leastSavingOf = ({ state }: Pass, pool: NodePool, removedMicros: number): number =>
+  Math.max(Math.ceil((removedMicros * settingOf(state.facts.settings, pool, "minSavingPercent")) / 100), 1);
+
+/** Holds a proposal to the pool's rules, and keeps from EC2 any choice so dear that the saving would not hold. */
+export function vet(pass: Pass, pool: NodePool, replacement: Replacement): Replacement | Refusal {
+  const { state } = pass;
+  const { machines, removedMicros, savingMicros } = replacement;
+  const cheapest = {
+    instanceTypes: replacement.launches.slice(0, 5).map(({ offer }) => offer.instanceType),
+    priceMicros: priceOfLaunches(replacement.launches),
+  };
+  const refuse = (cause: Cause): Refusal => ({
+    finding: {
+      kind: "NoCheaperOption",
+      cause,
+      priceMicros: removedMicros,
+      replacement: replacement.launches.length > 0 ? cheapest : undefined,
+    },
+    pods: [],
+  });
+  if (savingMicros <= 0) return refuse("Price");
+  const leastMicros = leastSavingOf(pass, pool, removedMicros);
+  if (replacement.launches.length > 0 && savingMicros < leastMicros) return refuse("MinSaving");
+  if (hasJustMoved(pass, pool) && savingMicros <= chargeFor(pass, pool, replacement)) return refuse("JustMoved");
+  if (pool.consolidationPolicy === "Balanced" && !isBalanced(pass, pool, replacement)) return refuse("Balanced");
+
+  const markUp = (removedMicros - leastMicros) / cheapest.priceMicros;
+  const launches = replacement.launches.map((launch) => ({
+    ...launch,
+    alternatives: launch.alternatives.filter(
+      (offer) => offer === launch.offer || offer.priceMicros <= launch.offer.priceMicros * markUp,
+    ),
+  }));
+  const isNarrowSpot = ({ offer, alternatives }: PlannedLaunch) =>
+    offer.capacityType === "spot" &&
+    new Set(alternatives.map(({ instanceType }) => instanceType)).size < SPOT_TO_SPOT_TYPES;
+  if (machines.some((machine) => offeringOf(machine)?.capacityType === "spot") && launches.some(isNarrowSpot))
+    return refuse("SpotDiversity");
+  if (!launches.every(meetsMinValues)) return refuse("MinValues");
+  const undone = state.setbacks.get(pool.name)?.digests ?? [];
+  return undone.length > 0 && undone.includes(digestOfReplacement(replacement))
+    ? refuse("Undone")
+    : { ...replacement, launches };
+}

@@ -1,0 +1,109 @@
+/** A first look at one node. Most nodes either plainly can go or plainly cannot pay, and need no plan to show it. */
+import { offeringOf, priceOf } from "../../projections/cost.ts";
+import type { Machine } from "../../projections/machines.ts";
+import type { Host } from "../../projections/model/host.ts";
+import { requestsOf } from "../../projections/model/load.ts";
+import { memo, once } from "../../schemas/memo.ts";
+import { offeringKey } from "../../schemas/objects/catalog.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import type { Offer } from "../../schemas/offer.ts";
+import { own } from "../../schemas/values/scalars.ts";
+import { LABEL } from "../../schemas/well-known.ts";
+import { movableOn } from "../core/pods.ts";
+import { poolLabelsOf } from "../offers/index.ts";
+import type { PoolOffers } from "../offers/standings.ts";
+import { takenBy } from "../offers/usage.ts";
+import type { Pass } from "../pass.ts";
+import { taintRejection } from "../scheduling/constraints/taints.ts";
+import { hardestFirst } from "../scheduling/moves.ts";
+import type { ReplacementFinder } from "./finder.ts";
+import { Floor } from "./floor.ts";
+import type { Refusal, Replacement } from "./replacement.ts";
+import { leastSavingOf } from "./rules.ts";
+
+const STEPS = { node: 5000, pod: 1000, look: 10 };
+
+const labelsOfPool = once(poolLabelsOf);
+
+function mayUse({ shape }: Pod, pool: NodePool): boolean {
+  const labels = labelsOfPool(pool);
+  const selected = Object.entries(shape.nodeSelector ?? {});
+  return (
+    !taintRejection(shape, pool.template.taints) &&
+    selected.every(([key, value]) => (own(labels, key) ?? value) === value)
+  );
+}
+
+/** The offer of a node just like this one, if its pool could launch that now. */
+function likeOf(machine: Machine, { offers, remainingLimits }: PoolOffers): Offer | undefined {
+  const offering = offeringOf(machine);
+  const like = offering && offersByKey(offers).get(offeringKey(offering));
+  return like && Object.entries(remainingLimits).every(([name, left]) => takenBy(like.capacity, name) <= left)
+    ? like
+    : undefined;
+}
+
+const offersByKey = once((offers: readonly Offer[]) => new Map(offers.map((offer) => [offeringKey(offer), offer])));
+
+export class Screen {
+  readonly #floors = new Map<string, Floor>();
+
+  constructor(
+    private readonly pass: Pass,
+    private readonly finder: ReplacementFinder,
+    private readonly pool: NodePool,
+  ) {}
+
+  /** What `propose` would find for the node alone, where that is plain. */
+  look(machine: Machine): Replacement | Refusal | undefined {
+    const { finder } = this;
+    const pods = movableOn(machine);
+    const removedMicros = priceOf(this.pass.state, machine) ?? 0;
+    finder.stepsUsed += STEPS.node + STEPS.pod * pods.length;
+    return finder.without([machine], (receivers) => {
+      const left = hardestFirst(pods).filter((pod) => !this.#rehouse(pod, receivers));
+      if (left.length > 0) return this.#refusalOf(machine, left, removedMicros);
+      return { machines: [machine], pods, launches: [], removedMicros, savingMicros: removedMicros };
+    });
+  }
+
+  #rehouse(pod: Pod, receivers: readonly Host[]): boolean {
+    const { placement } = this.finder.sandbox;
+    const at = receivers.findIndex(placement.testFor(pod));
+    this.finder.stepsUsed += STEPS.look * (at < 0 ? receivers.length : at);
+    const home = receivers[at];
+    if (home) placement.place(pod, home);
+    return home !== undefined;
+  }
+
+  #refusalOf(machine: Machine, left: readonly Pod[], priceMicros: number): Refusal | undefined {
+    const { pass, finder, pool } = this;
+    // Where the pods could not even have a node like their own, that is the better explanation, and it takes a plan.
+    const offered = finder.pools.find((each) => each.pool === pool);
+    const like = offered && likeOf(machine, offered);
+    const host = finder.hostOf(machine);
+    const copy = host && {
+      ...host,
+      id: "",
+      name: undefined,
+      labels: { ...host.labels, [LABEL.hostname]: "" },
+      pods: [],
+    };
+    if (!like || !copy || left.some((pod) => !mayUse(pod, pool) || finder.sandbox.placement.fit(pod, copy)))
+      return undefined;
+
+    const pools = finder.pools.filter((each) => left.some((pod) => mayUse(pod, each.pool)));
+    const floor = memo(this.#floors, pools.map((each) => each.pool.name).join(" "), () => new Floor(pass.state, pools));
+    const load = requestsOf(left);
+    const cover = floor.cover({ cpu: load.get("cpu") ?? 0, memory: load.get("memory") ?? 0 }, like.priceMicros);
+    const coverMicros = cover?.reduce((sum, offer) => sum + offer.priceMicros, 0) ?? 0;
+    if (!cover || priceMicros - coverMicros >= leastSavingOf(pass, pool, priceMicros)) return undefined;
+    const replacement = {
+      instanceTypes: cover.slice(0, 5).map(({ instanceType }) => instanceType),
+      priceMicros: coverMicros,
+    };
+    const cause = coverMicros < priceMicros ? "MinSaving" : "Price";
+    return { finding: { kind: "NoCheaperOption", cause, priceMicros, replacement }, pods: [] };
+  }
+}

@@ -1,0 +1,73 @@
+/**
+ * Pods that stay until there is room for them elsewhere, each for itself: those of a node that EC2 will take back at a
+ * known time, and tolerant ones, which would otherwise come straight back.
+ */
+import { isDeleting, isTerminated, type Machine } from "../../../projections/machines.ts";
+import { keyOf } from "../../../schemas/objects/common.ts";
+import { isFinished, isTerminating, isWorkload, type Pod } from "../../../schemas/objects/pod.ts";
+import type { Hold } from "../../../schemas/reasons/holds.ts";
+import { isForced } from "../../../schemas/reasons/repack.ts";
+import { SECOND } from "../../../schemas/values/time.ts";
+import { isTolerant, podProtection, samplePods } from "../../core/pods.ts";
+import type { Pass } from "../../pass.ts";
+import { drainDeadlineOf, endOfWaitForRoom } from "./timing.ts";
+
+/** Time to try an eviction before the pod is deleted. Only an eviction tells a Job that its pod was not at fault. */
+const EVICTION_MS = 5 * SECOND;
+
+/** A plan never evicts a pod that has nowhere to go, and sees to that itself. A drain that must finish does. */
+export const isPaced = (machine: Machine): boolean =>
+  machine.removal?.plan !== undefined && !isDeleting(machine) && !isForced(machine.removal.reason);
+
+/** EC2 has given notice, and the instance runs until that is over. */
+const isUnderNotice = ({ removal }: Machine): boolean =>
+  removal?.reason.kind === "Interrupted" &&
+  removal.reason.endsAtMs !== undefined &&
+  removal.reason.cause !== "StateChange";
+
+/** Until when a pod may wait for room, if it is one that does and none has been found. */
+function waitsUntilMs(machine: Machine, pod: Pod): number | undefined {
+  const { removal } = machine;
+  if (!removal || !isWorkload(pod) || isTerminating(pod) || isFinished(pod)) return undefined;
+  const waits =
+    isUnderNotice(machine) ||
+    (isTolerant(pod) && pod.owner !== undefined && !isPaced(machine) && removal.drainFromMs === undefined);
+  if (!waits || removal.withRoom?.includes(pod.uid)) return undefined;
+  const lastMomentMs = (drainDeadlineOf(machine) ?? Infinity) - pod.shape.gracePeriodMs - EVICTION_MS;
+  return Math.min(lastMomentMs, endOfWaitForRoom(removal));
+}
+
+/** A pod that is not ready serves nobody, and has nothing to wait for. */
+export const awaitsRoom = (pass: Pass, machine: Machine, pod: Pod): boolean =>
+  pod.status.ready && !pass.reached(waitsUntilMs(machine, pod) ?? -Infinity);
+
+export const holdForRoom = (machine: Machine, pods: readonly Pod[]): Hold => ({
+  kind: "AwaitingRoom",
+  pods: samplePods(pods),
+  untilMs: Math.max(...pods.map((pod) => waitsUntilMs(machine, pod) ?? 0)),
+});
+
+/** Provisioning looks for room only for a pod that will leave, and that something will make again. */
+const isProvidedFor = (pass: Pass, machine: Machine, pod: Pod): boolean =>
+  pod.owner !== undefined &&
+  (isUnderNotice(machine) || (!podProtection(pass, pod) && !pass.allowances.neverAllows(pod)));
+
+/** Runs after provisioning, which knows which of them have somewhere to go. */
+export function decideRoom(pass: Pass): void {
+  if (!pass.hasPlannedAll) return;
+  for (const machine of pass.machines) {
+    if (!machine.removal || isTerminated(machine)) continue;
+    const pods = machine.pods.filter(
+      (pod) =>
+        waitsUntilMs(machine, pod) !== undefined &&
+        isProvidedFor(pass, machine, pod) &&
+        !pass.withoutRoom.has(keyOf(pod)),
+    );
+    if (pods.length > 0)
+      pass.commands.push({
+        type: "NoteRoom",
+        instanceId: machine.removal.instanceId,
+        pods: pods.map(({ uid }) => uid),
+      });
+  }
+}

@@ -1,0 +1,123 @@
+import type { State } from "../../../projections/state.ts";
+import { LAUNCH_ATTEMPT_ANNOTATION } from "../../../schemas/commands/cloud.ts";
+import { refOf } from "../../../schemas/commands/common.ts";
+import { actionKey, type Action } from "../../../schemas/commands/index.ts";
+import type { Launch } from "../../../schemas/launch.ts";
+import { offeringKey, typeNamed } from "../../../schemas/objects/catalog.ts";
+import { providerIdOf } from "../../../schemas/objects/instance.ts";
+import type { NodeClaim } from "../../../schemas/objects/node-claim.ts";
+import type { NodePool } from "../../../schemas/objects/node-pool.ts";
+import type { Offer } from "../../../schemas/offer.ts";
+import { SECOND } from "../../../schemas/values/time.ts";
+import { LABEL } from "../../../schemas/well-known.ts";
+import { choicesIn } from "../../core/instances.ts";
+import { classStampOf } from "../../methods/drift/stamps.ts";
+import { imageFor, maxPodsOf, offerFor, resolutionOf } from "../../offers/index.ts";
+import type { Pass } from "../../pass.ts";
+import { launchRequestOf } from "./request.ts";
+
+const LONGEST_PAUSE_MS = 60 * SECOND;
+
+const numberOn = (claim: NodeClaim): number => Number(claim.annotations[LAUNCH_ATTEMPT_ANNOTATION]) || 0;
+
+/** Whether EC2 may have an instance for this claim that Kerf has not heard of. */
+export function isOutstanding(state: State, { attempt, plan }: Launch, claim: NodeClaim): boolean {
+  // A number without an attempt in this log was put there by a writer whose log is lost.
+  if (!attempt) return !plan && numberOn(claim) > 0;
+  const send = state.attempts.get(actionKey(attempt.request));
+  return attempt.unsure || (send !== undefined && !send.outcome);
+}
+
+export function recordOf(
+  state: State,
+  pool: NodePool | undefined,
+  claim: NodeClaim,
+  instance: NonNullable<Launch["instance"]>,
+): Action {
+  const { instanceType, zone, capacityType, imageId } = instance;
+  const offer = pool && offerFor(state, pool, instance);
+  return {
+    type: "RecordLaunch",
+    claim: refOf(claim),
+    // The pool may have been edited since, and the claim keeps the labels that it was made with.
+    labels: {
+      ...offer?.labels,
+      ...claim.labels,
+      [LABEL.instanceType]: instanceType,
+      [LABEL.zone]: zone,
+      [LABEL.capacityType]: capacityType,
+    },
+    annotations: state.launches.get(claim.name)?.attempt?.annotations,
+    providerId: providerIdOf(instance),
+    imageId,
+    capacity: offer?.capacity ?? {},
+    allocatable: offer?.allocatable ?? {},
+  };
+}
+
+/**
+ * On-demand prices tie across zones, and EC2 may break every tie the same way. So the first request names only the
+ * planned zone, and there only what no other zone undercuts. Spot needs its breadth.
+ */
+function firstChoices({ plan }: Launch, offers: readonly Offer[]): readonly Offer[] {
+  if (plan?.offer.capacityType !== "on-demand") return offers;
+  const { zone } = plan.offer;
+  const elsewhereMicros = offers.find((offer) => offer.zone !== zone)?.priceMicros ?? Infinity;
+  const planned = offers.filter((offer) => offer.zone === zone && offer.priceMicros <= elsewhereMicros);
+  return planned.length > 0 ? planned : offers;
+}
+
+/** Unless the failure ruled out something that was asked for, trying at once would only fail the same way. */
+function mayTryAgain(pass: Pass, { request, failure }: NonNullable<Launch["attempt"]>): boolean {
+  if (!failure || choicesIn(request).some((choice) => pass.state.soldOut.has(offeringKey(choice)))) return true;
+  return pass.reached(failure.atMs + Math.min(SECOND * 2 ** request.attempt, LONGEST_PAUSE_MS));
+}
+
+/** Writes the next attempt to the log, to be sent only once it is there. The offers come cheapest first. */
+export function fixAttempt(pass: Pass, launch: Launch, claim: NodeClaim, offers: readonly Offer[]): void {
+  const { state } = pass;
+  const { attempt: last } = launch;
+  if (last && !mayTryAgain(pass, last)) return;
+  const nodeClass = state.classes.get(claim.nodeClassRef.name);
+  const resolution = resolutionOf(state, claim.nodeClassRef.name);
+  const { catalog } = state.facts;
+  if (!nodeClass || !resolution || !catalog) return;
+  const options = (last ? offers : firstChoices(launch, offers)).flatMap(
+    ({ instanceType, zone, capacityType, labels }) => {
+      const [image, type] = [imageFor(resolution, labels), typeNamed(catalog, instanceType)];
+      return image && type
+        ? [{ instanceType, zone, capacityType, imageId: image.id, maxPods: maxPodsOf(nodeClass, type) }]
+        : [];
+    },
+  );
+  if (options.length === 0) return;
+  const attempt = last ? last.request.attempt + 1 : Math.max(numberOn(claim), 1);
+  const { templates, launch: request } = launchRequestOf({
+    cluster: state.cluster,
+    nodeClass,
+    resolution,
+    claim,
+    attempt,
+    options,
+  });
+  pass.commands.push({
+    type: "FixAttempt",
+    claim: claim.name,
+    templates,
+    request,
+    annotations: classStampOf(nodeClass, resolution, catalog),
+    unsure: isOutstanding(state, launch, claim),
+  });
+}
+
+/** What has to happen next for a fixed attempt. An attempt that got no answer is sent again unchanged. */
+export function stepsOfAttempt(
+  state: State,
+  { templates, request }: NonNullable<Launch["attempt"]>,
+  claim: NodeClaim,
+): Action[] {
+  const first: Action[] = templates.filter(({ name }) => !state.templates.has(name));
+  if (numberOn(claim) < request.attempt)
+    first.push({ type: "NumberAttempt", claim: refOf(claim), attempt: request.attempt });
+  return first.length > 0 ? first : [request];
+}

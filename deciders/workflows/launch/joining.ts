@@ -1,0 +1,59 @@
+import { refOf } from "../../../schemas/commands/common.ts";
+import type { Action } from "../../../schemas/commands/index.ts";
+import { isTrue } from "../../../schemas/objects/common.ts";
+import type { NodeClaim } from "../../../schemas/objects/node-claim.ts";
+import type { Node } from "../../../schemas/objects/node.ts";
+import { hasTaint } from "../../../schemas/values/taints.ts";
+import { LABEL, RESERVED_TAINT } from "../../../schemas/well-known.ts";
+import { lackOf } from "../../core/startup.ts";
+import type { Pass } from "../../pass.ts";
+import { awaiting } from "./launching.ts";
+import { shouldReserve, steeringOf } from "./steering.ts";
+
+function reportStages(claim: NodeClaim, node: Node, stages: readonly string[]): Action[] {
+  const conditions = stages
+    .filter((type) => !isTrue(claim.conditions, type))
+    .map((type) => ({ type, status: "True" as const, reason: type }));
+  return conditions.length > 0
+    ? [{ type: "ReportClaim", claim: refOf(claim), conditions, clear: [], nodeName: node.name }]
+    : [];
+}
+
+/**
+ * Takes a launched claim one step towards an initialized node. Says what it waits for; nothing once it is there.
+ * With `asItIs`, it waits no longer for what the node lacks.
+ */
+export function joinNode(
+  pass: Pass,
+  node: Node | undefined,
+  claim: NodeClaim,
+  { asItIs }: { asItIs: boolean },
+): string | undefined {
+  if (!node) return "its Node to register";
+  if (node.labels[LABEL.registered] !== "true") {
+    // Startup taints come from user data alone: to add one here could bring back one that its agent has removed.
+    const taints = node.labels[LABEL.doNotSyncTaints] === "true" ? [] : claim.taints;
+    const registration: Action = {
+      type: "RegisterNode",
+      node: refOf(node),
+      claim: refOf(claim),
+      taints,
+      reserve: shouldReserve(pass, claim),
+    };
+    return awaiting(pass, "its Node to register", [registration]);
+  }
+
+  const registered = reportStages(claim, node, ["Launched", "Registered"]);
+  const lack = asItIs || node.labels[LABEL.initialized] === "true" ? undefined : lackOf(node, claim);
+  if (hasTaint(node.taints, RESERVED_TAINT)) {
+    const steering = steeringOf(pass, node, claim);
+    return awaiting(pass, lack ?? "its initialization", [...steering, ...registered]);
+  }
+  if (lack !== undefined) return awaiting(pass, lack, registered);
+
+  const rest = reportStages(claim, node, ["Launched", "Registered", "Initialized", "Ready"]);
+  // The label first: a claim that says Initialized is never looked at again.
+  const actions: Action[] =
+    node.labels[LABEL.initialized] === "true" ? rest : [{ type: "InitializeNode", node: refOf(node) }];
+  return actions.length > 0 ? awaiting(pass, "its initialization", actions) : undefined;
+}
