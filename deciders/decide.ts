@@ -1,30 +1,32 @@
 import { isManaging, type State } from "../projections/state.ts";
 import type { Command } from "../schemas/commands/index.ts";
 import type { SearchNote } from "../schemas/repack.ts";
-import { BudgetGate } from "./admit/budgets.ts";
+import { Verdicts } from "./admit/verdicts.ts";
+import type { Context } from "./core/context.ts";
+import type { Judgement, Proposals } from "./core/proposal.ts";
 import { liveKarpenter, staleness } from "./core/standstill.ts";
-import { decideConsolidation } from "./methods/consolidation/index.ts";
-import { decideEmptiness } from "./methods/emptiness.ts";
-import { decideInterruptions } from "./methods/interruption.ts";
-import { decideOrphans } from "./methods/orphans.ts";
-import { judgeOutsiders } from "./methods/outsiders.ts";
-import { adviseOnLaunches } from "./methods/overdue-claims.ts";
-import { decideProvisioning } from "./methods/provisioning/index.ts";
-import { decideRepairs } from "./methods/repair/index.ts";
-import { decideRotation } from "./methods/rotation/index.ts";
-import { poolStandings } from "./offers/standings.ts";
-import { Pass, type Judgement } from "./pass.ts";
-import { decideReports } from "./report/index.ts";
+import { proposeConsolidation } from "./methods/consolidation/index.ts";
+import { proposeEmptiness } from "./methods/emptiness.ts";
+import { proposeInterruptions } from "./methods/interruption.ts";
+import { proposeOrphans } from "./methods/orphans.ts";
+import { proposeOutsiders } from "./methods/outsiders.ts";
+import { proposeOverdueClaims } from "./methods/overdue-claims.ts";
+import { proposeProvisioning } from "./methods/provisioning/index.ts";
+import { proposeRepairs } from "./methods/repair/index.ts";
+import { proposeRotation } from "./methods/rotation/index.ts";
+import { issueReports } from "./report/index.ts";
 import { unlessAtRest } from "./rest.ts";
 import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
-import { decideRoom } from "./workflows/drain/room.ts";
-import { decideDrainStarts } from "./workflows/drain/timing.ts";
-import { decideDriftStamps } from "./workflows/drift-stamps.ts";
-import { decideLaunches } from "./workflows/launch/index.ts";
+import { workflowContextOf, type WorkflowContext } from "./workflows/context.ts";
+import { noteRoomFound } from "./workflows/drain/room.ts";
+import { beginDrains } from "./workflows/drain/timing.ts";
+import { tendDriftStamps } from "./workflows/drift-stamps.ts";
+import { runMethod } from "./workflows/execute.ts";
+import { continueLaunches } from "./workflows/launch/index.ts";
 import { callOffInLifeboat, holdInLifeboat } from "./workflows/lifeboat.ts";
-import { decideMarks } from "./workflows/marks.ts";
-import { decideNodeClasses } from "./workflows/node-classes.ts";
-import { decideRemovals } from "./workflows/removal/index.ts";
+import { tendMarks } from "./workflows/marks.ts";
+import { tendNodeClasses } from "./workflows/node-classes.ts";
+import { continueRemovals } from "./workflows/removal/index.ts";
 import { continueRepacks } from "./workflows/repacks.ts";
 import { holdAll, standDown } from "./workflows/standstill.ts";
 
@@ -37,42 +39,56 @@ export interface Decided {
   wakeAtMs: number;
 }
 
-/** The concerns, most urgent first. */
-function decideConcerns(pass: Pass): void {
-  decideInterruptions(pass);
-  decideRepairs(pass);
-  callOffInLifeboat(pass);
-  decideRemovals(pass);
-  decideOrphans(pass);
-  if (!isManaging(pass.state)) adviseOnLaunches(pass);
-  const standings = poolStandings(pass);
-  decideProvisioning(pass, standings);
-  const gate = new BudgetGate(pass);
-  continueRepacks(pass, gate);
-  decideDrainStarts(pass);
-  decideRoom(pass);
-  if (isManaging(pass.state)) decideLaunches(pass);
-  if (!holdInLifeboat(pass)) {
-    decideRotation(pass, gate, standings);
-    decideEmptiness(pass, gate);
-    decideConsolidation(pass, gate, standings);
-  }
-  if (!isManaging(pass.state)) return;
-  decideMarks(pass);
-  decideNodeClasses(pass);
-  decideDriftStamps(pass);
-  decideReports(pass);
-}
+type Stage = (context: WorkflowContext) => void;
+
+const method =
+  (propose: (context: Context) => Proposals): Stage =>
+  (context) =>
+    runMethod(context, propose);
+
+const whenManaging =
+  (stage: Stage): Stage =>
+  (context) => {
+    if (isManaging(context.state)) stage(context);
+  };
+
+/** The methods and workflows, most urgent first. Each sees in the ledger what those before it have been admitted. */
+const STAGES: readonly Stage[] = [
+  method(proposeInterruptions),
+  method(proposeRepairs),
+  callOffInLifeboat,
+  continueRemovals,
+  method(proposeOrphans),
+  method(proposeOverdueClaims),
+  method(proposeProvisioning),
+  continueRepacks,
+  beginDrains,
+  noteRoomFound,
+  whenManaging(continueLaunches),
+  // The methods below can wait for Kafka.
+  holdInLifeboat,
+  method(proposeRotation),
+  method(proposeEmptiness),
+  method(proposeConsolidation),
+  whenManaging(tendMarks),
+  whenManaging(tendNodeClasses),
+  whenManaging(tendDriftStamps),
+];
 
 function makePass(state: State, steps: number): Decided {
-  const pass = new Pass(state, steps);
+  const verdicts = new Verdicts();
+  const context = workflowContextOf(state, verdicts, steps);
   const karpenter = liveKarpenter(state);
   const stale = staleness(state);
-  judgeOutsiders(pass);
-  if (karpenter) standDown(pass, karpenter);
-  else if (stale) holdAll(pass, stale);
-  else decideConcerns(pass);
-  return { commands: pass.commands, verdicts: pass.verdicts, searches: pass.searches, wakeAtMs: pass.wakeAtMs };
+  runMethod(context, proposeOutsiders);
+  if (karpenter) standDown(context, karpenter);
+  else if (stale) holdAll(context, stale);
+  else {
+    for (const stage of STAGES) stage(context);
+    if (isManaging(state)) issueReports(context, verdicts);
+  }
+  const { commands, searches } = context.outbox;
+  return { commands, verdicts: verdicts.all, searches, wakeAtMs: context.deadlines.wakeAtMs };
 }
 
 /** What to do, and why everything is as it is. The same state always gives the same answer. */

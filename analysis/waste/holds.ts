@@ -1,12 +1,11 @@
-import { blockerOf } from "../../deciders/admit/blockers.ts";
-import type { BudgetGate } from "../../deciders/admit/budgets.ts";
 import { lossOf } from "../../deciders/admit/restartable.ts";
+import type { Context } from "../../deciders/core/context.ts";
 import { podsToEvict } from "../../deciders/core/evictions.ts";
 import { foreignness, reasonToLeaveAlone } from "../../deciders/core/ownership.ts";
 import { pauseOf } from "../../deciders/core/pause.ts";
 import { occupantsOf, podProtection, samplePods } from "../../deciders/core/pods.ts";
+import type { View } from "../../deciders/core/view.ts";
 import { consolidationWait } from "../../deciders/methods/consolidation/candidates.ts";
-import type { Pass } from "../../deciders/pass.ts";
 import { isPrepaid } from "../../projections/cost.ts";
 import { initializedAtMs, type Machine } from "../../projections/machines.ts";
 import { culpritKey, culpritOf, type Culprit } from "../../projections/waste.ts";
@@ -52,35 +51,35 @@ export interface Suspect {
 }
 
 /** A verdict names one blocker. These are all that keep a node's pods from being repacked. */
-function holdsOnPods(pass: Pass, gate: BudgetGate, machine: Machine): Verdict[] {
+function holdsOnPods(context: Context, machine: Machine): Verdict[] {
   const { pool } = machine;
   if (!pool) return [];
-  const pods = samplePods(occupantsOf(pass, machine));
+  const pods = samplePods(occupantsOf(context, machine));
   const policy = (setting: "consolidationPolicy" | "consolidateAfter") =>
     keep({ kind: "Policy", pool: pool.name, setting, pods });
-  const protections = machine.pods.flatMap((pod) => podProtection(pass, pod) ?? []);
-  const pdbs = podsToEvict(pass, machine)
+  const protections = machine.pods.flatMap((pod) => podProtection(context, pod) ?? []);
+  const pdbs = podsToEvict(context, machine)
     .filter((pod) => !isTerminating(pod))
-    .flatMap((pod) => pass.allowances.block(pod) ?? []);
+    .flatMap((pod) => context.pdbs.block(pod) ?? []);
   const isRepacked = pool.consolidationPolicy !== "WhenEmpty";
   return [
-    blockerOf(pass, machine, { kind: "Underutilized" }),
+    context.blockers.blockerOf(machine, { kind: "Underutilized" }),
     ...protections.map((hold) => (hold.untilMs === undefined ? keep(hold) : wait(hold, hold.untilMs))),
     ...machine.pods.flatMap((pod) => lossOf(pod) ?? []).map((hold) => keep(hold)),
     ...pdbs.map((hold) => keep(hold)),
-    isRepacked ? consolidationWait(pass, machine) : policy("consolidationPolicy"),
+    isRepacked ? consolidationWait(context, machine) : policy("consolidationPolicy"),
     pool.consolidateAfter === "Never" ? policy("consolidateAfter") : undefined,
-    pauseOf(pass.state, pool, "consolidation"),
-    gate.hold(pool, "Underutilized"),
+    pauseOf(context.state, pool, "consolidation"),
+    context.budgets.hold(pool, "Underutilized"),
   ].filter((verdict) => verdict !== undefined);
 }
 
-export const isUnmanaged = ({ state }: Pass, machine: Machine): boolean =>
+export const isUnmanaged = ({ state }: View, machine: Machine): boolean =>
   (foreignness(machine) ?? (machine.node && reasonToLeaveAlone(state, machine)))?.kind === "NotManaged";
 
 /** Undefined for a machine that is starting, is empty and awaited by pods, is prepaid, or is not Kerf's to touch. */
-export function suspectOf(pass: Pass, gate: BudgetGate, machine: Machine, verdict: Verdict): Suspect | undefined {
-  const { state } = pass;
+export function suspectOf(context: Context, machine: Machine, verdict: Verdict): Suspect | undefined {
+  const { state } = context;
   const holdOf = (each: Verdict): Hold[] => {
     const culprit = culpritOf(state, machine, each);
     return culprit ? [{ culprit, verdict: each }] : [];
@@ -89,14 +88,14 @@ export function suspectOf(pass: Pass, gate: BudgetGate, machine: Machine, verdic
 
   // What could not be read may be a pod that runs there, so nothing can be said of the room that it has.
   if (verdict.reason.kind === "Invalid" && verdict.reason.object !== "NodePool") return undefined;
-  if (first?.culprit.kind === "Unhealthy" || occupantsOf(pass, machine).length === 0)
+  if (first?.culprit.kind === "Unhealthy" || occupantsOf(context, machine).length === 0)
     return first && { machine, hold: first, others: [], rank: RANKS[first.culprit.kind], isWhole: true };
 
   const isUp = machine.node && isReady(machine.node) && initializedAtMs(state, machine) !== undefined;
-  if (!isUp || !machine.pool || isPrepaid(machine) || isUnmanaged(pass, machine)) return undefined;
+  if (!isUp || !machine.pool || isPrepaid(machine) || isUnmanaged(context, machine)) return undefined;
   // A node that must go anyway is held by what protects its pods, and by nothing that only stops a repack.
   const isGoing = first?.culprit.kind === "Leaving" || verdict.due !== undefined;
-  const found = holdsOnPods(pass, gate, machine)
+  const found = holdsOnPods(context, machine)
     .flatMap(holdOf)
     .filter(({ culprit }) => RANKS[culprit.kind] >= (isGoing ? RANKS.PodStays : 1))
     // Jobs that keep resetting the clock end soon enough, so it is their coming that holds the node.

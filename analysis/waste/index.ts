@@ -1,7 +1,7 @@
-import { BudgetGate } from "../../deciders/admit/budgets.ts";
+import { contextOf } from "../../deciders/admit/gate.ts";
 import { liveKarpenter, staleness } from "../../deciders/core/standstill.ts";
+import type { View } from "../../deciders/core/view.ts";
 import { decide } from "../../deciders/decide.ts";
-import { Pass } from "../../deciders/pass.ts";
 import { offeringOf, priceOf, pricesAreEstimated } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { emptyState, type State } from "../../projections/state.ts";
@@ -58,14 +58,14 @@ function blockerOf(state: State, group: Group, microsOf: (suspect: Suspect) => n
   };
 }
 
-function notesOn(given: State, pass: Pass, suspects: readonly Suspect[], { untried, plans }: Repacked): string[] {
-  const { state } = pass;
-  const billed = pass.machines.filter(isBilled);
+function notesOn(given: State, context: View, suspects: readonly Suspect[], { untried, plans }: Repacked): string[] {
+  const { state } = context;
+  const billed = context.machines.filter(isBilled);
   const some = (machines: readonly Machine[]) =>
     `${counted(machines.length, "node")} (${formatMonthly(rateOf(sum(machines.map((each) => priceOf(state, each) ?? 0))).perMonth)} a month)`;
   const unpriced = billed.filter((machine) => priceOf(state, machine) === undefined);
   const types = [...new Set(unpriced.map((machine) => offeringOf(machine)?.instanceType ?? machine.subject.name))];
-  const unmanaged = billed.filter((machine) => isUnmanaged(pass, machine));
+  const unmanaged = billed.filter((machine) => isUnmanaged(context, machine));
   const stale = staleness(given);
   const unread = state.rejected.values().map(({ kind, key }) => `${kind} ${key}`);
   const harmless = suspects.filter((each) => !each.isWhole && each.rank > 0 && !plans.has(each) && !untried.has(each));
@@ -91,15 +91,14 @@ function notesOn(given: State, pass: Pass, suspects: readonly Suspect[], { untri
 export async function wasteOf(moment: Moment, options: WasteOptions = {}): Promise<Waste> {
   const state = asLastSeen(moment.state);
   const verdicts = new Map(decide(state).verdicts.map(({ subject, verdict }) => [subjectKey(subject), verdict]));
-  // A pass that has judged nothing and knows of no plan, in which any node may go and any may take pods.
-  const pass = new Pass({ ...state, plans: emptyState().plans });
-  const gate = new BudgetGate(pass);
-  const suspects = pass.machines.flatMap((machine) => {
+  // Nothing is decided and no repack runs, so any node may go and any may take pods.
+  const context = contextOf({ ...state, plans: emptyState().plans });
+  const suspects = context.machines.flatMap((machine) => {
     const verdict = verdicts.get(subjectKey(machine.subject));
     const isPriced = isBilled(machine) && priceOf(state, machine) !== undefined;
-    return (verdict && isPriced ? suspectOf(pass, gate, machine, verdict) : undefined) ?? [];
+    return (verdict && isPriced ? suspectOf(context, machine, verdict) : undefined) ?? [];
   });
-  const repacked = await trialRepack(pass, suspects, options);
+  const repacked = await trialRepack(context, suspects, options);
   const microsOf = (each: Suspect) =>
     (each.isWhole ? priceOf(state, each.machine) : repacked.savedMicros.get(each)) ?? 0;
 
@@ -115,7 +114,7 @@ export async function wasteOf(moment: Moment, options: WasteOptions = {}): Promi
     blockers: Array.from(groups.values(), (group) => blockerOf(state, group, microsOf, repacked)).sort(
       (a, b) => b.perHour - a.perHour,
     ),
-    notes: notesOn(moment.state, pass, suspects, repacked),
+    notes: notesOn(moment.state, context, suspects, repacked),
     usage,
     series: await usageSeries(moment, sinceMs, options.signal),
   };

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
+import type { Context } from "../../deciders/core/context.ts";
 import { poolStandings } from "../../deciders/offers/standings.ts";
-import type { Pass } from "../../deciders/pass.ts";
 import { hostOfOffer } from "../../deciders/scheduling/host.ts";
 import { projectCluster, type ProjectedCluster } from "../../deciders/scheduling/projected-cluster.ts";
 import { ReplacementFinder } from "../../deciders/search/finder.ts";
@@ -56,11 +56,11 @@ class Trial {
   #launched = 0;
 
   constructor(
-    private readonly pass: Pass,
+    private readonly context: Context,
     shut: ReadonlySet<Machine>,
   ) {
-    this.#cluster = projectCluster(pass, shut);
-    this.#standings = poolStandings(pass);
+    this.#cluster = projectCluster(context, shut);
+    this.#standings = poolStandings(context);
     for (const machine of this.#cluster.hosts.keys()) this.#current.set(machine.subject.name, machine);
   }
 
@@ -71,21 +71,21 @@ class Trial {
 
   /** Carries out the best plan for these nodes, if there is one. */
   repack(pool: NodePool, suspects: readonly Suspect[]): { plan: Replacement; gone: Suspect[] } | undefined {
-    const { pass } = this;
+    const { context } = this;
     const byMachine = new Map(
       suspects.map((each) => [this.#current.get(each.machine.subject.name) ?? each.machine, each]),
     );
     const window = [...byMachine.keys()];
     const widensSpot = window.some((machine) => offeringOf(machine)?.capacityType === "spot");
-    const finder = new ReplacementFinder(pass, this.#cluster, this.#standings, { widensSpot, savingIn: pool });
+    const finder = new ReplacementFinder(context, this.#cluster, this.#standings, { widensSpot, savingIn: pool });
     const whole = (machines: readonly Machine[]) => {
       const proposed = finder.find(machines);
-      const hoped = isRefusal(proposed) ? proposed : vet(pass, pool, proposed);
+      const hoped = isRefusal(proposed) ? proposed : vet(context, pool, proposed);
       const rehearsed = isRefusal(hoped) ? hoped : finder.rehearse(hoped, { keepSpread: true });
-      return isRefusal(rehearsed) ? rehearsed : vet(pass, pool, rehearsed);
+      return isRefusal(rehearsed) ? rehearsed : vet(context, pool, rehearsed);
     };
-    const isSmall = pass.machines.length <= FULL_SEARCH_NODES;
-    const plan = isSmall ? searchWindow(pass, pool, finder, window).best : narrow(window, whole);
+    const isSmall = context.machines.length <= FULL_SEARCH_NODES;
+    const plan = isSmall ? searchWindow(context, pool, finder, window).best : narrow(window, whole);
     this.stepsUsed += finder.stepsUsed;
     if (!plan) return undefined;
     this.#carryOut(plan);
@@ -120,10 +120,14 @@ class Trial {
  * Lifts the blockers rank by rank, and repacks what each rank frees, along with the nodes that earlier ranks left. A
  * plan's saving goes to its nodes of the highest rank, by what each costs beyond its pods' needs.
  */
-export async function trialRepack(pass: Pass, suspects: readonly Suspect[], options: TrialOptions): Promise<Repacked> {
+export async function trialRepack(
+  context: Context,
+  suspects: readonly Suspect[],
+  options: TrialOptions,
+): Promise<Repacked> {
   const isShut = ({ isWhole, hold }: Suspect) => isWhole || hold.culprit.kind === "Leaving";
-  const trial = new Trial(pass, new Set(suspects.filter(isShut).map(({ machine }) => machine)));
-  const excess = new Map(suspects.map((each) => [each, wasteOf(pass.state, each.machine)]));
+  const trial = new Trial(context, new Set(suspects.filter(isShut).map(({ machine }) => machine)));
+  const excess = new Map(suspects.map((each) => [each, wasteOf(context.state, each.machine)]));
   const left = new Set(
     suspects
       .filter((each) => !each.isWhole && !trial.isAwaited(each))
@@ -151,7 +155,7 @@ export async function trialRepack(pass: Pass, suspects: readonly Suspect[], opti
   }
 
   for (const rank of [...new Set(suspects.map((each) => each.rank))].sort((a, b) => a - b)) {
-    for (const pool of pass.state.pools.values()) {
+    for (const pool of context.state.pools.values()) {
       const own = [...left].filter(({ machine }) => machine.pool === pool);
       const queue = [...own.filter((each) => each.rank === rank), ...own.filter((each) => each.rank < rank)];
       while (queue[0]?.rank === rank) {

@@ -1,12 +1,15 @@
 import { initializedAtMs, isDeleting, isTerminated } from "../../projections/machines.ts";
+import { memo } from "../../schemas/memo.ts";
 import type { BudgetReason, NodePool } from "../../schemas/objects/node-pool.ts";
 import { isReady } from "../../schemas/objects/node.ts";
 import { settingOf } from "../../schemas/settings.ts";
 import { countOf } from "../../schemas/values/scalars.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
-import type { Pass } from "../pass.ts";
+import type { BudgetChecks } from "../core/context.ts";
+import type { Ledger } from "../core/ledger.ts";
+import type { View } from "../core/view.ts";
 import { windowAt } from "./budget-window.ts";
-import { FleetGate } from "./fleet.ts";
+import { Permits } from "./fleet.ts";
 
 interface Usage {
   total: number;
@@ -14,39 +17,49 @@ interface Usage {
   notReady: number;
 }
 
-/** The one gate that voluntary disruptions pass, so that all concerns together stay within a pool's budgets and the fleet's. */
-export class BudgetGate {
-  readonly #usage = new Map<string | undefined, Usage>();
-  readonly #windows = new Map<object, ReturnType<typeof windowAt>>();
-  readonly #fleet: FleetGate;
+const noUsage = (): Usage => ({ total: 0, disrupting: 0, notReady: 0 });
 
-  constructor(private readonly pass: Pass) {
-    this.#fleet = new FleetGate(pass);
-    for (const machine of pass.machines) {
-      if (!machine.node || initializedAtMs(pass.state, machine) === undefined || isTerminated(machine)) continue;
-      const usage = this.#usageOf(machine.poolName);
-      usage.total++;
-      if (machine.removal || isDeleting(machine) || pass.verdictOn(machine.subject)?.verdict === "remove")
-        usage.disrupting++;
-      else if (!isReady(machine.node)) usage.notReady++;
-    }
+function usageByPool({ state, machines }: View, ledger: Ledger): Map<string | undefined, Usage> {
+  const byPool = new Map<string | undefined, Usage>();
+  for (const machine of machines) {
+    if (!machine.node || initializedAtMs(state, machine) === undefined || isTerminated(machine)) continue;
+    const usage = memo(byPool, machine.poolName, noUsage);
+    usage.total++;
+    if (machine.removal || isDeleting(machine) || ledger.reasonToRemove(machine.subject)) usage.disrupting++;
+    else if (!isReady(machine.node)) usage.notReady++;
+  }
+  return byPool;
+}
+
+/** Keeps the voluntary removals of all methods together within each pool's budgets, and the fleet's. */
+export class Budgets implements BudgetChecks {
+  #usage?: Map<string | undefined, Usage>;
+  readonly #windows = new Map<object, ReturnType<typeof windowAt>>();
+  readonly #permits: Permits;
+
+  constructor(
+    private readonly view: View,
+    private readonly ledger: Ledger,
+  ) {
+    this.#permits = new Permits(view);
   }
 
   /** Takes one node's worth of budget, or gives the verdict that says why there is none. */
-  admit(pool: NodePool, reason: BudgetReason, plan?: string): Verdict | undefined {
-    const held = this.hold(pool, reason, plan);
+  take(pool: NodePool, reason: BudgetReason, repack?: string): Verdict | undefined {
+    const held = this.hold(pool, reason, repack);
     if (held) return held;
     this.#usageOf(pool.name).disrupting++;
-    this.#fleet.take(plan);
+    this.#permits.take(repack);
     return undefined;
   }
 
-  /** Why no disruption may start now. A permit comes last, so that none is asked for that could not be used. */
-  hold(pool: NodePool, reason: BudgetReason, plan?: string): Verdict | undefined {
-    return this.#fleet.stop(pool, reason) ?? this.#budgetHold(pool, reason) ?? this.#fleet.lack(pool, reason, plan);
+  /** A permit is checked last, so that none is asked for that could not be used. */
+  hold(pool: NodePool, reason: BudgetReason, repack?: string): Verdict | undefined {
+    return (
+      this.#permits.stop(pool, reason) ?? this.#budgetHold(pool, reason) ?? this.#permits.lack(pool, reason, repack)
+    );
   }
 
-  /** How many more disruptions the pool's own budgets would admit. */
   room(pool: NodePool, reason: BudgetReason): number {
     const { disrupting, notReady } = this.#usageOf(pool.name);
     return Math.max(this.allowance(pool, reason) - disrupting - notReady, 0);
@@ -66,13 +79,12 @@ export class BudgetGate {
     return endsAtMs === undefined ? keep(hold) : wait(hold, endsAtMs);
   }
 
-  /** How many nodes may be under disruption at once. */
   allowance(pool: NodePool, reason: BudgetReason): number {
     return Math.min(...this.#active(pool, reason).map(({ allowed }) => allowed));
   }
 
   #active(pool: NodePool, reason: BudgetReason) {
-    const timezone = settingOf(this.pass.state.facts.settings, pool, "timezone");
+    const timezone = settingOf(this.view.state.facts.settings, pool, "timezone");
     return pool.budgets.flatMap((budget, index) => {
       if (budget.reasons && !budget.reasons.includes(reason)) return [];
       const { active, changesAtMs } = budget.window ? this.#windowOf(budget.window, timezone) : { active: true };
@@ -81,16 +93,15 @@ export class BudgetGate {
     });
   }
 
+  /** Usage is counted when it is first needed, which is after the removals that no budget holds have been admitted. */
   #usageOf(pool: string | undefined): Usage {
-    const usage = this.#usage.get(pool) ?? { total: 0, disrupting: 0, notReady: 0 };
-    this.#usage.set(pool, usage);
-    return usage;
+    return memo((this.#usage ??= usageByPool(this.view, this.ledger)), pool, noUsage);
   }
 
   #windowOf(window: Parameters<typeof windowAt>[0], timezone: string): ReturnType<typeof windowAt> {
-    const found = this.#windows.get(window) ?? windowAt(window, timezone, this.pass.state.nowMs);
+    const found = this.#windows.get(window) ?? windowAt(window, timezone, this.view.state.nowMs);
     this.#windows.set(window, found);
-    this.pass.reached(found.changesAtMs ?? Infinity);
+    this.view.reached(found.changesAtMs ?? Infinity);
     return found;
   }
 }

@@ -6,15 +6,15 @@ import type { BudgetReason, NodePool } from "../../schemas/objects/node-pool.ts"
 import type { Removal } from "../../schemas/removal.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
-import type { Pass } from "../pass.ts";
+import type { View } from "../core/view.ts";
 
 /** A dated freeze holds this much early, for a cluster whose clock is slow and whose hub is down. */
 export const FREEZE_MARGIN_MS = MINUTE;
 
 /** Of the freezes in force, the one that lasts longest. Only the hub ends one, so a fast clock cannot. */
-function freezeOf(pass: Pass): Verdict | undefined {
-  const [freeze] = (ordersOf(pass.state)?.freezes ?? [])
-    .filter(({ fromMs }) => fromMs === undefined || pass.reached(fromMs - FREEZE_MARGIN_MS))
+function freezeOf(view: View): Verdict | undefined {
+  const [freeze] = (ordersOf(view.state)?.freezes ?? [])
+    .filter(({ fromMs }) => fromMs === undefined || view.reached(fromMs - FREEZE_MARGIN_MS))
     .sort((a, b) => (b.untilMs ?? Number.MAX_SAFE_INTEGER) - (a.untilMs ?? Number.MAX_SAFE_INTEGER));
   if (!freeze) return undefined;
   const { id, reason: because, untilMs } = freeze;
@@ -23,26 +23,26 @@ function freezeOf(pass: Pass): Verdict | undefined {
 }
 
 /** A removal whose taint has not been seen has disturbed nothing yet, so a freeze calls it off. */
-export const frozenBeforeDrain = (pass: Pass, { reason, step, taintedAtMs }: Removal): Verdict | undefined =>
-  step === "taint" && taintedAtMs === undefined && needsPermit(reason) ? freezeOf(pass) : undefined;
+export const frozenBeforeDrain = (view: View, { reason, step, taintedAtMs }: Removal): Verdict | undefined =>
+  step === "taint" && taintedAtMs === undefined && needsPermit(reason) ? freezeOf(view) : undefined;
 
-/** The fleet's part of the budget gate. */
-export class FleetGate {
+/** What the hub's orders allow: its freezes, halted rollouts and permits. */
+export class Permits {
   /** Permits not yet taken in this pass, by the plan that they are reserved for. */
   readonly #free = new Map<string | undefined, number>();
 
-  constructor(private readonly pass: Pass) {
-    for (const { state, plan } of pass.state.facts.fleet?.permits ?? [])
+  constructor(private readonly view: View) {
+    for (const { state, plan } of view.state.facts.fleet?.permits ?? [])
       if (state === "granted" || state === "reserved") this.#free.set(plan, (this.#free.get(plan) ?? 0) + 1);
   }
 
-  /** What no permit would get past. */
+  /** An order that holds a removal even if it has a permit. */
   stop(pool: NodePool, reason: BudgetReason): Verdict | undefined {
-    const { state } = this.pass;
+    const { state } = this.view;
     const orders = ordersOf(state);
     if (!orders)
       return isManaging(state) && state.facts.fleet?.join === "required" ? wait({ kind: "AwaitingHub" }) : undefined;
-    const frozen = freezeOf(this.pass);
+    const frozen = freezeOf(this.view);
     // Anything but the removal of an empty node may launch a replacement, which would run the image in doubt.
     if (frozen || reason === "Empty") return frozen;
     const pin = pinOf(state, pool.template.nodeClassRef.name);
@@ -53,7 +53,7 @@ export class FleetGate {
   }
 
   lack(pool: NodePool, reason: BudgetReason, plan?: string): Verdict | undefined {
-    const { limits = [], refusal } = ordersOf(this.pass.state) ?? {};
+    const { limits = [], refusal } = ordersOf(this.view.state) ?? {};
     if (limits.length === 0 || this.#free.get(plan) || this.#free.get(undefined)) return undefined;
     return wait({ kind: "Permit", pool: pool.name, reason, limits, refusal });
   }

@@ -3,8 +3,8 @@ import type { Host } from "../../projections/model/host.ts";
 import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { sameValue } from "../../schemas/values/canonical.ts";
+import type { Context } from "../core/context.ts";
 import { tierOf } from "../core/evictions.ts";
-import type { Pass } from "../pass.ts";
 import { isLeavingForPrice } from "../scheduling/downgrade.ts";
 import { drainingInOrder, hardnessOf, movesFrom } from "../scheduling/moves.ts";
 import { SchedulerPrediction, type Move } from "../scheduling/prediction.ts";
@@ -35,16 +35,16 @@ export class Lookahead {
   readonly #flying: Move[];
   readonly #order?: Order;
 
-  constructor(pass: Pass, hosts: ReadonlyMap<Machine, Host>, flying: readonly Move[]) {
-    this.#sandbox = new PlacementSandbox(pass.state, [...hosts.values()]);
+  constructor(context: Context, hosts: ReadonlyMap<Machine, Host>, flying: readonly Move[]) {
+    this.#sandbox = new PlacementSandbox(context.state, [...hosts.values()]);
     this.#prediction = new SchedulerPrediction(this.#sandbox);
     this.#flying = [...flying];
     const gone = new Set(flying.map(({ pod }) => pod));
     const movesOf = (machines: Machine[]) =>
       machines
-        .flatMap((machine) => movesFrom(machine, hosts.get(machine), isLeavingForPrice(pass.state, machine)))
+        .flatMap((machine) => movesFrom(machine, hosts.get(machine), isLeavingForPrice(context.state, machine)))
         .filter(({ pod }) => !gone.has(pod));
-    const [draining, later] = [movesOf(drainingInOrder(pass)), movesOf(leavingInOrder(pass))];
+    const [draining, later] = [movesOf(drainingInOrder(context)), movesOf(leavingInOrder(context))];
     if (flying.length + draining.length + later.length <= MOST_PODS) this.#order = this.#bestOrder(draining, later);
   }
 
@@ -101,8 +101,8 @@ export class Lookahead {
 
 const isAlike = (a: Pod, b: Pod): boolean => sameValue(a.shape, b.shape) && workloadKeyOf(a) === workloadKeyOf(b);
 
-function leavingInOrder({ state, leaving }: Pass): Machine[] {
-  const byInstance = new Map(Array.from(leaving, (machine) => [machine.instanceId, machine]));
+function leavingInOrder({ state, ledger }: Context): Machine[] {
+  const byInstance = new Map(Array.from(ledger.leaving, (machine) => [machine.instanceId, machine]));
   return state.plans
     .values()
     .flatMap(({ remove }) => remove.flatMap(({ instanceId }) => byInstance.get(instanceId) ?? []));

@@ -7,7 +7,7 @@ import { actionKey } from "../../schemas/commands/index.ts";
 import { isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
-import type { Pass } from "../pass.ts";
+import type { Context } from "../core/context.ts";
 import { unboundMoves } from "../scheduling/moves.ts";
 import { Placement } from "../scheduling/placement.ts";
 import type { Move } from "../scheduling/prediction.ts";
@@ -18,7 +18,7 @@ import { Lookahead } from "./lookahead.ts";
 const REPLACED_WITHIN_MS = SECOND;
 /** A pod that has been on its way for this long is not coming, and must not hold up the others. */
 const ARRIVES_WITHIN_MS = MINUTE;
-/** With this many places a pod is safe from any wave of evictions. */
+/** With this many places a pod is safe from any burst of evictions. */
 const PLENTY = 1000;
 const SCARCE = 8;
 
@@ -38,7 +38,7 @@ const placesTaken = (by: Pod, of: Pod): number =>
  * them in. With room to spare that is all of them at once; in a tight fleet it comes down to one at a time.
  */
 export class Pacing {
-  #view?: {
+  #places?: {
     placement: Placement;
     hosts: Map<Machine, Host>;
     open: Host[];
@@ -48,7 +48,7 @@ export class Pacing {
   #lookahead?: Lookahead;
   #isOneUnseen?: boolean;
 
-  constructor(private readonly pass: Pass) {}
+  constructor(private readonly context: Context) {}
 
   admit(pod: Pod, machine: Machine): boolean {
     if (!isWorkload(pod)) return true;
@@ -60,7 +60,7 @@ export class Pacing {
 
   get lookahead(): Lookahead {
     const { hosts, moving } = this.#look();
-    return (this.#lookahead ??= new Lookahead(this.pass, hosts, moving));
+    return (this.#lookahead ??= new Lookahead(this.context, hosts, moving));
   }
 
   #takePlace(pod: Pod, machine: Machine, mayGo = () => true): boolean {
@@ -103,59 +103,59 @@ export class Pacing {
 
   /** Between the end of a StatefulSet's pod and the making of the next, nothing shows what room it will take. */
   #awaitsStatefulPod(): boolean {
-    const { pass } = this;
+    const { context } = this;
     const isUnseen = ({ change, owner, pod, atMs }: ClockMove) =>
       change === "left" &&
       owner?.kind === "StatefulSet" &&
-      !pass.state.pods.has(pod) &&
-      !pass.reached(atMs + REPLACED_WITHIN_MS);
-    return pass.machines.some(({ removal, clock }) => removal && clock?.moves.some(isUnseen));
+      !context.state.pods.has(pod) &&
+      !context.reached(atMs + REPLACED_WITHIN_MS);
+    return context.machines.some(({ removal, clock }) => removal && clock?.moves.some(isUnseen));
   }
 
   #isOnItsWay(pod: Pod, node: string): boolean {
     const { deletedAtMs } = pod.status;
     if (deletedAtMs !== undefined && pod.owner?.kind === "StatefulSet")
-      return !this.pass.reached(deletedAtMs + ARRIVES_WITHIN_MS);
-    const attempt = this.pass.state.attempts.get(actionKey({ type: "EvictPod", pod: podRefOf(pod), node }));
+      return !this.context.reached(deletedAtMs + ARRIVES_WITHIN_MS);
+    const attempt = this.context.state.attempts.get(actionKey({ type: "EvictPod", pod: podRefOf(pod), node }));
     if (!attempt || !isWorkload(pod) || attempt.outcome?.result === "failed") return false;
-    return !attempt.outcome || !this.pass.reached(attempt.outcome.atMs + REPLACED_WITHIN_MS);
+    return !attempt.outcome || !this.context.reached(attempt.outcome.atMs + REPLACED_WITHIN_MS);
   }
 
   #look() {
-    if (this.#view) return this.#view;
-    const { pass } = this;
-    const hosts = hostsOf(pass);
+    if (this.#places) return this.#places;
+    const { context } = this;
+    const hosts = hostsOf(context);
     const all = [...hosts.values()];
-    const view = {
-      placement: new Placement(pass.state, all),
+    const places = {
+      placement: new Placement(context.state, all),
       hosts,
       open: all.filter(({ closed }) => !closed),
       flying: [] as { pod: Pod; spare: number }[],
       moving: [] as Move[],
     };
-    this.#view = view;
-    const unbound = unboundMoves(pass).filter(
-      ({ pod }) => !pod.status.unschedulable && !pass.reached((pod.createdAtMs ?? 0) + ARRIVES_WITHIN_MS),
+    this.#places = places;
+    const unbound = unboundMoves(context).filter(
+      ({ pod }) => !pod.status.unschedulable && !context.reached((pod.createdAtMs ?? 0) + ARRIVES_WITHIN_MS),
     );
-    const evicted = pass.machines.flatMap((machine) =>
+    const evicted = context.machines.flatMap((machine) =>
       machine.removal
         ? machine.pods.filter((pod) => this.#isOnItsWay(pod, machine.subject.name)).map((pod) => ({ pod, machine }))
         : [],
     );
     const moving: { pod: Pod; machine?: Machine }[] = [...unbound.slice(0, PLENTY), ...evicted];
-    view.moving = moving.map(({ pod, machine }) => ({ pod, from: machine && hosts.get(machine) }));
+    places.moving = moving.map(({ pod, machine }) => ({ pod, from: machine && hosts.get(machine) }));
     for (const { pod, machine } of moving) {
-      const places = this.#placesFor(pod, machine);
+      const count = this.#placesFor(pod, machine);
       // One that has no place cannot be protected, and must not hold up the others.
-      if (places > 0)
-        view.flying.push({
+      if (count > 0)
+        places.flying.push({
           pod,
           spare: moving.reduce(
             (left, other) => left - (other.pod === pod ? 0 : placesTaken(other.pod, pod)),
-            places - 1,
+            count - 1,
           ),
         });
     }
-    return view;
+    return places;
   }
 }

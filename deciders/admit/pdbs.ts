@@ -1,4 +1,3 @@
-import type { State } from "../../projections/state.ts";
 import { memo } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
@@ -6,7 +5,8 @@ import { allowsSome, type Pdb } from "../../schemas/objects/workloads.ts";
 import { sampleOf } from "../../schemas/reasons/holds.ts";
 import { countOf } from "../../schemas/values/scalars.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
-import type { HoldOf } from "../core/view.ts";
+import type { PdbChecks } from "../core/context.ts";
+import type { HoldOf, View } from "../core/view.ts";
 import { coverageOf, podsUnder, type Coverage } from "./pdb-coverage.ts";
 
 const BLOCKS_AFTER_MS = 10 * MINUTE;
@@ -36,7 +36,7 @@ function withEstimatedStatus(pdb: Pdb, pods: number): Pdb {
  * The evictions that PDBs allow, shared by every drain in a pass. The Eviction API has the last word: this only spares
  * it calls that it would refuse, and names the PDB.
  */
-export class PdbAllowances {
+export class PdbAllowances implements PdbChecks {
   readonly #estimated = new Map<Pdb, Pdb>();
   readonly #covered = new Map<Pdb, readonly Pod[]>();
   readonly #spent = new Map<Pdb, number>();
@@ -45,36 +45,32 @@ export class PdbAllowances {
   #suspects?: string[];
   #shut?: string[];
 
-  constructor(
-    private readonly state: State,
-    private readonly reached: (atMs: number) => boolean,
-  ) {
-    this.#coverage = coverageOf(state);
+  constructor(private readonly view: View) {
+    this.#coverage = coverageOf(view.state);
   }
 
   /** False only if `block` would find nothing for any of a node's pods. It spares asking of each. */
   mayBlockAny(pods: readonly Pod[]): boolean {
-    if (this.state.pdbs.size === 0) return false;
+    if (this.view.state.pdbs.size === 0) return false;
     const { keys, overlap } = this.#coverage.ofAll(pods);
-    this.#suspects ??= this.state.pdbs
+    this.#suspects ??= this.view.state.pdbs
       .values()
       .filter((pdb) => this.#mayBlock(pdb))
       .map(keyOf);
     return overlap || this.#suspects.some((key) => keys.has(key));
   }
 
-  /** The same for `hold`. */
+  /** False only if `hold` would find nothing for any of them. */
   mayHoldAny(pods: readonly Pod[]): boolean {
-    if (this.state.pdbs.size === 0) return false;
+    if (this.view.state.pdbs.size === 0) return false;
     const { keys, overlap } = this.#coverage.ofAll(pods);
-    this.#shut ??= this.state.pdbs
+    this.#shut ??= this.view.state.pdbs
       .values()
       .filter((pdb) => !allowsSome(pdb))
       .map(keyOf);
     return overlap || this.#spent.size > 0 || this.#shut.some((key) => keys.has(key));
   }
 
-  /** Why the pod cannot be evicted now. */
   hold(pod: Pod): HoldOf<"PodDisruptionBudget"> | undefined {
     const pdbs = this.#covering(pod);
     const [pdb] = pdbs;
@@ -83,20 +79,18 @@ export class PdbAllowances {
     return { kind: "PodDisruptionBudget", pod: keyOf(pod), pdbs: pdbs.map(keyOf) };
   }
 
-  /** Whether no amount of waiting would let the pod be evicted. */
   neverAllows(pod: Pod): boolean {
     const pdbs = this.#covering(pod);
     return pdbs.length > 1 || pdbs.some((pdb) => this.#allowsNone(pdb) && !isFree(pod, pdb));
   }
 
-  /** A PDB blocks, and does not merely delay, if it can never allow the eviction or has allowed none for a long time. */
   block(pod: Pod): HoldOf<"PodDisruptionBudget"> | undefined {
     const pdbs = this.#covering(pod);
     const [pdb] = pdbs;
     if (!pdb || (pdbs.length === 1 && isFree(pod, pdb))) return undefined;
     const isForGood = this.neverAllows(pod);
-    const sinceMs = isForGood ? undefined : this.state.pdbZeros.get(keyOf(pdb))?.sinceMs;
-    if (!isForGood && (sinceMs === undefined || !this.reached(sinceMs + BLOCKS_AFTER_MS))) return undefined;
+    const sinceMs = isForGood ? undefined : this.view.state.pdbZeros.get(keyOf(pdb))?.sinceMs;
+    if (!isForGood && (sinceMs === undefined || !this.view.reached(sinceMs + BLOCKS_AFTER_MS))) return undefined;
     const unready = this.#podsUnder(pdb).filter(({ status }) => !status.ready);
     return {
       kind: "PodDisruptionBudget",
@@ -112,15 +106,15 @@ export class PdbAllowances {
 
   #covering(pod: Pod): readonly Pdb[] {
     if (pod.status.phase === "Pending") return [];
-    const found = this.#coverage.of(pod).flatMap((key) => this.state.pdbs.get(key) ?? []);
-    if (this.state.facts.writer?.origin !== "import") return found;
+    const found = this.#coverage.of(pod).flatMap((key) => this.view.state.pdbs.get(key) ?? []);
+    if (this.view.state.facts.writer?.origin !== "import") return found;
     return found.map((pdb) =>
       pdb.status ? pdb : memo(this.#estimated, pdb, () => withEstimatedStatus(pdb, this.#podsUnder(pdb).length)),
     );
   }
 
   #podsUnder(pdb: Pdb): readonly Pod[] {
-    return memo(this.#covered, pdb, () => podsUnder(this.state, pdb));
+    return memo(this.#covered, pdb, () => podsUnder(this.view.state, pdb));
   }
 
   #allowsNone(pdb: Pdb): boolean {
@@ -136,7 +130,7 @@ export class PdbAllowances {
   #mayBlock(pdb: Pdb): boolean {
     if (allowsSome(pdb)) return false;
     if (!pdb.status?.expectedPods || this.#allowsNone(pdb)) return true;
-    return this.reached((this.state.pdbZeros.get(keyOf(pdb))?.sinceMs ?? Infinity) + BLOCKS_AFTER_MS);
+    return this.view.reached((this.view.state.pdbZeros.get(keyOf(pdb))?.sinceMs ?? Infinity) + BLOCKS_AFTER_MS);
   }
 
   #left(pdb: Pdb): number {

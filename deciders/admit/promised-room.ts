@@ -2,12 +2,13 @@ import type { Machine } from "../../projections/machines.ts";
 import type { Host } from "../../projections/model/host.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
-import type { Pass } from "../pass.ts";
+import type { Context } from "../core/context.ts";
 import { isLeavingForPrice } from "../scheduling/downgrade.ts";
 import { drainingInOrder, movesFrom, unboundMoves } from "../scheduling/moves.ts";
 import { SchedulerPrediction, type Move } from "../scheduling/prediction.ts";
 import { hostsOf } from "../scheduling/projected-cluster.ts";
 import { PlacementSandbox } from "../scheduling/sandbox.ts";
+import type { Pacing } from "./pacing.ts";
 
 export interface Stranded {
   pod: Pod;
@@ -15,14 +16,17 @@ export interface Stranded {
 }
 
 /** Checks on every pass that the pods of running plans still have somewhere to land, on the nodes as they really are. */
-export class Traffic {
+export class PromisedRoom {
   #played?: {
     prediction: SchedulerPrediction;
     hosts: Map<Machine, Host>;
     stranded: Map<Machine, Stranded | undefined>;
   };
 
-  constructor(private readonly pass: Pass) {}
+  constructor(
+    private readonly context: Context,
+    private readonly pacing: Pacing,
+  ) {}
 
   /**
    * For a node that is being drained: a pod of its that no longer fits anywhere. Another order of evictions may yet find
@@ -30,28 +34,28 @@ export class Traffic {
    */
   strandedOn(machine: Machine, { isOverdue }: { isOverdue: boolean }): Stranded | undefined {
     const stranded = this.#play().stranded.get(machine);
-    return stranded && (isOverdue || !this.pass.pacing.lookahead.canEmpty(machine)) ? stranded : undefined;
+    return stranded && (isOverdue || !this.pacing.lookahead.canEmpty(machine)) ? stranded : undefined;
   }
 
   /** Takes room for the pods of one more node, or names one that there is none for. */
-  admit(machine: Machine): Stranded | undefined {
+  take(machine: Machine): Stranded | undefined {
     const { prediction, hosts } = this.#play();
     return prediction.moveAll(this.#movesFrom(machine, hosts));
   }
 
   #movesFrom(machine: Machine, hosts: ReadonlyMap<Machine, Host>): Move[] {
-    return movesFrom(machine, hosts.get(machine), isLeavingForPrice(this.pass.state, machine));
+    return movesFrom(machine, hosts.get(machine), isLeavingForPrice(this.context.state, machine));
   }
 
   #play() {
     if (this.#played) return this.#played;
-    const { pass } = this;
-    const hosts = hostsOf(pass);
-    const unbound = unboundMoves(pass);
-    const prediction = new SchedulerPrediction(new PlacementSandbox(pass.state, [...hosts.values()]));
+    const { context } = this;
+    const hosts = hostsOf(context);
+    const unbound = unboundMoves(context);
+    const prediction = new SchedulerPrediction(new PlacementSandbox(context.state, [...hosts.values()]));
     for (const move of unbound) prediction.move(move);
     const stranded = new Map(
-      drainingInOrder(pass).map((machine) => [machine, prediction.moveAll(this.#movesFrom(machine, hosts))]),
+      drainingInOrder(context).map((machine) => [machine, prediction.moveAll(this.#movesFrom(machine, hosts))]),
     );
     return (this.#played = { prediction, hosts, stranded });
   }

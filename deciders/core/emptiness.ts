@@ -48,8 +48,8 @@ function judgeOccupied(state: State, pool: NodePool, occupants: readonly Pod[]):
 }
 
 /** Whether a machine is due to go for being empty, budgets aside. A removal under way asks again on every pass. */
-export const judgeEmptiness = remembered((pass, machine): Verdict => {
-  const { state } = pass;
+export const judgeEmptiness = remembered((view, machine): Verdict => {
+  const { state } = view;
   const { pool, node, clock } = machine;
   const leftAlone = reasonToLeaveAlone(state, machine);
   if (leftAlone) return keep(leftAlone);
@@ -58,9 +58,9 @@ export const judgeEmptiness = remembered((pass, machine): Verdict => {
 
   // Pods that hang on a silent kubelet may still run, however long ago they were deleted.
   const occupants = isReady(node)
-    ? occupantsOf(pass, machine)
+    ? occupantsOf(view, machine)
     : machine.pods.filter((pod) => isWorkload(pod) && !isFinished(pod));
-  const protection = machineProtection(pass, machine);
+  const protection = machineProtection(view, machine);
   if (protection) return protection.untilMs === undefined ? keep(protection) : wait(protection, protection.untilMs);
   if (occupants.length > 0) return judgeOccupied(state, pool, occupants);
 
@@ -72,6 +72,6 @@ export const judgeEmptiness = remembered((pass, machine): Verdict => {
 
   const quiet = { ...quietSince(clock, initializedMs), afterMs: after, setting };
   const dueAtMs = quiet.sinceMs + after;
-  if (!pass.reached(dueAtMs)) return wait({ kind: "ConsolidateAfter", ...quiet }, dueAtMs);
+  if (!view.reached(dueAtMs)) return wait({ kind: "ConsolidateAfter", ...quiet }, dueAtMs);
   return { verdict: "remove", reason: { kind: setting === "kerf.dev/unused-after" ? "Unused" : "Empty", ...quiet } };
 });

@@ -4,13 +4,13 @@ import type { LaunchInstance } from "../../schemas/commands/cloud.ts";
 import { actionKey } from "../../schemas/commands/index.ts";
 import type { Launch } from "../../schemas/launch.ts";
 import type { Offering } from "../../schemas/objects/catalog.ts";
-import type { Pass } from "../pass.ts";
+import type { View } from "./view.ts";
 
 export const isStopped = ({ instance }: Machine): boolean =>
   instance?.state === "stopping" || instance?.state === "stopped";
 
 /** Whether a request to terminate it has been made and not refused, or is in flight. */
-export function isTerminationSent({ state }: Pass, machine: Machine): boolean {
+export function isTerminationSent({ state }: View, machine: Machine): boolean {
   const { instanceId = "", removal } = machine;
   const request = state.attempts.get(
     actionKey({ type: "TerminateInstance", instanceId, leaving: [], voluntary: true }),

@@ -5,45 +5,46 @@ import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import type { Node } from "../../schemas/objects/node.ts";
 import type { RemovalReason } from "../../schemas/reasons/removal.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
-import type { Pass } from "../pass.ts";
+import { failureOf } from "./attempts.ts";
 import { reasonToLeaveAlone } from "./ownership.ts";
 import { machineProtection, occupantsOf } from "./pods.ts";
 import { lackOf } from "./startup.ts";
+import type { View } from "./view.ts";
 
 const REGISTER_DEADLINE_MS = 15 * MINUTE;
 const INITIALIZE_DEADLINE_MS = 30 * MINUTE;
 
 /** A node cannot start until Kerf has registered it, so the time for which Kerf was away does not count. */
-function initializingSinceMs(pass: Pass, node: Node, claim: NodeClaim): number | undefined {
+function initializingSinceMs(view: View, node: Node, claim: NodeClaim): number | undefined {
   if (isTrue(claim.conditions, "Registered")) return claim.conditions.Registered?.sinceMs ?? 0;
   const refs = { node: refOf(node), claim: refOf(claim) };
-  const failure = pass.failureOf({ type: "RegisterNode", ...refs, taints: [], reserve: false });
+  const failure = failureOf(view, { type: "RegisterNode", ...refs, taints: [], reserve: false });
   return failure?.kind === "CallFailed" && failure.code !== "Restarted" ? (node.createdAtMs ?? 0) : undefined;
 }
 
 type NeverReady = Extract<RemovalReason, { kind: "NeverReady" }>;
 
 /** The deadline that a launched claim has missed. A Node that Kerf found half started gets the whole time again. */
-export function missedDeadline(pass: Pass, node: Node | undefined, claim: NodeClaim): NeverReady | undefined {
-  const startedAtMs = pass.state.launches.get(claim.name)?.startedAtMs;
+export function missedDeadline(view: View, node: Node | undefined, claim: NodeClaim): NeverReady | undefined {
+  const startedAtMs = view.state.launches.get(claim.name)?.startedAtMs;
   if (!node) {
     const sinceMs = claim.conditions.Launched?.sinceMs ?? claim.createdAtMs ?? startedAtMs;
-    const isLate = sinceMs !== undefined && pass.reached(sinceMs + REGISTER_DEADLINE_MS);
+    const isLate = sinceMs !== undefined && view.reached(sinceMs + REGISTER_DEADLINE_MS);
     return isLate ? { kind: "NeverReady", stage: "Registered", afterMs: REGISTER_DEADLINE_MS } : undefined;
   }
-  const sinceMs = initializingSinceMs(pass, node, claim);
+  const sinceMs = initializingSinceMs(view, node, claim);
   if (sinceMs === undefined || startedAtMs === undefined || lackOf(node, claim) === undefined) return undefined;
-  const isLate = pass.reached(Math.max(sinceMs, startedAtMs) + INITIALIZE_DEADLINE_MS);
+  const isLate = view.reached(Math.max(sinceMs, startedAtMs) + INITIALIZE_DEADLINE_MS);
   return isLate ? { kind: "NeverReady", stage: "Initialized", afterMs: INITIALIZE_DEADLINE_MS } : undefined;
 }
 
-export const mustStay = (pass: Pass, machine: Machine): boolean =>
-  reasonToLeaveAlone(pass.state, machine) !== undefined ||
-  occupantsOf(pass, machine).length > 0 ||
-  machineProtection(pass, machine) !== undefined;
+export const mustStay = (view: View, machine: Machine): boolean =>
+  reasonToLeaveAlone(view.state, machine) !== undefined ||
+  occupantsOf(view, machine).length > 0 ||
+  machineProtection(view, machine) !== undefined;
 
 /** Overdue, and not to be removed for it. No pod may wait for such a node any longer. */
-export function isStuck(pass: Pass, machine: Machine): boolean {
+export function isStuck(view: View, machine: Machine): boolean {
   const { node, claim, instanceId } = machine;
-  return !!claim && instanceId !== undefined && !!missedDeadline(pass, node, claim) && mustStay(pass, machine);
+  return !!claim && instanceId !== undefined && !!missedDeadline(view, node, claim) && mustStay(view, machine);
 }

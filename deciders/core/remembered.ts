@@ -4,8 +4,7 @@
  */
 import type { Machine } from "../../projections/machines.ts";
 import { isManaging, type State } from "../../projections/state.ts";
-import { latest } from "../../schemas/memo.ts";
-import type { Pass } from "../pass.ts";
+import type { View } from "./view.ts";
 
 interface Entry<Result> {
   result: Result;
@@ -14,33 +13,25 @@ interface Entry<Result> {
   untilMs: number;
 }
 
-const lastSurroundings = latest<object>();
-
-/** Stands for all that remembered work may read besides its machine. It is the same object until any of that changes. */
-export function surroundingsOf(state: State): object {
-  const { writer, settings, catalog, prices, fleet } = state.facts;
-  const tables = [state.rejected, state.lost, state.classes, state.resolutions].map((table) => table.values());
-  return lastSurroundings(state.nodes, [writer, settings, catalog, prices, fleet?.orders?.pins, ...tables], () => ({}));
-}
-
-/** Of any other machine, some answers move with the time itself. */
-const isWhole = (state: State, { clock, removal, instance }: Machine): boolean =>
+/** Only machines with a pod clock, no removal and, when managing, an instance. Results for others depend on `nowMs`. */
+const isCacheable = (state: State, { clock, removal, instance }: Machine): boolean =>
   clock !== undefined && !removal && (instance !== undefined || !isManaging(state));
 
-/** `work` may read only the machine, its surroundings and `pass.reached`, and may change nothing. */
-export function remembered<Result>(work: (pass: Pass, machine: Machine) => Result): typeof work {
+/** Caches `work` by machine. It may read only the machine, the surroundings and `reached`, and may change nothing. */
+export function remembered<Result>(work: (view: View, machine: Machine) => Result): typeof work {
   const entries = new WeakMap<Machine, Entry<Result>>();
-  return (pass, machine) => {
-    const { state, surroundings, wakeAtMs } = pass;
+  return (view, machine) => {
+    const { state, surroundings, deadlines } = view;
+    const { wakeAtMs } = deadlines;
     const { nowMs } = state;
     const known = entries.get(machine);
-    if (known?.surroundings === surroundings && known.fromMs <= nowMs && !pass.reached(known.untilMs))
+    if (known?.surroundings === surroundings && known.fromMs <= nowMs && !view.reached(known.untilMs))
       return known.result;
-    if (!isWhole(state, machine)) return work(pass, machine);
-    pass.wakeAtMs = Infinity;
-    const result = work(pass, machine);
-    entries.set(machine, { result, surroundings, fromMs: nowMs, untilMs: pass.wakeAtMs });
-    pass.wakeAtMs = Math.min(pass.wakeAtMs, wakeAtMs);
+    if (!isCacheable(state, machine)) return work(view, machine);
+    deadlines.wakeAtMs = Infinity;
+    const result = work(view, machine);
+    entries.set(machine, { result, surroundings, fromMs: nowMs, untilMs: deadlines.wakeAtMs });
+    deadlines.wakeAtMs = Math.min(deadlines.wakeAtMs, wakeAtMs);
     return result;
   };
 }

@@ -1,19 +1,33 @@
-import type { Machine } from "../../projections/machines.ts";
+import { isDeleting, type Machine } from "../../projections/machines.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { isForced } from "../../schemas/reasons/repack.ts";
+import type { Reason } from "../../schemas/verdicts.ts";
+import type { Context } from "../core/context.ts";
 import { podProtection } from "../core/pods.ts";
-import { shieldsNothing } from "../core/removal-reasons.ts";
-import type { Pass } from "../pass.ts";
+import { isRepack, shieldsNothing } from "../core/removal-reasons.ts";
+import type { Demand } from "./demand.ts";
 
 /** Pods that are about to be evicted and made again, as they will then be: without a node. */
-export function displacedFrom(pass: Pass, { pods, subject }: Machine): Pod[] {
-  const allLeave = shieldsNothing(pass.verdictOn(subject)?.reason);
+function displacedFrom(context: Context, { pods }: Machine, reason: Reason): Pod[] {
+  const allLeave = shieldsNothing(reason);
   return (
     pods
-      .filter((pod) => isWorkload(pod) && pod.owner && !isFinished(pod) && (allLeave || !podProtection(pass, pod)))
+      .filter((pod) => isWorkload(pod) && pod.owner && !isFinished(pod) && (allLeave || !podProtection(context, pod)))
       // A StatefulSet makes its pod again only once the old one is gone; other owners have done so already.
       .filter((pod) =>
-        isTerminating(pod) ? pod.owner?.kind === "StatefulSet" : allLeave || !pass.allowances.neverAllows(pod),
+        isTerminating(pod) ? pod.owner?.kind === "StatefulSet" : allLeave || !context.pdbs.neverAllows(pod),
       )
       .map((pod) => ({ ...pod, status: { phase: "Pending", ready: false } }))
   );
+}
+
+/** The pods of the machines that are being drained. */
+export function displacedDemand(context: Context): Demand {
+  const pods = context.machines.flatMap((machine) => {
+    const reason = context.ledger.reasonToRemove(machine.subject);
+    // A repack has its own replacements, and stops where they do not suffice.
+    if (!reason || (isRepack(reason) && !isForced(reason) && !isDeleting(machine))) return [];
+    return displacedFrom(context, machine, reason);
+  });
+  return { source: "displaced", pods };
 }

@@ -10,7 +10,7 @@ import type { PoolObstacle } from "../../schemas/reasons/pending.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { formatTime, HOUR, MINUTE, SECOND, wholeSeconds } from "../../schemas/values/time.ts";
 import { missingDeviceOf } from "../core/startup.ts";
-import type { Pass } from "../pass.ts";
+import type { View } from "../core/view.ts";
 import { isWithin, labelKeysOf, selectorsOf } from "./asks.ts";
 
 const JOIN_REST = { firstMs: 5 * MINUTE, longestMs: HOUR };
@@ -54,11 +54,11 @@ function causeOf({ ask, failures, lastClaim }: Breaker): string {
 }
 
 /** What has tripped rests, longer each time, and then tries one node at a time until one succeeds. */
-export function breakerObstacle(pass: Pass, breaker: Breaker | undefined): PoolObstacle | undefined {
+export function breakerObstacle(view: View, breaker: Breaker | undefined): PoolObstacle | undefined {
   if (!breaker) return undefined;
-  const { state } = pass;
+  const { state } = view;
   const untilMs = restsUntilMs(breaker);
-  if (!pass.reached(untilMs)) {
+  if (!view.reached(untilMs)) {
     const rests = breaker.ask ? "launches no such node" : "rests";
     const detail = `${causeOf(breaker)}, so it ${rests} until ${formatTime(wholeSeconds(untilMs))} or its next edit`;
     return { kind: "LaunchBreaker", detail };
@@ -73,10 +73,10 @@ export interface RestingAsk {
   obstacle: PoolObstacle;
 }
 
-export const restingAsksOf = (pass: Pass, pool: string): RestingAsk[] =>
-  pass.state.breakers.values().flatMap((breaker) => {
+export const restingAsksOf = (view: View, pool: string): RestingAsk[] =>
+  view.state.breakers.values().flatMap((breaker) => {
     const { ask } = breaker;
-    const obstacle = ask && breaker.pool === pool && breakerObstacle(pass, breaker);
+    const obstacle = ask && breaker.pool === pool && breakerObstacle(view, breaker);
     return obstacle ? { ask, obstacle } : [];
   });
 

@@ -5,21 +5,22 @@ import type { Offer } from "../../schemas/offer.ts";
 import type { PoolObstacle } from "../../schemas/reasons/pending.ts";
 import { settingOf } from "../../schemas/settings.ts";
 import type { Resources } from "../../schemas/values/resources.ts";
+import type { Context } from "../core/context.ts";
 import { pauseOf } from "../core/pause.ts";
-import type { Pass } from "../pass.ts";
+import type { View } from "../core/view.ts";
 import { breakerObstacle, isOnTrial, obstaclesAmong, offersLeft, restingAsksOf } from "./breakers.ts";
 import { offersOf, resolutionOf } from "./index.ts";
 import { remainingLimitsOf } from "./usage.ts";
 
-function ownObstacle(pass: Pass, pool: NodePool): PoolObstacle | undefined {
-  const { state } = pass;
+function ownObstacle(view: View, pool: NodePool): PoolObstacle | undefined {
+  const { state } = view;
   const problem = state.rejected.get(rejectedKey("NodePool", pool.name))?.problem;
   if (problem) return { kind: "Invalid", detail: `${problem.field}: ${problem.message}` };
   if (pool.replicas !== undefined || !isEc2Class(pool.template.nodeClassRef))
     return { kind: "NotManaged", detail: "Kerf does not manage it" };
   if (pool.deletedAtMs !== undefined) return { kind: "Deleting", detail: "it is being deleted" };
   if (pauseOf(state, pool, "provisioning")) return { kind: "Paused", detail: "kerf.dev/pause stops provisioning" };
-  return breakerObstacle(pass, state.breakers.get(pool.name));
+  return breakerObstacle(view, state.breakers.get(pool.name));
 }
 
 export interface PoolStanding {
@@ -31,18 +32,18 @@ export interface PoolStanding {
   obstacleFor?: (pod: Pod) => PoolObstacle | undefined;
 }
 
-function standingOf(pass: Pass, pool: NodePool): PoolStanding {
-  const { state } = pass;
+function standingOf(context: Context, pool: NodePool): PoolStanding {
+  const { state } = context;
   const { name } = pool;
-  const obstacle = ownObstacle(pass, pool);
+  const obstacle = ownObstacle(context, pool);
   if (obstacle) return { name, obstacle };
   // Offers come back by themselves when a sold-out one is forgotten.
-  for (const { untilMs } of state.soldOut.values()) pass.reached(untilMs);
+  for (const { untilMs } of state.soldOut.values()) context.reached(untilMs);
   const found = offersOf(state, pool);
   if ("problem" in found) return { name, obstacle: { kind: found.problem, detail: found.detail } };
-  const resting = restingAsksOf(pass, name);
+  const resting = restingAsksOf(context, name);
   const offering = () => {
-    const remainingLimits = remainingLimitsOf(pass, pool);
+    const remainingLimits = remainingLimitsOf(context, pool);
     if (isOnTrial(state, state.breakers.get(name))) remainingLimits.nodes = Math.min(remainingLimits.nodes ?? 1, 1);
     const offers = offersLeft(found.offers, resting);
     return { pool, offers, remainingLimits, preferences: settingOf(state.facts.settings, pool, "preferences") };
@@ -51,11 +52,11 @@ function standingOf(pass: Pass, pool: NodePool): PoolStanding {
 }
 
 /** Whether each pool can launch, those that were never readable included. */
-export function poolStandings(pass: Pass): PoolStanding[] {
-  const { pools, rejected } = pass.state;
+export function poolStandings(context: Context): PoolStanding[] {
+  const { pools, rejected } = context.state;
   const unread = rejected.values().filter(({ kind, key }) => kind === "NodePool" && !pools.has(key));
   return [
-    ...pools.values().map((pool) => standingOf(pass, pool)),
+    ...pools.values().map((pool) => standingOf(context, pool)),
     ...unread.map(({ key, problem }) => ({
       name: key,
       obstacle: { kind: "Invalid", detail: `${problem.field}: ${problem.message}` } as const,
@@ -76,7 +77,7 @@ export interface PoolOffers {
 }
 
 /** Just after a start Kerf does not know yet what a pool can launch, and a plan made then would be a poor one. */
-export function isStillLearning({ state }: Pass, { template }: NodePool): boolean {
+export function isStillLearning({ state }: View, { template }: NodePool): boolean {
   const { name } = template.nodeClassRef;
   const isUnresolved = isManaging(state) && state.classes.has(name) && !resolutionOf(state, name);
   return isUnresolved

@@ -6,15 +6,16 @@ import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Offer } from "../../schemas/offer.ts";
 import { amountOf, maxResources, type Resources } from "../../schemas/values/resources.ts";
+import type { Context } from "../core/context.ts";
 import { choicesIn, instanceOf } from "../core/instances.ts";
-import type { Pass } from "../pass.ts";
+import type { View } from "../core/view.ts";
 import { offerFor } from "./index.ts";
 import { expectedOffer } from "./options.ts";
 
 const reportedBy = once(({ node, claim }: Machine): Resources => ({ ...claim?.capacity, ...node?.capacity }));
 
 /** Where no status says how large a machine is, its instance type does. */
-function capacityOf({ state }: Pass, pool: NodePool, machine: Machine): Resources {
+function capacityOf({ state }: View, pool: NodePool, machine: Machine): Resources {
   const { node } = machine;
   const reported = reportedBy(machine);
   if (amountOf(reported, "cpu") > 0) return reported;
@@ -23,11 +24,10 @@ function capacityOf({ state }: Pass, pool: NodePool, machine: Machine): Resource
 }
 
 /** The most that a claim without an instance has been allowed to become. Undefined until it has been. */
-function promisedTo({ state, commands }: Pass, pool: NodePool, { name }: NodeClaim): Resources | undefined {
+function promisedTo({ state, ledger }: Context, pool: NodePool, { name }: NodeClaim): Resources | undefined {
   const launch = state.launches.get(name);
   if (launch?.plan) return launch.plan.capacity;
-  const justFixed = commands.filter((command) => command.type === "FixAttempt").find(({ claim }) => claim === name);
-  const request = (justFixed ?? launch?.attempt)?.request;
+  const request = ledger.requestFor(name) ?? launch?.attempt?.request;
   return (
     request &&
     choicesIn(request)
@@ -40,42 +40,45 @@ function promisedTo({ state, commands }: Pass, pool: NodePool, { name }: NodeCla
  * The capacity that counts against a pool's limits, with `nodes`. A launch counts as the largest that it may become.
  * While one claim is being admitted, neither it nor the others that await admission count.
  */
-export function usageOf(pass: Pass, pool: NodePool, admitting?: string): Resources {
-  const { state, machines, commands } = pass;
+export function usageOf(context: Context, pool: NodePool, admitting?: string): Resources {
+  const { state, machines, ledger } = context;
   const own = machines.filter(({ poolName }) => poolName === pool.name);
   const capacities = own.flatMap((machine) => {
     const { node, claim, instanceId } = machine;
     if (!(node ?? claim) || isTerminated(machine)) return [];
-    if (!claim || instanceId !== undefined) return [capacityOf(pass, pool, machine)];
+    if (!claim || instanceId !== undefined) return [capacityOf(context, pool, machine)];
     const launch = state.launches.get(claim.name);
     if (claim.name === admitting || (launch?.cancelled && !instanceOf(state, launch))) return [];
-    const promised = promisedTo(pass, pool, claim);
+    const promised = promisedTo(context, pool, claim);
     if (promised) return [promised];
     return admitting === undefined ? [expectedOffer(state, pool, launch, claim)?.capacity ?? {}] : [];
   });
   const unclaimed = state.launches
     .in(pool.name)
     .flatMap(({ plan, claimSeen }) => (plan && !claimSeen ? [plan.capacity] : []));
-  const justPlanned = commands
-    .flatMap((command) => (command.type === "Provision" || command.type === "Repack" ? command.launch : []))
-    .flatMap((planned) => (planned.pool === pool.name ? [planned.capacity] : []));
+  const justPlanned = ledger.launches.flatMap((planned) => (planned.pool === pool.name ? [planned.capacity] : []));
   const all = [...capacities, ...unclaimed, ...justPlanned];
   const total = new Map([["nodes", all.length]]);
   for (const capacity of all) addRequests(total, capacity, 1);
   return Object.fromEntries(total);
 }
 
-export function remainingLimitsOf(pass: Pass, pool: NodePool): Resources {
+export function remainingLimitsOf(context: Context, pool: NodePool): Resources {
   const limits = Object.entries(pool.limits);
-  const usage = limits.length > 0 ? usageOf(pass, pool) : {};
+  const usage = limits.length > 0 ? usageOf(context, pool) : {};
   return Object.fromEntries(limits.map(([name, limit]) => [name, Math.max(limit - amountOf(usage, name), 0)]));
 }
 
 /** Those of the offers that this claim could become without taking its pool past a limit. */
-export function withinLimits(pass: Pass, pool: NodePool, claim: string, offers: readonly Offer[]): readonly Offer[] {
+export function withinLimits(
+  context: Context,
+  pool: NodePool,
+  claim: string,
+  offers: readonly Offer[],
+): readonly Offer[] {
   const limits = Object.entries(pool.limits);
   if (limits.length === 0 || offers.length === 0) return offers;
-  const usage = usageOf(pass, pool, claim);
+  const usage = usageOf(context, pool, claim);
   return offers.filter(({ capacity }) =>
     limits.every(([name, limit]) => takenBy(capacity, name) <= Math.max(limit - amountOf(usage, name), 0)),
   );

@@ -3,22 +3,22 @@ import { gistOfHealth } from "../../projections/repair.ts";
 import { refOf } from "../../schemas/commands/common.ts";
 import type { Action, CommandOf } from "../../schemas/commands/index.ts";
 import type { Prognosis } from "../../schemas/reasons/repair.ts";
+import type { Context } from "../core/context.ts";
 import { foreignness } from "../core/ownership.ts";
 import { dueAtMs, hasStarted, isRepairOn, sicknessOf } from "../methods/repair/clock.ts";
-import type { Pass } from "../pass.ts";
 
-function prognosisOf(pass: Pass, machine: Machine): Prognosis | undefined {
-  const sickness = sicknessOf(pass.state, machine);
+function prognosisOf(context: Context, machine: Machine): Prognosis | undefined {
+  const sickness = sicknessOf(context.state, machine);
   if (!sickness) return undefined;
-  const reason = pass.verdictOn(machine.subject)?.reason.kind;
+  const reason = context.ledger.reasonToRemove(machine.subject)?.kind;
   if (reason === "Unhealthy") return { ...sickness, repair: "Started" };
-  if (!isRepairOn(pass.state, machine)) return { ...sickness, repair: "Off" };
-  return { ...sickness, repair: pass.reached(dueAtMs(sickness)) ? "Held" : "Scheduled" };
+  if (!isRepairOn(context.state, machine)) return { ...sickness, repair: "Off" };
+  return { ...sickness, repair: context.reached(dueAtMs(sickness)) ? "Held" : "Scheduled" };
 }
 
 /** `NodeHealthy` is first written when a node falls ill, so a healthy fleet costs no writes. */
-export function healthReport(pass: Pass, machine: Machine): Action | undefined {
-  const { state } = pass;
+export function healthReport(context: Context, machine: Machine): Action | undefined {
+  const { state } = context;
   const { node, claim, removal } = machine;
   if (!node || !claim) return undefined;
   const saysIll = claim.conditions.NodeHealthy?.status === "False";
@@ -26,7 +26,7 @@ export function healthReport(pass: Pass, machine: Machine): Action | undefined {
   // Every node goes NotReady as it shuts down.
   if (foreignness(machine) || !hasStarted(state, machine) || removal?.terminate || removal?.step === "release")
     return undefined;
-  const prognosis = prognosisOf(pass, machine);
+  const prognosis = prognosisOf(context, machine);
   const report: CommandOf<"ShowHealth"> = { type: "ShowHealth", node: refOf(node), claim: refOf(claim), prognosis };
   const isShown = prognosis ? saysIll && state.health.get(node.name)?.shown === gistOfHealth(report) : !saysIll;
   return isShown ? undefined : report;

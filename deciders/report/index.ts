@@ -6,8 +6,12 @@ import { differsFrom, type ConditionUpdate } from "../../schemas/objects/common.
 import { RemovalStep } from "../../schemas/removal.ts";
 import { MINUTE, SECOND, wholeSeconds } from "../../schemas/values/time.ts";
 import { gistOf, isAlert, subjectKey, type Reason, type Subject, type Verdict } from "../../schemas/verdicts.ts";
+import type { Verdicts } from "../admit/verdicts.ts";
+import type { Context } from "../core/context.ts";
 import { foreignness } from "../core/ownership.ts";
-import type { Judgement, Pass } from "../pass.ts";
+import type { Judgement } from "../core/proposal.ts";
+import type { View } from "../core/view.ts";
+import type { WorkflowContext } from "../workflows/context.ts";
 import { healthReport } from "./health.ts";
 import { poolReport } from "./pool-status.ts";
 
@@ -43,10 +47,10 @@ function removalConditions({ removal }: Machine): ConditionUpdate[] {
   ];
 }
 
-function isRecent(pass: Pass, action: Action): boolean {
-  const { action: last, outcome } = pass.state.attempts.get(actionKey(action)) ?? {};
+function isRecent(view: View, action: Action): boolean {
+  const { action: last, outcome } = view.state.attempts.get(actionKey(action)) ?? {};
   const areRoutine = [last, action].every((each) => each?.type === "ShowVerdict" && isRoutine(each.verdict));
-  return outcome !== undefined && !pass.reached(outcome.atMs + (areRoutine ? ROUTINE_COALESCE_MS : COALESCE_MS));
+  return outcome !== undefined && !view.reached(outcome.atMs + (areRoutine ? ROUTINE_COALESCE_MS : COALESCE_MS));
 }
 
 /** The clock is kept on the claim as well, so that it outlives the log and Karpenter can take over from it. */
@@ -68,51 +72,57 @@ const claimReport = once((machine: Machine): CommandOf<"ReportClaim"> | null => 
   };
 });
 
-function uidOf({ state }: Pass, { kind, name }: Subject): string | undefined {
+function uidOf({ state }: View, { kind, name }: Subject): string | undefined {
   if (kind === "Instance") return undefined;
   return (
     { Node: state.nodes, NodeClaim: state.claims, NodePool: state.pools, Pod: state.pods }[kind].get(name)?.uid ?? ""
   );
 }
 
-function isUnshown({ state }: Pass, { subject, verdict }: Judgement): boolean {
+function isUnshown({ state }: View, { subject, verdict }: Judgement): boolean {
   const recorded = state.verdicts.get(subjectKey(subject));
   return recorded !== undefined && !recorded.shown && gistOf(recorded.verdict) === gistOf(verdict);
 }
 
-function verdictReport(pass: Pass, { subject, verdict }: Judgement, machine: Machine | undefined): Action | undefined {
+function verdictReport(view: View, { subject, verdict }: Judgement, machine: Machine | undefined): Action | undefined {
   // A pod that is merely waiting for its node needs no Event.
   if (subject.kind === "Pod" && !isAlert(verdict)) return undefined;
-  const uid = uidOf(pass, subject);
+  const uid = uidOf(view, subject);
   if (uid === undefined || (machine && foreignness(machine)) || machine?.removal?.step === "release") return undefined;
   const report: Action = { type: "ShowVerdict", subject, uid, claim: machine?.claim && refOf(machine.claim), verdict };
   const startsRemoval = verdict.progress?.step === "drain" || verdict.progress?.step === "shutdown";
-  return startsRemoval || !isRecent(pass, report) ? report : undefined;
+  return startsRemoval || !isRecent(view, report) ? report : undefined;
 }
 
-/** The most pressing first. */
-function* reportsOf(pass: Pass): Generator<Action | undefined> {
-  // While a crowd of pods is about to land, the API server's time is better spent on binding them.
-  const isRush =
-    [...pass.expectedPods.values()].flat().filter((pod) => pod.status.nominatedNodeName !== undefined).length >
-    RUSH_PODS;
-  yield* pass.machines.map((machine) => healthReport(pass, machine)).filter(Boolean);
-  for (const machine of pass.machines) {
+/** Whether a crowd of pods is about to land. The API server's time is then better spent on binding them. */
+function isRushOfPods({ ledger }: Context): boolean {
+  let nominated = 0;
+  for (const pods of ledger.expectedPods.values())
+    for (const { status } of pods) if (status.nominatedNodeName !== undefined && ++nominated > RUSH_PODS) return true;
+  return false;
+}
+
+/** The reports that are due, the most pressing first. */
+function* reportsOf(context: Context, verdicts: Verdicts): Generator<Action | undefined> {
+  const isRush = isRushOfPods(context);
+  yield* context.machines.map((machine) => healthReport(context, machine)).filter(Boolean);
+  for (const machine of context.machines) {
     const report = isRush && !machine.removal ? null : claimReport(machine);
-    if (report && (report.conditions.length + report.clear.length > 0 || !isRecent(pass, report))) yield report;
+    if (report && (report.conditions.length + report.clear.length > 0 || !isRecent(context, report))) yield report;
   }
-  for (const pool of pass.state.pools.values()) {
-    const report = poolReport(pass, pool);
-    if (report && !isRecent(pass, report)) yield report;
+  for (const pool of context.state.pools.values()) {
+    const report = poolReport(context, pool, verdicts.on({ kind: "NodePool", name: pool.name }));
+    if (report && !isRecent(context, report)) yield report;
   }
-  const unshown = pass.verdicts.filter((judged) => isUnshown(pass, judged) && (!isRush || isAlert(judged.verdict)));
+  const unshown = verdicts.all.filter((judged) => isUnshown(context, judged) && (!isRush || isAlert(judged.verdict)));
   if (unshown.length === 0) return;
-  const machines = new Map(pass.machines.map((machine) => [machine.subject, machine]));
-  for (const judgement of unshown) yield verdictReport(pass, judgement, machines.get(judgement.subject));
+  const machines = new Map(context.machines.map((machine) => [machine.subject, machine]));
+  for (const judgement of unshown) yield verdictReport(context, judgement, machines.get(judgement.subject));
 }
 
 /** Tells the cluster what Kerf thinks, through Events and NodeClaim conditions. */
-export function decideReports(pass: Pass): void {
+export function issueReports(context: WorkflowContext, verdicts: Verdicts): void {
   let issued = 0;
-  for (const report of reportsOf(pass)) if (report && pass.want(report) && ++issued === REPORTS_PER_PASS) return;
+  for (const report of reportsOf(context, verdicts))
+    if (report && context.outbox.want(report) && ++issued === REPORTS_PER_PASS) return;
 }

@@ -4,15 +4,17 @@ import { differsFrom, type ConditionUpdate } from "../../schemas/objects/common.
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { sameValue } from "../../schemas/values/canonical.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
+import type { Verdict } from "../../schemas/verdicts.ts";
+import type { Context } from "../core/context.ts";
+import type { View } from "../core/view.ts";
 import { isTripped } from "../offers/breakers.ts";
 import { offersOf } from "../offers/index.ts";
 import { usageOf } from "../offers/usage.ts";
-import type { Pass } from "../pass.ts";
 
 const condition = (type: string, failure?: { reason: string; message: string }): ConditionUpdate =>
   failure ? { type, status: "False", ...failure } : { type, status: "True", reason: type };
 
-function conditionsOf({ state }: Pass, pool: NodePool): ConditionUpdate[] {
+function conditionsOf({ state }: View, pool: NodePool): ConditionUpdate[] {
   const found = offersOf(state, pool);
   const isClassAtFault = "problem" in found && (found.problem === "ClassMissing" || found.problem === "ClassNotReady");
   const classFailure = isClassAtFault ? { reason: found.problem, message: found.detail } : undefined;
@@ -29,12 +31,12 @@ function conditionsOf({ state }: Pass, pool: NodePool): ConditionUpdate[] {
 }
 
 /** A pool's status as Karpenter keeps it, if that is not what it says now. */
-export function poolReport(pass: Pass, pool: NodePool): Action | undefined {
-  const kind = pass.verdictOn({ kind: "NodePool", name: pool.name })?.reason.kind;
+export function poolReport(context: Context, pool: NodePool, verdict: Verdict | undefined): Action | undefined {
+  const kind = verdict?.reason.kind;
   if (kind === "Invalid" || kind === "NotManaged") return undefined;
-  const resources = Object.fromEntries(Object.entries(usageOf(pass, pool)).filter(([, amount]) => amount > 0));
+  const resources = Object.fromEntries(Object.entries(usageOf(context, pool)).filter(([, amount]) => amount > 0));
   const reported = Object.fromEntries(Object.entries(pool.status.resources).filter(([, amount]) => amount > 0));
-  const conditions = conditionsOf(pass, pool);
+  const conditions = conditionsOf(context, pool);
   const isCurrent =
     sameValue(resources, reported) && !conditions.some((update) => differsFrom(pool.status.conditions, update));
   return isCurrent

@@ -5,11 +5,12 @@ import { keyOf } from "../../schemas/objects/common.ts";
 import { isReady, type Node } from "../../schemas/objects/node.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
+import type { Context } from "../core/context.ts";
 import { isStuck } from "../core/launch-deadlines.ts";
 import { isPassing } from "../core/startup.ts";
+import type { View } from "../core/view.ts";
 import { isDoubtful } from "../offers/breakers.ts";
 import { expectedOffer } from "../offers/options.ts";
-import type { Pass } from "../pass.ts";
 import { hostOfOffer, withRepeatedLabels } from "./host.ts";
 
 /** Room that exists or is on its way. */
@@ -20,20 +21,20 @@ export interface AvailableHost {
   openSinceMs?: number;
 }
 
-type Demand = ReadonlyMap<string, Pod>;
+type PodsByKey = ReadonlyMap<string, Pod>;
 
-function availableNode(pass: Pass, machine: Machine, node: Node, demand: Demand): AvailableHost {
-  const { state } = pass;
+function availableNode(context: Context, machine: Machine, node: Node, demand: PodsByKey): AvailableHost {
+  const { state } = context;
   const { claim, pool } = machine;
   const host = state.model.hostOf(node);
-  if (isDeleting(machine) || pass.verdictOn(machine.subject)?.verdict === "remove") {
+  if (isDeleting(machine) || context.ledger.reasonToRemove(machine.subject) !== undefined) {
     return { host: { ...host, closed: true, pods: host.pods.filter((pod) => !demand.has(keyOf(pod))) } };
   }
   const openSinceMs = claim ? initializedAtMs(state, machine) : (node.createdAtMs ?? 0);
   if (!claim || openSinceMs !== undefined)
     return { host: isReady(node) ? host : { ...host, closed: true }, claim: claim?.name, openSinceMs };
 
-  if (isStuck(pass, machine)) return { host: { ...host, closed: true } };
+  if (isStuck(context, machine)) return { host: { ...host, closed: true } };
 
   // A device plugin or a CSI driver reports only once it runs.
   const offer = pool && expectedOffer(state, pool, state.launches.get(claim.name), claim);
@@ -48,7 +49,7 @@ function availableNode(pass: Pass, machine: Machine, node: Node, demand: Demand)
 }
 
 function availableLaunch(
-  { state }: Pass,
+  { state }: View,
   name: string,
   poolName: string | undefined,
   launch: Launch | undefined,
@@ -71,7 +72,7 @@ function availableLaunch(
 }
 
 /** Pods that a plan or a nomination has already sent somewhere keep their place, so that no packing is reshuffled. */
-function withPlannedPods({ state }: Pass, available: AvailableHost[], demand: Demand): AvailableHost[] {
+function withPlannedPods({ state }: View, available: AvailableHost[], demand: PodsByKey): AvailableHost[] {
   const nominated = new Map<string | undefined, Pod[]>();
   for (const pod of demand.values()) {
     const { nominatedNodeName: name } = pod.status;
@@ -93,22 +94,22 @@ function withPlannedPods({ state }: Pass, available: AvailableHost[], demand: De
 }
 
 /** Nodes that run first, then those that boot, the furthest along first. */
-export function availableHostsOf(pass: Pass, demand: Demand): AvailableHost[] {
-  const { launches, claims } = pass.state;
-  const available = pass.machines.flatMap((machine) => {
+export function availableHostsOf(context: Context, demand: PodsByKey): AvailableHost[] {
+  const { launches, claims } = context.state;
+  const available = context.machines.flatMap((machine) => {
     const { node, claim, subject, poolName } = machine;
-    if (node) return [availableNode(pass, machine, node, demand)];
-    if (!claim || claim.nodeName !== undefined || isDeleting(machine) || isStuck(pass, machine)) return [];
+    if (node) return [availableNode(context, machine, node, demand)];
+    if (!claim || claim.nodeName !== undefined || isDeleting(machine) || isStuck(context, machine)) return [];
     // A launch that ends in this pass is replaced in the next, once its pool's breaker has heard of it.
-    if (pass.verdictOn(subject) && !launches.has(claim.name)) return [];
-    return availableLaunch(pass, claim.name, poolName, launches.get(claim.name));
+    if (context.ledger.isDecided(subject) && !launches.has(claim.name)) return [];
+    return availableLaunch(context, claim.name, poolName, launches.get(claim.name));
   });
   const unclaimed = launches.values().filter(({ claim, claimSeen }) => !claimSeen && !claims.has(claim));
   const open = available.filter(({ openSinceMs }) => openSinceMs !== undefined);
   const others = available.filter(({ openSinceMs }) => openSinceMs === undefined);
   return withPlannedPods(
-    pass,
-    [...open, ...others, ...unclaimed.flatMap((launch) => availableLaunch(pass, launch.claim, launch.pool, launch))],
+    context,
+    [...open, ...others, ...unclaimed.flatMap((launch) => availableLaunch(context, launch.claim, launch.pool, launch))],
     demand,
   );
 }

@@ -3,9 +3,10 @@ import type { Host } from "../../projections/model/host.ts";
 import { UNBOUND } from "../../projections/state.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
+import type { Context } from "../core/context.ts";
 import { tierOf } from "../core/evictions.ts";
 import { movableOn } from "../core/pods.ts";
-import type { Pass } from "../pass.ts";
+import type { View } from "../core/view.ts";
 import type { Move } from "./prediction.ts";
 import { BYTES_PER_MILLICORE } from "./sandbox.ts";
 
@@ -26,7 +27,7 @@ export const movesFrom = (machine: Machine, from: Host | undefined, isForPrice =
     .map((pod) => ({ pod, from, isForPrice }));
 
 /** The oldest drain has first call on the room, as it had when it was admitted. */
-export function drainingInOrder({ state, machines }: Pass): Machine[] {
+export function drainingInOrder({ state, machines }: View): Machine[] {
   const order = new Map(state.removals.values().map(({ instanceId }, index) => [instanceId, index]));
   return machines
     .filter((machine) => machine.removal && !isTerminated(machine))
@@ -34,7 +35,7 @@ export function drainingInOrder({ state, machines }: Pass): Machine[] {
 }
 
 /** Pods without a node have first call on any room, unless it is known that they fit nowhere. */
-export function unboundMoves(pass: Pass): Move[] {
-  const pods = movableOn({ pods: pass.state.pods.in(UNBOUND) }).filter(({ status }) => !status.gated);
-  return pods.filter((pod) => !pass.homeless.has(pod)).map((pod) => ({ pod }));
+export function unboundMoves(context: Context): Move[] {
+  const pods = movableOn({ pods: context.state.pods.in(UNBOUND) }).filter(({ status }) => !status.gated);
+  return pods.filter((pod) => !context.ledger.provisioned.homeless.has(pod)).map((pod) => ({ pod }));
 }

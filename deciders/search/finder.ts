@@ -4,9 +4,9 @@ import type { Host } from "../../projections/model/host.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
+import type { Context } from "../core/context.ts";
 import { movableOn } from "../core/pods.ts";
 import type { PoolOffers, PoolStanding } from "../offers/standings.ts";
-import type { Pass } from "../pass.ts";
 import { isLighter, poolOfHost } from "../scheduling/downgrade.ts";
 import { hardnessOf } from "../scheduling/moves.ts";
 import { planApart } from "../scheduling/plan-apart.ts";
@@ -63,7 +63,7 @@ export class ReplacementFinder {
   #allowance = { from: 0, steps: 0 };
 
   constructor(
-    private readonly pass: Pass,
+    private readonly context: Context,
     private readonly cluster: ProjectedCluster,
     private readonly standings: readonly PoolStanding[],
     { widensSpot = false, savingIn }: FinderOptions = {},
@@ -72,7 +72,7 @@ export class ReplacementFinder {
     this.pools = standings
       .flatMap(({ offering }) => (offering ? [{ ...offering(), widensSpot }] : []))
       .filter(({ pool }) => !isLighter(pool, savingIn));
-    this.sandbox = new PlacementSandbox(pass.state, [...cluster.hosts.values()]);
+    this.sandbox = new PlacementSandbox(context.state, [...cluster.hosts.values()]);
     this.stepsUsed = STEPS_TO_LAY_OUT_A_HOST * cluster.hosts.size;
     this.renew();
   }
@@ -81,7 +81,7 @@ export class ReplacementFinder {
   renew(): void {
     this.#allowance = {
       from: this.stepsUsed,
-      steps: Math.min(Math.max(this.pass.stepsLeft, FEWEST_STEPS_PER_SEARCH), MOST_STEPS_PER_SEARCH),
+      steps: Math.min(Math.max(this.context.steps.left, FEWEST_STEPS_PER_SEARCH), MOST_STEPS_PER_SEARCH),
     };
   }
 
@@ -121,8 +121,8 @@ export class ReplacementFinder {
     const planOf = (some: readonly Pod[]) =>
       this.without(machines, (hosts) => this.plan({ pods: some, hosts, placement, pools }));
     const shortfalls = apart.length > 0 ? this.without(machines, () => shortfallsOf(apart, scorer)) : [];
-    const plan = planApart(this.pass.state, { pods, movable: pods, shortfalls, plain: planOf(pods), plan: planOf });
-    const removedMicros = machines.reduce((sum, machine) => sum + (priceOf(this.pass.state, machine) ?? 0), 0);
+    const plan = planApart(this.context.state, { pods, movable: pods, shortfalls, plain: planOf(pods), plan: planOf });
+    const removedMicros = machines.reduce((sum, machine) => sum + (priceOf(this.context.state, machine) ?? 0), 0);
     const { launches } = plan;
     return (
       this.#refusalOf(plan, machines) ?? {
@@ -143,7 +143,7 @@ export class ReplacementFinder {
     const { pods, hosts } = request;
     const wanted =
       STEPS_PER_PLAN + STEPS_PER_POD * pods.length + STEPS_PER_HOST * hosts.length * Math.min(pods.length, 100);
-    const plan = planPods({ ...request, state: this.pass.state, steps: Math.min(wanted, MOST_STEPS_PER_PLAN) });
+    const plan = planPods({ ...request, state: this.context.state, steps: Math.min(wanted, MOST_STEPS_PER_PLAN) });
     this.stepsUsed += plan.stepsUsed + OVERHEAD_STEPS.plan + OVERHEAD_STEPS.pod * pods.length;
     return plan;
   }

@@ -1,7 +1,7 @@
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
-import type { Pass } from "../pass.ts";
+import type { View } from "../core/view.ts";
 import type { Replacement } from "./replacement.ts";
 
 /** Of two plans, the one with an eviction more must save this much more an hour: about 35 cents a month. */
@@ -14,13 +14,24 @@ const JUST_MOVED_MS = 30 * MINUTE;
 export const evictionCostOf = ({ deletionCost = 0, shape }: Pod): number =>
   Math.min(Math.max(1 + deletionCost / 2 ** 27 + shape.priority / 2 ** 25, 0), 10);
 
-export function hasJustMoved(pass: Pass, { name }: NodePool): boolean {
-  const endedAtMs = pass.state.setbacks.get(name)?.atMs;
-  return pass.state.plans.in(name).length > 0 || (endedAtMs !== undefined && !pass.reached(endedAtMs + JUST_MOVED_MS));
+export function hasJustMoved(view: View, { name }: NodePool): boolean {
+  const endedAtMs = view.state.setbacks.get(name)?.atMs;
+  return view.state.plans.in(name).length > 0 || (endedAtMs !== undefined && !view.reached(endedAtMs + JUST_MOVED_MS));
 }
 
-/** What a proposal's evictions count against its saving. */
-export function chargeFor(pass: Pass, pool: NodePool, { pods }: Replacement): number {
-  const each = MICROS_PER_EVICTION * (hasJustMoved(pass, pool) ? JUST_MOVED_FACTOR : 1);
-  return each * pods.reduce((sum, pod) => sum + evictionCostOf(pod), 0);
+/** What a choice would change, in micros an hour. Lower is better. */
+export interface CostDelta {
+  fleet: number;
+  disruption: number;
+  /** For the time that pods spend without a node, which no choice is charged for. */
+  waiting: number;
 }
+
+/** The one objective by which replacements are compared. Rules that refuse one outright are in `rules.ts`. */
+export function costDelta(view: View, pool: NodePool, { pods, savingMicros }: Replacement): CostDelta {
+  const each = MICROS_PER_EVICTION * (hasJustMoved(view, pool) ? JUST_MOVED_FACTOR : 1);
+  const evictions = pods.reduce((sum, pod) => sum + evictionCostOf(pod), 0);
+  return { fleet: -savingMicros, disruption: each * evictions, waiting: 0 };
+}
+
+export const totalOf = ({ fleet, disruption, waiting }: CostDelta): number => fleet + disruption + waiting;

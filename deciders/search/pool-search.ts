@@ -2,10 +2,10 @@ import type { Machine } from "../../projections/machines.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Finding } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
-import type { Pass } from "../pass.ts";
+import type { View } from "../core/view.ts";
 import { alternativesTo, idOf } from "./alternatives.ts";
 import type { ReplacementFinder } from "./finder.ts";
-import { chargeFor } from "./objective.ts";
+import { costDelta, totalOf } from "./objective.ts";
 import { isRefusal, narrow, type Refusal, type Replacement } from "./replacement.ts";
 import { vet } from "./rules.ts";
 import { Screen } from "./screen.ts";
@@ -36,11 +36,11 @@ export class PoolSearch {
   readonly #screen: Screen;
 
   constructor(
-    private readonly pass: Pass,
+    private readonly view: View,
     private readonly pool: NodePool,
     private readonly finder: ReplacementFinder,
   ) {
-    this.#screen = new Screen(pass, finder, pool);
+    this.#screen = new Screen(view, finder, pool);
   }
 
   alone(machine: Machine): Replacement | Refusal {
@@ -49,19 +49,19 @@ export class PoolSearch {
 
   /** Finds the set of these nodes whose going saves most for the pods that it disturbs. */
   together(singles: Singles): Searched {
-    const { pass, pool, finder } = this;
-    const scoreOf = (replacement: Replacement) => replacement.savingMicros - chargeFor(pass, pool, replacement);
+    const { view, pool, finder } = this;
+    const costOf = (replacement: Replacement) => totalOf(costDelta(view, pool, replacement));
     const findings = findingsOf(singles);
     const movable = [...singles.keys()].filter((machine) => findings.get(machine)?.kind !== "PodsDoNotFit");
     const replacements = [...singles.values(), ...this.#findSets(movable, singles)]
       .filter((result): result is Replacement => !isRefusal(result))
-      .sort((a, b) => scoreOf(b) - scoreOf(a));
+      .sort((a, b) => costOf(a) - costOf(b));
 
     let best: Replacement | undefined;
     const lost = new Map<Replacement, Finding>();
     for (const [index, replacement] of replacements.entries()) {
       // A rehearsal can only lower a saving. One that cannot win still gives a single node its verdict.
-      const mayWin = !best || scoreOf(replacement) > scoreOf(best);
+      const mayWin = !best || costOf(replacement) < costOf(best);
       const [only, ...others] = replacement.machines;
       const isSingle = others.length === 0;
       const isOwed =
@@ -74,7 +74,7 @@ export class PoolSearch {
         }),
       );
       if (isRefusal(result)) lost.set(replacement, result.finding);
-      else if (!best || scoreOf(result) > scoreOf(best)) best = result;
+      else if (!best || costOf(result) < costOf(best)) best = result;
       if (only && isSingle && isRefusal(result)) findings.set(only, result.finding);
     }
     // Nodes that can go only together are owed another look too, should a budget or a PDB hold them now.
@@ -102,17 +102,17 @@ export class PoolSearch {
   }
 
   #vetted(result: Replacement | Refusal): Replacement | Refusal {
-    return isRefusal(result) ? result : vet(this.pass, this.pool, result);
+    return isRefusal(result) ? result : vet(this.view, this.pool, result);
   }
 }
 
 /** The whole search of these nodes. */
 export function searchWindow(
-  pass: Pass,
+  view: View,
   pool: NodePool,
   finder: ReplacementFinder,
   window: readonly Machine[],
 ): Searched {
-  const search = new PoolSearch(pass, pool, finder);
+  const search = new PoolSearch(view, pool, finder);
   return search.together(new Map(window.map((machine) => [machine, search.alone(machine)])));
 }

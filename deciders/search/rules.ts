@@ -5,9 +5,9 @@ import type { Finding } from "../../schemas/reasons/repack.ts";
 import { settingOf } from "../../schemas/settings.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { movableOn } from "../core/pods.ts";
-import type { Pass } from "../pass.ts";
+import type { View } from "../core/view.ts";
 import type { PlannedLaunch } from "../scheduling/plan-types.ts";
-import { chargeFor, evictionCostOf, hasJustMoved } from "./objective.ts";
+import { costDelta, evictionCostOf, hasJustMoved, totalOf } from "./objective.ts";
 import { digestOfReplacement, priceOfLaunches, type Refusal, type Replacement } from "./replacement.ts";
 
 /** With fewer types to choose from, the cheapest spot pool is also the likeliest to be interrupted. */
@@ -19,7 +19,7 @@ const disruptionCostOf = (machines: readonly Machine[]): number =>
   machines.flatMap(movableOn).reduce((sum, pod) => sum + evictionCostOf(pod), machines.length);
 
 /** `Balanced` wants a share of the pool's price that is at least half the share of its pods that it disturbs. */
-function isBalanced({ state, machines: all }: Pass, pool: NodePool, { machines, savingMicros }: Replacement): boolean {
+function isBalanced({ state, machines: all }: View, pool: NodePool, { machines, savingMicros }: Replacement): boolean {
   const own = all.filter((machine) => machine.pool === pool && machine.node);
   const poolMicros = own.reduce((sum, machine) => sum + (priceOf(state, machine) ?? 0), 0);
   return 2 * savingMicros * disruptionCostOf(own) >= poolMicros * disruptionCostOf(machines);
@@ -33,12 +33,12 @@ function meetsMinValues({ pool, alternatives }: PlannedLaunch): boolean {
 }
 
 /** What a plan that launches must save. */
-export const leastSavingOf = ({ state }: Pass, pool: NodePool, removedMicros: number): number =>
+export const leastSavingOf = ({ state }: View, pool: NodePool, removedMicros: number): number =>
   Math.max(Math.ceil((removedMicros * settingOf(state.facts.settings, pool, "minSavingPercent")) / 100), 1);
 
 /** Holds a proposal to the pool's rules, and keeps from EC2 any choice so dear that the saving would not hold. */
-export function vet(pass: Pass, pool: NodePool, replacement: Replacement): Replacement | Refusal {
-  const { state } = pass;
+export function vet(view: View, pool: NodePool, replacement: Replacement): Replacement | Refusal {
+  const { state } = view;
   const { machines, removedMicros, savingMicros } = replacement;
   const cheapest = {
     instanceTypes: replacement.launches.slice(0, 5).map(({ offer }) => offer.instanceType),
@@ -54,10 +54,10 @@ export function vet(pass: Pass, pool: NodePool, replacement: Replacement): Repla
     pods: [],
   });
   if (savingMicros <= 0) return refuse("Price");
-  const leastMicros = leastSavingOf(pass, pool, removedMicros);
+  const leastMicros = leastSavingOf(view, pool, removedMicros);
   if (replacement.launches.length > 0 && savingMicros < leastMicros) return refuse("MinSaving");
-  if (hasJustMoved(pass, pool) && savingMicros <= chargeFor(pass, pool, replacement)) return refuse("JustMoved");
-  if (pool.consolidationPolicy === "Balanced" && !isBalanced(pass, pool, replacement)) return refuse("Balanced");
+  if (hasJustMoved(view, pool) && totalOf(costDelta(view, pool, replacement)) >= 0) return refuse("JustMoved");
+  if (pool.consolidationPolicy === "Balanced" && !isBalanced(view, pool, replacement)) return refuse("Balanced");
 
   const markUp = (removedMicros - leastMicros) / cheapest.priceMicros;
   const launches = replacement.launches.map((launch) => ({

@@ -11,10 +11,10 @@ import type { Offer } from "../../schemas/offer.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { movableOn } from "../core/pods.ts";
+import type { View } from "../core/view.ts";
 import { poolLabelsOf } from "../offers/index.ts";
 import type { PoolOffers } from "../offers/standings.ts";
 import { takenBy } from "../offers/usage.ts";
-import type { Pass } from "../pass.ts";
 import { taintRejection } from "../scheduling/constraints/taints.ts";
 import { hardestFirst } from "../scheduling/moves.ts";
 import type { ReplacementFinder } from "./finder.ts";
@@ -50,7 +50,7 @@ export class Screen {
   readonly #floors = new Map<string, Floor>();
 
   constructor(
-    private readonly pass: Pass,
+    private readonly view: View,
     private readonly finder: ReplacementFinder,
     private readonly pool: NodePool,
   ) {}
@@ -59,7 +59,7 @@ export class Screen {
   look(machine: Machine): Replacement | Refusal | undefined {
     const { finder } = this;
     const pods = movableOn(machine);
-    const removedMicros = priceOf(this.pass.state, machine) ?? 0;
+    const removedMicros = priceOf(this.view.state, machine) ?? 0;
     finder.stepsUsed += STEPS.node + STEPS.pod * pods.length;
     return finder.without([machine], (receivers) => {
       const left = hardestFirst(pods).filter((pod) => !this.#rehouse(pod, receivers));
@@ -78,7 +78,7 @@ export class Screen {
   }
 
   #refusalOf(machine: Machine, left: readonly Pod[], priceMicros: number): Refusal | undefined {
-    const { pass, finder, pool } = this;
+    const { view, finder, pool } = this;
     // Where the pods could not even have a node like their own, that is the better explanation, and it takes a plan.
     const offered = finder.pools.find((each) => each.pool === pool);
     const like = offered && likeOf(machine, offered);
@@ -94,11 +94,11 @@ export class Screen {
       return undefined;
 
     const pools = finder.pools.filter((each) => left.some((pod) => mayUse(pod, each.pool)));
-    const floor = memo(this.#floors, pools.map((each) => each.pool.name).join(" "), () => new Floor(pass.state, pools));
+    const floor = memo(this.#floors, pools.map((each) => each.pool.name).join(" "), () => new Floor(view.state, pools));
     const load = requestsOf(left);
     const cover = floor.cover({ cpu: load.get("cpu") ?? 0, memory: load.get("memory") ?? 0 }, like.priceMicros);
     const coverMicros = cover?.reduce((sum, offer) => sum + offer.priceMicros, 0) ?? 0;
-    if (!cover || priceMicros - coverMicros >= leastSavingOf(pass, pool, priceMicros)) return undefined;
+    if (!cover || priceMicros - coverMicros >= leastSavingOf(view, pool, priceMicros)) return undefined;
     const replacement = {
       instanceTypes: cover.slice(0, 5).map(({ instanceType }) => instanceType),
       priceMicros: coverMicros,

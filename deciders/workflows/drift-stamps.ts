@@ -6,14 +6,15 @@ import type { NodeClaim } from "../../schemas/objects/node-claim.ts";
 import { describeDrift } from "../../schemas/reasons/drift.ts";
 import { foreignness, reasonToLeaveAlone } from "../core/ownership.ts";
 import { remembered } from "../core/remembered.ts";
+import type { View } from "../core/view.ts";
 import { DRIFTED, DRIFTED_BY_KERF, driftOf, isMarkedByKarpenter } from "../methods/drift/detect.ts";
 import { isOffered, selectionOf } from "../methods/drift/selection.ts";
 import { missingStamps } from "../methods/drift/stamps.ts";
-import type { Pass } from "../pass.ts";
+import type { WorkflowContext } from "./context.ts";
 
 const WRITES_PER_PASS = 10;
 
-function stampFor({ state }: Pass, { pool }: Machine, claim: NodeClaim): Action | undefined {
+function stampFor({ state }: View, { pool }: Machine, claim: NodeClaim): Action | undefined {
   // Such a claim is to be replaced anyway, and without a stamp its field can still be named.
   if (!pool || isMarkedByKarpenter(claim)) return undefined;
   const nodeClass = state.classes.get(claim.nodeClassRef.name);
@@ -22,11 +23,11 @@ function stampFor({ state }: Pass, { pool }: Machine, claim: NodeClaim): Action 
   return Object.keys(annotations).length > 0 ? { type: "StampClaim", claim: refOf(claim), annotations } : undefined;
 }
 
-function markFor(pass: Pass, machine: Machine, claim: NodeClaim): Action | undefined {
+function markFor(view: View, machine: Machine, claim: NodeClaim): Action | undefined {
   if (isMarkedByKarpenter(claim)) return undefined;
-  const { state } = pass;
+  const { state } = view;
   const mark = { type: "MarkDrift", claim: refOf(claim) } as const;
-  const drift = driftOf(pass, machine);
+  const drift = driftOf(view, machine);
   if (drift) {
     const shared = { status: "True", reason: drift.cause, message: describeDrift(drift) } as const;
     const conditions = [DRIFTED, DRIFTED_BY_KERF].map((type) => ({ type, ...shared }));
@@ -40,20 +41,20 @@ function markFor(pass: Pass, machine: Machine, claim: NodeClaim): Action | undef
   return { ...mark, conditions: [], clear: [DRIFTED, DRIFTED_BY_KERF] };
 }
 
-const writesFor = remembered((pass, machine): Action[] => {
+const writesFor = remembered((view, machine): Action[] => {
   const { claim, removal } = machine;
   if (claim?.providerId === undefined || isDeleting(machine) || removal?.step === "release") return [];
-  if (foreignness(machine) ?? reasonToLeaveAlone(pass.state, machine)) return [];
-  return [removal ? undefined : stampFor(pass, machine, claim), markFor(pass, machine, claim)].filter(
+  if (foreignness(machine) ?? reasonToLeaveAlone(view.state, machine)) return [];
+  return [removal ? undefined : stampFor(view, machine, claim), markFor(view, machine, claim)].filter(
     (action) => action !== undefined,
   );
 });
 
 /** Stamps the claims that lack a stamp, and keeps each claim's `Drifted` condition true to what is found. */
-export function decideDriftStamps(pass: Pass): void {
+export function tendDriftStamps(context: WorkflowContext): void {
   let issued = 0;
-  for (const machine of pass.machines) {
+  for (const machine of context.machines) {
     if (issued >= WRITES_PER_PASS) return;
-    for (const action of writesFor(pass, machine)) if (pass.want(action)) issued++;
+    for (const action of writesFor(context, machine)) if (context.outbox.want(action)) issued++;
   }
 }

@@ -2,7 +2,7 @@ import { isInLifeboat } from "../../projections/lifeboat.ts";
 import type { RemovalReason } from "../../schemas/reasons/removal.ts";
 import { wait } from "../../schemas/verdicts.ts";
 import { missingPartOf } from "../core/ownership.ts";
-import type { Pass } from "../pass.ts";
+import type { WorkflowContext } from "./context.ts";
 import { canRollBack } from "./removal/index.ts";
 
 const LIFEBOAT = { kind: "Lifeboat" } as const;
@@ -15,24 +15,23 @@ function cannotWait(reason: RemovalReason): boolean {
 }
 
 /** In the lifeboat, rolls back each removal that can wait and still has a way back, and spares orphans that run. */
-export function callOffInLifeboat(pass: Pass): void {
-  if (!isInLifeboat(pass.state)) return;
-  for (const machine of pass.machines) {
+export function callOffInLifeboat(context: WorkflowContext): void {
+  if (!isInLifeboat(context.state)) return;
+  for (const machine of context.machines) {
     const { removal, subject, node, claim } = machine;
-    if (pass.verdictOn(subject)) continue;
+    if (context.ledger.isDecided(subject)) continue;
     if (removal) {
-      if (cannotWait(removal.reason) || !canRollBack(pass, machine, removal)) continue;
-      pass.commands.push({ type: "RollBackRemoval", instanceId: removal.instanceId, because: LIFEBOAT });
-      pass.judge(subject, wait(LIFEBOAT));
+      if (cannotWait(removal.reason) || !canRollBack(context, machine, removal)) continue;
+      context.outbox.record({ type: "RollBackRemoval", instanceId: removal.instanceId, because: LIFEBOAT });
+      context.gate.judge(subject, wait(LIFEBOAT));
     } else if ((missingPartOf(machine) ?? "instance") !== "instance" && !(node?.deletedAtMs ?? claim?.deletedAtMs)) {
-      pass.judge(subject, wait(LIFEBOAT));
+      context.gate.judge(subject, wait(LIFEBOAT));
     }
   }
 }
 
-/** In the lifeboat, holds every machine that no urgent concern has judged. Returns whether it did. */
-export function holdInLifeboat(pass: Pass): boolean {
-  if (!isInLifeboat(pass.state)) return false;
-  for (const { subject } of pass.machines) pass.judge(subject, wait(LIFEBOAT));
-  return true;
+/** In the lifeboat, holds every machine that no urgent stage has decided on, which leaves none to the later ones. */
+export function holdInLifeboat(context: WorkflowContext): void {
+  if (isInLifeboat(context.state))
+    for (const { subject } of context.machines) context.gate.judge(subject, wait(LIFEBOAT));
 }

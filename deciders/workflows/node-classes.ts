@@ -17,7 +17,7 @@ import { sameValue } from "../../schemas/values/canonical.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import { staleness } from "../core/standstill.ts";
-import type { Pass } from "../pass.ts";
+import type { WorkflowContext } from "./context.ts";
 
 const TEMPLATE_KEPT_MS = 10 * MINUTE;
 /** In code points, so that a cut never splits one, and the API server stores exactly what was sent. */
@@ -98,8 +98,8 @@ const mayHaveClaims = (state: State, { name }: NodeClass): boolean =>
   state.rejected.values().some(({ kind }) => kind === "NodeClaim") ||
   state.claims.values().some(({ nodeClassRef }) => isEc2Class(nodeClassRef) && nodeClassRef.name === name);
 
-function release(pass: Pass, nodeClass: NodeClass): void {
-  const { state } = pass;
+function release(context: WorkflowContext, nodeClass: NodeClass): void {
+  const { state } = context;
   if (!nodeClass.hasFinalizer || mayHaveClaims(state, nodeClass)) return;
   if (nodeClass.role) {
     const creation = profileCreation(state.cluster, nodeClass, nodeClass.role);
@@ -108,36 +108,37 @@ function release(pass: Pass, nodeClass: NodeClass): void {
     const names = [...new Set([creation.name, nodeClass.status.instanceProfile ?? creation.name])];
     const deletion: Action = { type: "DeleteInstanceProfile", nodeClass: refOf(nodeClass), names };
     const deleting = state.attempts.get(actionKey(deletion));
-    if (deleting?.outcome?.result !== "done" || !sameValue(deleting.action, deletion)) return void pass.want(deletion);
+    if (deleting?.outcome?.result !== "done" || !sameValue(deleting.action, deletion))
+      return void context.outbox.want(deletion);
   }
-  pass.want(finalizer(nodeClass, false));
+  context.outbox.want(finalizer(nodeClass, false));
 }
 
 const lastUnshown = latest<ReportClass | undefined>();
 
-function tend(pass: Pass, nodeClass: NodeClass): void {
-  const { cluster, resolutions, attempts } = pass.state;
+function tend(context: WorkflowContext, nodeClass: NodeClass): void {
+  const { cluster, resolutions, attempts } = context.state;
   const isLeaving = nodeClass.deletedAtMs !== undefined;
-  if (isLeaving) release(pass, nodeClass);
-  else if (!nodeClass.hasFinalizer) pass.want(finalizer(nodeClass, true));
+  if (isLeaving) release(context, nodeClass);
+  else if (!nodeClass.hasFinalizer) context.outbox.want(finalizer(nodeClass, true));
 
   const resolution = resolutions.get(nodeClass.name);
   if (!resolution || !isCurrent(nodeClass, resolution)) return;
   const creation = resolution.missingProfile && nodeClass.role && profileCreation(cluster, nodeClass, nodeClass.role);
   // The finalizer comes first, so that a profile never outlives its class.
-  if (creation && nodeClass.hasFinalizer && !isLeaving) pass.want(creation);
+  if (creation && nodeClass.hasFinalizer && !isLeaving) context.outbox.want(creation);
   const failure = creation ? attempts.get(actionKey(creation))?.lastFailure : undefined;
   const unshown = lastUnshown(nodeClass, [resolution, failure?.code], () => {
     const report = reportOf(nodeClass, resolution, failure?.code);
     return isShown(nodeClass, report) ? undefined : report;
   });
-  if (unshown) pass.want(unshown);
+  if (unshown) context.outbox.want(unshown);
 }
 
 /** Keeps each class's finalizer, instance profile and status right, and deletes launch templates that nothing uses. */
-export function decideNodeClasses(pass: Pass): void {
-  for (const nodeClass of pass.state.classes.values()) tend(pass, nodeClass);
-  for (const { name, usedAtMs } of pass.state.templates.values()) {
-    if (pass.reached(usedAtMs + TEMPLATE_KEPT_MS)) pass.want({ type: "DeleteLaunchTemplate", name });
+export function tendNodeClasses(context: WorkflowContext): void {
+  for (const nodeClass of context.state.classes.values()) tend(context, nodeClass);
+  for (const { name, usedAtMs } of context.state.templates.values()) {
+    if (context.reached(usedAtMs + TEMPLATE_KEPT_MS)) context.outbox.want({ type: "DeleteLaunchTemplate", name });
   }
 }

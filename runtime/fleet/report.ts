@@ -1,7 +1,6 @@
-import { BudgetGate } from "../../deciders/admit/budgets.ts";
+import { contextOf } from "../../deciders/admit/gate.ts";
 import { liveKarpenter, staleness } from "../../deciders/core/standstill.ts";
 import { imageFor } from "../../deciders/offers/index.ts";
-import { Pass } from "../../deciders/pass.ts";
 import { needsPermit } from "../../projections/fleet/permits.ts";
 import { followsPin, ordersOf } from "../../projections/fleet/pins.ts";
 import { fitnessOf, machinesOnTrial } from "../../projections/fleet/trials.ts";
@@ -25,11 +24,11 @@ function permitsWanted(state: State): number {
     waiting.set(pool, { count: count + 1, reasons: reasons.add(reason) });
   }
   if (waiting.size === 0) return 0;
-  const gate = new BudgetGate(new Pass(state));
+  const { budgets } = contextOf(state);
   let wanted = -(state.facts.fleet?.permits.filter((permit) => permit.state === "granted").length ?? 0);
   for (const [name, { count, reasons }] of waiting) {
     const pool = state.pools.get(name);
-    if (pool) wanted += Math.min(count, Math.max(...Array.from(reasons, (reason) => gate.room(pool, reason))));
+    if (pool) wanted += Math.min(count, Math.max(...Array.from(reasons, (reason) => budgets.room(pool, reason))));
   }
   return Math.min(Math.max(wanted, 0), MOST_WANTED);
 }

@@ -1,7 +1,6 @@
 /** Gauges that mean what Karpenter's of the same names do. */
-import { BudgetGate } from "../../deciders/admit/budgets.ts";
+import { contextOf } from "../../deciders/admit/gate.ts";
 import { staleness } from "../../deciders/core/standstill.ts";
-import { Pass } from "../../deciders/pass.ts";
 import { priceOf } from "../../projections/cost.ts";
 import { machinesOf } from "../../projections/machines.ts";
 import type { State } from "../../projections/state.ts";
@@ -93,10 +92,10 @@ export const KARPENTER_GAUGES: GaugeSpec<State>[] = [
     help: "How many of a pool's nodes its budgets let be under disruption at once.",
     labels: ["nodepool", "reason"],
     read(state, add) {
-      const gate = new BudgetGate(new Pass(state));
+      const { budgets } = contextOf(state);
       for (const pool of state.pools.values()) {
         for (const reason of BudgetReason.options)
-          add(Math.min(gate.allowance(pool, reason), UNLIMITED), { nodepool: pool.name, reason });
+          add(Math.min(budgets.allowance(pool, reason), UNLIMITED), { nodepool: pool.name, reason });
       }
     },
   },

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { viewOf } from "../../deciders/core/view.ts";
 import { driftOf } from "../../deciders/methods/drift/detect.ts";
-import { Pass } from "../../deciders/pass.ts";
 import { builtInCatalog } from "../../producers/catalog/index.ts";
 import { CLASS_STAMP, POOL_STAMP } from "../../schemas/digests.ts";
 import { describeDrift } from "../../schemas/reasons/drift.ts";
@@ -53,8 +53,8 @@ const annotationsOn = (story) => story.state.claims.get("claim-a").annotations;
 const markOn = (story) => story.state.claims.get("claim-a").conditions.Drifted;
 
 function driftIn(story) {
-  const pass = new Pass(story.state);
-  return driftOf(pass, pass.machines[0]);
+  const view = viewOf(story.state);
+  return driftOf(view, view.machines[0]);
 }
 
 function saidOf(story) {

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { demandOf } from "../../deciders/demand/index.ts";
-import { decideInterruptions } from "../../deciders/methods/interruption.ts";
-import { Pass } from "../../deciders/pass.ts";
+import { podsInNeed } from "../../deciders/demand/index.ts";
+import { proposeInterruptions } from "../../deciders/methods/interruption.ts";
+import { workflowContextOf } from "../../deciders/workflows/context.ts";
+import { runMethod } from "../../deciders/workflows/execute.ts";
 import { HOUR, MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { bridgeEvent, disrupted, notice, REBALANCE, received, SPOT, timesOf } from "../support/health.ts";
 import { event, iso, machine, NINE, pdb, pod, pool, Story, ZONE } from "../support/story.ts";
@@ -39,9 +40,9 @@ test("all the doomed pods are demand at once, whatever protects them", () => {
     pod("job", { on: "a", annotations: { "karpenter.sh/do-not-disrupt": "true" } }),
     notice(SPOT, "a"),
   );
-  const pass = new Pass(story.state);
-  decideInterruptions(pass);
-  expect([...demandOf(pass).keys()]).toEqual(["default/web", "default/job"]);
+  const context = workflowContextOf(story.state);
+  runMethod(context, proposeInterruptions);
+  expect([...podsInNeed(context).keys()]).toEqual(["default/web", "default/job"]);
 });
 
 test("a repeated or overtaken message changes nothing", async () => {

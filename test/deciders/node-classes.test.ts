@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Pass } from "../../deciders/pass.ts";
-import { decideNodeClasses } from "../../deciders/workflows/node-classes.ts";
+import { workflowContextOf } from "../../deciders/workflows/context.ts";
+import { tendNodeClasses } from "../../deciders/workflows/node-classes.ts";
 import { normalize } from "../../producers/normalize/index.ts";
 import { observe } from "../../projections/cluster.ts";
 import { foldDecision, foldOutcome } from "../../projections/decisions.ts";
@@ -24,9 +24,9 @@ function given(nodeClass: NodeClass, resolution?: ClassResolution) {
   if (resolution) observe(state, { type: "ClassResolved", data: resolution });
   /** One pass, each of whose commands ends with `result`. */
   function decide(result: Result = { result: "done" }) {
-    const pass = new Pass(state);
-    decideNodeClasses(pass);
-    const commands = pass.commands as Action[];
+    const context = workflowContextOf(state);
+    tendNodeClasses(context);
+    const commands = context.outbox.commands as Action[];
     const sawSeq = ++state.seq;
     foldDecision(state, { sawSeq, version: "test", advice: false, commands, verdicts: [], cleared: [] });
     commands.forEach((action, index) =>

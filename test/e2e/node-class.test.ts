@@ -6,9 +6,9 @@ import { connectEc2 } from "../../clients/aws/ec2-instances.ts";
 import { connectLaunch } from "../../clients/aws/launch.ts";
 import { systemClock } from "../../clients/clock.ts";
 import { connectKube } from "../../clients/kube-api.ts";
-import { Pass } from "../../deciders/pass.ts";
+import { workflowContextOf } from "../../deciders/workflows/context.ts";
 import { launchRequestOf } from "../../deciders/workflows/launch/request.ts";
-import { decideNodeClasses } from "../../deciders/workflows/node-classes.ts";
+import { tendNodeClasses } from "../../deciders/workflows/node-classes.ts";
 import { resolveClass } from "../../producers/classes/resolve.ts";
 import { normalizeNodeClass } from "../../producers/normalize/node-class.ts";
 import { emptyState } from "../../projections/state.ts";
@@ -63,8 +63,8 @@ async function tend(manifest: Manifest) {
   state.facts.writer = { mode: "manage" } as Writer;
   state.classes.set(resolved.nodeClass.name, resolved.nodeClass);
   state.resolutions.set(resolved.nodeClass.name, resolved.resolution);
-  const pass = new Pass(state);
-  decideNodeClasses(pass);
+  const context = workflowContextOf(state);
+  tendNodeClasses(context);
   const actuators: Record<string, (command: never, clients: ActuatorClients) => Promise<unknown>> = {
     SetFinalizer: setFinalizer,
     ReportClass: cloud.reportClass,
@@ -72,9 +72,9 @@ async function tend(manifest: Manifest) {
     DeleteInstanceProfile: cloud.deleteInstanceProfile,
   };
   // Twice, as each must be safe to repeat.
-  for (const command of [...pass.commands, ...pass.commands])
+  for (const command of [...context.outbox.commands, ...context.outbox.commands])
     expect(await actuators[command.type]!(command as never, clients)).toMatchObject({ result: "done" });
-  return pass.commands.map(({ type }) => type);
+  return context.outbox.commands.map(({ type }) => type);
 }
 
 const statusOf = async (manifest: Manifest) => (await cluster.admin.get(manifest)).status;

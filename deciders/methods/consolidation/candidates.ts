@@ -2,41 +2,40 @@ import { priceOf } from "../../../projections/cost.ts";
 import { initializedAtMs, type Machine } from "../../../projections/machines.ts";
 import { isReady } from "../../../schemas/objects/node.ts";
 import { keep, wait, type Verdict } from "../../../schemas/verdicts.ts";
-import { blockerOf } from "../../admit/blockers.ts";
+import type { Context } from "../../core/context.ts";
 import { quietSince } from "../../core/emptiness.ts";
 import { occupantsOf, samplePods } from "../../core/pods.ts";
 import { remembered } from "../../core/remembered.ts";
-import type { Pass } from "../../pass.ts";
 
 /** `consolidateAfter` keeps a node from removal, never from receiving pods. */
-export const consolidationWait = remembered((pass, machine): Verdict | undefined => {
-  const { state } = pass;
+export const consolidationWait = remembered((view, machine): Verdict | undefined => {
+  const { state } = view;
   const afterMs = machine.pool?.consolidateAfter;
   if (typeof afterMs !== "number") return undefined;
   const quiet = quietSince(machine.clock, initializedAtMs(state, machine) ?? state.nowMs);
   const untilMs = quiet.sinceMs + afterMs;
-  return pass.reached(untilMs)
+  return view.reached(untilMs)
     ? undefined
     : wait({ kind: "ConsolidateAfter", ...quiet, afterMs, setting: "consolidateAfter", occupied: true }, untilMs);
 });
 
-export const notEvaluated = remembered((pass, machine): Verdict =>
-  keep({ kind: "NotEvaluated", pods: samplePods(occupantsOf(pass, machine)) }),
+export const notEvaluated = remembered((view, machine): Verdict =>
+  keep({ kind: "NotEvaluated", pods: samplePods(occupantsOf(view, machine)) }),
 );
 
 const hasPrice = remembered(({ state }, machine) => priceOf(state, machine) !== undefined);
 
 /** Why a node that runs pods is not up for consolidation. */
-export function exclusionOf(pass: Pass, machine: Machine): Verdict | undefined {
+export function exclusionOf(context: Context, machine: Machine): Verdict | undefined {
   const { node, claim, instanceId } = machine;
-  const expected = pass.expectedPods.get(claim?.name ?? "");
-  const blocker = blockerOf(pass, machine, { kind: "Underutilized" });
-  const clock = consolidationWait(pass, machine);
+  const expected = context.ledger.expectedPods.get(claim?.name ?? "");
+  const blocker = context.blockers.blockerOf(machine, { kind: "Underutilized" });
+  const clock = consolidationWait(context, machine);
   // Short Jobs come and go while the clock runs, and would rewrite the verdict each time.
   const held = blocker?.reason.kind === "NotRestartable" ? (clock ?? blocker) : (blocker ?? clock);
   if (held) return held;
   if (expected) return wait({ kind: "Nominated", pods: samplePods(expected) });
-  if (!hasPrice(pass, machine)) return keep({ kind: "NoCheaperOption", cause: "NoPrice", priceMicros: 0 });
+  if (!hasPrice(context, machine)) return keep({ kind: "NoCheaperOption", cause: "NoPrice", priceMicros: 0 });
   // The pods of a node that is not Ready would never finish leaving. That is a matter for repair.
-  return node && isReady(node) && instanceId !== undefined ? undefined : notEvaluated(pass, machine);
+  return node && isReady(node) && instanceId !== undefined ? undefined : notEvaluated(context, machine);
 }

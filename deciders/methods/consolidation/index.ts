@@ -4,11 +4,10 @@ import type { NodePool } from "../../../schemas/objects/node-pool.ts";
 import { searchKey } from "../../../schemas/repack.ts";
 import { DAY } from "../../../schemas/values/time.ts";
 import { keep, wait, type Verdict } from "../../../schemas/verdicts.ts";
-import { delayOf } from "../../admit/blockers.ts";
-import type { BudgetGate } from "../../admit/budgets.ts";
-import { isStillLearning, type PoolStanding } from "../../offers/standings.ts";
-import type { Pass } from "../../pass.ts";
-import { backOffOf, isBusy, standingAdvice, startPlan } from "../repack.ts";
+import type { Context } from "../../core/context.ts";
+import { leave, type Proposals } from "../../core/proposal.ts";
+import { isStillLearning } from "../../offers/standings.ts";
+import { backOffOf, isBusy, proposeRepack, standingAdvice } from "../repack.ts";
 import { exclusionOf, notEvaluated } from "./candidates.ts";
 import { searchPool } from "./round.ts";
 import { examinationOf, isGathering, isRoundDue, isShrinking, shortestGapMs } from "./timing.ts";
@@ -17,75 +16,74 @@ const UNDERUTILIZED = { kind: "Underutilized" } as const;
 
 const keptFor = once(keep);
 
-function consolidatePool(
-  pass: Pass,
-  gate: BudgetGate,
-  standings: readonly PoolStanding[],
-  pool: NodePool,
-  candidates: readonly Machine[],
-): void {
-  const { state } = pass;
+function* consolidatePool(context: Context, pool: NodePool, candidates: readonly Machine[]): Proposals {
+  const { state } = context;
   const last = state.searches.get(searchKey({ pool: pool.name, concern: "consolidation" }));
-  const resting = isBusy(pass, pool) ? wait({ kind: "Queued", pool: pool.name }) : backOffOf(pass, pool, DAY);
-  const held = gate.hold(pool, "Underutilized");
+  const resting = isBusy(context, pool) ? wait({ kind: "Queued", pool: pool.name }) : backOffOf(context, pool, DAY);
+  const held = context.budgets.hold(pool, "Underutilized");
   // A node that could go, and that only a budget or a PDB held, is worth another look as soon as it may be free.
   const isFree = (machine: Machine) => {
-    const examined = examinationOf(pass, machine);
-    return examined && !examined.finding && !delayOf(pass, machine, UNDERUTILIZED);
+    const examined = examinationOf(context, machine);
+    return examined && !examined.finding && !context.blockers.delayOf(machine, UNDERUTILIZED);
   };
   const isOwed = !held && candidates.some(isFree);
-  const advice = standingAdvice(pass, candidates, ({ kind }) => kind === "Underutilized");
+  const advice = standingAdvice(context, candidates, ({ kind }) => kind === "Underutilized");
   const isDue =
-    !last || isRoundDue(pass, last, candidates) || (isOwed && !advice && pass.reached(last.atMs + shortestGapMs(pass)));
+    !last ||
+    isRoundDue(context, last, candidates) ||
+    (isOwed && !advice && context.reached(last.atMs + shortestGapMs(context)));
   // While drains use up the budget the cluster is changing too fast for a search to be worth its time.
   const isMoving = held?.reason.kind === "Budget" && held.reason.disrupting > 0;
 
-  if (pass.isExhaustive && !resting) searchPool(pass, gate, standings, pool, candidates, { roundSeq: state.seq });
-  else if (isStillLearning(pass, pool)) return judgeUnsearched(pass, candidates, undefined);
-  else if (resting || isMoving) return judgeUnsearched(pass, candidates, resting ?? held);
-  else if (last && !last.complete && pass.hasSteps())
-    searchPool(pass, gate, standings, pool, candidates, { roundSeq: last.roundSeq, advice });
-  else if (isDue && !isGathering(pass, pool, candidates) && !isShrinking(pass, pool, last) && pass.hasSteps())
-    searchPool(pass, gate, standings, pool, candidates, { roundSeq: state.seq });
-  else if (advice) startPlan(pass, gate, pool, advice);
-  judgeUnsearched(pass, candidates, undefined, held ?? wait({ kind: "Queued", pool: pool.name }));
+  if (context.steps.isUnlimited && !resting) yield* searchPool(context, pool, candidates, { roundSeq: state.seq });
+  else if (isStillLearning(context, pool)) return yield* judgeUnsearched(context, candidates, undefined);
+  else if (resting || isMoving) return yield* judgeUnsearched(context, candidates, resting ?? held);
+  else if (last && !last.complete && context.steps.allowsSearch())
+    yield* searchPool(context, pool, candidates, { roundSeq: last.roundSeq, advice });
+  else if (
+    isDue &&
+    !isGathering(context, pool, candidates) &&
+    !isShrinking(context, pool, last) &&
+    context.steps.allowsSearch()
+  )
+    yield* searchPool(context, pool, candidates, { roundSeq: state.seq });
+  else if (advice) yield* proposeRepack(pool, advice);
+  yield* judgeUnsearched(context, candidates, undefined, held ?? wait({ kind: "Queued", pool: pool.name }));
 }
 
 /** `unexamined` is for a node that no search has reached, and `free` for one that could go. */
-function judgeUnsearched(
-  pass: Pass,
+function* judgeUnsearched(
+  context: Context,
   candidates: readonly Machine[],
   unexamined: Verdict | undefined,
   free = unexamined,
-): void {
+): Proposals {
   for (const machine of candidates) {
-    if (pass.verdictOn(machine.subject)) continue;
-    const examined = examinationOf(pass, machine);
-    const otherwise = () => (examined ? (delayOf(pass, machine, UNDERUTILIZED) ?? free) : unexamined);
+    if (context.ledger.isDecided(machine.subject)) continue;
+    const examined = examinationOf(context, machine);
+    const otherwise = () => (examined ? (context.blockers.delayOf(machine, UNDERUTILIZED) ?? free) : unexamined);
     const verdict = examined?.finding ? keptFor(examined.finding) : otherwise();
-    pass.judge(machine.subject, verdict ?? notEvaluated(pass, machine));
+    yield leave(machine.subject, verdict ?? notEvaluated(context, machine));
   }
 }
 
-/** Repacks the nodes that no other concern has a verdict on. The pool searched longest ago goes first. */
-export function decideConsolidation(pass: Pass, gate: BudgetGate, standings: readonly PoolStanding[]): void {
+/** Repacks the nodes that no other method has decided on. The pool searched longest ago goes first. */
+export function* proposeConsolidation(context: Context): Proposals {
   const byPool = new Map<NodePool, Machine[]>();
-  for (const machine of pass.machines) {
+  for (const machine of context.machines) {
     const { pool, subject } = machine;
-    if (pass.verdictOn(subject) || !pool) continue;
-    const exclusion = exclusionOf(pass, machine);
-    if (exclusion) pass.judge(subject, exclusion);
+    if (context.ledger.isDecided(subject) || !pool) continue;
+    const exclusion = exclusionOf(context, machine);
+    if (exclusion) yield leave(subject, exclusion);
     else memo(byPool, pool, () => []).push(machine);
   }
   const searchedAtMs = ({ name }: NodePool) =>
-    pass.state.searches.get(searchKey({ pool: name, concern: "consolidation" }))?.atMs ?? 0;
+    context.state.searches.get(searchKey({ pool: name, concern: "consolidation" }))?.atMs ?? 0;
   for (const [pool, candidates] of [...byPool].sort(([a], [b]) => searchedAtMs(a) - searchedAtMs(b))) {
-    consolidatePool(
-      pass,
-      gate,
-      standings,
+    yield* consolidatePool(
+      context,
       pool,
-      candidates.filter(({ subject }) => !pass.verdictOn(subject)),
+      candidates.filter(({ subject }) => !context.ledger.isDecided(subject)),
     );
   }
 }

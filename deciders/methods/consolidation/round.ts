@@ -5,17 +5,17 @@ import { isManaging } from "../../../projections/state.ts";
 import type { NodePool } from "../../../schemas/objects/node-pool.ts";
 import type { Repack, SearchNote } from "../../../schemas/repack.ts";
 import { keep, wait } from "../../../schemas/verdicts.ts";
-import { delayOf } from "../../admit/blockers.ts";
-import type { BudgetGate } from "../../admit/budgets.ts";
-import type { PoolStanding } from "../../offers/standings.ts";
-import type { Pass } from "../../pass.ts";
+import type { Context } from "../../core/context.ts";
+import { leave, type Proposals } from "../../core/proposal.ts";
+import type { View } from "../../core/view.ts";
+import { poolStandings } from "../../offers/standings.ts";
 import { projectCluster } from "../../scheduling/projected-cluster.ts";
 import { ReplacementFinder } from "../../search/finder.ts";
 import { findingsOf, PoolSearch, type Searched, type Singles } from "../../search/pool-search.ts";
 import { isRefusal, type Replacement } from "../../search/replacement.ts";
 import { wasteOf } from "../../search/waste.ts";
 import { windowOf } from "../../search/window.ts";
-import { repackOf, startPlan } from "../repack.ts";
+import { proposeRepack, repackOf } from "../repack.ts";
 
 /** Nodes that cannot go alone are tried together if they waste this share of their price, or are the pool's worst. */
 const WORTH_COMBINING = 0.2;
@@ -23,22 +23,20 @@ const WORTH_COMBINING = 0.2;
 const reasonFor = ({ machines, launches, savingMicros }: Replacement) =>
   ({ kind: "Underutilized", nodes: machines.length, launches: launches.length, savingMicros }) as const;
 
-function mightGoTogether({ state }: Pass, singles: Singles): boolean {
+function mightGoTogether({ state }: View, singles: Singles): boolean {
   const tooDear = [...singles].filter(([, result]) => isRefusal(result) && result.finding.kind === "NoCheaperOption");
   return tooDear.filter(([machine]) => wasteOf(state, machine).share >= WORTH_COMBINING).length > 1;
 }
 
 /** Goes on with a round for as long as the pass has steps. */
-export function searchPool(
-  pass: Pass,
-  gate: BudgetGate,
-  standings: readonly PoolStanding[],
+export function* searchPool(
+  context: Context,
   pool: NodePool,
   all: readonly Machine[],
   { roundSeq, advice }: { roundSeq: number; advice?: Repack },
-): void {
-  const { state } = pass;
-  const cluster = projectCluster(pass);
+): Proposals {
+  const { state } = context;
+  const cluster = projectCluster(context);
   const ranked = all
     .filter((machine) => !cluster.receiving.has(machine))
     .map((machine) => ({ machine, ...wasteOf(state, machine) }))
@@ -46,43 +44,46 @@ export function searchPool(
     .map(({ machine }) => machine);
   const left = ranked.filter(({ subject }) => (state.examined.get(subject.name)?.seq ?? 0) <= roundSeq);
   const widensSpot = all.some((machine) => offeringOf(machine)?.capacityType === "spot");
-  const finder = new ReplacementFinder(pass, cluster, standings, { widensSpot, savingIn: pool });
-  const search = new PoolSearch(pass, pool, finder);
+  const finder = new ReplacementFinder(context, cluster, poolStandings(context), { widensSpot, savingIn: pool });
+  const search = new PoolSearch(context, pool, finder);
   const findings: SearchNote["findings"] = [];
-  let found = advice !== undefined && startPlan(pass, gate, pool, advice);
+  let found = advice !== undefined && (yield* proposeRepack(pool, advice));
 
   const searchNext = (isFirstOfPass: boolean): Searched | undefined => {
     const isWorst = left.length === ranked.length;
-    const window = windowOf(left, gate.allowance(pool, "Underutilized"));
+    const window = windowOf(left, context.budgets.allowance(pool, "Underutilized"));
     const singles: Singles = new Map(window.map((machine) => [machine, search.alone(machine)]));
     const mayStart =
-      !found && !gate.hold(pool, "Underutilized") && [...singles.values()].some((result) => !isRefusal(result));
-    if (!isWorst && !mayStart && !mightGoTogether(pass, singles))
+      !found &&
+      !context.budgets.hold(pool, "Underutilized") &&
+      [...singles.values()].some((result) => !isRefusal(result));
+    if (!isWorst && !mayStart && !mightGoTogether(context, singles))
       return { alternatives: [], findings: findingsOf(singles) };
-    // That takes a pass of its own.
-    if (!isFirstOfPass && !pass.isExhaustive) return undefined;
+    // A search of sets is dear, so it gets a pass of its own.
+    if (!isFirstOfPass && !context.steps.isUnlimited) return undefined;
     finder.renew();
     return search.together(singles);
   };
   // A plan changes the cluster, so the round ends with it. Advice changes nothing, and stands while the round goes on.
-  const isComplete = () => left.length === 0 || (found && isManaging(state) && !pass.isExhaustive);
-  while (!isComplete() && (findings.length === 0 || pass.isExhaustive || finder.hasSteps)) {
+  const isComplete = () => left.length === 0 || (found && isManaging(state) && !context.steps.isUnlimited);
+  while (!isComplete() && (findings.length === 0 || context.steps.isUnlimited || finder.hasSteps)) {
     const searched = searchNext(findings.length === 0);
     if (!searched) break;
     const { best, alternatives } = searched;
     if (best && !found)
-      found = startPlan(pass, gate, pool, { ...repackOf(pass, pool, best, () => reasonFor(best)), alternatives });
+      found = yield* proposeRepack(pool, { ...repackOf(context, pool, best, () => reasonFor(best)), alternatives });
     left.splice(0, searched.findings.size);
     for (const [machine, finding] of searched.findings) {
       findings.push({ node: machine.subject.name, finding });
-      const free = () => delayOf(pass, machine, { kind: "Underutilized" }) ?? gate.hold(pool, "Underutilized");
-      pass.judge(machine.subject, finding ? keep(finding) : (free() ?? wait({ kind: "Queued", pool: pool.name })));
+      const free = () =>
+        context.blockers.delayOf(machine, { kind: "Underutilized" }) ?? context.budgets.hold(pool, "Underutilized");
+      yield leave(machine.subject, finding ? keep(finding) : (free() ?? wait({ kind: "Queued", pool: pool.name })));
     }
   }
-  pass.stepsLeft -= finder.stepsUsed;
-  if (left.length > 0) pass.reached(state.nowMs + 1);
+  context.steps.spend(finder.stepsUsed);
+  if (left.length > 0) context.reached(state.nowMs + 1);
   const wasteMicros = all.reduce((total, machine) => total + wasteOf(state, machine).micros, 0);
-  pass.searches.push({
+  const note: SearchNote = {
     pool: pool.name,
     concern: "consolidation",
     roundSeq,
@@ -90,5 +91,6 @@ export function searchPool(
     wasteMicros,
     findings,
     found,
-  });
+  };
+  yield { kind: "NoteSearch", note };
 }

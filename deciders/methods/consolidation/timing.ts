@@ -5,7 +5,8 @@ import type { NodePool } from "../../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Search } from "../../../schemas/repack.ts";
 import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
-import type { Pass } from "../../pass.ts";
+import type { Context } from "../../core/context.ts";
+import type { View } from "../../core/view.ts";
 import { hasJustMoved } from "../../search/objective.ts";
 import { wasteOf } from "../../search/waste.ts";
 
@@ -19,57 +20,55 @@ const GATHER_MS = 30 * SECOND;
 const SHRINKING_SHARE = 0.05;
 
 /** An observer's advice changes nothing, so in a busy cluster it would find the same again and again. */
-export const shortestGapMs = ({ state }: Pass): number => (isManaging(state) ? SHORTEST_GAP_MS : MINUTE);
+export const shortestGapMs = ({ state }: View): number => (isManaging(state) ? SHORTEST_GAP_MS : MINUTE);
 
 const sum = (machines: readonly Machine[], amountOf: (machine: Machine) => number): number =>
   machines.reduce((total, machine) => total + amountOf(machine), 0);
 const clockOf = ({ clock }: Machine): number => clock?.lastPodEventAtMs ?? 0;
 
 /** What was last found of a node, unless its pods have changed since. */
-export function examinationOf(pass: Pass, machine: Machine) {
-  const examined = pass.state.examined.get(machine.subject.name);
+export function examinationOf(view: View, machine: Machine) {
+  const examined = view.state.examined.get(machine.subject.name);
   return examined?.concern === "consolidation" && examined.atMs >= clockOf(machine) ? examined : undefined;
 }
 
-export function isRoundDue(pass: Pass, last: Search, candidates: readonly Machine[]): boolean {
-  const { state } = pass;
+export function isRoundDue(view: View, last: Search, candidates: readonly Machine[]): boolean {
+  const { state } = view;
   const isOutdated = (machine: Machine): boolean => {
-    const examined = examinationOf(pass, machine);
+    const examined = examinationOf(view, machine);
     const wasTooSoon = examined?.finding?.kind === "NoCheaperOption" && examined.finding.cause === "JustMoved";
-    return !examined || (wasTooSoon && machine.pool !== undefined && !hasJustMoved(pass, machine.pool));
+    return !examined || (wasTooSoon && machine.pool !== undefined && !hasJustMoved(view, machine.pool));
   };
   const hasNews = state.facts.changedSeq > last.roundSeq || candidates.some(isOutdated);
-  if (!hasNews || !pass.reached(last.atMs + shortestGapMs(pass))) return false;
-  if (pass.reached(last.atMs + Math.min(SHORTEST_GAP_MS * 2 ** Math.min(last.fruitless, 5), LONGEST_GAP_MS)))
+  if (!hasNews || !view.reached(last.atMs + shortestGapMs(view))) return false;
+  if (view.reached(last.atMs + Math.min(SHORTEST_GAP_MS * 2 ** Math.min(last.fruitless, 5), LONGEST_GAP_MS)))
     return true;
   const grownMicros = sum(candidates, (machine) => wasteOf(state, machine).micros) - last.wasteMicros;
   return grownMicros >= NOTABLE_WASTE * sum(candidates, (machine) => priceOf(state, machine) ?? 0);
 }
 
 /** Whether other nodes of the pool are about to come up too. No node waits for them for more than a minute. */
-export function isGathering(pass: Pass, pool: NodePool, candidates: readonly Machine[]): boolean {
-  const isAboutTo = ({ pool: own, subject }: Machine) => {
-    const { reason, untilMs = Infinity } = (own === pool && pass.verdictOn(subject)) || {};
-    return reason?.kind === "ConsolidateAfter" && reason.occupied === true && untilMs - pass.state.nowMs <= GATHER_MS;
-  };
+export function isGathering(context: Context, pool: NodePool, candidates: readonly Machine[]): boolean {
+  const isAboutTo = ({ pool: own, subject }: Machine) =>
+    own === pool && (context.ledger.consolidatableAtMs(subject) ?? Infinity) - context.state.nowMs <= GATHER_MS;
   const afterMs = pool.consolidateAfter === "Never" ? 0 : pool.consolidateAfter;
   const firstUpAtMs = Math.min(...candidates.map(clockOf)) + afterMs;
-  return pass.machines.some(isAboutTo) && !pass.reached(firstUpAtMs + 2 * GATHER_MS);
+  return context.machines.some(isAboutTo) && !context.reached(firstUpAtMs + 2 * GATHER_MS);
 }
 
-const firstSeenAtMs = ({ machines }: Pass, pool: NodePool): number =>
+const firstSeenAtMs = ({ machines }: View, pool: NodePool): number =>
   machines.reduce(
     (first, each) => (each.pool === pool ? Math.min(first, each.clock?.firstSeenAtMs ?? first) : first),
     Infinity,
   );
 
 /** Whether a notable share of the pool's pods is shutting down. Their room will soon be free, and a plan would buy it anew. */
-export function isShrinking(pass: Pass, pool: NodePool, last: Search | undefined): boolean {
+export function isShrinking(view: View, pool: NodePool, last: Search | undefined): boolean {
   // In some pools pods are always shutting down.
-  const searchedAtMs = last?.atMs ?? pass.state.setbacks.get(pool.name)?.atMs ?? firstSeenAtMs(pass, pool);
-  if (pass.reached(searchedAtMs + 2 * LONGEST_GAP_MS)) return false;
-  const pods = pass.machines.flatMap((machine) => (machine.pool === pool && !machine.removal ? machine.pods : []));
+  const searchedAtMs = last?.atMs ?? view.state.setbacks.get(pool.name)?.atMs ?? firstSeenAtMs(view, pool);
+  if (view.reached(searchedAtMs + 2 * LONGEST_GAP_MS)) return false;
+  const pods = view.machines.flatMap((machine) => (machine.pool === pool && !machine.removal ? machine.pods : []));
   const isAboutToGo = ({ status: { deletedAtMs = Infinity } }: Pod) =>
-    deletedAtMs - pass.state.nowMs <= GATHER_MS && !pass.reached(deletedAtMs);
+    deletedAtMs - view.state.nowMs <= GATHER_MS && !view.reached(deletedAtMs);
   return pods.filter(isAboutToGo).length > SHRINKING_SHARE * pods.length;
 }

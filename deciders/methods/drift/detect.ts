@@ -57,16 +57,16 @@ function detect(state: State, claim: NodeClaim, pool: NodePool, instance: Instan
 const lastFound = latest<Drift | undefined>();
 
 /** How a launched machine differs from what its pool and class would launch now. What is unknown does not differ. */
-export const driftOf = remembered((pass, { claim, pool, instance }): Drift | undefined => {
+export const driftOf = remembered((view, { claim, pool, instance }): Drift | undefined => {
   if (claim?.providerId === undefined || !pool) return undefined;
   if (!isEc2Class(claim.nodeClassRef) || !isEc2Class(pool.template.nodeClassRef)) return undefined;
-  const { state } = pass;
+  const { state } = view;
   const nodeClass = state.classes.get(claim.nodeClassRef.name);
   const inputs = [pool, instance, nodeClass, selectionOf(state, nodeClass), state.facts.catalog, isManaging(state)];
   const drift = lastFound(claim, inputs, () => detect(state, claim, pool, instance));
   const isTooYoung =
     drift?.cause === "InstanceTypeNotFound" &&
     !drift.inherited &&
-    !pass.reached((claim.createdAtMs ?? 0) + TYPE_GRACE_MS);
+    !view.reached((claim.createdAtMs ?? 0) + TYPE_GRACE_MS);
   return isTooYoung ? undefined : drift;
 });

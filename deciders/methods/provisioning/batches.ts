@@ -2,9 +2,9 @@ import type { State } from "../../../projections/state.ts";
 import { keyOf } from "../../../schemas/objects/common.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
+import type { View } from "../../core/view.ts";
 import { isWithin } from "../../offers/asks.ts";
 import { isOnTrial } from "../../offers/breakers.ts";
-import type { Pass } from "../../pass.ts";
 import type { PlannedLaunch } from "../../scheduling/plan-types.ts";
 
 /** Pods that arrive together are packed together. */
@@ -14,29 +14,29 @@ const COHORT_LANDING_MS = 5 * SECOND;
 const COHORT_JOINING_MS = 20 * SECOND;
 const COHORT_LONGEST_MS = 2 * MINUTE;
 
-export function isBatchClosed(pass: Pass, launches: readonly PlannedLaunch[]): boolean {
-  if (pass.state.facts.writer?.origin === "import") return true;
+export function isBatchClosed(view: View, launches: readonly PlannedLaunch[]): boolean {
+  if (view.state.facts.writer?.origin === "import") return true;
   let [oldestMs, newestMs] = [Infinity, -Infinity];
   for (const pod of launches.flatMap(({ pods }) => pods)) {
-    const sinceMs = pass.state.waiting.get(keyOf(pod))?.sinceMs ?? 0;
+    const sinceMs = view.state.waiting.get(keyOf(pod))?.sinceMs ?? 0;
     [oldestMs, newestMs] = [Math.min(oldestMs, sinceMs || Infinity), Math.max(newestMs, sinceMs)];
   }
-  return pass.reached(Math.min(newestMs + BATCH_IDLE_MS, oldestMs + BATCH_LONGEST_MS));
+  return view.reached(Math.min(newestMs + BATCH_IDLE_MS, oldestMs + BATCH_LONGEST_MS));
 }
 
 /**
- * While a wave of new nodes opens, some of its pods land in each other's places, and the model may find no room for a
+ * While a cohort of new nodes opens, some of its pods land in each other's places, and the model may find no room for a
  * few until the scheduler has finished. They get no further node until then.
  */
-export function heldByCohort(pass: Pass): (pod: Pod) => boolean {
-  const { state } = pass;
+export function heldByCohort(view: View): (pod: Pod) => boolean {
+  const { state } = view;
   const joining = state.launches.values().filter(({ claim }) => state.claims.get(claim)?.nodeName !== undefined);
   const spokenFor = new Set(state.launches.values().flatMap(({ plan, instance }) => (instance && plan?.pods) ?? []));
   return (pod) => {
     const { sinceMs = 0, lastLaunchAtMs } = state.waiting.get(keyOf(pod)) ?? {};
     if (lastLaunchAtMs === undefined)
-      return joining.length > 0 && spokenFor.has(keyOf(pod)) && !pass.reached(sinceMs + COHORT_LONGEST_MS);
-    return !pass.reached(lastLaunchAtMs + (joining.length > 0 ? COHORT_JOINING_MS : COHORT_LANDING_MS));
+      return joining.length > 0 && spokenFor.has(keyOf(pod)) && !view.reached(sinceMs + COHORT_LONGEST_MS);
+    return !view.reached(lastLaunchAtMs + (joining.length > 0 ? COHORT_JOINING_MS : COHORT_LANDING_MS));
   };
 }
 

@@ -1,13 +1,13 @@
 import type { Waiting } from "../../../schemas/launch.ts";
 import { MINUTE } from "../../../schemas/values/time.ts";
-import type { Pass } from "../../pass.ts";
+import type { View } from "../../core/view.ts";
 
 const LAUNCHES_THAT_MAY_FAIL = 3;
 const STALLED_FOR_MS = 30 * MINUTE;
 
 /** Until when a pod that launches have not helped may cause no more. */
-export function stalledUntil(pass: Pass, waiting: Waiting | undefined): number | undefined {
+export function stalledUntil(view: View, waiting: Waiting | undefined): number | undefined {
   if (waiting?.lastLaunchAtMs === undefined || waiting.launches < LAUNCHES_THAT_MAY_FAIL) return undefined;
   const untilMs = waiting.lastLaunchAtMs + STALLED_FOR_MS * 2 ** Math.min(waiting.launches - LAUNCHES_THAT_MAY_FAIL, 5);
-  return pass.reached(untilMs) ? undefined : untilMs;
+  return view.reached(untilMs) ? undefined : untilMs;
 }

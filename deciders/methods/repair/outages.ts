@@ -14,7 +14,7 @@ import { DEFAULT_BREAKER, isStatusCheck, type Illness, type Spell } from "../../
 import { settingOf } from "../../../schemas/settings.ts";
 import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
-import type { Pass } from "../../pass.ts";
+import type { View } from "../../core/view.ts";
 import { isInService } from "./breaker.ts";
 import { toleratedMs } from "./clock.ts";
 
@@ -55,8 +55,8 @@ export class Outages {
   readonly #ended: Spell[];
 
   /** Nodes of every pool and zone count, Kerf's or not. */
-  constructor(private readonly pass: Pass) {
-    const { state, machines } = pass;
+  constructor(private readonly view: View) {
+    const { state, machines } = view;
     this.#ended = [...state.spells.values()];
     this.#ill = machines
       .filter((machine) => state.health.has(machine.subject.name) && isInService(state, machine))
@@ -65,7 +65,7 @@ export class Outages {
 
   /** The outage that holds this machine's repair. */
   holding(machine: Machine): Outage | undefined {
-    const { state } = this.pass;
+    const { state } = this.view;
     if (settingOf(state.facts.settings, machine.pool, "repairBreaker") === "off") return undefined;
     return failuresOf(state, machine.node)
       .map((illness) => this.#outageOf(machine, illness))
@@ -73,11 +73,11 @@ export class Outages {
   }
 
   countRepair({ subject }: Machine): void {
-    this.#ended.push(...spellsCutShort(this.pass.state, subject.name));
+    this.#ended.push(...spellsCutShort(this.view.state, subject.name));
   }
 
   #outageOf(machine: Machine, own: Illness): Outage | undefined {
-    const { pass } = this;
+    const { view } = this;
     const { condition } = own;
     const isCompanion = (spell: Span) => spell.node !== machine.subject.name && sharedMs(spell, own) !== undefined;
     const ended = [...this.#ended, ...this.#aheadOf(machine)].filter(
@@ -94,18 +94,18 @@ export class Outages {
       (latestMs, spell) => Math.max(latestMs, spell.untilMs + Math.min(2 * (sharedMs(spell, own) ?? 0), HEALING_MS)),
       0,
     );
-    if (!pass.reached(healedAtMs)) return { ...outage, because: "healing", untilMs: healedAtMs };
+    if (!view.reached(healedAtMs)) return { ...outage, because: "healing", untilMs: healedAtMs };
     // Once half are back the outage is over, and what still ails the others is their own.
     if (!isLossOfContact(condition) || lost.size === 0 || recovered > lost.size) return undefined;
     if (this.#isAllowedByUser(machine, lost.size + 1)) return undefined;
 
-    const givenUpAtMs = own.sinceMs + toleratedMs(pass.state, machine.pool, condition) + UNEXPLAINED_MS;
-    if (!pass.reached(givenUpAtMs)) return { ...outage, because: "unexplained", untilMs: givenUpAtMs };
+    const givenUpAtMs = own.sinceMs + toleratedMs(view.state, machine.pool, condition) + UNEXPLAINED_MS;
+    if (!view.reached(givenUpAtMs)) return { ...outage, because: "unexplained", untilMs: givenUpAtMs };
     // A repair that began in this outage has had its turn.
     const hadTurn = machine.removal?.reason.kind === "Unhealthy" && machine.removal.startedAtMs >= givenUpAtMs;
     if (hadTurn || removals.length === 0) return undefined;
     // Each turn takes one more than all before it, so a dead rack does not wait for hours.
-    const thisTurn = removals.map(({ untilMs }) => untilMs + TURN_MS).filter((endsAtMs) => !pass.reached(endsAtMs));
+    const thisTurn = removals.map(({ untilMs }) => untilMs + TURN_MS).filter((endsAtMs) => !view.reached(endsAtMs));
     if (thisTurn.length > removals.length - thisTurn.length)
       return { ...outage, because: "turn", untilMs: Math.min(...thisTurn) };
     return this.#hasReadyNeighbour(machine) ? undefined : { ...outage, because: "turn" };
@@ -113,7 +113,7 @@ export class Outages {
 
   /** Nodes that were already under repair when they failed take the first turns, the oldest repair first. */
   #aheadOf({ removal }: Machine): Spell[] {
-    const { state } = this.pass;
+    const { state } = this.view;
     const all = state.removals.values();
     return all
       .slice(0, removal ? all.indexOf(removal) : undefined)
@@ -124,7 +124,7 @@ export class Outages {
 
   /** A user who has raised the breaker's share has said that so many nodes may be repaired together. */
   #isAllowedByUser({ pool, poolName }: Machine, nodes: number): boolean {
-    const { state, machines } = this.pass;
+    const { state, machines } = this.view;
     const limits = settingOf(state.facts.settings, pool, "repairBreaker");
     if (limits === "off" || limits.unhealthyPercent <= DEFAULT_BREAKER.unhealthyPercent) return false;
     return nodes * 100 <= machines.filter((other) => other.poolName === poolName).length * limits.unhealthyPercent;
@@ -132,7 +132,7 @@ export class Outages {
 
   /** Beside a node that fails on and off, others that do so count between their failures too. */
   #failing({ condition, relapsedAtMs }: Illness): Span[] {
-    const untilMs = this.pass.state.nowMs;
+    const untilMs = this.view.state.nowMs;
     return this.#ill.flatMap(({ node, illness }) => {
       if (illness.condition !== condition) return [];
       if (relapsedAtMs !== undefined && illness.relapsedAtMs !== undefined)
@@ -143,7 +143,7 @@ export class Outages {
 
   /** Without one, nothing shows that a replacement would fare any better. */
   #hasReadyNeighbour({ poolName, labels }: Machine): boolean {
-    return this.pass.machines.some(
+    return this.view.machines.some(
       (other) =>
         other.node !== undefined &&
         isReady(other.node) &&

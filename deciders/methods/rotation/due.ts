@@ -2,37 +2,37 @@ import { isWaitingItsTurn } from "../../../projections/expiry.ts";
 import { initializedAtMs, type Machine } from "../../../projections/machines.ts";
 import type { Rotation } from "../../../schemas/reasons/repack.ts";
 import { subjectKey } from "../../../schemas/verdicts.ts";
-import type { Pass } from "../../pass.ts";
+import type { View } from "../../core/view.ts";
 import { driftOf } from "../drift/detect.ts";
 
 /** The grace period runs from when Kerf could first have acted, and not while the node only waits its turn. */
-function isPastGrace(pass: Pass, { claim, subject }: Machine, expiredAtMs: number): boolean {
-  const { clocks, verdicts, budgetWaits, nowMs } = pass.state;
+function isPastGrace(view: View, { claim, subject }: Machine, expiredAtMs: number): boolean {
+  const { clocks, verdicts, budgetWaits, nowMs } = view.state;
   if (claim?.terminationGracePeriodMs === undefined) return false;
   const recorded = verdicts.get(subjectKey(subject));
   const waitingMs = recorded && isWaitingItsTurn(recorded) ? nowMs - recorded.atMs : 0;
   const fromMs = Math.max(expiredAtMs, clocks.get(subject.name)?.firstSeenAtMs ?? nowMs);
-  return pass.reached(
+  return view.reached(
     fromMs + claim.terminationGracePeriodMs + (budgetWaits.get(subject.name)?.waitedMs ?? 0) + waitingMs,
   );
 }
 
-function expiryOf(pass: Pass, machine: Machine): Rotation | undefined {
+function expiryOf(view: View, machine: Machine): Rotation | undefined {
   const { claim } = machine;
   if (claim?.createdAtMs === undefined || claim.expireAfter === "Never") return undefined;
   const sinceMs = claim.createdAtMs + claim.expireAfter;
-  return pass.reached(sinceMs) ? { kind: "Expired", sinceMs, forced: isPastGrace(pass, machine, sinceMs) } : undefined;
+  return view.reached(sinceMs) ? { kind: "Expired", sinceMs, forced: isPastGrace(view, machine, sinceMs) } : undefined;
 }
 
 /** Every reason that a node must be replaced, the more pressing first. */
-export function rotationsOf(pass: Pass, machine: Machine): Rotation[] {
-  if (initializedAtMs(pass.state, machine) === undefined) return [];
-  const [expiry, drift] = [expiryOf(pass, machine), driftOf(pass, machine)];
+export function rotationsOf(view: View, machine: Machine): Rotation[] {
+  if (initializedAtMs(view.state, machine) === undefined) return [];
+  const [expiry, drift] = [expiryOf(view, machine), driftOf(view, machine)];
   return [...(expiry ? [expiry] : []), ...(drift ? [{ kind: "Drifted", drift } as const] : [])];
 }
 
 /** The reason that a node in a plan goes by now: the same as before, or else any that is left. */
-export function rotationOf(pass: Pass, machine: Machine, kind: Rotation["kind"]): Rotation | undefined {
-  const reasons = rotationsOf(pass, machine);
+export function rotationOf(view: View, machine: Machine, kind: Rotation["kind"]): Rotation | undefined {
+  const reasons = rotationsOf(view, machine);
   return reasons.find((reason) => reason.kind === kind) ?? reasons[0];
 }

@@ -1,22 +1,22 @@
 import type { Machine } from "../../../projections/machines.ts";
 import type { NodePool } from "../../../schemas/objects/node-pool.ts";
 import { isForced, type Rotation } from "../../../schemas/reasons/repack.ts";
-import { searchKey, type Search } from "../../../schemas/repack.ts";
+import { searchKey, type Search, type SearchNote } from "../../../schemas/repack.ts";
 import { MINUTE } from "../../../schemas/values/time.ts";
 import { keep, subjectKey, wait } from "../../../schemas/verdicts.ts";
-import { blockerOf, delayOf } from "../../admit/blockers.ts";
-import type { BudgetGate } from "../../admit/budgets.ts";
+import type { Context } from "../../core/context.ts";
 import { judgeEmptiness } from "../../core/emptiness.ts";
 import { isStaying } from "../../core/outlook.ts";
 import { reasonToLeaveAlone } from "../../core/ownership.ts";
+import { leave, remove, type Proposals } from "../../core/proposal.ts";
 import { withDue } from "../../core/removal-reasons.ts";
-import { isStillLearning, type PoolStanding } from "../../offers/standings.ts";
-import type { Pass } from "../../pass.ts";
+import type { View } from "../../core/view.ts";
+import { isStillLearning, poolStandings } from "../../offers/standings.ts";
 import { projectCluster } from "../../scheduling/projected-cluster.ts";
 import { ReplacementFinder } from "../../search/finder.ts";
 import { isRefusal, narrow } from "../../search/replacement.ts";
 import { windowOf } from "../../search/window.ts";
-import { backOffOf, isBusy, repackOf, standingAdvice, startPlan } from "../repack.ts";
+import { backOffOf, isBusy, proposeRepack, repackOf, standingAdvice } from "../repack.ts";
 import { rotationsOf } from "./due.ts";
 
 /** How soon nodes whose pods fitted nowhere are tried again. */
@@ -25,39 +25,40 @@ const RETRY_MS = MINUTE;
 type Due = Map<Machine, Rotation>;
 
 /** The nodes that must be replaced and that nothing shields. The others get their verdict here. */
-function dueMachines(pass: Pass, gate: BudgetGate): Due {
+function* dueMachines(context: Context): Proposals<Due> {
   const due: Due = new Map();
-  for (const machine of pass.machines) {
-    if (pass.verdictOn(machine.subject) || machine.instanceId === undefined || reasonToLeaveAlone(pass.state, machine))
+  for (const machine of context.machines) {
+    if (
+      context.ledger.isDecided(machine.subject) ||
+      machine.instanceId === undefined ||
+      reasonToLeaveAlone(context.state, machine)
+    )
       continue;
-    const reasons = rotationsOf(pass, machine);
+    const reasons = rotationsOf(context, machine);
     const [first] = reasons;
     if (!first) continue;
-    const otherwise = judgeEmptiness(pass, machine);
+    const otherwise = judgeEmptiness(context, machine);
     // An empty node simply goes, unless the budget for that is closed and this one is not.
     const { pool } = machine;
-    if (otherwise.verdict === "remove" && (!pool || !gate.hold(pool, "Empty") || gate.hold(pool, "Drifted"))) continue;
-    const reason = reasons.find((each) => !blockerOf(pass, machine, each));
-    const blocker = blockerOf(pass, machine, first);
+    if (
+      otherwise.verdict === "remove" &&
+      (!pool || !context.budgets.hold(pool, "Empty") || context.budgets.hold(pool, "Drifted"))
+    )
+      continue;
+    const reason = reasons.find((each) => !context.blockers.blockerOf(machine, each));
+    const blocker = context.blockers.blockerOf(machine, first);
     // A pause stops one concern, and the others may still have a use for the node.
     const isLeftToOthers =
       otherwise.verdict === "remove" ||
       (blocker?.reason.kind === "Paused" && ["NotEvaluated", "ConsolidateAfter"].includes(otherwise.reason.kind));
     if (reason) due.set(machine, reason);
-    else if (blocker && !isLeftToOthers) pass.judge(machine.subject, withDue(blocker, first));
+    else if (blocker && !isLeftToOthers) yield leave(machine.subject, withDue(blocker, first));
   }
   return due;
 }
 
-function search(
-  pass: Pass,
-  gate: BudgetGate,
-  standings: readonly PoolStanding[],
-  pool: NodePool,
-  own: readonly Machine[],
-  due: Due,
-): void {
-  const { examined, seq } = pass.state;
+function* search(context: Context, pool: NodePool, own: readonly Machine[], due: Due): Proposals {
+  const { examined, seq } = context.state;
   // Those found stuck come last, so that they cannot starve the rest. Otherwise the oldest goes first.
   const triedAt = ({ subject }: Machine) => {
     const tried = examined.get(subject.name);
@@ -66,10 +67,14 @@ function search(
   const ordered = own.toSorted(
     (a, b) => triedAt(a) - triedAt(b) || (a.claim?.createdAtMs ?? 0) - (b.claim?.createdAtMs ?? 0),
   );
-  const window = windowOf(ordered, gate.allowance(pool, "Drifted"));
+  const window = windowOf(ordered, context.budgets.allowance(pool, "Drifted"));
   // Emptiness has yet to give its verdicts, and would take such a node from under the plan.
-  const idle = pass.machines.filter((machine) => !isStaying(pass, judgeEmptiness(pass, machine)));
-  const finder = new ReplacementFinder(pass, projectCluster(pass, new Set([...due.keys(), ...idle])), standings);
+  const idle = context.machines.filter((machine) => !isStaying(context, judgeEmptiness(context, machine)));
+  const finder = new ReplacementFinder(
+    context,
+    projectCluster(context, new Set([...due.keys(), ...idle])),
+    poolStandings(context),
+  );
   const attempt = (machines: readonly Machine[], isRough = false) => {
     const replacement = finder.find(machines);
     return isRefusal(replacement) ? replacement : finder.rehearse(replacement, { keepSpread: false, isRough });
@@ -84,26 +89,18 @@ function search(
     findings.filter(({ finding }) => !finding).map(({ machine }) => machine),
     attempt,
   );
+  const reasonOf = (machine: Machine) => due.get(machine) as Rotation;
   const found =
-    replacement !== undefined &&
-    startPlan(
-      pass,
-      gate,
-      pool,
-      repackOf(pass, pool, replacement, (machine) => due.get(machine) as Rotation),
-    );
-
+    replacement !== undefined && (yield* proposeRepack(pool, repackOf(context, pool, replacement, reasonOf)));
   for (const { machine, finding } of findings) {
-    const reason = due.get(machine) as Rotation;
     if (!finding) continue;
+    const reason = reasonOf(machine);
     // Past the user's own deadline a node goes even with no replacement to be had.
-    const held = isForced(reason) ? gate.admit(pool, "Drifted") : keep(finding);
-    if (held) pass.judge(machine.subject, withDue(held, reason));
-    else pass.remove(machine, reason);
+    yield isForced(reason) ? remove(machine, reason) : leave(machine.subject, withDue(keep(finding), reason));
   }
-  pass.stepsLeft -= finder.stepsUsed;
+  context.steps.spend(finder.stepsUsed);
   const notes = findings.map(({ machine, finding }) => ({ node: machine.subject.name, finding }));
-  pass.searches.push({
+  const note: SearchNote = {
     pool: pool.name,
     concern: "rotation",
     roundSeq: seq,
@@ -111,37 +108,38 @@ function search(
     wasteMicros: 0,
     findings: notes,
     found,
-  });
+  };
+  yield { kind: "NoteSearch", note };
 }
 
-function rotatePool(pass: Pass, gate: BudgetGate, standings: readonly PoolStanding[], pool: NodePool, due: Due): void {
-  const { searches, examined, facts, verdicts } = pass.state;
+function* rotatePool(context: Context, pool: NodePool, due: Due): Proposals {
+  const { searches, examined, facts, verdicts } = context.state;
   const own = [...due.keys()].filter((machine) => machine.pool === pool);
   if (own.length === 0) return;
   const queued = wait({ kind: "Queued", pool: pool.name });
-  const gated = gate.hold(pool, "Drifted");
+  const gated = context.budgets.hold(pool, "Drifted");
   // A permit is asked for only when nothing else is in the way. Its lack stops no search, or a stuck node would stay so.
   const unpermitted = gated?.reason.kind === "Permit" ? gated : undefined;
   const held =
     (unpermitted ? undefined : gated) ??
-    (isBusy(pass, pool) || isStillLearning(pass, pool) ? queued : backOffOf(pass, pool, 15 * MINUTE));
+    (isBusy(context, pool) || isStillLearning(context, pool) ? queued : backOffOf(context, pool, 15 * MINUTE));
   const last = searches.get(searchKey({ pool: pool.name, concern: "rotation" }));
-  const advice = standingAdvice(pass, own, ({ kind }) => kind !== "Underutilized");
+  const advice = standingAdvice(context, own, ({ kind }) => kind !== "Underutilized");
   const hasNews = ({ roundSeq, atMs }: Search) =>
     facts.changedSeq > roundSeq ||
     own.some(({ subject }) => (verdicts.get(subjectKey(subject))?.atMs ?? Infinity) > atMs);
   const isSearchDue =
-    pass.isExhaustive ||
+    context.steps.isUnlimited ||
     !last ||
-    hasPermitSince(pass, last.atMs) ||
-    ((!advice || hasNews(last)) && pass.reached(last.atMs + RETRY_MS));
-  if (!held && isSearchDue && pass.hasSteps()) search(pass, gate, standings, pool, own, due);
+    hasPermitSince(context, last.atMs) ||
+    ((!advice || hasNews(last)) && context.reached(last.atMs + RETRY_MS));
+  if (!held && isSearchDue && context.steps.allowsSearch()) yield* search(context, pool, own, due);
   else if (!held && advice) {
-    const remove = advice.remove.map((target) => {
+    const targets = advice.remove.map((target) => {
       const machine = own.find(({ subject }) => subject.name === target.node);
       return { ...target, reason: (machine && due.get(machine)) ?? target.reason };
     });
-    startPlan(pass, gate, pool, { ...advice, remove });
+    yield* proposeRepack(pool, { ...advice, remove: targets });
   }
 
   for (const machine of own) {
@@ -149,17 +147,19 @@ function rotatePool(pass: Pass, gate: BudgetGate, standings: readonly PoolStandi
     const reason = due.get(machine) as Rotation;
     // A forced node goes even if it is stuck, so it too must ask for a permit.
     const isStuck = concern === "rotation" && finding && !(unpermitted && isForced(reason));
-    const verdict = isStuck ? keep(finding) : (held ?? delayOf(pass, machine, reason) ?? unpermitted ?? queued);
-    pass.judge(machine.subject, withDue(verdict, reason));
+    const verdict = isStuck
+      ? keep(finding)
+      : (held ?? context.blockers.delayOf(machine, reason) ?? unpermitted ?? queued);
+    yield leave(machine.subject, withDue(verdict, reason));
   }
 }
 
 /** Replaces expired and drifted nodes: together, repacked, and replacement first. Each pool has its own plan and budget. */
-export function decideRotation(pass: Pass, gate: BudgetGate, standings: readonly PoolStanding[]): void {
-  const due = dueMachines(pass, gate);
-  if (due.size > 0) for (const pool of pass.state.pools.values()) rotatePool(pass, gate, standings, pool, due);
+export function* proposeRotation(context: Context): Proposals {
+  const due = yield* dueMachines(context);
+  if (due.size > 0) for (const pool of context.state.pools.values()) yield* rotatePool(context, pool, due);
 }
 
 /** Whether a permit that is still free came after that time, which is a reason to search again at once. */
-export const hasPermitSince = ({ state }: Pass, atMs: number): boolean =>
+const hasPermitSince = ({ state }: View, atMs: number): boolean =>
   state.facts.fleet?.permits.some((permit) => permit.state === "granted" && permit.sinceMs > atMs) ?? false;

@@ -10,8 +10,8 @@ import {
   type Bin,
   type BinType,
   type Contents,
-  type Demand,
   type Item,
+  type ItemCounts,
   type Problem,
   type Values,
 } from "./model.ts";
@@ -30,7 +30,7 @@ const MAX_GIVEN_UP = 16;
  * cheapest mix of types whose capacities add up to the total size, and fills those evenly in every scarce dimension.
  * A type is given up once what goes into it is worth less than `minYield` of its price.
  */
-export function packBulk(problem: Problem, demand: Demand, minYield: number, budget: Budget): Bin[] {
+export function packBulk(problem: Problem, demand: ItemCounts, minYield: number, budget: Budget): Bin[] {
   const bins: Bin[] = [];
   const values = new Float64Array(problem.items.length);
   const filler = new Filler(problem, demand, values, budget);

@@ -1,6 +1,6 @@
 import { exactSteps, packExactly } from "./exact.ts";
 import { packGreedily } from "./greedy.ts";
-import { addTo, better, contentsOf, demandOf, priceOf, type Bin, type Budget, type Problem } from "./model.ts";
+import { addTo, better, contentsOf, itemCountsOf, priceOf, type Bin, type Budget, type Problem } from "./model.ts";
 import { relax, trimmed } from "./relaxation.ts";
 import type { Appraisal } from "./values.ts";
 
@@ -16,7 +16,7 @@ export function diveSteps(problem: Problem, shapes: number): number {
  * none, the nearest to whole), and solves again for the rest. A greedy finish after each round keeps an answer at hand.
  */
 export function dive(problem: Problem, start: readonly Bin[], appraisal: Appraisal, budget: Budget): readonly Bin[] {
-  const demand = demandOf(problem, start);
+  const demand = itemCountsOf(problem, start);
   const bought: Bin[] = [];
   let best = start;
   let known = start;

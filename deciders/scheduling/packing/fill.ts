@@ -6,8 +6,8 @@ import {
   type Bin,
   type BinType,
   type Budget,
-  type Demand,
   type Item,
+  type ItemCounts,
   type Problem,
   type Values,
 } from "./model.ts";
@@ -19,7 +19,7 @@ const FEW = 24;
 /** Fills one bin at a time with as much value as it can find: a heuristic for the vector knapsack problem. */
 export class Filler {
   private readonly problem: Problem;
-  private readonly demand: Demand;
+  private readonly demand: ItemCounts;
   private readonly values: Values;
   private readonly budget: Budget;
   private readonly wanted: readonly Item[];
@@ -38,7 +38,7 @@ export class Filler {
   private value = 0;
 
   /** `demand` may fall and `values` may change between calls. */
-  constructor(problem: Problem, demand: Demand, values: Values, budget: Budget) {
+  constructor(problem: Problem, demand: ItemCounts, values: Values, budget: Budget) {
     this.problem = problem;
     this.demand = demand;
     this.values = values;

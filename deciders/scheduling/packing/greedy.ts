@@ -8,7 +8,7 @@ import {
   type Bin,
   type BinType,
   type Budget,
-  type Demand,
+  type ItemCounts,
   type Problem,
 } from "./model.ts";
 import type { Appraisal } from "./values.ts";
@@ -26,7 +26,12 @@ interface Candidate {
 }
 
 /** Buys the bin with the best value for money until nothing is left. It finishes even with no budget. */
-export function packGreedily(problem: Problem, wanted: Demand, appraisal: Appraisal, budget: Budget): readonly Bin[] {
+export function packGreedily(
+  problem: Problem,
+  wanted: ItemCounts,
+  appraisal: Appraisal,
+  budget: Budget,
+): readonly Bin[] {
   const { values } = appraisal;
   const demand = wanted.slice();
   const filler = new Filler(problem, demand, values, budget);

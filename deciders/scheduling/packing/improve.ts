@@ -1,7 +1,16 @@
 import { dive, diveSteps } from "./dive.ts";
 import { exactSteps, packExactly } from "./exact.ts";
 import { packGreedily } from "./greedy.ts";
-import { better, cheapestBin, contentsOf, demandOf, valueOf, type Bin, type Budget, type Problem } from "./model.ts";
+import {
+  better,
+  cheapestBin,
+  contentsOf,
+  itemCountsOf,
+  valueOf,
+  type Bin,
+  type Budget,
+  type Problem,
+} from "./model.ts";
 import type { Appraisal } from "./values.ts";
 
 const EXACT_GROUP_STEPS = 50_000;
@@ -50,7 +59,7 @@ function worstFirst(bins: readonly Bin[], { values }: Appraisal, budget: Budget)
 
 /** Gives back `group` itself unless it finds better. */
 function repack(problem: Problem, group: readonly Bin[], appraisal: Appraisal, budget: Budget): readonly Bin[] {
-  const demand = demandOf(problem, group);
+  const demand = itemCountsOf(problem, group);
   const contents = contentsOf(problem.items, demand);
   if (exactSteps(problem, contents) <= Math.min(EXACT_GROUP_STEPS, budget.left)) {
     return better(group, packExactly(problem, contents, budget));
@@ -68,7 +77,7 @@ export function mergeBins(problem: Problem, start: readonly Bin[], budget: Budge
       const other = merged[at];
       if (!other) continue;
       budget.spend(20 + problem.items.length);
-      const both = cheapestBin(problem, contentsOf(problem.items, demandOf(problem, [bin, other])), budget);
+      const both = cheapestBin(problem, contentsOf(problem.items, itemCountsOf(problem, [bin, other])), budget);
       if (!both || both.type.price > bin.type.price + other.type.price) continue;
       bin = both;
       merged.splice(at, 1);

@@ -37,7 +37,7 @@ export interface Bin {
 }
 
 /** How many of each item are still to pack. */
-export type Demand = Float64Array;
+export type ItemCounts = Float64Array;
 /** What one of each item is thought to cost, in the unit of prices. */
 export type Values = Float64Array;
 
@@ -82,7 +82,7 @@ export function valueOf(contents: Weights, values: Values): number {
   return sum;
 }
 
-export function contentsOf(items: readonly Item[], demand: Demand): Contents {
+export function contentsOf(items: readonly Item[], demand: ItemCounts): Contents {
   const contents: [Item, number][] = [];
   for (const item of items) {
     const count = demand[item.index] ?? 0;
@@ -91,18 +91,18 @@ export function contentsOf(items: readonly Item[], demand: Demand): Contents {
   return contents;
 }
 
-export function addTo(demand: Demand, contents: Contents, times: number): void {
+export function addTo(demand: ItemCounts, contents: Contents, times: number): void {
   for (const [item, count] of contents) demand[item.index] = (demand[item.index] ?? 0) + count * times;
 }
 
-export function demandOf(problem: Problem, bins: readonly Bin[]): Demand {
+export function itemCountsOf(problem: Problem, bins: readonly Bin[]): ItemCounts {
   const demand = new Float64Array(problem.items.length);
   for (const bin of bins) addTo(demand, bin.contents, 1);
   return demand;
 }
 
 /** How many bins with these contents the demand can fill. */
-export function repeatsIn(demand: Demand, contents: Contents): number {
+export function repeatsIn(demand: ItemCounts, contents: Contents): number {
   let repeats = Infinity;
   for (const [item, count] of contents) repeats = Math.min(repeats, Math.floor((demand[item.index] ?? 0) / count));
   return repeats;

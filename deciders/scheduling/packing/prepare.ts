@@ -1,4 +1,13 @@
-import { addSize, allows, covers, type BinType, type Budget, type Demand, type Item, type Problem } from "./model.ts";
+import {
+  addSize,
+  allows,
+  covers,
+  type BinType,
+  type Budget,
+  type Item,
+  type ItemCounts,
+  type Problem,
+} from "./model.ts";
 import type { PackBinType, PackItem } from "./pack.ts";
 
 /** A type is compared with this many cheaper ones: what beats it is nearly always close in price. */
@@ -105,7 +114,7 @@ export function problemOf(
   kinds: readonly Kind[],
   types: readonly BinType[],
   dimensions: number,
-): { problem: Problem; demand: Demand } {
+): { problem: Problem; demand: ItemCounts } {
   const places = new Map(kinds.map((kind, index) => [kind, index]));
   const items = kinds.map(({ size, maxPerBin, allowed, conflicts }, index): Item => {
     return { index, size, maxPerBin, allowed, conflicts: [...conflicts].flatMap((other) => places.get(other) ?? []) };

@@ -6,7 +6,7 @@ import {
   type Bin,
   type BinType,
   type Budget,
-  type Demand,
+  type ItemCounts,
   type Problem,
 } from "./model.ts";
 import { searchFilling } from "./search.ts";
@@ -27,7 +27,7 @@ export interface Relaxation {
 }
 
 /** Column generation: the simplex values the items, and the filler looks for a bin that is worth more than its price. */
-export function relax(problem: Problem, demand: Demand, start: readonly Bin[], budget: Budget): Relaxation {
+export function relax(problem: Problem, demand: ItemCounts, start: readonly Bin[], budget: Budget): Relaxation {
   const wanted = contentsOf(problem.items, demand);
   const needs = wanted.map(([item, amount]) => {
     const column = cheapestBin(problem, [[item, 1]], budget);
@@ -70,7 +70,7 @@ export function relax(problem: Problem, demand: Demand, start: readonly Bin[], b
 }
 
 /** The bin without what the demand no longer asks for, in the cheapest type that then holds it. */
-export function trimmed(problem: Problem, bin: Bin, demand: Demand, budget: Budget): Bin | undefined {
+export function trimmed(problem: Problem, bin: Bin, demand: ItemCounts, budget: Budget): Bin | undefined {
   budget.spend(5 + bin.contents.length);
   if (bin.contents.every(([item, count]) => count <= (demand[item.index] ?? 0))) return bin;
   const contents = bin.contents

@@ -3,7 +3,7 @@ import { dive, diveSteps } from "./dive.ts";
 import { exactSteps, packExactly } from "./exact.ts";
 import { packGreedily } from "./greedy.ts";
 import { mergeBins, repackGroups } from "./improve.ts";
-import { better, contentsOf, type Bin, type Budget, type Demand, type Problem } from "./model.ts";
+import { better, contentsOf, type Bin, type Budget, type ItemCounts, type Problem } from "./model.ts";
 import { appraise, corrected } from "./values.ts";
 
 const EXACT_STEPS = 2_000_000;
@@ -13,7 +13,7 @@ const CORRECTION_PASSES = 12;
 const CORRECTION_RATE = 0.5;
 
 /** Exact for a few items. Otherwise a greedy packing, which each later stage improves while the budget lasts. */
-export function solve(problem: Problem, demand: Demand, budget: Budget): readonly Bin[] {
+export function solve(problem: Problem, demand: ItemCounts, budget: Budget): readonly Bin[] {
   const contents = contentsOf(problem.items, demand);
   if (exactSteps(problem, contents) <= Math.min(EXACT_STEPS, budget.left))
     return packExactly(problem, contents, budget);
@@ -36,7 +36,7 @@ export function solve(problem: Problem, demand: Demand, budget: Budget): readonl
   const passes = budget.share(canDive ? 1 / 8 : 1 / 2);
   let latest = best;
   let { values } = appraisal;
-  for (let pass = 0; pass < (canDive ? 1 : CORRECTION_PASSES) && passes.left > budget.left / 10; pass++) {
+  for (let view = 0; view < (canDive ? 1 : CORRECTION_PASSES) && passes.left > budget.left / 10; view++) {
     values = corrected(values, latest, CORRECTION_RATE, passes);
     latest = packGreedily(problem, demand, { ...appraisal, values }, passes.share(1 / 3));
     if (better(best, latest) === latest) [best, appraisal] = [latest, { ...appraisal, values }];

@@ -4,11 +4,13 @@ import type { Action } from "../../../schemas/commands/index.ts";
 import { isDaemon, isTerminating, type Pod } from "../../../schemas/objects/pod.ts";
 import type { Hold } from "../../../schemas/reasons/holds.ts";
 import { SECOND, wholeSeconds } from "../../../schemas/values/time.ts";
+import { failureOf } from "../../core/attempts.ts";
+import type { Context } from "../../core/context.ts";
 import { evictionHold, podsToEvict, tierOf } from "../../core/evictions.ts";
 import { isTolerant, podProtection, samplePods } from "../../core/pods.ts";
 import { hasReturned, isOnItsWayOut, mayGoDown, tolerantOn } from "../../core/tolerant-pods.ts";
-import type { Pass } from "../../pass.ts";
 import { hardestFirst } from "../../scheduling/moves.ts";
+import type { WorkflowContext } from "../context.ts";
 import { awaitsRoom, holdForRoom, isPaced } from "./room.ts";
 import { drainDeadlineOf } from "./timing.ts";
 import { tolerantTurn } from "./tolerant.ts";
@@ -20,31 +22,35 @@ export interface DrainProgress {
   allGo: boolean;
 }
 
-const followsFreely = (pass: Pass, pod: Pod): boolean => isDaemon(pod) && !evictionHold(pass, pod);
+const followsFreely = (context: Context, pod: Pod): boolean => isDaemon(pod) && !evictionHold(context, pod);
 
 /** Whether it is clear from the start that no pod will hold the drain. */
-export const isVacant = (pass: Pass, machine: Machine): boolean =>
-  podsToEvict(pass, machine).every((pod) => followsFreely(pass, pod)) &&
-  !machine.pods.some((pod) => podProtection(pass, pod));
+export const isVacant = (context: Context, machine: Machine): boolean =>
+  podsToEvict(context, machine).every((pod) => followsFreely(context, pod)) &&
+  !machine.pods.some((pod) => podProtection(context, pod));
 
 /** Deletes a pod at the last moment that leaves it its grace period. Returns whether that moment has come. */
-function enforceDeadline(pass: Pass, machine: Machine, pod: Pod, node: string, deadlineMs: number): boolean {
+function enforceDeadline(
+  context: WorkflowContext,
+  machine: Machine,
+  pod: Pod,
+  node: string,
+  deadlineMs: number,
+): boolean {
   const lastMomentMs = deadlineMs - pod.shape.gracePeriodMs;
   // To delete one that has come back since then would only bring the next.
   if (hasReturned(machine, pod) && (pod.createdAtMs ?? 0) >= wholeSeconds(lastMomentMs)) return false;
-  if (!pass.reached(lastMomentMs)) return false;
-  const gracePeriodSeconds = Math.max(1, Math.floor((deadlineMs - pass.state.nowMs) / SECOND));
-  const endsInTime = (pod.status.deletedAtMs ?? Infinity) <= Math.max(deadlineMs, pass.state.nowMs) + 2 * SECOND;
-  if (!endsInTime) pass.want({ type: "DeletePod", pod: podRefOf(pod), node, gracePeriodSeconds });
+  if (!context.reached(lastMomentMs)) return false;
+  const gracePeriodSeconds = Math.max(1, Math.floor((deadlineMs - context.state.nowMs) / SECOND));
+  const endsInTime = (pod.status.deletedAtMs ?? Infinity) <= Math.max(deadlineMs, context.state.nowMs) + 2 * SECOND;
+  if (!endsInTime) context.outbox.want({ type: "DeletePod", pod: podRefOf(pod), node, gracePeriodSeconds });
   return true;
 }
 
 /** Gives what holds the pod, or else whether it goes now: a plan may have it wait for a place. */
-function evict(pass: Pass, machine: Machine, pod: Pod, node: string): Hold | boolean {
-  const hold = evictionHold(pass, pod);
-  if (hold && isPaced(machine)) pass.pacing.reserve(pod, machine);
-  if (hold) return hold;
-  if (isPaced(machine) && !pass.pacing.admit(pod, machine)) return false;
+function evict(context: WorkflowContext, machine: Machine, pod: Pod, node: string): Hold | boolean {
+  const admitted = context.gate.admitEviction(pod, machine, { needsPlace: isPaced(machine) });
+  if (admitted !== true) return admitted;
   const eviction: Action = {
     type: "EvictPod",
     pod: podRefOf(pod),
@@ -52,10 +58,9 @@ function evict(pass: Pass, machine: Machine, pod: Pod, node: string): Hold | boo
     unprotected: pod.doNotDisrupt === true ? undefined : pod.doNotDisrupt,
     tolerant: isTolerant(pod) ? { onNode: tolerantOn(machine).length, started: !mayGoDown(machine, pod) } : undefined,
   };
-  pass.want(eviction);
-  // An eviction in flight has used its allowance too, though the PDB's status may not show it yet.
-  const failure = pass.failureOf(eviction);
-  if (!failure) pass.allowances.spend(pod);
+  context.outbox.want(eviction);
+  const failure = failureOf(context, eviction);
+  if (!failure) context.gate.countEviction(pod);
   return failure ?? true;
 }
 
@@ -68,36 +73,36 @@ function firstTier(pods: readonly Pod[], waiting: readonly Pod[]): Pod[] {
 }
 
 /** Evicts the pods whose turn it is, and deletes those whose time is up. */
-export function drain(pass: Pass, machine: Machine, node: string): DrainProgress {
+export function drain(context: WorkflowContext, machine: Machine, node: string): DrainProgress {
   const deadlineMs = drainDeadlineOf(machine) ?? Infinity;
-  const pods = hardestFirst(podsToEvict(pass, machine));
+  const pods = hardestFirst(podsToEvict(context, machine));
   if (pods.length === 0) {
     // A pod that is not evicted can still ask for the node to stay.
-    const hold = pass.reached(deadlineMs)
+    const hold = context.reached(deadlineMs)
       ? undefined
-      : machine.pods.map((pod) => podProtection(pass, pod)).find(Boolean);
+      : machine.pods.map((pod) => podProtection(context, pod)).find(Boolean);
     return { hold, allGo: !hold };
   }
   const going = new Set(
-    pods.filter((pod) => enforceDeadline(pass, machine, pod, node, deadlineMs) || isTerminating(pod)),
+    pods.filter((pod) => enforceDeadline(context, machine, pod, node, deadlineMs) || isTerminating(pod)),
   );
-  const waiting = pods.filter((pod) => !going.has(pod) && awaitsRoom(pass, machine, pod));
+  const waiting = pods.filter((pod) => !going.has(pod) && awaitsRoom(context, machine, pod));
   const tier = firstTier(pods, waiting);
-  const turn = tier.some(isTolerant) ? tolerantTurn(pass, machine, tier) : { pods: tier };
+  const turn = tier.some(isTolerant) ? tolerantTurn(context, machine, tier) : { pods: tier };
   let { hold } = turn;
   // A tolerant pod is not asked twice, but has used its allowance all the same.
-  for (const pod of tier.filter((each) => isTolerant(each) && !going.has(each) && isOnItsWayOut(pass, each))) {
-    pass.allowances.spend(pod);
+  for (const pod of tier.filter((each) => isTolerant(each) && !going.has(each) && isOnItsWayOut(context, each))) {
+    context.gate.countEviction(pod);
     going.add(pod);
   }
   for (const pod of turn.pods.filter((each) => !going.has(each))) {
-    const result = evict(pass, machine, pod, node);
+    const result = evict(context, machine, pod, node);
     if (result === true) going.add(pod);
     else if (result) hold ??= result;
   }
   if (waiting.length > 0) hold ??= holdForRoom(machine, waiting);
   return {
     hold: hold ?? { kind: "Draining", pods: samplePods(pods) },
-    allGo: !hold && pods.every((pod) => going.has(pod) || followsFreely(pass, pod)),
+    allGo: !hold && pods.every((pod) => going.has(pod) || followsFreely(context, pod)),
   };
 }

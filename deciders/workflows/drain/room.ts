@@ -8,8 +8,10 @@ import { isFinished, isTerminating, isWorkload, type Pod } from "../../../schema
 import type { Hold } from "../../../schemas/reasons/holds.ts";
 import { isForced } from "../../../schemas/reasons/repack.ts";
 import { SECOND } from "../../../schemas/values/time.ts";
+import type { Context } from "../../core/context.ts";
 import { isTolerant, podProtection, samplePods } from "../../core/pods.ts";
-import type { Pass } from "../../pass.ts";
+import type { View } from "../../core/view.ts";
+import type { WorkflowContext } from "../context.ts";
 import { drainDeadlineOf, endOfWaitForRoom } from "./timing.ts";
 
 /** Time to try an eviction before the pod is deleted. Only an eviction tells a Job that its pod was not at fault. */
@@ -38,8 +40,8 @@ function waitsUntilMs(machine: Machine, pod: Pod): number | undefined {
 }
 
 /** A pod that is not ready serves nobody, and has nothing to wait for. */
-export const awaitsRoom = (pass: Pass, machine: Machine, pod: Pod): boolean =>
-  pod.status.ready && !pass.reached(waitsUntilMs(machine, pod) ?? -Infinity);
+export const awaitsRoom = (view: View, machine: Machine, pod: Pod): boolean =>
+  pod.status.ready && !view.reached(waitsUntilMs(machine, pod) ?? -Infinity);
 
 export const holdForRoom = (machine: Machine, pods: readonly Pod[]): Hold => ({
   kind: "AwaitingRoom",
@@ -48,23 +50,23 @@ export const holdForRoom = (machine: Machine, pods: readonly Pod[]): Hold => ({
 });
 
 /** Provisioning looks for room only for a pod that will leave, and that something will make again. */
-const isProvidedFor = (pass: Pass, machine: Machine, pod: Pod): boolean =>
+const isProvidedFor = (context: Context, machine: Machine, pod: Pod): boolean =>
   pod.owner !== undefined &&
-  (isUnderNotice(machine) || (!podProtection(pass, pod) && !pass.allowances.neverAllows(pod)));
+  (isUnderNotice(machine) || (!podProtection(context, pod) && !context.pdbs.neverAllows(pod)));
 
 /** Runs after provisioning, which knows which of them have somewhere to go. */
-export function decideRoom(pass: Pass): void {
-  if (!pass.hasPlannedAll) return;
-  for (const machine of pass.machines) {
+export function noteRoomFound(context: WorkflowContext): void {
+  if (!context.ledger.provisioned.isComplete) return;
+  for (const machine of context.machines) {
     if (!machine.removal || isTerminated(machine)) continue;
     const pods = machine.pods.filter(
       (pod) =>
         waitsUntilMs(machine, pod) !== undefined &&
-        isProvidedFor(pass, machine, pod) &&
-        !pass.withoutRoom.has(keyOf(pod)),
+        isProvidedFor(context, machine, pod) &&
+        !context.ledger.provisioned.withoutRoom.has(keyOf(pod)),
     );
     if (pods.length > 0)
-      pass.commands.push({
+      context.outbox.record({
         type: "NoteRoom",
         instanceId: machine.removal.instanceId,
         pods: pods.map(({ uid }) => uid),

@@ -7,7 +7,8 @@ import type { Hold } from "../../../schemas/reasons/holds.ts";
 import type { Removal } from "../../../schemas/removal.ts";
 import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
 import { samplePods } from "../../core/pods.ts";
-import type { Pass } from "../../pass.ts";
+import type { View } from "../../core/view.ts";
+import type { WorkflowContext } from "../context.ts";
 import { isRecovering, mayServe } from "../removal/repair.ts";
 
 /** Time for a pod that the scheduler chose this node for, just before the taint, to be bound and seen. */
@@ -56,40 +57,42 @@ export function drainDeadlineOf(machine: Machine): number | undefined {
 export const endOfWaitForRoom = ({ startedAtMs, absent }: Removal): number =>
   startedAtMs + LONGEST_WAIT_FOR_ROOM_MS + (absent?.sinceStartMs ?? 0);
 
-const servingPods = (pass: Pass, machine: Machine): Pod[] =>
-  machine.pods.filter((pod) => isWorkload(pod) && mayServe(pass, machine, pod) && !isFinished(pod));
+const servingPods = (view: View, machine: Machine): Pod[] =>
+  machine.pods.filter((pod) => isWorkload(pod) && mayServe(view, machine, pod) && !isFinished(pod));
 
 const awaitsRoom = ({ reason, drainFromMs }: Removal): boolean =>
   drainFromMs === undefined &&
   (reason.kind === "Unhealthy" || (reason.kind === "Interrupted" && reason.endsAtMs === undefined));
 
 /** What must come before the first eviction. */
-export function holdBeforeDrain(pass: Pass, machine: Machine, removal: Removal): Hold | undefined {
+export function holdBeforeDrain(view: View, machine: Machine, removal: Removal): Hold | undefined {
   if (!awaitsRoom(removal)) return undefined;
-  if (isRecovering(pass, machine)) return { kind: "Recovering" };
-  return { kind: "AwaitingRoom", pods: samplePods(servingPods(pass, machine)), untilMs: endOfWaitForRoom(removal) };
+  if (isRecovering(view, machine)) return { kind: "Recovering" };
+  return { kind: "AwaitingRoom", pods: samplePods(servingPods(view, machine)), untilMs: endOfWaitForRoom(removal) };
 }
 
 /** Past a repair's deadline, pods that still serve get a little longer to be stopped by their kubelet. */
-export function isStillStopping(pass: Pass, machine: Machine, leaving: readonly Pod[]): boolean {
+export function isStillStopping(view: View, machine: Machine, leaving: readonly Pod[]): boolean {
   const deadlineMs = machine.removal?.reason.kind === "Unhealthy" ? forcedDeadlineOf(machine) : undefined;
   return (
     deadlineMs !== undefined &&
-    leaving.some((pod) => mayServe(pass, machine, pod)) &&
-    !pass.reached(deadlineMs + LAST_PODS_MS)
+    leaving.some((pod) => mayServe(view, machine, pod)) &&
+    !view.reached(deadlineMs + LAST_PODS_MS)
   );
 }
 
 /** Runs after provisioning, which knows whether the pods that still serve have somewhere to go. */
-export function decideDrainStarts(pass: Pass): void {
-  for (const machine of pass.machines) {
+export function beginDrains(context: WorkflowContext): void {
+  for (const machine of context.machines) {
     const { removal, subject } = machine;
-    const hold = removal && pass.verdictOn(subject)?.progress?.hold;
-    if (!removal || !awaitsRoom(removal) || hold?.kind !== "AwaitingRoom") continue;
-    const lacksRoom = servingPods(pass, machine).some(
-      (pod) => !isTerminating(pod) && (!pass.hasPlannedAll || pass.withoutRoom.has(keyOf(pod))),
+    const untilMs = removal && context.ledger.awaitsRoomUntilMs(subject);
+    if (!removal || !awaitsRoom(removal) || untilMs === undefined) continue;
+    const lacksRoom = servingPods(context, machine).some(
+      (pod) =>
+        !isTerminating(pod) &&
+        (!context.ledger.provisioned.isComplete || context.ledger.provisioned.withoutRoom.has(keyOf(pod))),
     );
-    if (!lacksRoom || pass.reached(hold.untilMs))
-      pass.commands.push({ type: "BeginDrain", instanceId: removal.instanceId });
+    if (!lacksRoom || context.reached(untilMs))
+      context.outbox.record({ type: "BeginDrain", instanceId: removal.instanceId });
   }
 }

@@ -2,10 +2,10 @@ import type { Machine } from "../../../projections/machines.ts";
 import { keyOf } from "../../../schemas/objects/common.ts";
 import { isFinished } from "../../../schemas/objects/pod.ts";
 import { sampleOf, type Hold } from "../../../schemas/reasons/holds.ts";
-import type { Pass } from "../../pass.ts";
+import type { View } from "../../core/view.ts";
 
 /** Volumes that must detach first. Those of pods that stay on the node never will, and are not waited for. */
-export function attachedVolumes({ state }: Pass, { node, pods }: Machine): Hold | undefined {
+export function attachedVolumes({ state }: View, { node, pods }: Machine): Hold | undefined {
   const attachments = state.attachments.in(node?.name);
   if (attachments.length === 0) return undefined;
   const pinned = new Set(

@@ -11,9 +11,10 @@ import type { Offer } from "../../../schemas/offer.ts";
 import { SECOND } from "../../../schemas/values/time.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import { choicesIn } from "../../core/instances.ts";
+import type { View } from "../../core/view.ts";
 import { classStampOf } from "../../methods/drift/stamps.ts";
 import { imageFor, maxPodsOf, offerFor, resolutionOf } from "../../offers/index.ts";
-import type { Pass } from "../../pass.ts";
+import type { WorkflowContext } from "../context.ts";
 import { launchRequestOf } from "./request.ts";
 
 const LONGEST_PAUSE_MS = 60 * SECOND;
@@ -68,16 +69,16 @@ function firstChoices({ plan }: Launch, offers: readonly Offer[]): readonly Offe
 }
 
 /** Unless the failure ruled out something that was asked for, trying at once would only fail the same way. */
-function mayTryAgain(pass: Pass, { request, failure }: NonNullable<Launch["attempt"]>): boolean {
-  if (!failure || choicesIn(request).some((choice) => pass.state.soldOut.has(offeringKey(choice)))) return true;
-  return pass.reached(failure.atMs + Math.min(SECOND * 2 ** request.attempt, LONGEST_PAUSE_MS));
+function mayTryAgain(view: View, { request, failure }: NonNullable<Launch["attempt"]>): boolean {
+  if (!failure || choicesIn(request).some((choice) => view.state.soldOut.has(offeringKey(choice)))) return true;
+  return view.reached(failure.atMs + Math.min(SECOND * 2 ** request.attempt, LONGEST_PAUSE_MS));
 }
 
 /** Writes the next attempt to the log, to be sent only once it is there. The offers come cheapest first. */
-export function fixAttempt(pass: Pass, launch: Launch, claim: NodeClaim, offers: readonly Offer[]): void {
-  const { state } = pass;
+export function fixAttempt(context: WorkflowContext, launch: Launch, claim: NodeClaim, offers: readonly Offer[]): void {
+  const { state } = context;
   const { attempt: last } = launch;
-  if (last && !mayTryAgain(pass, last)) return;
+  if (last && !mayTryAgain(context, last)) return;
   const nodeClass = state.classes.get(claim.nodeClassRef.name);
   const resolution = resolutionOf(state, claim.nodeClassRef.name);
   const { catalog } = state.facts;
@@ -100,7 +101,8 @@ export function fixAttempt(pass: Pass, launch: Launch, claim: NodeClaim, offers:
     attempt,
     options,
   });
-  pass.commands.push({
+  context.gate.admitRequest(claim.name, request);
+  context.outbox.record({
     type: "FixAttempt",
     claim: claim.name,
     templates,

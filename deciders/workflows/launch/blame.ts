@@ -5,9 +5,9 @@ import type { Pod } from "../../../schemas/objects/pod.ts";
 import type { Offer } from "../../../schemas/offer.ts";
 import { amountOf } from "../../../schemas/values/resources.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
+import type { Context } from "../../core/context.ts";
 import { isWithin, labelKeysOf, selectorsOf } from "../../offers/asks.ts";
 import { offersOf } from "../../offers/index.ts";
-import type { Pass } from "../../pass.ts";
 
 /** Nearly every pod is too large for some type. Its size is an ask only where it leaves less than this share. */
 const SHARE_LEFT_BY_SIZE = 0.5;
@@ -39,14 +39,14 @@ function choicesOf(pods: readonly Pod[], plan: PlannedNode, offers: readonly Off
 }
 
 /** A controller may have replaced a planned pod with another like it, which now waits for the node. */
-function podsOf({ state, expectedPods }: Pass, { claim, pods }: PlannedNode): Pod[] {
+function podsOf({ state, ledger }: Context, { claim, pods }: PlannedNode): Pod[] {
   const planned = pods.flatMap((key) => state.pods.get(key) ?? []);
-  return planned.length === pods.length ? planned : [...planned, ...(expectedPods.get(claim) ?? [])];
+  return planned.length === pods.length ? planned : [...planned, ...(ledger.expectedPods.get(claim) ?? [])];
 }
 
 /** Undefined where the pool is at fault. `resource` is all that the node lacks, if it joined. */
-export function askBehind(pass: Pass, { plan }: Launch, resource?: string): Ask | undefined {
-  const { state } = pass;
+export function askBehind(context: Context, { plan }: Launch, resource?: string): Ask | undefined {
+  const { state } = context;
   const pool = state.pools.get(plan?.pool ?? "");
   const anywhere = resource === undefined ? undefined : { selectors: [[]], requests: {}, resource };
   if (!plan || !pool) return anywhere;
@@ -60,7 +60,7 @@ export function askBehind(pass: Pass, { plan }: Launch, resource?: string): Ask 
 
   const found = offersOf(state, pool);
   const offers = "offers" in found ? found.offers : [];
-  const pods = podsOf(pass, plan).filter(
+  const pods = podsOf(context, plan).filter(
     ({ shape }) => resource === undefined || amountOf(shape.requests, resource) > 0,
   );
   const [narrowest] = choicesOf(pods, plan, offers);

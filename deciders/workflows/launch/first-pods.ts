@@ -10,7 +10,8 @@ import { keyOf } from "../../../schemas/objects/common.ts";
 import { instanceIdOf } from "../../../schemas/objects/instance.ts";
 import type { Node } from "../../../schemas/objects/node.ts";
 import { isTerminating, type Pod } from "../../../schemas/objects/pod.ts";
-import type { Pass } from "../../pass.ts";
+import { failureOf } from "../../core/attempts.ts";
+import type { Context } from "../../core/context.ts";
 import { podRulesOf } from "../../scheduling/planner/relations.ts";
 import { buysCapacity, domainOf, placesFor, spreadWishesOf } from "../../scheduling/spread-wish.ts";
 
@@ -26,17 +27,19 @@ function nodesRunning({ model, nodes, removals }: State, pod: Pod): Node[] {
   });
 }
 
-export const wishesOn = ({ expectedPods, state }: Pass, claim: string) =>
-  spreadWishesOf((expectedPods.get(claim) ?? []).filter((pod) => state.waiting.has(keyOf(pod)))).filter(buysCapacity);
+export const wishesOn = ({ state, ledger }: Context, claim: string) =>
+  spreadWishesOf((ledger.expectedPods.get(claim) ?? []).filter((pod) => state.waiting.has(keyOf(pod)))).filter(
+    buysCapacity,
+  );
 
 /** The bindings that this new node still needs. One that has been refused is left to the scheduler. */
-export function firstBindingsOn(pass: Pass, node: Node, claim: string): CommandOf<"BindPod">[] {
-  const lacking = wishesOn(pass, claim).filter((wish) => {
+export function firstBindingsOn(context: Context, node: Node, claim: string): CommandOf<"BindPod">[] {
+  const lacking = wishesOn(context, claim).filter((wish) => {
     const placeOf = ({ name, labels }: Node) => domainOf({ id: name, labels }, wish.topologyKey);
-    const places = new Set(nodesRunning(pass.state, wish.pod).map(placeOf));
+    const places = new Set(nodesRunning(context.state, wish.pod).map(placeOf));
     return isPlain(wish.pod) && places.size < placesFor(wish, Infinity) && !places.has(placeOf(node));
   });
   return [...new Set(lacking.map(({ pod }) => pod))]
     .map((pod) => ({ type: "BindPod", pod: podRefOf(pod), node: node.name }) as const)
-    .filter((binding) => !pass.failureOf(binding));
+    .filter((binding) => !failureOf(context, binding));
 }

@@ -6,7 +6,7 @@ import type { Node } from "../../../schemas/objects/node.ts";
 import { hasTaint } from "../../../schemas/values/taints.ts";
 import { LABEL, RESERVED_TAINT } from "../../../schemas/well-known.ts";
 import { lackOf } from "../../core/startup.ts";
-import type { Pass } from "../../pass.ts";
+import type { WorkflowContext } from "../context.ts";
 import { awaiting } from "./launching.ts";
 import { shouldReserve, steeringOf } from "./steering.ts";
 
@@ -24,7 +24,7 @@ function reportStages(claim: NodeClaim, node: Node, stages: readonly string[]): 
  * With `asItIs`, it waits no longer for what the node lacks.
  */
 export function joinNode(
-  pass: Pass,
+  context: WorkflowContext,
   node: Node | undefined,
   claim: NodeClaim,
   { asItIs }: { asItIs: boolean },
@@ -38,22 +38,22 @@ export function joinNode(
       node: refOf(node),
       claim: refOf(claim),
       taints,
-      reserve: shouldReserve(pass, claim),
+      reserve: shouldReserve(context, claim),
     };
-    return awaiting(pass, "its Node to register", [registration]);
+    return awaiting(context, "its Node to register", [registration]);
   }
 
   const registered = reportStages(claim, node, ["Launched", "Registered"]);
   const lack = asItIs || node.labels[LABEL.initialized] === "true" ? undefined : lackOf(node, claim);
   if (hasTaint(node.taints, RESERVED_TAINT)) {
-    const steering = steeringOf(pass, node, claim);
-    return awaiting(pass, lack ?? "its initialization", [...steering, ...registered]);
+    const steering = steeringOf(context, node, claim);
+    return awaiting(context, lack ?? "its initialization", [...steering, ...registered]);
   }
-  if (lack !== undefined) return awaiting(pass, lack, registered);
+  if (lack !== undefined) return awaiting(context, lack, registered);
 
   const rest = reportStages(claim, node, ["Launched", "Registered", "Initialized", "Ready"]);
   // The label first: a claim that says Initialized is never looked at again.
   const actions: Action[] =
     node.labels[LABEL.initialized] === "true" ? rest : [{ type: "InitializeNode", node: refOf(node) }];
-  return actions.length > 0 ? awaiting(pass, "its initialization", actions) : undefined;
+  return actions.length > 0 ? awaiting(context, "its initialization", actions) : undefined;
 }

@@ -4,11 +4,13 @@ import type { Action } from "../../../schemas/commands/index.ts";
 import type { Launch } from "../../../schemas/launch.ts";
 import type { NodeClaim } from "../../../schemas/objects/node-claim.ts";
 import { MINUTE } from "../../../schemas/values/time.ts";
+import { failureOf } from "../../core/attempts.ts";
 import { instanceOf } from "../../core/instances.ts";
 import { pauseOf } from "../../core/pause.ts";
+import type { View } from "../../core/view.ts";
 import { optionsOf } from "../../offers/options.ts";
 import { withinLimits } from "../../offers/usage.ts";
-import type { Pass } from "../../pass.ts";
+import type { WorkflowContext } from "../context.ts";
 import { fixAttempt, isOutstanding, recordOf, stepsOfAttempt } from "./attempt.ts";
 import { askBehind } from "./blame.ts";
 import { claimFor } from "./claim.ts";
@@ -18,15 +20,15 @@ const LAUNCH_DEADLINE_MS = 5 * MINUTE;
 const NOBODYS_FAULT = ["Restarted", "IdempotentParameterMismatch"];
 
 /** Wants these actions, and says what the claim waits for: `what`, or the failure of one of them. */
-export function awaiting(pass: Pass, what: string, actions: readonly Action[]): string {
-  for (const action of actions) pass.want(action);
-  const failure = actions.map((action) => pass.failureOf(action)).find(Boolean);
+export function awaiting(context: WorkflowContext, what: string, actions: readonly Action[]): string {
+  for (const action of actions) context.outbox.want(action);
+  const failure = actions.map((action) => failureOf(context, action)).find(Boolean);
   return failure?.kind === "CallFailed" ? `${what} (${failure.action} failed: ${failure.code})` : what;
 }
 
 /** Only a launch that was tried and failed counts against its pool, and not one that Kerf was away from. */
-function expiryOf(pass: Pass, steps: readonly Action[]): "never-ready" | "unavailable" {
-  const failures = steps.map((step) => pass.failureOf(step));
+function expiryOf(view: View, steps: readonly Action[]): "never-ready" | "unavailable" {
+  const failures = steps.map((step) => failureOf(view, step));
   const wasRefused = failures.some(
     (failure) => failure?.kind === "CallFailed" && !NOBODYS_FAULT.includes(failure.code),
   );
@@ -34,51 +36,52 @@ function expiryOf(pass: Pass, steps: readonly Action[]): "never-ready" | "unavai
 }
 
 /** A planned node whose claim has not been seen yet. */
-export function createClaim(pass: Pass, launch: Launch): void {
-  const pool = pass.state.pools.get(launch.pool ?? "");
+export function createClaim(context: WorkflowContext, launch: Launch): void {
+  const pool = context.state.pools.get(launch.pool ?? "");
   const { claim, plan, claimSeen, cancelled, startedAtMs } = launch;
   // A claim that lands after this is found and adopted like any other.
-  if (claimSeen || cancelled || !pool || !plan) pass.commands.push({ type: "EndLaunch", claim, initialized: false });
-  else if (pass.reached(startedAtMs + LAUNCH_DEADLINE_MS)) cancel(pass, launch, expiryOf(pass, [claimFor(pool, plan)]));
-  else pass.want(claimFor(pool, plan));
+  if (claimSeen || cancelled || !pool || !plan) context.outbox.record({ type: "EndLaunch", claim, initialized: false });
+  else if (context.reached(startedAtMs + LAUNCH_DEADLINE_MS))
+    cancel(context, launch, expiryOf(context, [claimFor(pool, plan)]));
+  else context.outbox.want(claimFor(pool, plan));
 }
 
-function discard(pass: Pass, claim: NodeClaim): string {
+function discard(context: WorkflowContext, claim: NodeClaim): string {
   const target = { kind: "NodeClaim", object: refOf(claim) } as const;
   const action: Action =
     claim.deletedAtMs === undefined
       ? { type: "DeleteObject", ...target }
       : { type: "SetFinalizer", ...target, present: false };
-  return awaiting(pass, "its deletion, as it will not be launched", [action]);
+  return awaiting(context, "its deletion, as it will not be launched", [action]);
 }
 
-function cancel(pass: Pass, launch: Launch, because: NonNullable<Launch["cancelled"]>): string {
-  const ask = because === "never-ready" ? askBehind(pass, launch) : undefined;
-  pass.commands.push({ type: "CancelLaunch", claim: launch.claim, because, ask });
+function cancel(context: WorkflowContext, launch: Launch, because: NonNullable<Launch["cancelled"]>): string {
+  const ask = because === "never-ready" ? askBehind(context, launch) : undefined;
+  context.outbox.record({ type: "CancelLaunch", claim: launch.claim, because, ask });
   return "its deletion, as it will not be launched";
 }
 
 /** Takes a claim without an instance one step on. Says what it waits for. */
-export function launchClaim(pass: Pass, launch: Launch, claim: NodeClaim): string {
-  const { state } = pass;
+export function launchClaim(context: WorkflowContext, launch: Launch, claim: NodeClaim): string {
+  const { state } = context;
   const pool = state.pools.get(launch.pool ?? "");
   const { attempt } = launch;
   const instance = instanceOf(state, launch);
-  if (instance) return awaiting(pass, "its instance to be recorded", [recordOf(state, pool, claim, instance)]);
-  if (launch.cancelled) return discard(pass, claim);
+  if (instance) return awaiting(context, "its instance to be recorded", [recordOf(state, pool, claim, instance)]);
+  if (launch.cancelled) return discard(context, claim);
   // An instance that EC2 makes after this has no claim, and is collected as an orphan.
-  if (pass.reached(launch.startedAtMs + LAUNCH_DEADLINE_MS))
+  if (context.reached(launch.startedAtMs + LAUNCH_DEADLINE_MS))
     return cancel(
-      pass,
+      context,
       launch,
-      expiryOf(pass, attempt ? [...stepsOfAttempt(state, attempt, claim), attempt.request] : []),
+      expiryOf(context, attempt ? [...stepsOfAttempt(state, attempt, claim), attempt.request] : []),
     );
 
   const isSettled = !isOutstanding(state, launch, claim);
-  if (isSettled && claim.deletedAtMs !== undefined) return discard(pass, claim);
-  if (isSettled && isSurplus(pass, launch)) return cancel(pass, launch, "surplus");
+  if (isSettled && claim.deletedAtMs !== undefined) return discard(context, claim);
+  if (isSettled && isSurplus(context, launch)) return cancel(context, launch, "surplus");
   if (!claim.hasFinalizer && claim.deletedAtMs === undefined) {
-    return awaiting(pass, "its finalizer", [
+    return awaiting(context, "its finalizer", [
       { type: "SetFinalizer", kind: "NodeClaim", object: refOf(claim), present: true },
     ]);
   }
@@ -89,16 +92,16 @@ export function launchClaim(pass: Pass, launch: Launch, claim: NodeClaim): strin
       breaksPin(state, claim.nodeClassRef.name, imageId),
   );
   if (attempt && !attempt.failure && !(isSettled && isOutdated))
-    return awaiting(pass, "EC2 to launch it", stepsOfAttempt(state, attempt, claim));
+    return awaiting(context, "EC2 to launch it", stepsOfAttempt(state, attempt, claim));
 
   const isPaused = isSettled && pool !== undefined && pauseOf(state, pool, "provisioning") !== undefined;
   const offered = pool && !isPaused ? optionsOf(state, pool, launch, claim) : [];
-  const options = pool ? withinLimits(pass, pool, claim.name, offered) : [];
+  const options = pool ? withinLimits(context, pool, claim.name, offered) : [];
   // A plan is made again from its pods. A claim that somebody else made waits until its deadline.
-  if (options.length === 0 && isSettled && launch.plan) return cancel(pass, launch, "unavailable");
+  if (options.length === 0 && isSettled && launch.plan) return cancel(context, launch, "unavailable");
   if (isPaused) return "kerf.dev/pause to allow provisioning";
   if (offered.length === 0) return "an offering that meets its requirements";
   if (options.length === 0) return "room within its pool's limits";
-  fixAttempt(pass, launch, claim, options);
+  fixAttempt(context, launch, claim, options);
   return attempt?.failure ? `EC2 to launch it (the last attempt failed: ${attempt.failure.code})` : "EC2 to launch it";
 }

@@ -8,8 +8,9 @@ import { isReady, type Node } from "../../../schemas/objects/node.ts";
 import { hasTaint, tolerates } from "../../../schemas/values/taints.ts";
 import { SECOND } from "../../../schemas/values/time.ts";
 import { RESERVED_TAINT } from "../../../schemas/well-known.ts";
+import type { Context } from "../../core/context.ts";
 import { lackOf, NOT_READY_TAINT } from "../../core/startup.ts";
-import type { Pass } from "../../pass.ts";
+import type { WorkflowContext } from "../context.ts";
 import { firstBindingsOn, wishesOn } from "./first-pods.ts";
 
 /**
@@ -27,8 +28,8 @@ const ONE_COHORT_MS = 5 * SECOND;
 const STEERED_FOR_MS = 90 * SECOND;
 
 /** Only where pods compete for new nodes, and no DaemonSet that starts a node would be kept off. */
-export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): boolean {
-  const own = expectedPods.get(claim.name)?.length ?? 0;
+export function shouldReserve({ state, ledger }: Context, claim: NodeClaim): boolean {
+  const own = ledger.expectedPods.get(claim.name)?.length ?? 0;
   if (own === 0 || own >= state.waiting.size) return false;
   return !state.daemonSets.values().some(({ shape: { tolerations } }) => {
     const startsNodes = [NOT_READY_TAINT, ...claim.startupTaints].some((taint) => tolerates(tolerations, taint));
@@ -37,23 +38,25 @@ export function shouldReserve({ state, expectedPods }: Pass, claim: NodeClaim): 
 }
 
 /** Pods meant for nodes that are still closed crowd onto one that opens ahead of them, which upsets a tight packing. */
-function isAheadOfCohort(pass: Pass, claim: NodeClaim): boolean {
-  const { state } = pass;
+function isAheadOfCohort(context: Context, claim: NodeClaim): boolean {
+  const { state } = context;
   const ownAtMs = state.launches.get(claim.name)?.startedAtMs ?? Infinity;
-  const spreading = new Set(wishesOn(pass, claim.name).map(({ pod }) => workloadKeyOf(pod)));
+  const spreading = new Set(wishesOn(context, claim.name).map(({ pod }) => workloadKeyOf(pod)));
   const sharesSpread = (other: string) =>
-    spreading.size > 0 && wishesOn(pass, other).some(({ pod }) => spreading.has(workloadKeyOf(pod)));
+    spreading.size > 0 && wishesOn(context, other).some(({ pod }) => spreading.has(workloadKeyOf(pod)));
   return state.launches.values().some(({ claim: name, startedAtMs, cancelled }) => {
     if (name === claim.name || cancelled || (Math.abs(startedAtMs - ownAtMs) > ONE_COHORT_MS && !sharesSpread(name)))
       return false;
     const other = state.claims.get(name);
     const node = state.nodes.get(other?.nodeName ?? "");
-    return !other || !node || lackOf(node, other) !== undefined || firstBindingsOn(pass, node, name).length > 0;
+    return !other || !node || lackOf(node, other) !== undefined || firstBindingsOn(context, node, name).length > 0;
   });
 }
 
-function unnominatedFor({ expectedPods, state }: Pass, node: Node, claim: NodeClaim): string[] {
-  const pods = (expectedPods.get(claim.name) ?? []).filter(({ status }) => status.nominatedNodeName !== node.name);
+function unnominatedFor({ state, ledger }: Context, node: Node, claim: NodeClaim): string[] {
+  const pods = (ledger.expectedPods.get(claim.name) ?? []).filter(
+    ({ status }) => status.nominatedNodeName !== node.name,
+  );
   return pods.map(keyOf).filter((key) => state.waiting.has(key));
 }
 
@@ -61,25 +64,25 @@ function unnominatedFor({ expectedPods, state }: Pass, node: Node, claim: NodeCl
  * The scheduler drops the nomination of a pod that it tried a moment before its node opened, and tries it again only
  * after the others. Until then its place must be kept.
  */
-export function keepNominated(pass: Pass, { node, claim }: Machine): void {
-  if (!node || !claim || !pass.expectedPods.has(claim.name) || hasTaint(node.taints, RESERVED_TAINT)) return;
-  const isNew = isReady(node) && (node.createdAtMs ?? 0) + STEERED_FOR_MS > pass.state.nowMs;
-  const isContested = pass.state.waiting.size > (pass.expectedPods.get(claim.name)?.length ?? 0);
-  const pods = isNew && isContested ? unnominatedFor(pass, node, claim) : [];
-  if (pods.length > 0) pass.want({ type: "NominatePods", node: refOf(node), pods });
+export function keepNominated(context: WorkflowContext, { node, claim }: Machine): void {
+  if (!node || !claim || !context.ledger.expectedPods.has(claim.name) || hasTaint(node.taints, RESERVED_TAINT)) return;
+  const isNew = isReady(node) && (node.createdAtMs ?? 0) + STEERED_FOR_MS > context.state.nowMs;
+  const isContested = context.state.waiting.size > (context.ledger.expectedPods.get(claim.name)?.length ?? 0);
+  const pods = isNew && isContested ? unnominatedFor(context, node, claim) : [];
+  if (pods.length > 0) context.outbox.want({ type: "NominatePods", node: refOf(node), pods });
 }
 
 /** What a reserved node needs next: its pods nominated while it waits, its first pods bound, and to be opened once it is time. */
-export function steeringOf(pass: Pass, node: Node, claim: NodeClaim): Action[] {
+export function steeringOf(context: Context, node: Node, claim: NodeClaim): Action[] {
   const readyAtMs = isReady(node) ? node.conditions.Ready?.sinceMs : undefined;
   const dueAfter = (ms: number) =>
     Math.min((readyAtMs ?? Infinity) + ms, (node.createdAtMs ?? 0) + RESERVED_AT_MOST_MS);
   const isLacking = lackOf(node, claim) !== undefined;
-  const bindings = isLacking ? [] : firstBindingsOn(pass, node, claim.name);
+  const bindings = isLacking ? [] : firstBindingsOn(context, node, claim.name);
   const isWaiting =
-    (isLacking && !pass.reached(dueAfter(RESERVED_WHILE_READY_MS))) ||
-    ((bindings.length > 0 || isAheadOfCohort(pass, claim)) && !pass.reached(dueAfter(RESERVED_FOR_COHORT_MS)));
-  const pods = unnominatedFor(pass, node, claim);
+    (isLacking && !context.reached(dueAfter(RESERVED_WHILE_READY_MS))) ||
+    ((bindings.length > 0 || isAheadOfCohort(context, claim)) && !context.reached(dueAfter(RESERVED_FOR_COHORT_MS)));
+  const pods = unnominatedFor(context, node, claim);
   if (!isWaiting) return [{ type: "OpenNode", node: refOf(node), pods }];
   // Early, because a scheduler that sees a node open before it sees the nominations gives their room away.
   return pods.length > 0 ? [...bindings, { type: "NominatePods", node: refOf(node), pods }] : bindings;

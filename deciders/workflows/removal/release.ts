@@ -8,8 +8,10 @@ import type { Removal, RemovalStep } from "../../../schemas/removal.ts";
 import { hasTaint, tolerates } from "../../../schemas/values/taints.ts";
 import { MINUTE } from "../../../schemas/values/time.ts";
 import { OUT_OF_SERVICE_TAINT } from "../../../schemas/well-known.ts";
+import { failureOf } from "../../core/attempts.ts";
 import { samplePods } from "../../core/pods.ts";
-import type { Pass } from "../../pass.ts";
+import type { View } from "../../core/view.ts";
+import type { WorkflowContext } from "../context.ts";
 
 /** Bare metal can take this long to shut down in good order. Pods that wait for it cut that short. */
 const FORCE_AFTER_MS = { awaited: 5 * MINUTE, unawaited: 15 * MINUTE };
@@ -17,7 +19,7 @@ const FORCE_AGAIN_MS = 4 * MINUTE;
 /** By then Kubernetes' own six-minute timer has run out, and keeping the Node helps no more. */
 const LONGEST_RELEASE_MS = 7 * MINUTE;
 
-const stepSinceMs = ({ state }: Pass, removal: Removal, step: RemovalStep): number =>
+const stepSinceMs = ({ state }: View, removal: Removal, step: RemovalStep): number =>
   removal.step === step ? removal.stepAtMs : state.nowMs;
 
 const strandedPods = ({ pods }: Machine): Pod[] =>
@@ -26,22 +28,22 @@ const strandedPods = ({ pods }: Machine): Pod[] =>
       !isStatic(pod) && (isWorkload(pod) || pod.volumeClaims !== undefined) && (!isFinished(pod) || isTerminating(pod)),
   );
 
-const strandedVolumes = ({ state }: Pass, { node }: Machine): string[] =>
+const strandedVolumes = ({ state }: View, { node }: Machine): string[] =>
   state.attachments.in(node?.name).map(({ name, volumeName }) => volumeName ?? name);
 
 /** Forces an instance that is stuck shutting down, and says so. */
-export function forceShutdown(pass: Pass, machine: Machine, removal: Removal): Hold | undefined {
-  const isAwaited = strandedPods(machine).length + strandedVolumes(pass, machine).length > 0;
+export function forceShutdown(context: WorkflowContext, machine: Machine, removal: Removal): Hold | undefined {
+  const isAwaited = strandedPods(machine).length + strandedVolumes(context, machine).length > 0;
   const afterMs = FORCE_AFTER_MS[isAwaited ? "awaited" : "unawaited"];
-  if (!pass.reached(stepSinceMs(pass, removal, "shutdown") + afterMs)) return undefined;
+  if (!context.reached(stepSinceMs(context, removal, "shutdown") + afterMs)) return undefined;
   const force: Action = { type: "ForceTermination", instanceId: removal.instanceId };
-  const outcome = pass.state.attempts.get(actionKey(force))?.outcome;
-  if (outcome?.result !== "done" || pass.reached(outcome.atMs + FORCE_AGAIN_MS)) pass.want(force);
+  const outcome = context.state.attempts.get(actionKey(force))?.outcome;
+  if (outcome?.result !== "done" || context.reached(outcome.atMs + FORCE_AGAIN_MS)) context.outbox.want(force);
   return { kind: "ShutdownForced" };
 }
 
 /** A finalizer can keep a pod after its forced delete, and that is not Kerf's to wait for. */
-function isDone({ state }: Pass, wanted: Action, { uid }: Pod): boolean {
+function isDone({ state }: View, wanted: Action, { uid }: Pod): boolean {
   const { action, outcome } = state.attempts.get(actionKey(wanted)) ?? {};
   return outcome?.result === "done" && action?.type === "ForceOutPod" && action.pod.uid === uid;
 }
@@ -50,18 +52,18 @@ function isDone({ state }: Pass, wanted: Action, { uid }: Pod): boolean {
  * Only for an instance that is off. Gives what the Node must stay for: deleting it before its volumes have detached
  * would leave them to Kubernetes' timer.
  */
-export function releaseStranded(pass: Pass, machine: Machine, removal: Removal): Hold | undefined {
+export function releaseStranded(context: WorkflowContext, machine: Machine, removal: Removal): Hold | undefined {
   const { node } = machine;
   const { instanceId } = removal;
-  const sinceMs = stepSinceMs(pass, removal, "release");
+  const sinceMs = stepSinceMs(context, removal, "release");
   const pods = strandedPods(machine).filter((pod) => {
     const wasThere = (pod.createdAtMs ?? 0) <= sinceMs;
     if (!tolerates(pod.shape.tolerations, OUT_OF_SERVICE_TAINT)) return wasThere;
     // Its replacement can be bound here for as long as the Node stands, so it goes after the Node, if no volume waits.
     return node ? wasThere && pod.volumeClaims !== undefined : wasThere || !pod.status.ready;
   });
-  const volumes = strandedVolumes(pass, machine);
-  if (pods.length + volumes.length === 0 || pass.reached(sinceMs + LONGEST_RELEASE_MS)) return undefined;
+  const volumes = strandedVolumes(context, machine);
+  if (pods.length + volumes.length === 0 || context.reached(sinceMs + LONGEST_RELEASE_MS)) return undefined;
   const waiting: Hold =
     volumes.length > 0
       ? { kind: "VolumesAttached", volumes: sampleOf(volumes) }
@@ -69,14 +71,14 @@ export function releaseStranded(pass: Pass, machine: Machine, removal: Removal):
 
   if (node && !hasTaint(node.taints, OUT_OF_SERVICE_TAINT)) {
     const marking: Action = { type: "MarkOutOfService", instanceId, node: refOf(node) };
-    pass.want(marking);
-    return pass.failureOf(marking) ?? waiting;
+    context.outbox.want(marking);
+    return failureOf(context, marking) ?? waiting;
   }
   const deletes = pods.flatMap((pod) => {
     const action: Action = { type: "ForceOutPod", instanceId, pod: podRefOf(pod) };
-    return isDone(pass, action, pod) ? [] : [action];
+    return isDone(context, action, pod) ? [] : [action];
   });
-  for (const action of deletes) pass.want(action);
+  for (const action of deletes) context.outbox.want(action);
   if (deletes.length + volumes.length === 0) return undefined;
-  return deletes.map((action) => pass.failureOf(action)).find(Boolean) ?? waiting;
+  return deletes.map((action) => failureOf(context, action)).find(Boolean) ?? waiting;
 }

@@ -5,36 +5,36 @@ import { isFinished, isWorkload, type Pod } from "../../../schemas/objects/pod.t
 import type { Hold } from "../../../schemas/reasons/holds.ts";
 import { isStatusCheck } from "../../../schemas/repair.ts";
 import { isStopped } from "../../core/instances.ts";
+import type { View } from "../../core/view.ts";
 import { RepairBreaker } from "../../methods/repair/breaker.ts";
 import { dueAtMs, isBlipping, sicknessOf, toleratedMs } from "../../methods/repair/clock.ts";
 import { Outages, reconnectedByMs, RECONNECTS_WITHIN_MS } from "../../methods/repair/outages.ts";
-import type { Pass } from "../../pass.ts";
 
 /** A kubelet that reports `Ready=False` lives; Kubernetes says Unknown of a silent one. */
 const isSilent = ({ node }: Machine): boolean => (node?.conditions.Ready?.status ?? "Unknown") === "Unknown";
 
 /** How long a silence must last, unbroken. It is shorter where EC2 or a user also says that the node is broken. */
-function fatalSilenceMs({ state }: Pass, { node, pool }: Machine): number {
+function fatalSilenceMs({ state }: View, { node, pool }: Machine): number {
   const checks = failuresOf(state, node).flatMap(({ condition }) => (isStatusCheck(condition) ? condition : []));
   const tolerated = ["Ready", ...checks].map((condition) => toleratedMs(state, pool, condition));
   return Math.min(...tolerated, node?.repair === "now" ? RECONNECTS_WITHIN_MS : Infinity);
 }
 
 /** Why a silent node under repair may not be dead. */
-function doubtOfDeath(pass: Pass, machine: Machine): Hold | undefined {
-  const { state } = pass;
+function doubtOfDeath(view: View, machine: Machine): Hold | undefined {
+  const { state } = view;
   const { node } = machine;
   if (!node) return undefined;
   const illness = failuresOf(state, node).find(({ condition }) => condition === "Ready");
   const sinceMs = illness?.silentSinceMs ?? node.conditions.Ready?.sinceMs ?? illness?.sinceMs ?? 0;
   const isAskedFor = node.repair === "now";
-  const untilMs = Math.max(sinceMs + fatalSilenceMs(pass, machine), isAskedFor ? 0 : reconnectedByMs(state));
-  if (!pass.reached(untilMs)) return { kind: "Silent", sinceMs, untilMs };
+  const untilMs = Math.max(sinceMs + fatalSilenceMs(view, machine), isAskedFor ? 0 : reconnectedByMs(state));
+  if (!view.reached(untilMs)) return { kind: "Silent", sinceMs, untilMs };
   if (isAskedFor) return undefined;
   // An outage can begin after a repair has.
-  const exceeded = new RepairBreaker(state, pass.machines).exceededFor(machine);
+  const exceeded = new RepairBreaker(state, view.machines).exceededFor(machine);
   if (exceeded && exceeded.scope !== "hour") return { kind: "RepairBreaker", ...exceeded };
-  const outage = new Outages(pass).holding(machine);
+  const outage = new Outages(view).holding(machine);
   return outage && { kind: "Outage", ...outage };
 }
 
@@ -42,24 +42,24 @@ const isSilentUnderRepair = (machine: Machine): boolean =>
   machine.removal?.reason.kind === "Unhealthy" && isSilent(machine);
 
 /** Whether no drain can work, now or soon. */
-export const isDead = (pass: Pass, machine: Machine): boolean =>
-  isStopped(machine) || (isSilentUnderRepair(machine) && !doubtOfDeath(pass, machine));
+export const isDead = (view: View, machine: Machine): boolean =>
+  isStopped(machine) || (isSilentUnderRepair(machine) && !doubtOfDeath(view, machine));
 
 /** Pods may still run behind a silent kubelet, so the repair waits for that to return, or to count as dead. */
-export function holdWhileSilent(pass: Pass, machine: Machine): Hold | undefined {
+export function holdWhileSilent(view: View, machine: Machine): Hold | undefined {
   const isAtStake = isSilentUnderRepair(machine) && machine.pods.some((pod) => isWorkload(pod) && !isFinished(pod));
-  return isAtStake ? doubtOfDeath(pass, machine) : undefined;
+  return isAtStake ? doubtOfDeath(view, machine) : undefined;
 }
 
 /** Kubernetes marks every pod unready when its node is, so on a node that lately was, that mark says nothing. */
-export function mayServe({ state }: Pass, { node, removal }: Machine, { status }: Pod): boolean {
+export function mayServe({ state }: View, { node, removal }: Machine, { status }: Pod): boolean {
   if (status.ready || status.phase !== "Running" || removal?.reason.kind !== "Unhealthy") return status.ready;
   return illnessesOf(state, node).some(({ condition }) => condition === "Ready");
 }
 
-export function isRecovering(pass: Pass, machine: Machine): boolean {
+export function isRecovering(view: View, machine: Machine): boolean {
   const reason = machine.removal?.reason;
   if (reason?.kind !== "Unhealthy" || machine.node?.repair === "now" || isBlipping(reason.sickness)) return false;
-  const sickness = sicknessOf(pass.state, machine);
-  return !sickness || !pass.reached(dueAtMs(sickness));
+  const sickness = sicknessOf(view.state, machine);
+  return !sickness || !view.reached(dueAtMs(sickness));
 }

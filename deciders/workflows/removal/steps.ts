@@ -8,11 +8,13 @@ import type { Removal, RemovalStep } from "../../../schemas/removal.ts";
 import { hasTaint } from "../../../schemas/values/taints.ts";
 import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
 import { DISRUPTED_TAINT } from "../../../schemas/well-known.ts";
+import { failureOf } from "../../core/attempts.ts";
 import { podsToEvict } from "../../core/evictions.ts";
 import { unreadablePart } from "../../core/ownership.ts";
 import { occupantsOf, samplePods } from "../../core/pods.ts";
 import { tolerantOn } from "../../core/tolerant-pods.ts";
-import type { Pass } from "../../pass.ts";
+import type { View } from "../../core/view.ts";
+import type { WorkflowContext } from "../context.ts";
 import { drain, isVacant } from "../drain/index.ts";
 import { drainDeadlineOf, holdBeforeDrain, isStillStopping, SHORTEST_DRAIN_MS } from "../drain/timing.ts";
 import { attachedVolumes } from "../drain/volumes.ts";
@@ -32,22 +34,22 @@ export interface Position {
 }
 
 /** Whether the instance surely runs no more. Neither `shutting-down` nor absence from a list shows that. */
-function isOff(pass: Pass, machine: Machine, { terminate, notFound }: Removal): boolean {
+function isOff(view: View, machine: Machine, { terminate, notFound }: Removal): boolean {
   const { instance, node, claim } = machine;
   if (instance?.state === "terminated" || (instance?.state === "shutting-down" && notFound >= NOT_FOUND_REPEATS))
     return true;
   if (notFound < NOT_FOUND_REPEATS || !terminate || terminate.result === "unknown") return false;
   if (terminate.result === "accepted") return true;
   // An EC2 that knows none of this cluster's instances may be another account's, which is no ground to force a volume off.
-  const hasVolumes = pass.state.attachments.in(node?.name).length > 0;
-  if (hasVolumes && !pass.state.instances.values().some(({ owned }) => owned)) return false;
+  const hasVolumes = view.state.attachments.in(node?.name).length > 0;
+  if (hasVolumes && !view.state.instances.values().some(({ owned }) => owned)) return false;
   // EC2 forgets an instance an hour after its end. But a Node that is Ready shows that EC2 was asked in the wrong place.
-  return !(node && isReady(node)) && pass.reached((claim?.createdAtMs ?? node?.createdAtMs ?? 0) + EC2_LAG_MS);
+  return !(node && isReady(node)) && view.reached((claim?.createdAtMs ?? node?.createdAtMs ?? 0) + EC2_LAG_MS);
 }
 
-function attempt(pass: Pass, step: RemovalStep, actions: readonly Action[]): Position {
-  for (const action of actions) pass.want(action);
-  return { step, hold: actions.map((action) => pass.failureOf(action)).find(Boolean) };
+function attempt(context: WorkflowContext, step: RemovalStep, actions: readonly Action[]): Position {
+  for (const action of actions) context.outbox.want(action);
+  return { step, hold: actions.map((action) => failureOf(context, action)).find(Boolean) };
 }
 
 function objectsOf({ node, claim }: Machine) {
@@ -65,46 +67,46 @@ export function deletions(machine: Machine, { off }: { off: boolean }): Action[]
 }
 
 /** The Node first: while the claim stands, a restart on an empty log can still tell whose the Node is. */
-function release(pass: Pass, machine: Machine): Position {
+function release(context: WorkflowContext, machine: Machine): Position {
   const [first] = objectsOf(machine);
   const unfinalize: Action[] =
     first?.deletedAtMs !== undefined && first.hasFinalizer
       ? [{ type: "SetFinalizer", kind: first.kind, object: refOf(first), present: false }]
       : [];
-  return attempt(pass, "release", [...deletions(machine, { off: true }), ...unfinalize]);
+  return attempt(context, "release", [...deletions(machine, { off: true }), ...unfinalize]);
 }
 
-function emptyNode(pass: Pass, machine: Machine, removal: Removal): Position | undefined {
+function emptyNode(context: WorkflowContext, machine: Machine, removal: Removal): Position | undefined {
   const { node } = machine;
-  const unreadable = unreadablePart(pass.state, machine);
+  const unreadable = unreadablePart(context.state, machine);
   if (unreadable) return { step: removal.step === "taint" ? "taint" : "drain", hold: unreadable };
   if (!node) {
-    const pods = occupantsOf(pass, machine);
+    const pods = occupantsOf(context, machine);
     return pods.length > 0 ? { step: "drain", hold: { kind: "Draining", pods: samplePods(pods) } } : undefined;
   }
   if (!hasTaint(node.taints, DISRUPTED_TAINT) || !node.taintedByKerf)
-    return attempt(pass, "taint", [
-      disruptedMark(node, { serving: !isDead(pass, machine) && !isVacant(pass, machine) }),
+    return attempt(context, "taint", [
+      disruptedMark(node, { serving: !isDead(context, machine) && !isVacant(context, machine) }),
     ]);
-  if (isDead(pass, machine)) return undefined;
+  if (isDead(context, machine)) return undefined;
   if (removal.taintedAtMs === undefined) return { step: "drain" };
-  const early = holdWhileSilent(pass, machine) ?? holdBeforeDrain(pass, machine, removal);
-  const { hold, allGo } = early ? { hold: early, allGo: false } : drain(pass, machine, node.name);
-  const failure = steerTraffic(pass, node, { hold, allGo });
+  const early = holdWhileSilent(context, machine) ?? holdBeforeDrain(context, machine, removal);
+  const { hold, allGo } = early ? { hold: early, allGo: false } : drain(context, machine, node.name);
+  const failure = steerTraffic(context, node, { hold, allGo });
   if (early) return { step: "drain", hold };
 
   const deadlineMs = drainDeadlineOf(machine);
-  if (!pass.reached(removal.taintedAtMs + SHORTEST_DRAIN_MS)) return { step: "drain", hold };
-  if (isStillStopping(pass, machine, podsToEvict(pass, machine))) return { step: "drain", hold };
+  if (!context.reached(removal.taintedAtMs + SHORTEST_DRAIN_MS)) return { step: "drain", hold };
+  if (isStillStopping(context, machine, podsToEvict(context, machine))) return { step: "drain", hold };
   if (
     deadlineMs !== undefined &&
-    pass.reached(Math.max(deadlineMs, removal.taintedAtMs + SHORTEST_DRAIN_MS) + AFTER_DEADLINE_MS)
+    context.reached(Math.max(deadlineMs, removal.taintedAtMs + SHORTEST_DRAIN_MS) + AFTER_DEADLINE_MS)
   )
     return undefined;
   if (hold) return { step: "drain", hold };
   // A pod that has come back may be ready in a moment, so that is no time to wait.
-  if (tolerantOn(machine).length === 0 && !hasLeftBalancers(pass, node)) return { step: "drain", hold: failure };
-  const volumes = attachedVolumes(pass, machine);
+  if (tolerantOn(machine).length === 0 && !hasLeftBalancers(context, node)) return { step: "drain", hold: failure };
+  const volumes = attachedVolumes(context, machine);
   return volumes && { step: "volumes", hold: volumes };
 }
 
@@ -113,26 +115,26 @@ function emptyNode(pass: Pass, machine: Machine, removal: Removal): Position | u
  * checked anew on each pass, so a taint that was taken off or a pod that arrived late sends the removal back.
  */
 export function takeStep(
-  pass: Pass,
+  context: WorkflowContext,
   machine: Machine,
   removal: Removal,
   { voluntary }: { voluntary: boolean },
 ): Position {
-  if (isOff(pass, machine, removal)) {
-    const hold = releaseStranded(pass, machine, removal);
-    return hold ? { step: "release", hold } : release(pass, machine);
+  if (isOff(context, machine, removal)) {
+    const hold = releaseStranded(context, machine, removal);
+    return hold ? { step: "release", hold } : release(context, machine);
   }
   if (removal.terminate?.result === "accepted" || machine.instance?.state === "shutting-down") {
-    const { step, hold } = attempt(pass, "shutdown", deletions(machine, { off: false }));
-    return { step, hold: forceShutdown(pass, machine, removal) ?? hold };
+    const { step, hold } = attempt(context, "shutdown", deletions(machine, { off: false }));
+    return { step, hold: forceShutdown(context, machine, removal) ?? hold };
   }
-  const position = emptyNode(pass, machine, removal);
+  const position = emptyNode(context, machine, removal);
   if (position) return position;
   const leaving = machine.pods.filter((pod) => !isFinished(pod)).map(({ uid }) => uid);
   const node = machine.node && refOf(machine.node);
-  const isForced = isDead(pass, machine) || pass.reached(drainDeadlineOf(machine) ?? Infinity);
-  const unready = isForced ? [] : occupantsOf(pass, machine).map(({ uid }) => uid);
-  return attempt(pass, "terminate", [
+  const isForced = isDead(context, machine) || context.reached(drainDeadlineOf(machine) ?? Infinity);
+  const unready = isForced ? [] : occupantsOf(context, machine).map(({ uid }) => uid);
+  return attempt(context, "terminate", [
     {
       type: "TerminateInstance",
       instanceId: removal.instanceId,
@@ -140,7 +142,7 @@ export function takeStep(
       leaving,
       unready: unready.length > 0 ? unready : undefined,
       voluntary,
-      dead: isDead(pass, machine) || undefined,
+      dead: isDead(context, machine) || undefined,
     },
   ]);
 }

@@ -1,0 +1,214 @@
+import type { Machine } from "../../projections/machines.ts";
+import type { State } from "../../projections/state.ts";
+import type { LaunchInstance } from "../../schemas/commands/cloud.ts";
+import type { PlannedNode } from "../../schemas/launch.ts";
+import { memo } from "../../schemas/memo.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import { sampleOf, type Hold } from "../../schemas/reasons/holds.ts";
+import type { RemovalReason } from "../../schemas/reasons/removal.ts";
+import { isForced, type RepackReason } from "../../schemas/reasons/repack.ts";
+import type { Repack } from "../../schemas/repack.ts";
+import { keep, wait, type Subject, type Verdict } from "../../schemas/verdicts.ts";
+import { claimNamer } from "../core/claim-names.ts";
+import type { Context } from "../core/context.ts";
+import { evictionHold, podsToEvict } from "../core/evictions.ts";
+import type { Provisioned } from "../core/ledger.ts";
+import { budgetReasonOf, isRepack, withDue } from "../core/removal-reasons.ts";
+import { StepBudget } from "../core/steps.ts";
+import { viewOf, type View } from "../core/view.ts";
+import { DEFAULT_PLAN_STEPS } from "../scheduling/plan-types.ts";
+import { Blockers } from "./blockers.ts";
+import { Budgets } from "./budgets.ts";
+import { OpenLedger } from "./ledger.ts";
+import { overrunBy, type Overrun } from "./limits.ts";
+import { Pacing } from "./pacing.ts";
+import { PdbAllowances } from "./pdbs.ts";
+import { PromisedRoom, type Stranded } from "./promised-room.ts";
+import { Verdicts } from "./verdicts.ts";
+
+/** A node's turn in a running repack. */
+export interface Turn {
+  repack: string;
+  /** Whether another of the repack's nodes is being drained. */
+  isDraining: boolean;
+}
+
+/**
+ * Every removal, launch and eviction passes here. The gate checks budgets, permits, limits, PDBs and the room that is
+ * promised to pods, gives the verdicts, and alone writes the ledger.
+ */
+export class Gate {
+  /** The read-only side, for methods. */
+  readonly context: Context;
+  readonly #ledger: OpenLedger;
+  readonly #pdbs: PdbAllowances;
+  readonly #budgets: Budgets;
+  readonly #pacing: Pacing;
+  readonly #room: PromisedRoom;
+
+  constructor(
+    view: View,
+    private readonly verdicts: Verdicts,
+    steps: number,
+  ) {
+    const ledger = (this.#ledger = new OpenLedger(view, verdicts));
+    const pdbs = (this.#pdbs = new PdbAllowances(view));
+    const budgets = (this.#budgets = new Budgets(view, ledger));
+    this.context = {
+      ...view,
+      ledger,
+      pdbs,
+      budgets,
+      blockers: new Blockers(view, pdbs),
+      steps: new StepBudget(view, steps),
+      nameClaim: claimNamer(view.state),
+    };
+    this.#pacing = new Pacing(this.context);
+    this.#room = new PromisedRoom(this.context, this.#pacing);
+  }
+
+  /** Records a verdict, unless the subject has one. */
+  judge(subject: Subject, verdict: Verdict): void {
+    this.verdicts.add(subject, verdict);
+  }
+
+  /** Admits a removal, or gives the verdict that holds it. */
+  admitRemoval(machine: Machine, reason: RemovalReason, turn?: Turn): Verdict | undefined {
+    const hold = this.#takeRemoval(machine, reason, turn);
+    const verdict = hold && isRepack(reason) ? withDue(hold, reason) : hold;
+    this.judge(machine.subject, verdict ?? { verdict: "remove", reason });
+    return hold;
+  }
+
+  /** Gives the names of the nodes that may start now. If there are none, the repack is held. */
+  admitRepack(pool: NodePool, { remove, launch, moves }: Repack): string[] {
+    const { machines, blockers } = this.context;
+    const byName = new Map(machines.map((machine) => [machine.subject.name, machine]));
+    const members = remove.map(({ node, reason }) => ({ machine: byName.get(node) as Machine, reason }));
+    const overrun = overrunBy(this.context, launch);
+    const unfit = overrun && keep({ kind: "PodsDoNotFit", pod: moves[0]?.pod ?? "", rejection: overrun.rejection });
+    const starting = members.filter(({ machine, reason }) => {
+      const hold =
+        unfit ??
+        blockers.blockerOf(machine, reason) ??
+        blockers.delayOf(machine, reason) ??
+        this.#budgets.take(pool, budgetReasonOf(reason));
+      this.judge(machine.subject, hold ? withDue(hold, reason) : { verdict: "remove", reason });
+      return !hold;
+    });
+    if (starting.length === 0) return [];
+
+    for (const { machine } of members) this.#ledger.leaving.add(machine);
+    this.#ledger.launches.push(...launch);
+    const arrivals = new Map<string, string[]>();
+    for (const { pod, to } of moves) {
+      this.#ledger.moves.set(pod, to);
+      memo(arrivals, to, () => []).push(pod);
+    }
+    for (const [to, pods] of arrivals) {
+      const receiver = byName.get(to);
+      if (receiver) this.judge(receiver.subject, wait({ kind: "Nominated", pods: sampleOf(pods) }));
+    }
+    return starting.map(({ machine }) => machine.subject.name);
+  }
+
+  /** Gives the launches that are within their pools' limits, and the pending pods of all of them their verdicts. */
+  admitLaunches(nodes: readonly PlannedNode[]): PlannedNode[] {
+    const overruns = new Map<string, Overrun | undefined>();
+    const ofPool = (name: string) => nodes.filter(({ pool }) => pool === name);
+    for (const name of new Set(nodes.map(({ pool }) => pool)))
+      overruns.set(name, overrunBy(this.context, ofPool(name)));
+    for (const { pool, pods, claim, offer } of nodes) {
+      const overrun = overruns.get(pool);
+      const verdict = overrun
+        ? keep({ kind: "NoInstanceType", pools: [overrun] })
+        : wait({ kind: "Provisioning", claim, instanceType: offer.instanceType });
+      for (const name of pods) if (this.context.state.waiting.has(name)) this.judge({ kind: "Pod", name }, verdict);
+    }
+    const admitted = nodes.filter(({ pool }) => !overruns.get(pool));
+    this.#ledger.launches.push(...admitted);
+    return admitted;
+  }
+
+  /** Counts a request to EC2 against its pool's limits. */
+  admitRequest(claim: string, request: LaunchInstance): void {
+    this.#ledger.requests.set(claim, request);
+  }
+
+  /** Keeps the room that provisioning has found. */
+  promise({ expected, ...provisioned }: Provisioned): void {
+    this.#ledger.provisioned = provisioned;
+    for (const [claim, pods] of expected) this.promiseClaim(claim, pods);
+  }
+
+  /** Keeps a claim for these pods, unless it is promised to others. */
+  promiseClaim(claim: string, pods: readonly Pod[]): void {
+    if (!this.#ledger.expectedPods.has(claim)) this.#ledger.expectedPods.set(claim, pods);
+  }
+
+  /** Gives what protects the pod, or else whether it may go now: where it `needsPlace`, it may have to wait for one. */
+  admitEviction(pod: Pod, from: Machine, { needsPlace }: { needsPlace: boolean }): Hold | boolean {
+    const hold = evictionHold(this.context, pod);
+    if (hold && needsPlace) this.#pacing.reserve(pod, from);
+    return hold ?? (!needsPlace || this.#pacing.admit(pod, from));
+  }
+
+  /** Counts an eviction against the pod's PDBs, whose status may not show it yet. */
+  countEviction(pod: Pod): void {
+    this.#pdbs.spend(pod);
+  }
+
+  /** A pod of a node that a repack is draining, which no longer has anywhere to go. */
+  strandedOn(machine: Machine, drain: { isOverdue: boolean }): Stranded | undefined {
+    return this.#room.strandedOn(machine, drain);
+  }
+
+  /** A new kind of removal does not compile until it says here what it must get past. */
+  #takeRemoval(machine: Machine, reason: RemovalReason, turn: Turn | undefined): Verdict | undefined {
+    switch (reason.kind) {
+      case "Deleted":
+      case "Interrupted":
+      case "NeverReady":
+      case "Orphaned":
+      case "Unhealthy":
+        return undefined;
+      case "Empty":
+      case "Unused":
+        // A launch that is called off has never been in service, and so disrupts nothing.
+        return reason.source === "launch" ? undefined : this.#takeEmpty(machine);
+      case "Drifted":
+      case "Expired":
+      case "Underutilized":
+        if (turn) return this.#takeTurn(machine, reason, turn);
+        return (
+          this.context.blockers.blockerOf(machine, reason) ??
+          (machine.pool && this.#budgets.take(machine.pool, budgetReasonOf(reason)))
+        );
+    }
+  }
+
+  #takeEmpty(machine: Machine): Verdict | undefined {
+    // Only DaemonSet pods are left, but a PDB can cover those too.
+    const pdb = podsToEvict(this.context, machine)
+      .map((pod) => this.#pdbs.hold(pod))
+      .find(Boolean);
+    return pdb ? keep(pdb) : machine.pool && this.#budgets.take(machine.pool, "Empty");
+  }
+
+  #takeTurn(machine: Machine, reason: RepackReason, { repack, isDraining }: Turn): Verdict | undefined {
+    const { pool, poolName = "" } = machine;
+    if (!pool) return wait({ kind: "Queued", pool: poolName });
+    // While the repack drains another node, a PDB at zero is only pacing that drain.
+    const hold =
+      (isDraining ? undefined : this.context.blockers.delayOf(machine, reason)) ??
+      this.#budgets.hold(pool, budgetReasonOf(reason), repack);
+    const stranded = hold || isForced(reason) ? undefined : this.#room.take(machine);
+    if (stranded) return wait({ kind: "PodsDoNotFit", pod: keyOf(stranded.pod), rejection: stranded.rejection });
+    return hold ?? this.#budgets.take(pool, budgetReasonOf(reason), repack);
+  }
+}
+
+/** A context in which nothing has been decided, for asking what a pass would be allowed. */
+export const contextOf = (state: State): Context => new Gate(viewOf(state), new Verdicts(), DEFAULT_PLAN_STEPS).context;

@@ -1,0 +1,65 @@
+import type { Machine } from "../../projections/machines.ts";
+import type { LaunchInstance } from "../../schemas/commands/cloud.ts";
+import type { Mark } from "../../schemas/commands/removal.ts";
+import type { PlannedNode } from "../../schemas/launch.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
+import type { Reason, Subject } from "../../schemas/verdicts.ts";
+import type { Ledger } from "../core/ledger.ts";
+import { isIdle, isNextInLine, isStaying } from "../core/outlook.ts";
+import type { View } from "../core/view.ts";
+import type { Verdicts } from "./verdicts.ts";
+
+/** The ledger, as the gate writes it. What it says of a subject follows from the verdict, so the two cannot disagree. */
+export class OpenLedger implements Ledger {
+  readonly leaving: Set<Machine>;
+  provisioned: Ledger["provisioned"] = { withoutRoom: new Set(), homeless: new Set(), isComplete: true };
+  readonly expectedPods = new Map<string, readonly Pod[]>();
+  readonly launches: PlannedNode[] = [];
+  readonly moves = new Map<string, string>();
+  readonly requests = new Map<string, LaunchInstance>();
+
+  constructor(
+    private readonly view: View,
+    private readonly verdicts: Verdicts,
+  ) {
+    const targets = view.state.plans.values().flatMap(({ remove }) => remove);
+    const planned = new Set(targets.map(({ instanceId }) => instanceId));
+    this.leaving = new Set(view.machines.filter(({ instanceId = "", removal }) => !removal && planned.has(instanceId)));
+  }
+
+  isDecided(subject: Subject): boolean {
+    return this.verdicts.on(subject) !== undefined;
+  }
+
+  reasonToRemove(subject: Subject): Reason | undefined {
+    const verdict = this.verdicts.on(subject);
+    return verdict?.verdict === "remove" ? verdict.reason : undefined;
+  }
+
+  isStaying(subject: Subject): boolean {
+    const verdict = this.verdicts.on(subject);
+    return !verdict || isStaying(this.view, verdict);
+  }
+
+  markFor(machine: Machine): Exclude<Mark, "disrupted"> | undefined {
+    const verdict = this.verdicts.on(machine.subject);
+    if (!verdict) return undefined;
+    if (this.leaving.has(machine)) return "leaving";
+    if (verdict.verdict === "remove") return undefined;
+    return isNextInLine(verdict) ? "leaving" : isIdle(verdict) ? "idle" : "none";
+  }
+
+  consolidatableAtMs(subject: Subject): number | undefined {
+    const { reason, untilMs } = this.verdicts.on(subject) ?? {};
+    return reason?.kind === "ConsolidateAfter" && reason.occupied ? untilMs : undefined;
+  }
+
+  awaitsRoomUntilMs(subject: Subject): number | undefined {
+    const hold = this.verdicts.on(subject)?.progress?.hold;
+    return hold?.kind === "AwaitingRoom" ? hold.untilMs : undefined;
+  }
+
+  requestFor(claim: string): LaunchInstance | undefined {
+    return this.requests.get(claim);
+  }
+}

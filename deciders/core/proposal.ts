@@ -1,0 +1,45 @@
+import type { Machine } from "../../projections/machines.ts";
+import type { PlannedNode } from "../../schemas/launch.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import type { Node } from "../../schemas/objects/node.ts";
+import type { RemovalReason } from "../../schemas/reasons/removal.ts";
+import type { Repack, SearchNote } from "../../schemas/repack.ts";
+import type { Reason, Subject, Verdict } from "../../schemas/verdicts.ts";
+import type { Provisioned } from "./ledger.ts";
+
+export interface Judgement {
+  subject: Subject;
+  verdict: Verdict;
+}
+
+export interface RemovalProposal {
+  kind: "Remove";
+  machine: Machine;
+  reason: RemovalReason;
+  /** Given where the machine's running removal is to be rolled back first, and says why. */
+  rollsBack?: Reason;
+}
+
+/** What a method asks for. */
+export type Proposal =
+  | RemovalProposal
+  /** Nodes that leave over time, and the launches that replace them. */
+  | { kind: "Repack"; pool: NodePool; repack: Repack }
+  | { kind: "Launch"; nodes: PlannedNode[] }
+  /** Room on nodes that run or boot, to be kept for pods that need it. */
+  | { kind: "Promise"; provisioned: Provisioned }
+  /** Why a subject is left as it is. */
+  | ({ kind: "Leave" } & Judgement)
+  /** How far a search has come, for later passes. */
+  | { kind: "NoteSearch"; note: SearchNote }
+  | { kind: "ShowRebalanceAdvice"; instanceId: string; node: Node };
+
+/** The gate's answer. It has given a verdict to each subject of a proposal that it holds. */
+export type Admission = "admitted" | "held";
+
+/** A method's proposals. Each is admitted or held before the next is made, so the ledger is always current. */
+export type Proposals<Result = void> = Generator<Proposal, Result, Admission>;
+
+export const leave = (subject: Subject, verdict: Verdict): Proposal => ({ kind: "Leave", subject, verdict });
+
+export const remove = (machine: Machine, reason: RemovalReason): Proposal => ({ kind: "Remove", machine, reason });
