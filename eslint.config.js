@@ -24,6 +24,21 @@ const mayImport = {
   web: ["schemas"],
   library: core,
 };
+
+const lower = ["core", "offers", "scheduling"];
+
+/** The same for the folders of deciders/. None imports the files at its top, which wire them together. */
+const mayImportInDeciders = {
+  core: [],
+  offers: ["core"],
+  scheduling: ["core", "offers"],
+  search: lower,
+  demand: lower,
+  methods: [...lower, "search", "demand"],
+  admit: lower,
+  workflows: [...lower, "search", "demand", "methods", "admit"],
+  report: [...lower, "search", "demand", "methods", "admit", "workflows"],
+};
 const folders = Object.keys(mayImport);
 const pureFolders = ["projections", "deciders"];
 const sdkHomes = { kafkajs: "log", "@kubernetes/": "clients", "@aws-sdk/": "clients" };
@@ -53,8 +68,15 @@ function bannedImports(folder) {
   return bans;
 }
 
-function importRules(folder) {
-  const patterns = bannedImports(folder);
+function bannedInDeciders(folder) {
+  const allowed = mayImportInDeciders[folder];
+  const banned = Object.keys(mayImportInDeciders).filter((other) => other !== folder && !allowed.includes(other));
+  const paths = [...banned.map((other) => `${other}/`), "(decide|decision|rest)\\.ts"];
+  const message = `In deciders/, ${folder}/ may import only: ${allowed.join(", ") || "itself"}.`;
+  return [...bannedImports("deciders"), { regex: `^(\\.\\./)+(deciders/)?(${paths.join("|")})`, message }];
+}
+
+function importRules(folder, patterns) {
   const dynamic = patterns.map(({ regex, message }) => ({
     selector: `ImportExpression[source.value=/${regex.replaceAll("/", "\\u002F")}/]`,
     message,
@@ -123,6 +145,7 @@ export default defineConfig(
     rules: { "react-hooks/rules-of-hooks": "error", "react-hooks/exhaustive-deps": "error" },
   },
   { files: ["bench/dashboard.js"], languageOptions: { globals: globals.browser } },
-  folders.map(importRules),
+  folders.map((folder) => importRules(folder, bannedImports(folder))),
+  Object.keys(mayImportInDeciders).map((folder) => importRules(`deciders/${folder}`, bannedInDeciders(folder))),
   purity,
 );

@@ -1,4 +1,5 @@
-import { decide, type Decided } from "../deciders/decide.ts";
+import type { Decided } from "../deciders/core/decided.ts";
+import { decide } from "../deciders/decide.ts";
 import type { State } from "../projections/state.ts";
 import { subjectKey, type Subject, type Verdict } from "../schemas/verdicts.ts";
 

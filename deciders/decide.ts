@@ -1,9 +1,8 @@
 import { isManaging, type State } from "../projections/state.ts";
-import type { Command } from "../schemas/commands/index.ts";
-import type { SearchNote } from "../schemas/repack.ts";
 import { Verdicts } from "./admit/verdicts.ts";
 import type { Context } from "./core/context.ts";
-import type { Judgement, Proposals } from "./core/proposal.ts";
+import type { Decided } from "./core/decided.ts";
+import type { Proposals } from "./core/proposal.ts";
 import { liveKarpenter, staleness } from "./core/standstill.ts";
 import { proposeConsolidation } from "./methods/consolidation/index.ts";
 import { proposeEmptiness } from "./methods/emptiness.ts";
@@ -29,15 +28,6 @@ import { tendNodeClasses } from "./workflows/node-classes.ts";
 import { continueRemovals } from "./workflows/removal/index.ts";
 import { continueRepacks } from "./workflows/repacks.ts";
 import { holdAll, standDown } from "./workflows/standstill.ts";
-
-export interface Decided {
-  commands: Command[];
-  /** All of them, changed or not. */
-  verdicts: readonly Judgement[];
-  searches: SearchNote[];
-  /** When to decide again if nothing is observed meanwhile. */
-  wakeAtMs: number;
-}
 
 type Stage = (context: WorkflowContext) => void;
 

@@ -3,7 +3,7 @@ import type { Decision } from "../schemas/decisions.ts";
 import { latest, memo } from "../schemas/memo.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import { gistOf, subjectKey } from "../schemas/verdicts.ts";
-import type { Decided } from "./decide.ts";
+import type { Decided } from "./core/decided.ts";
 
 /** The verdicts that are not as last logged, and the subjects that no longer have one. */
 function changesOf(state: State, verdicts: Decided["verdicts"]) {

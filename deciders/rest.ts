@@ -2,8 +2,8 @@
 import { isManaging, type State } from "../projections/state.ts";
 import { TABLE_NAMES } from "../schemas/keyframe.ts";
 import { areIdentical } from "../schemas/memo.ts";
+import type { Decided } from "./core/decided.ts";
 import { staleness } from "./core/standstill.ts";
-import type { Decided } from "./decide.ts";
 
 const rests = new WeakMap<State["nodes"], { inputs: readonly unknown[]; sinceMs: number; decided: Decided }>();
 

@@ -21,4 +21,5 @@ export { machinesOf, type Machine } from "../projections/machines.ts";
 export { StateBuilder as Folder } from "../projections/state-builder.ts";
 export type { State } from "../projections/state.ts";
 
-export { decide, type Decided } from "../deciders/decide.ts";
+export type { Decided } from "../deciders/core/decided.ts";
+export { decide } from "../deciders/decide.ts";

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
-import { decide, type Decided } from "../deciders/decide.ts";
+import type { Decided } from "../deciders/core/decided.ts";
+import { decide } from "../deciders/decide.ts";
 import { decisionOf } from "../deciders/decision.ts";
 import { sourcesOf } from "../projections/fold.ts";
 import type { State } from "../projections/state.ts";

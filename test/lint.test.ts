@@ -1,4 +1,5 @@
 import { ESLint } from "eslint";
+import { readdirSync } from "node:fs";
 import tseslint from "typescript-eslint";
 import { expect, test } from "vitest";
 
@@ -35,7 +36,36 @@ test.each(Object.entries(MAY_IMPORT))("%s/ may import only %j", async (folder, a
   expect(passing).toEqual(allowed);
 });
 
+const LOWER = ["core", "offers", "scheduling"];
+const MAY_IMPORT_IN_DECIDERS = {
+  core: [],
+  offers: ["core"],
+  scheduling: ["core", "offers"],
+  search: LOWER,
+  demand: LOWER,
+  methods: [...LOWER, "search", "demand"],
+  admit: LOWER,
+  workflows: [...LOWER, "search", "demand", "methods", "admit"],
+  report: [...LOWER, "search", "demand", "methods", "admit", "workflows"],
+};
+
+test.each(Object.entries(MAY_IMPORT_IN_DECIDERS))("deciders/%s/ may import only %j", async (folder, allowed) => {
+  const passing = [];
+  for (const other of Object.keys(MAY_IMPORT_IN_DECIDERS).filter((other) => other !== folder))
+    if ((await brokenRules(`deciders/${folder}/a.ts`, `import "../${other}/b.ts";`)).length === 0) passing.push(other);
+  expect(passing).toEqual(allowed);
+});
+
+test("deciders/ has no folder that the rules leave out, and only its wiring at the top", () => {
+  const expected = [...Object.keys(MAY_IMPORT_IN_DECIDERS), "decide.ts", "decision.ts", "rest.ts"];
+  expect(readdirSync("deciders").sort()).toEqual(expected.sort());
+});
+
 test.each([
+  ["deciders/report/a.ts", 'import "../decide.ts";', "no-restricted-imports"],
+  ["deciders/methods/deep/a.ts", 'import type { Gate } from "../../admit/gate.ts";', "no-restricted-imports"],
+  ["deciders/core/a.ts", 'import "../../deciders/offers/index.ts";', "no-restricted-imports"],
+  ["deciders/core/a.ts", 'import "../../log/log.ts";', "no-restricted-imports"],
   ["deciders/a.ts", 'void import("../clients/kube.ts");', "no-restricted-syntax"],
   ["deciders/a.ts", 'export * from "../log/log.ts";', "no-restricted-imports"],
   ["schemas/a.ts", 'import "node:fs";', "no-restricted-imports"],

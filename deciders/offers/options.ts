@@ -8,7 +8,7 @@ import type { Offer } from "../../schemas/offer.ts";
 import { matches } from "../../schemas/values/requirements.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { LABEL } from "../../schemas/well-known.ts";
-import { hasGpuSlice, namesTypeOf, needsGpu } from "../scheduling/constraints/gpu-slice.ts";
+import { hasGpuSlice, namesTypeOf, needsGpu } from "./gpu.ts";
 import { offerFor, offersOf } from "./index.ts";
 
 const MOST_TYPES = 60;

@@ -6,7 +6,8 @@ import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import { LABEL } from "../../schemas/well-known.ts";
-import { gpuSliceRejection, hasGpuSlice } from "./constraints/gpu-slice.ts";
+import { hasGpuSlice } from "../offers/gpu.ts";
+import { gpuSliceRejection } from "./constraints/gpu-slice.ts";
 
 export const poolOfHost = ({ pools }: State, { labels }: Host): NodePool | undefined =>
   pools.get(labels[LABEL.nodePool] ?? "");
