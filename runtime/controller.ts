@@ -169,7 +169,12 @@ export class Controller {
     try {
       if (from === "lifeboat") {
         const onFailure = (error: unknown) => this.problems.note("log", error);
-        await this.#lifeboatSwitch?.sail(this.#writer, stop, (post, until) => this.#serve(post, until), onFailure);
+        await this.#lifeboatSwitch?.actFromLifeboat(
+          this.#writer,
+          stop,
+          (post, until) => this.#serve(post, until),
+          onFailure,
+        );
       }
       dependency = "log";
       if (!stop.aborted) await this.#serve(await this.#open(), stop);

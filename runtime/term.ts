@@ -151,7 +151,7 @@ export class Term {
       await this.journal.append([{ type: "Decision", data: decision }], clock.nowMs());
       this.#dispatcher?.dispatch(decision, asOfMs);
     }
-    // One of a half-listed cluster would only slow the list.
+    // The keyframe waits until listing ends, because writing it slows the listing.
     if (this.#hasListedAll() && this.journal.isKeyframeDue(clock.nowMs()))
       await this.journal.writeKeyframe(clock.nowMs());
   }
@@ -160,7 +160,7 @@ export class Term {
     return this.environment.clock.monotonicMs() - this.#startedAtMs >= FIRST_LISTS_MS || this.#hasListedAll();
   }
 
-  /** Or has failed to. */
+  /** True once every source has been listed or has reported a failure. */
   #hasListedAll(): boolean {
     return sourcesOf(this.writer).every((source) => this.#inbox.synced.has(source));
   }

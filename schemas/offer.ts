@@ -3,6 +3,13 @@ import type { Resources } from "./values/resources.ts";
 import type { Labels } from "./values/scalars.ts";
 
 /** One node that a pool could launch. */
+/** A bounded amount that offers draw on, such as a capacity reservation. Offers with one key share it. */
+export interface Stock {
+  key: string;
+  left: number;
+  unit: "instances" | "microsPerHour";
+}
+
 export interface Offer extends Offering {
   priceMicros: number;
   /** Every label that the node will have, but for its hostname and those that the pool leaves open. */
@@ -12,4 +19,6 @@ export interface Offer extends Offering {
   allocatable: Resources;
   /** How many volumes each CSI driver can attach, where that is known. */
   attachLimits: Readonly<Record<string, number>>;
+  /** Absent where there is no bound. */
+  stock?: Stock;
 }

@@ -11,7 +11,7 @@ import type { View } from "../core/view.ts";
 /** A dated freeze holds this much early, for a cluster whose clock is slow and whose hub is down. */
 export const FREEZE_MARGIN_MS = MINUTE;
 
-/** Of the freezes in force, the one that lasts longest. Only the hub ends one, so a fast clock cannot. */
+/** The longest freeze in force. Only the hub ends a freeze, so a fast clock cannot. */
 function freezeOf(view: View): Verdict | undefined {
   const [freeze] = (ordersOf(view.state)?.freezes ?? [])
     .filter(({ fromMs }) => fromMs === undefined || view.reached(fromMs - FREEZE_MARGIN_MS))

@@ -9,7 +9,7 @@ export interface Overrun {
   rejection: Rejection;
 }
 
-/** A limit that these launches would take a pool past. The planner keeps within limits; another proposer may not. */
+/** A limit that these launches would take a pool past. The planner keeps within limits; a new method may not. */
 export function overrunBy(context: Context, nodes: readonly PlannedNode[]): Overrun | undefined {
   // Advice launches nothing, and stands between searches while the pool's usage moves.
   if (!isManaging(context.state)) return undefined;

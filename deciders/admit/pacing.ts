@@ -14,7 +14,7 @@ import type { Move } from "../scheduling/prediction.ts";
 import { hostsOf } from "../scheduling/projected-cluster.ts";
 import { Lookahead } from "./lookahead.ts";
 
-/** By then an evicted pod's controller has made the next one, and Kerf has seen it. */
+/** Time for an evicted pod's controller to make the next one, and for Kerf to see it. */
 const REPLACED_WITHIN_MS = SECOND;
 /** A pod that has been on its way for this long is not coming, and must not hold up the others. */
 const ARRIVES_WITHIN_MS = MINUTE;
@@ -66,7 +66,7 @@ export class Pacing {
   #takePlace(pod: Pod, machine: Machine, mayGo = () => true): boolean {
     const { flying } = this.#look();
     if (flying.some((other) => other.pod === pod)) return true;
-    // Where its peers are decides where it may go, so they move one by one.
+    // Pods with hard rules about their peers move one by one, since each move changes where the next may go.
     if (dependsOnPeers(pod) && flying.some((other) => workloadKeyOf(other.pod) === workloadKeyOf(pod))) return false;
     const spare = flying.reduce((left, other) => left - placesTaken(other.pod, pod), this.#placesFor(pod, machine) - 1);
     if (spare < 0 || flying.some((other) => other.spare < placesTaken(pod, other.pod)) || !mayGo()) return false;
@@ -146,7 +146,7 @@ export class Pacing {
     places.moving = moving.map(({ pod, machine }) => ({ pod, from: machine && hosts.get(machine) }));
     for (const { pod, machine } of moving) {
       const count = this.#placesFor(pod, machine);
-      // One that has no place cannot be protected, and must not hold up the others.
+      // A pod that has no place cannot be protected, and must not hold up the others.
       if (count > 0)
         places.flying.push({
           pod,

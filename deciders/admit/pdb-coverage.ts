@@ -26,7 +26,7 @@ export class Coverage {
     );
   }
 
-  /** Those that select any of the pods, and whether one pod has several. */
+  /** The PDBs that select any of the pods, and whether one pod has several. */
   readonly ofAll = once((pods: readonly Pod[]) => {
     const each = pods.map((pod) => this.of(pod));
     return { keys: new Set(each.flat()), overlap: each.some(({ length }) => length > 1) };

@@ -25,7 +25,7 @@ function withEstimatedStatus(pdb: Pdb, pods: number): Pdb {
       observedGeneration: generation,
       expectedPods: pods,
       currentHealthy: pods,
-      // So that a pod which says nothing of its readiness does not pass for one that may go for being unready.
+      // A dump may not show readiness. Zero keeps its pods from being evicted freely, as unready ones are.
       desiredHealthy: 0,
       disruptionsAllowed,
     },

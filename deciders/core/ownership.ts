@@ -55,7 +55,7 @@ export function foreignness({ claim, node, pool, instance, removal }: Machine): 
 
 export const listedByMs = ({ claim }: Machine): number => (claim?.createdAtMs ?? 0) + LISTED_WITHIN_MS;
 
-/** It runs, yet EC2 does not list it under this cluster's tags. Kerf could drain it, but never terminate it. */
+/** Whether a node runs, yet EC2 does not list it under this cluster's tags. Kerf could drain it, but never terminate it. */
 function isUnlisted(state: State, machine: Machine): boolean {
   const { node, instanceId } = machine;
   const isOldEnough = listedByMs(machine) <= state.nowMs;

@@ -13,7 +13,7 @@ interface Entry<Result> {
   untilMs: number;
 }
 
-/** Only machines with a pod clock, no removal and, when managing, an instance. Results for others depend on `nowMs`. */
+/** Cache only machines with a pod clock, no removal and, when managing, an instance. Results for others depend on `nowMs`. */
 const isCacheable = (state: State, { clock, removal, instance }: Machine): boolean =>
   clock !== undefined && !removal && (instance !== undefined || !isManaging(state));
 

@@ -21,7 +21,7 @@ export function liveKarpenter(state: State): HoldOf<"KarpenterRunning"> | undefi
   const [namespace] = state.facts.karpenterLeases;
   if (namespace !== undefined)
     return { kind: "KarpenterRunning", evidence: "Lease", name: `${namespace}/${KARPENTER_LEASE}` };
-  // In the pods' own order, which a keyframe keeps.
+  // The pod is found in the pod table's order, because a keyframe keeps that order.
   const pod =
     state.karpenterPods.size > 0
       ? state.pods

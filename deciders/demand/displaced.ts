@@ -5,7 +5,6 @@ import type { Reason } from "../../schemas/verdicts.ts";
 import type { Context } from "../core/context.ts";
 import { podProtection } from "../core/pods.ts";
 import { isRepack, shieldsNothing } from "../core/removal-reasons.ts";
-import type { Demand } from "./demand.ts";
 
 /** Pods that are about to be evicted and made again, as they will then be: without a node. */
 function displacedFrom(context: Context, { pods }: Machine, reason: Reason): Pod[] {
@@ -22,12 +21,11 @@ function displacedFrom(context: Context, { pods }: Machine, reason: Reason): Pod
 }
 
 /** The pods of the machines that are being drained. */
-export function displacedDemand(context: Context): Demand {
-  const pods = context.machines.flatMap((machine) => {
+export function displacedDemand(context: Context): Pod[] {
+  return context.machines.flatMap((machine) => {
     const reason = context.ledger.reasonToRemove(machine.subject);
     // A repack has its own replacements, and stops where they do not suffice.
     if (!reason || (isRepack(reason) && !isForced(reason) && !isDeleting(machine))) return [];
     return displacedFrom(context, machine, reason);
   });
-  return { source: "displaced", pods };
 }

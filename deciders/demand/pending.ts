@@ -3,7 +3,6 @@ import type { Pod } from "../../schemas/objects/pod.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import type { Context } from "../core/context.ts";
 import type { View } from "../core/view.ts";
-import type { Demand } from "./demand.ts";
 
 /** A victim may have hours of grace, a finalizer or a dead kubelet. After this long a new node is the surer way. */
 const VICTIMS_AWAITED_MS = 3 * MINUTE;
@@ -18,11 +17,10 @@ function isPreempting(view: View, { status, shape }: Pod): boolean {
 }
 
 /** The pods that the scheduler has found no node for. */
-export function pendingDemand(context: Context): Demand {
+export function pendingDemand(context: Context): Pod[] {
   const { state, ledger } = context;
-  const pods = state.waiting
+  return state.waiting
     .values()
     .flatMap(({ pod }) => state.pods.get(pod) ?? [])
     .filter((pod) => !isPreempting(context, pod) && !ledger.isDecided({ kind: "Pod", name: keyOf(pod) }));
-  return { source: "pending", pods };
 }

@@ -19,7 +19,7 @@ function interruptionOf({ state }: View, machine: Machine, instanceId: string): 
   return cause && { kind: "Interrupted", cause };
 }
 
-/** Only an end that is coming anyway takes over a removal that is under way. */
+/** An interruption takes over a running removal only if EC2 has set a time to end the instance. */
 function takesOver(view: View, machine: Machine, held: RemovalReason, { endsAtMs }: Interrupted): boolean {
   const hasEnd = held.kind === "Interrupted" && held.endsAtMs !== undefined;
   return endsAtMs !== undefined && !hasEnd && !isTerminationSent(view, machine);

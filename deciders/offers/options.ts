@@ -15,7 +15,7 @@ const MOST_TYPES = 60;
 /** A claim that has one of these labels already cannot become anything else. */
 const BINDING_LABELS = [LABEL.instanceType, LABEL.zone, LABEL.capacityType];
 
-/** For a claim that this log did not plan: the cheapest offers that meet its own spec, spot before on-demand. */
+/** The cheapest offers that meet the spec of a claim that this log did not plan, spot before on-demand. */
 function offersForClaim(offers: readonly Offer[], { requirements, labels, requests }: NodeClaim): Offer[] {
   const fitting = offers.filter(
     (offer) =>

@@ -17,7 +17,7 @@ const GPU_RESOURCES = { nvidia: "nvidia.com/gpu", amd: "amd.com/gpu", habana: "h
 /** What of a class bears on the size of its nodes. */
 export type Sizing = Pick<ClassSpec, "family" | "kubelet" | "blockDeviceMappings" | "instanceStorePolicy">;
 
-/** For a class that a dump lacks. */
+/** The sizing of a class that a dump lacks. */
 export const DEFAULT_SIZING: Sizing = { family: "AL2023", kubelet: {}, blockDeviceMappings: [] };
 
 /** Each interface keeps one address for itself, and two pods use the host's network. */

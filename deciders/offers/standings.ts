@@ -26,7 +26,7 @@ function ownObstacle(view: View, pool: NodePool): PoolObstacle | undefined {
 export interface PoolStanding {
   name: string;
   obstacle?: PoolObstacle;
-  /** Present where there is no obstacle. Computed on demand, since most passes have no pod to plan. */
+  /** What it can launch, where there is no obstacle. Computed on demand, since most passes have no pod to plan. */
   offering?: () => PoolOffers;
   /** Where only a part of the pool rests: the rest that stands in this pod's way. */
   obstacleFor?: (pod: Pod) => PoolObstacle | undefined;
@@ -67,7 +67,7 @@ export function poolStandings(context: Context): PoolStanding[] {
 /** What one pool could launch. */
 export interface PoolOffers {
   pool: NodePool;
-  /** They meet the pool's requirements on well-known labels. Caches are keyed on this array, so keep it between passes. */
+  /** Offers that meet the pool's requirements on well-known labels. Caches are keyed on this array, so keep it between passes. */
   offers: readonly Offer[];
   /** What its limits still allow, by capacity, with `nodes`. An absent key is unlimited. */
   remainingLimits: Resources;

@@ -69,7 +69,7 @@ export function remainingLimitsOf(context: Context, pool: NodePool): Resources {
   return Object.fromEntries(limits.map(([name, limit]) => [name, Math.max(limit - amountOf(usage, name), 0)]));
 }
 
-/** Those of the offers that this claim could become without taking its pool past a limit. */
+/** The offers that this claim could become without taking its pool past a limit. */
 export function withinLimits(
   context: Context,
   pool: NodePool,

@@ -20,7 +20,7 @@ export function hardnessOf({ shape, volumeClaims }: Pod): number {
 
 export const hardestFirst = (pods: readonly Pod[]): Pod[] => pods.toSorted((a, b) => hardnessOf(b) - hardnessOf(a));
 
-/** In the order of a drain. */
+/** A machine's pods, in the order in which a drain evicts them. */
 export const movesFrom = (machine: Machine, from: Host | undefined, isForPrice = false): Move[] =>
   hardestFirst(movableOn(machine))
     .sort((a, b) => tierOf(a) - tierOf(b))

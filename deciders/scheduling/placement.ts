@@ -8,17 +8,16 @@ import type { Rejection } from "../../schemas/reasons/rejections.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
 import { Census } from "./census.ts";
-import { attachLimitRejection } from "./constraints/attach-limits.ts";
+import type { Occupancy } from "./constraints/constraint.ts";
 import { cordonRejection } from "./constraints/cordon.ts";
 import { deviceRejection } from "./constraints/devices.ts";
-import { hostPortRejection } from "./constraints/host-ports.ts";
+import { HOST_CONSTRAINTS } from "./constraints/index.ts";
 import { nodeAffinityRejection } from "./constraints/node-affinity.ts";
 import { podAffinityCheck } from "./constraints/pod-affinity.ts";
 import { podAntiAffinityCheck, Repellers } from "./constraints/pod-anti-affinity.ts";
-import { resourceRejection } from "./constraints/resources.ts";
 import { spreadCheck, type Outlook } from "./constraints/spread.ts";
 import { taintRejection } from "./constraints/taints.ts";
-import { claimRejection, volumeNeedsOf, volumeRejection, type VolumeNeed } from "./constraints/volumes.ts";
+import { claimRejection, volumeNeedsOf, type VolumeNeed } from "./constraints/volumes.ts";
 import { addTo } from "./counts.ts";
 
 type TopologyCheck = (host: Host, outlook?: Outlook) => Rejection | undefined;
@@ -39,9 +38,9 @@ export interface FreeResources {
  * Pods on hosts, and kube-scheduler's filters over them. It overlays the cluster model, which is never changed: what is
  * placed and removed is kept here. Only the pods of these hosts count for topology.
  */
-export class Placement {
+export class Placement implements Occupancy {
   readonly census: Census;
-  /** Of the hosts whose requests are not the model's. */
+  /** The requests on each host where they differ from the model's. */
   readonly #requests = new Map<Host, Requests>();
   readonly #rooms = new Map<Host, FreeResources>();
   /** While a trial runs: what takes back each change, the latest last. */
@@ -106,17 +105,13 @@ export class Placement {
   /** The part of `fit` that looks at this host alone. Placing more pods never lifts its rejection. */
   hostFit(pod: Pod, host: Host): Rejection | undefined {
     if (host.closed) return { kind: "NodeClosed" };
-    const { shape } = pod;
-    const rejection =
-      this.#labelCheckOf(shape)(host) ??
-      (shape.hostPorts && hostPortRejection(shape, this.census.podsOn(host))) ??
-      resourceRejection(shape.requests, host.allocatable, this.requestsOn(host));
-    if (rejection || !pod.volumeClaims) return rejection;
-    const needs = this.volumeNeedsOf(pod);
-    return (
-      volumeRejection(needs, host) ??
-      attachLimitRejection(this.state, needs, host, this.census.podsOn(host), (each) => this.volumeNeedsOf(each))
-    );
+    const byLabels = this.#labelCheckOf(pod.shape)(host);
+    if (byLabels) return byLabels;
+    for (const constraint of HOST_CONSTRAINTS) {
+      const rejection = constraint(pod, host, this);
+      if (rejection) return rejection;
+    }
+    return undefined;
   }
 
   /** The part of `fit` that depends on where other pods are. */
@@ -151,7 +146,7 @@ export class Placement {
     this.#undos?.push(() => this.removeHost(host));
   }
 
-  /** Its pods go with it. */
+  /** Removes a host and its pods. */
   removeHost(host: Host): void {
     if (!this.census.has(host)) return;
     if (this.#undos) {

@@ -18,7 +18,7 @@ export interface PlanRequest {
   pods: readonly Pod[];
   /** Every existing and booting node, in the order in which to fill them. */
   hosts: readonly Host[];
-  /** One that holds these hosts already, with their DaemonSets, and perhaps others that take no pods. It is changed. */
+  /** A placement that has these hosts and their DaemonSets, and perhaps others that take no pods. The plan changes it. */
   placement?: Placement;
   pools: readonly PoolOffers[];
   steps: number;
@@ -39,7 +39,7 @@ export interface PlannedLaunch {
   /** The values chosen for custom keys that the pool leaves open. */
   labels: Labels;
   pods: Pod[];
-  /** Of the pods and the DaemonSets. */
+  /** What the pods and the DaemonSets request together. */
   requests: Resources;
   runnerUp: RunnerUp;
 }

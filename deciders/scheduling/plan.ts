@@ -17,6 +17,7 @@ import { inventoryOf } from "./planner/inventory.ts";
 import { launchOf } from "./planner/launch.ts";
 import { keepPlanned } from "./planner/planned-pods.ts";
 import { isSpent, sketch } from "./planner/sketch.ts";
+import type { Drawn } from "./planner/stock.ts";
 import { zoneKey, type Member, type PoolInventory, type Work } from "./planner/types.ts";
 
 export { DEFAULT_PLAN_STEPS } from "./plan-types.ts";
@@ -32,12 +33,13 @@ function workOf({
   const open = hosts.filter((host) => !host.closed);
   const zoneNodes = new Map<string, number>();
   for (const { labels } of open) addTo(zoneNodes, zoneKey(labels[LABEL.nodePool], labels[LABEL.zone]), 1);
+  const drawn: Drawn = new Map();
   const dimensions = new Dimensions(placement, pods);
   return {
     state,
     placement,
     dimensions,
-    inventories: pools.map((pool) => inventoryOf(state, pool, dimensions)),
+    inventories: pools.map((pool) => inventoryOf(state, pool, dimensions, drawn)),
     hosts: open,
     drafts: new Map(),
     homes: new Map(),

@@ -17,7 +17,7 @@ export class PodMatcher<Item> {
 
   constructor(private readonly concerns: (item: Item, pod: Pod) => boolean) {}
 
-  /** It concerns no pod that does not match `selector`, and without one no pod at all. */
+  /** Adds an item. It can concern only pods that match `selector`, and none if there is no selector. */
   add(item: Item, selector: Selector | undefined): void {
     const place = this.items.push(item) - 1;
     const narrowing = selector && narrowingOf(selector);

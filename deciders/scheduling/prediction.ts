@@ -7,7 +7,7 @@ import type { PlacementSandbox } from "./sandbox.ts";
 
 /** kube-scheduler too stops looking once it has found this many nodes that fit. */
 const ENOUGH_HOSTS = 100;
-/** It would look further for them, but one of those found by then is a fair guess at its choice. */
+/** The scheduler would look at more nodes than this, but the best so far is a fair guess at its choice. */
 const ENOUGH_LOOKS = 500;
 const STEPS = { move: 2000, look: 10, score: 60 };
 
@@ -15,7 +15,7 @@ const STEPS = { move: 2000, look: 10, score: 60 };
 export interface Move {
   pod: Pod;
   from?: Host;
-  /** Such a move fails if the scheduler would choose a node that is a downgrade. */
+  /** A move for price fails if the scheduler would choose a node that is a downgrade. */
   isForPrice?: boolean;
 }
 
@@ -25,7 +25,7 @@ export class SchedulerPrediction {
   stepsUsed = 0;
   #next = 0;
 
-  /** It changes the ground's placement. Pods land only on `open`. */
+  /** A prediction changes the sandbox's placement. Pods land only on `open`. */
   constructor(
     private readonly sandbox: PlacementSandbox,
     private readonly open: readonly Host[] = sandbox.open,

@@ -8,7 +8,7 @@ import { own } from "../../schemas/values/scalars.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { REPEATED_LABELS } from "./host.ts";
 
-/** With three, the loss of one leaves more than one. */
+/** Three places, so that a workload which loses one is still spread. */
 const FEWEST_PLACES = 3;
 const PLACE_KEYS: ReadonlySet<string> = new Set([LABEL.hostname, LABEL.zone, LABEL.zoneId]);
 

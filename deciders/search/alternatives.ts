@@ -22,7 +22,7 @@ function whyLost(
   return pods.length > (best?.pods.length ?? 0) ? "EvictsMore" : "NeedsMoreRoom";
 }
 
-/** The runners-up that are logged with a plan. `proposals` has the most promising first. */
+/** The runners-up that are logged with a plan. `replacements` has the most promising first. */
 export function alternativesTo(
   best: Replacement | undefined,
   replacements: readonly Replacement[],

@@ -90,7 +90,7 @@ export class ReplacementFinder {
     return this.stepsUsed < this.#allowance.from + this.#allowance.steps;
   }
 
-  /** Whether it can afford another proposal, and still rehearse the best ones properly. */
+  /** Whether it can afford to find another replacement, and still rehearse the best ones properly. */
   get hasStepsToExplore(): boolean {
     return this.stepsUsed < this.#allowance.from + EXPLORING_SHARE * this.#allowance.steps;
   }

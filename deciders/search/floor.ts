@@ -18,7 +18,7 @@ interface Size extends FreeResources {
   offer: Offer;
 }
 
-/** Those that none beats in price, CPU and memory at once, the dearest first. */
+/** The sizes that no other beats in price, CPU and memory at once, the dearest first. */
 function unbeaten(sizes: readonly Size[]): Size[] {
   const kept: Size[] = [];
   for (const size of sizes.toSorted((a, b) => a.offer.priceMicros - b.offer.priceMicros))

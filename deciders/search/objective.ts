@@ -6,7 +6,7 @@ import type { Replacement } from "./replacement.ts";
 
 /** Of two plans, the one with an eviction more must save this much more an hour: about 35 cents a month. */
 const MICROS_PER_EVICTION = 500;
-/** Just after a plan, moving pods again must pay eight times as much, and must pay. */
+/** For a while after a repack, an eviction is charged this many times as much. */
 const JUST_MOVED_FACTOR = 8;
 const JUST_MOVED_MS = 30 * MINUTE;
 

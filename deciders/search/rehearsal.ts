@@ -1,4 +1,4 @@
-/** Plays a proposal through as kube-scheduler would, and adds what it then lacks. */
+/** Plays a replacement through as kube-scheduler would, and adds what it then lacks. */
 import { memo } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { Pod, PodShape } from "../../schemas/objects/pod.ts";
@@ -71,7 +71,7 @@ function poolsAfter(pools: readonly PoolOffers[], launches: readonly PlannedLaun
   });
 }
 
-/** Evicts the pods one by one, with these launches in place. It changes the ground, so it belongs in a trial. */
+/** Evicts the pods one by one, with these launches in place. It changes the sandbox, so it belongs in a trial. */
 function land({ finder }: Stage, { machines, pods }: Replacement, launches: readonly PlannedLaunch[]) {
   const { sandbox } = finder;
   const { placement, scorer } = sandbox;

@@ -36,7 +36,7 @@ function meetsMinValues({ pool, alternatives }: PlannedLaunch): boolean {
 export const leastSavingOf = ({ state }: View, pool: NodePool, removedMicros: number): number =>
   Math.max(Math.ceil((removedMicros * settingOf(state.facts.settings, pool, "minSavingPercent")) / 100), 1);
 
-/** Holds a proposal to the pool's rules, and keeps from EC2 any choice so dear that the saving would not hold. */
+/** Holds a replacement to the pool's rules, and keeps from EC2 any choice so dear that the saving would not hold. */
 export function vet(view: View, pool: NodePool, replacement: Replacement): Replacement | Refusal {
   const { state } = view;
   const { machines, removedMicros, savingMicros } = replacement;

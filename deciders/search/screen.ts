@@ -55,7 +55,7 @@ export class Screen {
     private readonly pool: NodePool,
   ) {}
 
-  /** What `propose` would find for the node alone, where that is plain. */
+  /** What `find` would give for the node alone, where that is plain. */
   look(machine: Machine): Replacement | Refusal | undefined {
     const { finder } = this;
     const pods = movableOn(machine);

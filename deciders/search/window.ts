@@ -4,7 +4,7 @@ import { movableOn } from "../core/pods.ts";
 
 const WINDOW = { fewestNodes: 6, pods: 1000, shapes: 120 };
 
-/** The first of these nodes that a plan takes on: about twenty waves of the budget, and what one pass can work out. */
+/** The first of these nodes that a repack takes on: about twenty times what the budget allows at once, and what one pass can work out. */
 export function windowOf(machines: readonly Machine[], allowed: number): Machine[] {
   const window = machines.slice(0, Math.max(Math.min(20 * allowed, 200), 20));
   const shapes = new Set<string>();

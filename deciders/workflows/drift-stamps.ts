@@ -15,7 +15,7 @@ import type { WorkflowContext } from "./context.ts";
 const WRITES_PER_PASS = 10;
 
 function stampFor({ state }: View, { pool }: Machine, claim: NodeClaim): Action | undefined {
-  // Such a claim is to be replaced anyway, and without a stamp its field can still be named.
+  // A claim that Karpenter has marked as drifted gets no stamp, which would hide the field that differs.
   if (!pool || isMarkedByKarpenter(claim)) return undefined;
   const nodeClass = state.classes.get(claim.nodeClassRef.name);
   const catalog = isOffered(state.facts.catalog, claim.labels) ? state.facts.catalog : undefined;

@@ -7,7 +7,7 @@ import { canRollBack } from "./removal/index.ts";
 
 const LIFEBOAT = { kind: "Lifeboat" } as const;
 
-/** Whether it is part of provisioning, repair or an interruption, or a user's own wish. Anything else can wait. */
+/** Whether a removal is part of provisioning, repair or an interruption, or a user's own wish. Anything else can wait. */
 function cannotWait(reason: RemovalReason): boolean {
   if (reason.kind === "Orphaned") return reason.missing === "instance";
   if (reason.kind === "Unused") return reason.source === "launch";

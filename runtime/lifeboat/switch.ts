@@ -72,7 +72,7 @@ export class LifeboatSwitch {
   }
 
   /** Has `serve` act from the lifeboat, until `stop` aborts or the cluster's log is back. */
-  async sail(
+  async actFromLifeboat(
     writer: Writer,
     stop: AbortSignal,
     serve: (post: Post, until: AbortSignal) => Promise<void>,

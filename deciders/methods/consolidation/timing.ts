@@ -64,7 +64,7 @@ const firstSeenAtMs = ({ machines }: View, pool: NodePool): number =>
 
 /** Whether a notable share of the pool's pods is shutting down. Their room will soon be free, and a plan would buy it anew. */
 export function isShrinking(view: View, pool: NodePool, last: Search | undefined): boolean {
-  // In some pools pods are always shutting down.
+  // The wait is bounded, because in some pools pods are always shutting down.
   const searchedAtMs = last?.atMs ?? view.state.setbacks.get(pool.name)?.atMs ?? firstSeenAtMs(view, pool);
   if (view.reached(searchedAtMs + 2 * LONGEST_GAP_MS)) return false;
   const pods = view.machines.flatMap((machine) => (machine.pool === pool && !machine.removal ? machine.pods : []));

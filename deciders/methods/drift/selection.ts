@@ -46,7 +46,7 @@ export interface Launched {
   claim: NodeClaim;
   instance: Instance | undefined;
   labels: Labels;
-  /** Undefined where there is none and none will be made, so that the node itself is all there is to go by. */
+  /** What a class selects. Undefined where it is not resolved and will not be, so that only the node is evidence. */
   stamp: Stamp | undefined;
 }
 

@@ -23,13 +23,13 @@ export const currentClassFields = (nodeClass: NodeClass, selection: Selection): 
 
 const currentSelectionFields = once(selectionFields);
 
-/** For a new claim. `chosen` was planned earlier, and so may override a label that the pool has since been given. */
+/** The pool stamp of a new claim. `chosen` was planned earlier, and so may override a label that the pool has since been given. */
 export function poolStampOf({ template }: NodePool, chosen: Labels): Labels {
   const labels = Object.entries(template.labels).map(([key, value]) => [key, own(chosen, key) ?? value] as const);
   return { [POOL_STAMP]: writeStamp(poolFields({ ...template, labels: Object.fromEntries(labels) })) };
 }
 
-/** For a request to EC2, from the very class that it is made of. */
+/** The class stamp of a request to EC2, taken from the version of the class that the request is made from. */
 export function classStampOf(nodeClass: NodeClass, selection: Selection, catalog: Catalog): Labels {
   const fields = { ...currentClassFields(nodeClass, selection), ...selectionFields(selection) };
   return { [CLASS_STAMP]: writeStamp({ ...fields, ...catalogFields(catalog) }) };

@@ -47,7 +47,7 @@ function* dueMachines(context: Context): Proposals<Due> {
       continue;
     const reason = reasons.find((each) => !context.blockers.blockerOf(machine, each));
     const blocker = context.blockers.blockerOf(machine, first);
-    // A pause stops one concern, and the others may still have a use for the node.
+    // A pause of drift or expiry leaves the node to emptiness and consolidation.
     const isLeftToOthers =
       otherwise.verdict === "remove" ||
       (blocker?.reason.kind === "Paused" && ["NotEvaluated", "ConsolidateAfter"].includes(otherwise.reason.kind));
@@ -59,7 +59,7 @@ function* dueMachines(context: Context): Proposals<Due> {
 
 function* search(context: Context, pool: NodePool, own: readonly Machine[], due: Due): Proposals {
   const { examined, seq } = context.state;
-  // Those found stuck come last, so that they cannot starve the rest. Otherwise the oldest goes first.
+  // Nodes that were found stuck come last, so that they cannot starve the rest. Otherwise the oldest goes first.
   const triedAt = ({ subject }: Machine) => {
     const tried = examined.get(subject.name);
     return tried?.concern === "rotation" && tried.finding ? tried.seq : 0;

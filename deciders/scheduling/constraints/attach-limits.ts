@@ -1,17 +1,14 @@
-import type { Host } from "../../../projections/model/host.ts";
-import type { State } from "../../../projections/state.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
-import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { own } from "../../../schemas/values/scalars.ts";
+import type { HostConstraint } from "./constraint.ts";
 import type { VolumeNeed } from "./volumes.ts";
 
-export function attachLimitRejection(
-  state: State,
-  needs: readonly VolumeNeed[],
-  host: Host,
-  neighbours: readonly Pod[],
-  needsOf: (pod: Pod) => readonly VolumeNeed[],
-): Rejection | undefined {
+export const withinAttachLimits: HostConstraint = (pod, host, occupancy) => {
+  if (!pod.volumeClaims) return undefined;
+  const { state } = occupancy;
+  const needsOf = (each: Pod) => occupancy.volumeNeedsOf(each);
+  const needs = needsOf(pod);
+  const neighbours = occupancy.census.podsOn(host);
   // Most nodes are far from any limit, which is quick to see.
   let most = needs.length + state.attachments.in(host.name).length;
   for (const { volumeClaims } of neighbours) most += volumeClaims?.length ?? 0;
@@ -33,4 +30,4 @@ export function attachLimitRejection(
       return { kind: "AttachLimitReached", driver, needed, attached: attached.size, limit };
   }
   return undefined;
-}
+};

@@ -1,5 +1,6 @@
 import type { HostPort, Pod, PodShape } from "../../../schemas/objects/pod.ts";
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
+import type { HostConstraint } from "./constraint.ts";
 
 const clash = (a: HostPort, b: HostPort): boolean =>
   a.port === b.port && a.protocol === b.protocol && (a.ip === undefined || b.ip === undefined || a.ip === b.ip);
@@ -10,3 +11,6 @@ export function hostPortRejection({ hostPorts }: PodShape, neighbours: readonly 
   );
   return taken && { kind: "HostPortTaken", port: taken.port, protocol: taken.protocol };
 }
+
+export const hostPortsFree: HostConstraint = ({ shape }, host, { census }) =>
+  shape.hostPorts && hostPortRejection(shape, census.podsOn(host));

@@ -1,15 +1,12 @@
 import { amountsIn } from "../../../projections/model/load.ts";
-import type { Rejection } from "../../../schemas/reasons/rejections.ts";
-import { amountOf, type Resources } from "../../../schemas/values/resources.ts";
+import { amountOf } from "../../../schemas/values/resources.ts";
+import type { HostConstraint } from "./constraint.ts";
 
-export function resourceRejection(
-  requests: Resources,
-  allocatable: Resources,
-  usage: ReadonlyMap<string, number>,
-): Rejection | undefined {
+export const resourcesFit: HostConstraint = ({ shape: { requests } }, host, occupancy) => {
+  const usage = occupancy.requestsOn(host);
   for (const [resource, needed] of amountsIn(requests)) {
-    const free = Math.max(amountOf(allocatable, resource) - (usage.get(resource) ?? 0), 0);
+    const free = Math.max(amountOf(host.allocatable, resource) - (usage.get(resource) ?? 0), 0);
     if (needed > free) return { kind: "InsufficientResource", resource, needed, free };
   }
   return undefined;
-}
+};

@@ -18,7 +18,7 @@ export interface Lane {
   readonly spot: boolean;
   /** Cheapest first. Groups with the same rules share the array, so some may be too small. */
   readonly options: readonly Option[];
-  /** Of one pod. */
+  /** The size of one pod. */
   readonly size: readonly number[];
 }
 

@@ -2,7 +2,7 @@ import type { Pod } from "../../../schemas/objects/pod.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import { addTo } from "../counts.ts";
 import { book, hostFor, pinnedKeysOf, servesAs } from "./drafts.ts";
-import { applyCharge, isAffordable } from "./limits.ts";
+import { applyDraft, isAffordable } from "./limits.ts";
 import { preferenceScorer, preferredKeysOf } from "./preferences.ts";
 import { agrees } from "./source.ts";
 import { compareRanks, zoneKey, type Draft, type Option, type Work } from "./types.ts";
@@ -46,10 +46,9 @@ function bestOption(work: Work, draft: Draft): Option {
  */
 export function choose(work: Work, draft: Draft, pods: readonly Pod[]): void {
   work.placement.removeHost(draft.host);
-  const { inventory } = draft.option.source;
-  applyCharge(inventory, draft.charge, -1);
+  applyDraft(draft, -1);
   const option = bestOption(work, draft);
-  applyCharge(inventory, draft.charge, 1);
+  applyDraft(draft, 1);
   book(draft, option);
   addTo(work.zoneNodes, zoneKeyOf(draft.option), 1);
   draft.host = hostFor(work, draft.option);

@@ -57,7 +57,7 @@ export class Dimensions {
     ];
   }
 
-  /** That a type with that room lacks something in that dimension. */
+  /** The rejection for a type whose room is short in that dimension. */
   shortfall(at: number, load: readonly number[], room: readonly number[], instanceType: string): Rejection {
     const [needed, free] = [load[at] ?? 0, room[at] ?? 0];
     const resource = this.#resources[at];

@@ -4,7 +4,7 @@ import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { addTo } from "../counts.ts";
 import { holds, plus } from "./dimensions.ts";
 import type { Group } from "./group.ts";
-import { applyCharge, chargeOf, isAffordable, limitRejection } from "./limits.ts";
+import { applyDraft, chargeOf, isAffordable, limitRejection } from "./limits.ts";
 import { coverOf, hasMinValues } from "./min-values.ts";
 import { valueOf, type Source } from "./source.ts";
 import type { Draft, Member, Option, Work } from "./types.ts";
@@ -39,7 +39,7 @@ function* standInsFor(draft: Contents): Generator<Option> {
   for (const exotic of [false, true]) {
     for (const option of source.holdersLike(draft.option, pinnedKeysOf(draft), draft.load)) {
       const isAlike = option.exotic === exotic && option.offer.capacityType === offer.capacityType;
-      if (isAlike && serves(option) && isAffordable(option)) yield option;
+      if (isAlike && !option.offer.stock && serves(option) && isAffordable(option)) yield option;
     }
   }
 }
@@ -50,10 +50,10 @@ export const admission = (contents: Contents): Option[] | Rejection =>
 
 /** Checks a draft against its pool's limits and `minValues`, as it would be with that option, and if it passes makes it so. */
 export function book(draft: Draft, option: Option): boolean {
-  applyCharge(draft.option.source.inventory, draft.charge, -1);
+  applyDraft(draft, -1);
   const cover = admission({ ...draft, option });
   if (Array.isArray(cover)) Object.assign(draft, { option, cover, charge: chargeOf(option.source.inventory, cover) });
-  applyCharge(draft.option.source.inventory, draft.charge, 1);
+  applyDraft(draft, 1);
   return Array.isArray(cover);
 }
 
@@ -65,7 +65,8 @@ export function hostFor(work: Work, { source, offer, daemons }: Option): Host {
 export function openDraft(work: Work, option: Option, counts: Map<Group, number>): Draft | undefined {
   const load = [...counts].reduce<number[]>((sum, [group, count]) => plus(sum, group.size, count), []);
   const draft: Draft = { option, host: hostFor(work, option), counts, load, cover: [], charge: {} };
-  if (!book(draft, option)) return undefined;
+  applyDraft(draft, 1);
+  if (!book(draft, option)) return void applyDraft(draft, -1);
   work.drafts.set(draft.host, draft);
   work.hosts.push(draft.host);
   work.placement.addHost(draft.host);
@@ -73,7 +74,7 @@ export function openDraft(work: Work, option: Option, counts: Map<Group, number>
 }
 
 export function discard(work: Work, draft: Draft): void {
-  applyCharge(draft.option.source.inventory, draft.charge, -1);
+  applyDraft(draft, -1);
   work.drafts.delete(draft.host);
   work.hosts.splice(work.hosts.lastIndexOf(draft.host), 1);
   work.placement.removeHost(draft.host);

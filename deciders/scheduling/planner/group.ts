@@ -31,9 +31,9 @@ export class Group {
 
   constructor(
     private readonly work: Work,
-    /** The first of them, as it is. */
+    /** The group's first pod, unchanged. */
     readonly pod: Pod,
-    /** The same, as it is checked. */
+    /** The group's pod, with the preferences that are not yet relaxed made hard. */
     readonly probe: Pod,
     /** Whether a pool's `PreferNoSchedule` taints keep it away. */
     private readonly shunsSoftTaints: boolean,

@@ -3,6 +3,7 @@ import { latest, memo } from "../../../schemas/memo.ts";
 import type { PoolOffers } from "../../offers/standings.ts";
 import { daemonPodsOf } from "../daemons.ts";
 import type { Dimensions } from "./dimensions.ts";
+import type { Drawn } from "./stock.ts";
 import type { PoolInventory } from "./types.ts";
 
 /** Pods that each ask for a label value of their own would add to what is kept without end. */
@@ -12,12 +13,13 @@ const MOST_MASKS = 256;
 const lastInventories = latest<Map<string, PoolInventory>>();
 
 /** A pool at the start of a plan. Its sources are dear to make, so each plan takes over those of the one before. */
-export function inventoryOf(state: State, offered: PoolOffers, dimensions: Dimensions): PoolInventory {
+export function inventoryOf(state: State, offered: PoolOffers, dimensions: Dimensions, drawn: Drawn): PoolInventory {
   const { pool, offers, remainingLimits, preferences, widensSpot } = offered;
   const fresh = {
     remainingLimits,
     preferences,
     widensSpot,
+    drawn,
     limited: Object.keys(remainingLimits),
     left: new Map(Object.entries(remainingLimits)),
   };

@@ -40,6 +40,8 @@ function alternativesOf(draft: Draft, launchesLeft: number): Offer[] {
   for (const option of chosen.source.holdersLike(chosen, keys, draft.load)) {
     if (option.exotic && !chosen.exotic) continue;
     const { offer } = option;
+    // Only the chosen offer has been drawn from its stock.
+    if (offer.stock) continue;
     const wantsMore = capacityType === "spot" && types.size < FEWEST_SPOT_TYPES;
     const isBounded = !(wantsMore && inventory.widensSpot);
     if (isBounded && offer.priceMicros > priceMicros * (wantsMore ? SPOT_PRICE_CEILING_FACTOR : priceFactor)) break;

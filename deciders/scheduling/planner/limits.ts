@@ -1,20 +1,21 @@
 import type { Rejection } from "../../../schemas/reasons/rejections.ts";
 import { amountOf, type Resources } from "../../../schemas/values/resources.ts";
 import { takenBy } from "../../offers/usage.ts";
-import type { Option, PoolInventory } from "./types.ts";
+import { draw, stockRejection } from "./stock.ts";
+import type { Draft, Option, PoolInventory } from "./types.ts";
 
 export function limitRejection({ source, offer }: Option): Rejection | undefined {
   for (const [resource, left] of source.inventory.left) {
     const needed = takenBy(offer.capacity, resource);
     if (needed > left) return { kind: "LimitReached", resource, needed, left };
   }
-  return undefined;
+  return stockRejection(source.inventory.drawn, offer);
 }
 
 export function isAffordable({ source, offer }: Option): boolean {
-  const { limited, left } = source.inventory;
+  const { limited, left, drawn } = source.inventory;
   for (const resource of limited) if (takenBy(offer.capacity, resource) > (left.get(resource) ?? 0)) return false;
-  return true;
+  return !stockRejection(drawn, offer);
 }
 
 /** The most that a launch takes of each limit, whichever of these options it gets. */
@@ -25,4 +26,10 @@ export const chargeOf = (inventory: PoolInventory, options: readonly Option[]): 
 
 export function applyCharge({ left }: PoolInventory, charge: Resources, sign: 1 | -1): void {
   for (const [name, amount] of left) left.set(name, amount - sign * amountOf(charge, name));
+}
+
+/** Takes what a draft holds of its pool's limits and of its offer's stock, or gives that back. */
+export function applyDraft({ option: { source, offer }, charge }: Draft, sign: 1 | -1): void {
+  applyCharge(source.inventory, charge, sign);
+  draw(source.inventory.drawn, offer, sign);
 }

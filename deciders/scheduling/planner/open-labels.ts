@@ -6,7 +6,7 @@ import type { Labels } from "../../../schemas/values/scalars.ts";
 import type { PoolOffers } from "../../offers/standings.ts";
 
 const MOST_VARIANTS = 32;
-/** For a key that must exist, where nobody names a value. */
+/** The value of a key that must exist, where nobody names a value. */
 const ANY_VALUE = "default";
 
 function valuesNamedBy({ operator, values }: Requirement): string[] {

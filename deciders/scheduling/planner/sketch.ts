@@ -18,7 +18,7 @@ export interface Item {
   readonly cell: Cell;
   /** How many are not packed yet. */
   count: number;
-  /** One entry for each pod that is. */
+  /** The host of each pod that is packed. */
   readonly hosts: Host[];
 }
 

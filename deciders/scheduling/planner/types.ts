@@ -8,16 +8,19 @@ import type { Placement } from "../placement.ts";
 import type { Dimensions } from "./dimensions.ts";
 import type { Group } from "./group.ts";
 import type { Source } from "./source.ts";
+import type { Drawn } from "./stock.ts";
 
 /** What work costs in steps, which are about 10 ns each. */
 export const STEPS = { option: 2, fit: 20, pod: 300 };
 
 /** A pool in the course of one plan. */
 export interface PoolInventory extends PoolOffers {
-  /** The keys of `headroom`. */
+  /** The keys of `remainingLimits`. */
   readonly limited: readonly string[];
-  /** What is left of `headroom`. */
+  /** What is left of `remainingLimits`. */
   readonly left: Map<string, number>;
+  /** Shared by all the pools of the plan. */
+  readonly drawn: Drawn;
   /** By the values of its open labels. */
   readonly sources: Map<string, Source>;
 }
@@ -63,7 +66,7 @@ export interface Work {
   readonly placement: Placement;
   readonly dimensions: Dimensions;
   readonly inventories: readonly PoolInventory[];
-  /** Those that may take pods: the request's, then those of drafts. */
+  /** The hosts that may take pods: the request's, then those of drafts. */
   readonly hosts: Host[];
   readonly drafts: Map<Host, Draft>;
   readonly homes: Map<Pod, Host>;
@@ -72,9 +75,9 @@ export interface Work {
   /** How many nodes each pool has in each zone, by `zoneKey`. */
   readonly zoneNodes: Map<string, number>;
   readonly steps: number;
-  /** Spent on taking pods on. */
+  /** Steps spent on finding pods a place. */
   stepsUsed: number;
-  /** Spent on the search for a cheaper packing, which never keeps a pod waiting. */
+  /** Steps spent on the search for a cheaper packing, which never keeps a pod waiting. */
   packerSteps: number;
   hostsMade: number;
 }

@@ -17,7 +17,7 @@ import { SHORTEST_DRAIN_MS } from "./timing.ts";
 import { attachedVolumes } from "./volumes.ts";
 
 const PENDING_EVICTIONS_APART_MS = SECOND;
-/** Enough to outlast the usual grace period twice. */
+/** Evictions of pending pods end after this many, which is twice the usual grace period. */
 const MOST_PENDING_EVICTIONS = 60;
 
 /**

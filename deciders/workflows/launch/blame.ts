@@ -44,7 +44,7 @@ function podsOf({ state, ledger }: Context, { claim, pods }: PlannedNode): Pod[]
   return planned.length === pods.length ? planned : [...planned, ...(ledger.expectedPods.get(claim) ?? [])];
 }
 
-/** Undefined where the pool is at fault. `resource` is all that the node lacks, if it joined. */
+/** The ask that a failed launch counts against. Undefined where the pool is at fault. `resource` is all that the node lacks, if it joined. */
 export function askBehind(context: Context, { plan }: Launch, resource?: string): Ask | undefined {
   const { state } = context;
   const pool = state.pools.get(plan?.pool ?? "");

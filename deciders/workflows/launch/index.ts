@@ -20,7 +20,7 @@ import { createClaim, launchClaim } from "./launching.ts";
 import { keepNominated } from "./steering.ts";
 import { noteDemand } from "./surplus.ts";
 
-/** A few minutes' worth, after which the tag is not worth the calls. */
+/** Tagging is given up after a few minutes of tries, since only people read the `Name` tag. */
 const TAGGING_TRIES = 10;
 
 /** A launch does not wait for its `Name` tag, so one that failed is asked for again from here. */

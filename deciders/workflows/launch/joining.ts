@@ -52,7 +52,7 @@ export function joinNode(
   if (lack !== undefined) return awaiting(context, lack, registered);
 
   const rest = reportStages(claim, node, ["Launched", "Registered", "Initialized", "Ready"]);
-  // The label first: a claim that says Initialized is never looked at again.
+  // The Node's label is set first, because a claim that says Initialized is never looked at again.
   const actions: Action[] =
     node.labels[LABEL.initialized] === "true" ? rest : [{ type: "InitializeNode", node: refOf(node) }];
   return actions.length > 0 ? awaiting(context, "its initialization", actions) : undefined;

@@ -19,7 +19,7 @@ const TEMPLATE_FORMAT = 1;
 const MOST_TEMPLATES = 50;
 const MOST_OVERRIDES = 300;
 
-/** These depend on what EC2 picks, or on Kerf, and are put on the Node when it registers. */
+/** These labels depend on what EC2 picks, or on Kerf, and are put on the Node when it registers. */
 const SET_LATER = /^(karpenter\.k8s\.aws\/instance-|topology\.k8s\.aws\/|karpenter\.sh\/(registered|initialized)$)/;
 /** A kubelet exits if it is given a label of Kubernetes' own domains, other than of these two or those it sets itself. */
 const KUBERNETES_DOMAIN = /^([^/]+\.)?(kubernetes|k8s)\.io\//;

@@ -30,7 +30,7 @@ const STEP_DEADLINE_MS: Record<RemovalStep, number> = {
 /** How long a request to terminate that got no answer may yet take effect. */
 const LATE_CALL_MS = 2 * MINUTE;
 
-/** Whether it is Kerf's own choice, and so must give way to whatever now speaks for the node. */
+/** Whether a removal is Kerf's own choice, and so must give way to whatever now speaks for the node. */
 const isVoluntary = (machine: Machine, { reason }: Removal): boolean =>
   (reason.kind === "Empty" || reason.kind === "Unused" || (isRepack(reason) && !isForced(reason))) &&
   !isDeleting(machine);

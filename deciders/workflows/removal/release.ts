@@ -16,7 +16,7 @@ import type { WorkflowContext } from "../context.ts";
 /** Bare metal can take this long to shut down in good order. Pods that wait for it cut that short. */
 const FORCE_AFTER_MS = { awaited: 5 * MINUTE, unawaited: 15 * MINUTE };
 const FORCE_AGAIN_MS = 4 * MINUTE;
-/** By then Kubernetes' own six-minute timer has run out, and keeping the Node helps no more. */
+/** A Node is kept no longer than this, since Kubernetes forces volumes off by itself after six minutes. */
 const LONGEST_RELEASE_MS = 7 * MINUTE;
 
 const stepSinceMs = ({ state }: View, removal: Removal, step: RemovalStep): number =>
@@ -49,7 +49,7 @@ function isDone({ state }: View, wanted: Action, { uid }: Pod): boolean {
 }
 
 /**
- * Only for an instance that is off. Gives what the Node must stay for: deleting it before its volumes have detached
+ * Frees the pods of an instance that is off. Gives what the Node must stay for: deleting it before its volumes have detached
  * would leave them to Kubernetes' timer.
  */
 export function releaseStranded(context: WorkflowContext, machine: Machine, removal: Removal): Hold | undefined {

@@ -40,7 +40,7 @@ function isOff(view: View, machine: Machine, { terminate, notFound }: Removal): 
     return true;
   if (notFound < NOT_FOUND_REPEATS || !terminate || terminate.result === "unknown") return false;
   if (terminate.result === "accepted") return true;
-  // An EC2 that knows none of this cluster's instances may be another account's, which is no ground to force a volume off.
+  // An EC2 that knows none of this cluster's instances may be another account's, which is no reason to force a volume off.
   const hasVolumes = view.state.attachments.in(node?.name).length > 0;
   if (hasVolumes && !view.state.instances.values().some(({ owned }) => owned)) return false;
   // EC2 forgets an instance an hour after its end. But a Node that is Ready shows that EC2 was asked in the wrong place.
@@ -66,7 +66,7 @@ export function deletions(machine: Machine, { off }: { off: boolean }): Action[]
     .map(({ kind, ...object }) => ({ type: "DeleteObject", kind, object: refOf(object) }));
 }
 
-/** The Node first: while the claim stands, a restart on an empty log can still tell whose the Node is. */
+/** Releases the Node before the claim: while the claim stands, a restart on an empty log can still tell whose the Node is. */
 function release(context: WorkflowContext, machine: Machine): Position {
   const [first] = objectsOf(machine);
   const unfinalize: Action[] =
