@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { FleetConfig } from "./fleet/config.ts";
 import { durationOrNeverText, pauseText, percentText, preferencesText, timezoneText } from "./kube/pool-settings.ts";
+import { buyAheadText, steerScaleDownText } from "./kube/pool-settings.ts";
 import { poolRepairText, rebalanceText, repairAfterText, repairBreakerText } from "./kube/repair-settings.ts";
 import { Mode } from "./records.ts";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
@@ -23,11 +24,15 @@ export const Config = z.strictObject({
   /** Holds one log for each time that Kafka was away. */
   lifeboatFolder: z.string().min(1).default("kerf-lifeboat"),
   lifeboatAfter: durationOrNeverText.prefault("60s"),
+  /** False where Kerf lacks the right to patch pods. */
+  patchPods: z.boolean().default(true),
   fleet: FleetConfig,
   poolDefaults: z
     .strictObject({
       emptyAfter: durationOrNeverText.optional(),
       unusedAfter: durationOrNeverText.optional(),
+      buyAhead: buyAheadText.optional(),
+      steerScaleDown: steerScaleDownText.optional(),
       minSaving: percentText.optional(),
       preferences: preferencesText.optional(),
       timezone: timezoneText.optional(),
@@ -42,7 +47,7 @@ export const Config = z.strictObject({
 });
 export type Config = z.infer<typeof Config>;
 
-export function settingsOf({ poolDefaults }: Config): Settings {
+export function settingsOf({ poolDefaults, patchPods }: Config): Settings {
   const { minSaving: minSavingPercent = DEFAULT_SETTINGS.poolDefaults.minSavingPercent, ...others } = poolDefaults;
-  return { poolDefaults: { ...DEFAULT_SETTINGS.poolDefaults, ...others, minSavingPercent } };
+  return { poolDefaults: { ...DEFAULT_SETTINGS.poolDefaults, ...others, minSavingPercent }, patchPods };
 }

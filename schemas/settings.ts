@@ -4,12 +4,18 @@ import { DEFAULT_BREAKER } from "./repair.ts";
 import { MINUTE } from "./values/time.ts";
 
 /** The part of the configuration that bears on decisions, and so is recorded in the log. */
-export const Settings = z.object({ poolDefaults: PoolSettings });
+export const Settings = z.object({
+  poolDefaults: PoolSettings,
+  /** Absent in the log of a release that never patched a pod. */
+  patchPods: z.boolean().optional(),
+});
 export type Settings = z.infer<typeof Settings>;
 
 export const DEFAULT_SETTINGS: Settings = {
   poolDefaults: {
     unusedAfter: MINUTE,
+    buyAhead: "auto",
+    steerScaleDown: "on",
     minSavingPercent: 5,
     preferences: "steer",
     timezone: "UTC",
@@ -19,6 +25,7 @@ export const DEFAULT_SETTINGS: Settings = {
     repairBreaker: DEFAULT_BREAKER,
     rebalance: "report",
   },
+  patchPods: true,
 };
 
 export function settingOf<K extends keyof PoolSettings>(

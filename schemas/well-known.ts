@@ -28,6 +28,8 @@ export const ANNOTATION = {
   restartable: "kerf.dev/restartable",
   emptyAfter: "kerf.dev/empty-after",
   unusedAfter: "kerf.dev/unused-after",
+  buyAhead: "kerf.dev/buy-ahead",
+  steerScaleDown: "kerf.dev/steer-scale-down",
   minSaving: "kerf.dev/min-saving",
   preferences: "kerf.dev/preferences",
   timezone: "kerf.dev/timezone",

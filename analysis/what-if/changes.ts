@@ -21,6 +21,8 @@ export interface Applied {
 const SETTINGS = [
   "emptyAfter",
   "unusedAfter",
+  "buyAhead",
+  "steerScaleDown",
   "minSaving",
   "preferences",
   "timezone",

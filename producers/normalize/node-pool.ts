@@ -41,6 +41,8 @@ export function normalizeNodePool(raw: unknown): NodePool {
     settings: present({
       emptyAfter: annotations[ANNOTATION.emptyAfter],
       unusedAfter: annotations[ANNOTATION.unusedAfter],
+      buyAhead: annotations[ANNOTATION.buyAhead],
+      steerScaleDown: annotations[ANNOTATION.steerScaleDown],
       minSavingPercent: annotations[ANNOTATION.minSaving],
       preferences: annotations[ANNOTATION.preferences],
       timezone: annotations[ANNOTATION.timezone],

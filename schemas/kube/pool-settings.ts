@@ -35,9 +35,18 @@ export const preferencesText = parsedText("steer or respect", (text) =>
   PoolSettings.shape.preferences.options.find((option) => option === text),
 );
 
+export const buyAheadText = parsedText("auto or off", (text) => PoolSettings.shape.buyAhead.safeParse(text).data);
+
+export const steerScaleDownText = parsedText(
+  "on or off",
+  (text) => PoolSettings.shape.steerScaleDown.safeParse(text).data,
+);
+
 export const PoolAnnotations = z.object({
   [ANNOTATION.emptyAfter]: durationOrNeverText.nullish(),
   [ANNOTATION.unusedAfter]: durationOrNeverText.nullish(),
+  [ANNOTATION.buyAhead]: buyAheadText.nullish(),
+  [ANNOTATION.steerScaleDown]: steerScaleDownText.nullish(),
   [ANNOTATION.minSaving]: percentText.nullish(),
   [ANNOTATION.preferences]: preferencesText.nullish(),
   [ANNOTATION.timezone]: timezoneText.nullish(),

@@ -52,6 +52,9 @@ export const PoolSettings = z.object({
   /** Absent: the pool's `consolidateAfter`. */
   emptyAfter: DurationOrNever.optional(),
   unusedAfter: DurationOrNever,
+  /** These two are absent in the log of a release that lacked them. */
+  buyAhead: z.enum(["auto", "off"]).optional(),
+  steerScaleDown: z.enum(["on", "off"]).optional(),
   minSavingPercent: z.int(),
   preferences: z.enum(["steer", "respect"]),
   timezone: z.string(),

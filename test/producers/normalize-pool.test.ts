@@ -34,6 +34,8 @@ test("annotations become settings, and unknown ones are ignored", () => {
   const annotations = {
     "kerf.dev/empty-after": "Never",
     "kerf.dev/unused-after": "0s",
+    "kerf.dev/buy-ahead": "off",
+    "kerf.dev/steer-scale-down": "off",
     "kerf.dev/preferences": "respect",
     "kerf.dev/timezone": "Asia/Tokyo",
     "kerf.dev/pause": "consolidation, drift",
@@ -42,6 +44,8 @@ test("annotations become settings, and unknown ones are ignored", () => {
   expect(pool({ annotations }).settings).toEqual({
     emptyAfter: "Never",
     unusedAfter: 0,
+    buyAhead: "off",
+    steerScaleDown: "off",
     preferences: "respect",
     timezone: "Asia/Tokyo",
     pause: ["drift", "consolidation"],

@@ -36,6 +36,8 @@ test.each([
   expect(settingsOf(await read(content)).poolDefaults).toMatchObject({
     emptyAfter: 120_000,
     unusedAfter: 60_000,
+    buyAhead: "auto",
+    steerScaleDown: "on",
     timezone: "UTC",
   });
 });

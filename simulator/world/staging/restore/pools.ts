@@ -31,6 +31,8 @@ function annotationsOf({ settings }: NodePool) {
   return {
     [ANNOTATION.emptyAfter]: durationOf(settings.emptyAfter),
     [ANNOTATION.unusedAfter]: durationOf(settings.unusedAfter),
+    [ANNOTATION.buyAhead]: settings.buyAhead,
+    [ANNOTATION.steerScaleDown]: settings.steerScaleDown,
     [ANNOTATION.minSaving]: minSavingPercent === undefined ? undefined : `${minSavingPercent}%`,
     [ANNOTATION.preferences]: settings.preferences,
     [ANNOTATION.timezone]: settings.timezone,
