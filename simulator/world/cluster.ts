@@ -45,6 +45,8 @@ export class Cluster {
   readonly podsOn = this.pods.indexBy((pod) => pod.spec.nodeName);
   /** By the UID of their controller. */
   readonly podsOf = this.pods.indexBy((pod) => controllerOf(pod)?.uid);
+  /** By the UID of their Deployment, oldest first. */
+  readonly replicaSetsOf = this.of("ReplicaSet").indexBy((set) => controllerOf(set)?.uid);
   readonly budgetsIn = this.budgets.indexBy((budget) => budget.metadata.namespace);
   readonly attachmentsOf = this.attachments.indexBy(({ spec }) => spec.source.persistentVolumeName);
   readonly #podsIn = this.pods.indexBy((pod) => pod.metadata.namespace);

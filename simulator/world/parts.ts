@@ -14,6 +14,7 @@ import { runDeployments } from "./controllers/deployments.ts";
 import { runGarbageCollector, runPodGarbageCollector } from "./controllers/garbage.ts";
 import { runCronJobs, runJobs } from "./controllers/jobs.ts";
 import { runNodeLifecycle, runTaintEviction } from "./controllers/node-lifecycle.ts";
+import { runReplicaSets } from "./controllers/replica-sets.ts";
 import { runStandIns } from "./controllers/stand-ins.ts";
 import { runStatefulSets } from "./controllers/stateful-sets.ts";
 import { runVolumeBinding } from "./controllers/volume-binding.ts";
@@ -39,6 +40,7 @@ export function startParts(cluster: Cluster, catalog: Catalog) {
   runGarbageCollector(cluster);
   runPodGarbageCollector(cluster);
   runDeployments(cluster);
+  runReplicaSets(cluster);
   runStatefulSets(cluster);
   runDaemonSets(cluster);
   runJobs(cluster);

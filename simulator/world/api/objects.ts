@@ -47,6 +47,7 @@ export const SCHEMAS = {
   Deployment: object({
     spec: open({
       ...replicated,
+      ...some({ minReadySeconds: count, paused: z.boolean() }).shape,
       strategy: some({
         type: z.enum(["RollingUpdate", "Recreate"]),
         rollingUpdate: some({ maxSurge: countOrPercent, maxUnavailable: countOrPercent }),

@@ -75,7 +75,11 @@ export function update(cluster: Cluster, before: KubeObject, raw: unknown, by: A
   if (specChanged && kind === "NodeClaim") throw refusal("Invalid", `NodeClaim ${old.name}: spec: is immutable`);
   if (isDeleting(before) && given.metadata.finalizers?.some((each) => !old.finalizers?.includes(each)))
     throw refusal("Invalid", `${kind} ${old.name}: metadata.finalizers: none can be added while it is being deleted`);
-  const { labels, annotations, finalizers, ownerReferences } = given.metadata;
+  const { annotations, finalizers } = given.metadata;
+  // Indexes and controllers tell a change of labels or owners by identity.
+  const kept = <T>(was: T, is: T): T => (isDeepStrictEqual(was, is) ? was : is);
+  const labels = kept(old.labels, given.metadata.labels);
+  const ownerReferences = kept(old.ownerReferences, given.metadata.ownerReferences);
   const generation = (old.generation ?? 1) + (specChanged ? 1 : 0);
   const after = {
     ...given,

@@ -21,7 +21,10 @@ function scaleOf(cluster: Cluster, { kind, uid }: Owner): { uid: string; replica
   return replicas === undefined ? undefined : { uid, replicas };
 }
 
-/** How many pods there should be, and how many of them healthy. Undefined if that cannot be known. */
+/**
+ * How many pods there should be, and how many of them healthy. Undefined if that cannot be known. A pod without a
+ * controller adds nothing to a scale, yet counts as healthy.
+ */
 export function demandOf(cluster: Cluster, { spec: { minAvailable, maxUnavailable } }: Pdb, pods: Pod[]) {
   if (maxUnavailable === undefined && typeof minAvailable !== "string")
     return { expectedPods: minAvailable === undefined ? 0 : pods.length, desiredHealthy: minAvailable ?? 0 };
@@ -77,7 +80,8 @@ export function runBudgets(cluster: Cluster): void {
   }
   cluster.pods.onChange(({ before, after, object }) => {
     const relabelled = before && before.metadata.labels !== object.metadata.labels;
-    if (before && after && !relabelled && isHealthy(before) === isHealthy(after)) return;
+    const isSame = (of: (pod: Pod) => unknown) => before && after && of(before) === of(after);
+    if (!relabelled && isSame(isHealthy) && isSame(isDeleting) && isSame(controllerOf)) return;
     if (relabelled) touch(before);
     touch(object);
   });

@@ -1,39 +1,19 @@
-import { deleteObject, deletePod } from "../api/deletion.ts";
-import {
-  annotationOf,
-  controllerOf,
-  isActive,
-  isDeleting,
-  isHealthy,
-  isReady,
-  ownedBy,
-  shareOf,
-} from "../api/facts.ts";
+import { SECOND } from "../../../schemas/values/time.ts";
+import { deleteObject } from "../api/deletion.ts";
+import { annotationOf, conditionOf, controllerOf, hasEnded, isDeleting, isHealthy, ownedBy } from "../api/facts.ts";
 import type { Kinds, Pod } from "../api/objects.ts";
 import type { Cluster } from "../cluster.ts";
 import { ACTOR } from "../events.ts";
-import { controlPods, createPod, HASH_LABEL, hashOf, withLabels } from "./owning.ts";
+import { HASH_LABEL, hashOf, withLabels } from "./owning.ts";
+import { limitsOf, rescale, roll, type Size } from "./rollout.ts";
 
 type Deployment = Kinds["Deployment"];
 type ReplicaSet = Kinds["ReplicaSet"];
 
 const OLD_REVISIONS_KEPT = 10;
-
-/** Unbound before bound, pending before running, unready before ready, cheap before dear, crowded first, new first. */
-function inOrderOfDeletion(pods: Pod[]): Pod[] {
-  const onNode = new Map<string | undefined, number>();
-  const ranked = pods.map((pod, age) => {
-    const { nodeName } = pod.spec;
-    onNode.set(nodeName, (onNode.get(nodeName) ?? 0) + 1);
-    const progress = Number(Boolean(nodeName)) + Number(pod.status.phase === "Running") + Number(isReady(pod));
-    const cost = Number(annotationOf(pod, "controller.kubernetes.io/pod-deletion-cost")) || 0;
-    return { pod, progress, cost, age };
-  });
-  const crowd = (pod: Pod) => onNode.get(pod.spec.nodeName) ?? 0;
-  return ranked
-    .sort((a, b) => a.progress - b.progress || a.cost - b.cost || crowd(b.pod) - crowd(a.pod) || b.age - a.age)
-    .map(({ pod }) => pod);
-}
+/** On a ReplicaSet: what its Deployment wanted, without and with the surge, when it was last sized. */
+const DESIRED_REPLICAS = "deployment.kubernetes.io/desired-replicas";
+const MAX_REPLICAS = "deployment.kubernetes.io/max-replicas";
 
 export function replicaSetFor(cluster: Cluster, deployment: Deployment, replicas: number, hash: string): ReplicaSet {
   const { metadata, spec } = deployment;
@@ -52,58 +32,59 @@ export function replicaSetFor(cluster: Cluster, deployment: Deployment, replicas
 
 export function runDeployments(cluster: Cluster): void {
   const sets = cluster.of("ReplicaSet");
-  const setsOf = sets.indexBy((set) => controllerOf(set)?.uid);
   const podsOf = (set: ReplicaSet) => cluster.podsOf(set.metadata.uid);
-  const healthyIn = (set: ReplicaSet) => Math.min(podsOf(set).filter(isHealthy).length, set.spec.replicas);
-  const sum = (list: ReplicaSet[], of: (set: ReplicaSet) => number) => list.reduce((total, set) => total + of(set), 0);
-  const resize = (set: ReplicaSet, replicas: number) => {
-    if (replicas !== set.spec.replicas) sets.put({ ...set, spec: { ...set.spec, replicas } }, ACTOR.workloads);
-  };
 
-  function roll({ spec }: Deployment, current: ReplicaSet, old: ReplicaSet[]): void {
-    const { maxSurge = "25%", maxUnavailable = "25%" } = spec.strategy?.rollingUpdate ?? {};
-    const surge = shareOf(maxSurge, spec.replicas, Math.ceil);
-    const unavailable = shareOf(maxUnavailable, spec.replicas, Math.floor) || (surge === 0 ? 1 : 0);
-    const oldReplicas = sum(old, (set) => set.spec.replicas);
-    resize(current, Math.min(spec.replicas, Math.max(current.spec.replicas, spec.replicas + surge - oldReplicas)));
-    // A ReplicaSet deletes its unready pods first, so this never leaves fewer healthy ones than are needed.
-    let spare = oldReplicas + healthyIn(current) - (spec.replicas - unavailable);
-    for (const set of old) {
-      const cut = Math.max(Math.min(spare, set.spec.replicas), 0);
-      spare -= cut;
-      resize(set, set.spec.replicas - cut);
-    }
+  function sizeOf({ metadata, spec }: Deployment, set: ReplicaSet): Size & { set: ReplicaSet } {
+    const readyAtMs = (pod: Pod) => Date.parse(conditionOf(pod, "Ready")?.lastTransitionTime ?? "") || 0;
+    const isAvailable = (pod: Pod) =>
+      isHealthy(pod) &&
+      (!spec.minReadySeconds || queue.isDue(metadata.uid, readyAtMs(pod) + spec.minReadySeconds * SECOND));
+    const { replicas } = set.spec;
+    const available = Math.min(podsOf(set).filter(isAvailable).length, replicas);
+    return { set, replicas, available, sizedForMost: Number(annotationOf(set, MAX_REPLICAS)) || undefined };
   }
 
-  const deployments = cluster.control(cluster.of("Deployment"), (deployment) => {
+  function resize({ spec }: Deployment, set: ReplicaSet, replicas: number): void {
+    const sizedFor = { [DESIRED_REPLICAS]: `${spec.replicas}`, [MAX_REPLICAS]: `${limitsOf(spec).most}` };
+    const isNoted = replicas === 0 || annotationOf(set, DESIRED_REPLICAS) === sizedFor[DESIRED_REPLICAS];
+    if (replicas === set.spec.replicas && isNoted) return;
+    const metadata = { ...set.metadata, annotations: { ...set.metadata.annotations, ...sizedFor } };
+    sets.put({ ...set, metadata, spec: { ...set.spec, replicas } }, ACTOR.workloads);
+  }
+
+  const queue = cluster.control(cluster.of("Deployment"), (deployment) => {
     if (isDeleting(deployment)) return;
-    const { replicas, template, strategy } = deployment.spec;
-    const all = setsOf(deployment.metadata.uid);
-    const current =
-      all.find((set) => hashOf(set.spec.template) === hashOf(template)) ??
-      sets.put(replicaSetFor(cluster, deployment, 0, hashOf(template)), ACTOR.workloads);
-    const old = all.filter((set) => set !== current);
-    const isInUse = (set: ReplicaSet) => set.spec.replicas > 0 || podsOf(set).length > 0;
-    if (!old.some(isInUse)) {
-      resize(current, replicas);
-      for (const set of old.slice(0, -OLD_REVISIONS_KEPT)) deleteObject(cluster, set, ACTOR.workloads);
-    } else if (strategy?.type === "Recreate") for (const set of old) resize(set, 0);
-    else
-      roll(
-        deployment,
-        current,
-        old.toSorted((a, b) => Number(healthyIn(a) > 0) - Number(healthyIn(b) > 0)),
-      );
+    const { metadata, spec } = deployment;
+    const hash = hashOf(spec.template);
+    const all = cluster.replicaSetsOf(metadata.uid).map((set) => sizeOf(deployment, set));
+    const current = all.find(({ set }) => hashOf(set.spec.template) === hash);
+    const old = all.filter((size) => size !== current);
+    const isInUse = ({ set }: { set: ReplicaSet }) => set.spec.replicas > 0 || !podsOf(set).every(hasEnded);
+    const wasScaled = all.some(
+      ({ set, replicas }) =>
+        replicas > 0 && Number(annotationOf(set, DESIRED_REPLICAS) ?? spec.replicas) !== spec.replicas,
+    );
+    if (wasScaled || spec.paused) rescale(spec, current, all);
+    else if (spec.strategy?.type === "Recreate" && old.some(isInUse)) for (const size of old) size.replicas = 0;
+    else if (current) roll(spec, current, old);
+    else {
+      const first = { replicas: 0, available: 0, sizedForMost: undefined };
+      roll(spec, first, old);
+      resize(deployment, sets.put(replicaSetFor(cluster, deployment, 0, hash), ACTOR.workloads), first.replicas);
+    }
+    for (const { set, replicas } of all) resize(deployment, set, replicas);
+    if (!old.some(isInUse) && old.every(({ replicas }) => replicas === 0))
+      for (const { set } of old.slice(0, -OLD_REVISIONS_KEPT)) deleteObject(cluster, set, ACTOR.workloads);
   });
 
-  controlPods(cluster, "ReplicaSet", (set, pods) => {
-    const active = pods.filter(isActive);
-    const surplus = active.length - set.spec.replicas;
-    for (let made = 0; made < -surplus; made++) createPod(cluster, set, set.spec.template);
-    if (surplus > 0)
-      for (const pod of inOrderOfDeletion(active).slice(0, surplus)) deletePod(cluster, pod, ACTOR.workloads);
-    const owner = controllerOf(set)?.uid;
-    if (owner && setsOf(owner).length > 1) deployments.add(owner);
+  sets.onChange(({ object }) => queue.add(controllerOf(object)?.uid));
+  const rolloutOf = (pod: Pod | undefined) => {
+    const set = pod && sets.withUid(controllerOf(pod)?.uid);
+    return set && controllerOf(set)?.uid;
+  };
+  cluster.pods.onChange(({ before, after }) => {
+    if (before && after && isHealthy(before) === isHealthy(after) && hasEnded(before) === hasEnded(after))
+      if (before.metadata.ownerReferences === after.metadata.ownerReferences) return;
+    queue.add(rolloutOf(after) ?? rolloutOf(before));
   });
-  sets.onChange(({ after, object }) => after ?? deployments.add(controllerOf(object)?.uid));
 }

@@ -10,6 +10,9 @@ import { controlPods, createPod, withLabels } from "./owning.ts";
 
 type Job = Kinds["Job"];
 
+const FIRST_BACK_OFF_MS = 10 * SECOND;
+const LONGEST_BACK_OFF_MS = 10 * MINUTE;
+
 const endOf = (job: Job) =>
   [conditionOf(job, "Complete"), conditionOf(job, "Failed")].find((condition) => condition?.status === "True");
 
@@ -28,16 +31,21 @@ export function runJobs(cluster: Cluster): void {
   const jobs = cluster.of("Job");
   /** The pods that ended since each Job was last looked at. One that is deleted while it runs has failed. */
   const uncounted = new Map<string, { succeeded: number; failed: number }>();
-  const retryAtMs = new Map<string, number>();
+  /** The delay doubles with each failure since the Job's last success. */
+  const backOffs = new Map<string, { failures: number; untilMs: number }>();
   cluster.pods.onChange(({ before, after, object, by }) => {
     if (!before || !isActive(before) || (after && isActive(after)) || by === ACTOR.workloads) return;
     const uid = jobs.withUid(controllerOf(object)?.uid)?.metadata.uid;
     if (!uid) return;
     const tally = uncounted.get(uid) ?? { succeeded: 0, failed: 0 };
-    tally[object.status.phase === "Succeeded" ? "succeeded" : "failed"]++;
+    const hasSucceeded = object.status.phase === "Succeeded";
+    tally[hasSucceeded ? "succeeded" : "failed"]++;
     uncounted.set(uid, tally);
+    const failures = hasSucceeded ? 0 : (backOffs.get(uid)?.failures ?? 0) + 1;
+    const delayMs = hasSucceeded ? 0 : Math.min(FIRST_BACK_OFF_MS * 2 ** (failures - 1), LONGEST_BACK_OFF_MS);
+    backOffs.set(uid, { failures, untilMs: cluster.time.nowMs + delayMs });
   });
-  jobs.onChange(({ after, object }) => after ?? retryAtMs.delete(object.metadata.uid));
+  jobs.onChange(({ after, object }) => after ?? backOffs.delete(object.metadata.uid));
 
   const queue = controlPods(cluster, "Job", (job, pods) => {
     const { uid } = job.metadata;
@@ -52,7 +60,6 @@ export function runJobs(cluster: Cluster): void {
     }
     const succeeded = (job.status.succeeded ?? 0) + (tally?.succeeded ?? 0);
     const failed = (job.status.failed ?? 0) + (tally?.failed ?? 0);
-    if (tally?.failed) retryAtMs.set(uid, cluster.time.nowMs + Math.min(10 * SECOND * 2 ** (failed - 1), 10 * MINUTE));
     const active = pods.filter(isActive);
     const remaining = completions === undefined ? (succeeded > 0 ? 0 : Infinity) : completions - succeeded;
     const type = failed > backoffLimit ? "Failed" : remaining <= 0 && active.length === 0 ? "Complete" : undefined;
@@ -61,7 +68,7 @@ export function runJobs(cluster: Cluster): void {
     else if (tally) jobs.put(counted, ACTOR.workloads);
 
     if (type || suspend) for (const pod of active) deletePod(cluster, pod, ACTOR.workloads);
-    else if (queue.isDue(uid, retryAtMs.get(uid) ?? 0))
+    else if (queue.isDue(uid, backOffs.get(uid)?.untilMs ?? 0))
       for (let running = active.length; running < Math.min(parallelism, remaining); running++)
         createPod(cluster, job, templateOf(cluster, job));
   });

@@ -3,6 +3,7 @@ import { digestOf } from "../../../schemas/values/canonical.ts";
 import type { WorkQueue } from "../../time/work-queue.ts";
 import { newPod } from "../api/admission.ts";
 import { controllerOf, isDeleting, ownedBy } from "../api/facts.ts";
+import type { Owner } from "../api/fields.ts";
 import type { Kinds, KubeObject, Pod } from "../api/objects.ts";
 import type { PodTemplate } from "../api/pod-spec.ts";
 import type { Cluster } from "../cluster.ts";
@@ -17,8 +18,8 @@ export function controlPods<Kind extends keyof Kinds>(
   const queue = cluster.control(cluster.of(kind), (owner) => {
     if (!isDeleting(owner)) reconcile(owner, cluster.podsOf(owner.metadata.uid));
   });
-  cluster.pods.onChange(({ object }) => {
-    const owner = controllerOf(object);
+  cluster.pods.onChange(({ before, object }) => {
+    const owner = controllerOf(object) ?? (before && controllerOf(before));
     if (owner?.kind === kind) queue.add(owner.uid);
   });
   return queue;
@@ -32,6 +33,13 @@ export function createPod(cluster: Cluster, owner: KubeObject, template: PodTemp
   const ownerReferences = ownedBy(owner);
   const metadata = cluster.newMeta({ name, generateName, namespace, labels, annotations, ownerReferences });
   cluster.pods.put(newPod(cluster, metadata, template.spec), ACTOR.workloads);
+}
+
+/** The pod under another controller, or none. Its other owners stay. */
+export function withController(pod: Pod, controller: Owner | undefined): Pod {
+  const { ownerReferences: before = [], ...metadata } = pod.metadata;
+  const ownerReferences = [...before.filter((owner) => !owner.controller), ...(controller ? [controller] : [])];
+  return { ...pod, metadata: { ...metadata, ...(ownerReferences.length > 0 && { ownerReferences }) } };
 }
 
 export const HASH_LABEL = "pod-template-hash";

@@ -26,7 +26,8 @@ export class Demand {
       else this.#note(pod);
     }
     cluster.pods.onChange(({ before, after }) => {
-      if (after && !before) this.#note(after);
+      const isAdopted = after && before && controllerOf(after) && !controllerOf(before);
+      if (after && (!before || isAdopted)) this.#note(after);
       const need = after && before && hasEnded(after) && !hasEnded(before) && annotationOf(after, NEED_ANNOTATION);
       if (need && after.status.phase === "Succeeded") cluster.time.after(SECOND, () => this.end(need));
     });
