@@ -18,6 +18,7 @@ function answersOf(model: ClusterModel, { nodes }: State, labelKeys: readonly st
     ...hosts,
     ...labelKeys.map((key): [string, unknown] => [`the label ${key}`, contentsOf(model.labelled(key))]),
     ["workloads", contentsOf(model.byWorkload)],
+    ["services", contentsOf(model.byService)],
     ["namespaces", contentsOf(model.byNamespace)],
     ["zones", model.zones],
   ];

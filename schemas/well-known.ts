@@ -19,6 +19,7 @@ export const LABEL = {
   arch: "kubernetes.io/arch",
   os: "kubernetes.io/os",
   excludeFromLoadBalancers: "node.kubernetes.io/exclude-from-external-load-balancers",
+  podTemplateHash: "pod-template-hash",
 } as const;
 
 export const ANNOTATION = {

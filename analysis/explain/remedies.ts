@@ -20,6 +20,10 @@ function remediesOf(reason: Reason | Hold): string[] {
       return [
         `Let ${reason.pod} end. Or, if it can safely be evicted, annotate it with ${ANNOTATION.restartable}: "true".`,
       ];
+    case "Paced":
+      return [
+        `Nothing but its workload's other pods becoming ready. A PodDisruptionBudget over ${reason.pod} would set the pace instead.`,
+      ];
     case "Prepaid":
       return ["If the reservation has ended, or is needed elsewhere, delete the Node."];
     case "AwaitingReplacement":

@@ -13,6 +13,7 @@ import type { Repack } from "../../schemas/repack.ts";
 import { keep, wait, type Subject, type Verdict } from "../../schemas/verdicts.ts";
 import { claimNamer } from "../core/claim-names.ts";
 import type { Context } from "../core/context.ts";
+import { isUnhurried } from "../core/drain-care.ts";
 import { evictionHold, podsToEvict } from "../core/evictions.ts";
 import type { Provisioned } from "../core/ledger.ts";
 import { budgetReasonOf, isRepack, withDue } from "../core/removal-reasons.ts";
@@ -26,6 +27,7 @@ import { overrunBy, type Overrun } from "./limits.ts";
 import { Pacing } from "./pacing.ts";
 import { PdbAllowances } from "./pdbs.ts";
 import { PromisedRoom, type Stranded } from "./promised-room.ts";
+import { ServicePace } from "./service-pace.ts";
 import { Verdicts } from "./verdicts.ts";
 
 /** A node's turn in a running repack. */
@@ -46,6 +48,7 @@ export class Gate {
   readonly #pdbs: PdbAllowances;
   readonly #budgets: Budgets;
   readonly #pacing: Pacing;
+  readonly #pace: ServicePace;
   readonly #room: PromisedRoom;
 
   constructor(
@@ -66,6 +69,7 @@ export class Gate {
       nameClaim: claimNamer(view.state),
     };
     this.#pacing = new Pacing(this.context);
+    this.#pace = new ServicePace(view);
     this.#room = new PromisedRoom(this.context, this.#pacing);
   }
 
@@ -149,8 +153,13 @@ export class Gate {
   }
 
   /** Gives what protects the pod, or else whether it may go now: where it `needsPlace`, it may have to wait for one. */
-  admitEviction(pod: Pod, from: Machine, { needsPlace }: { needsPlace: boolean }): Hold | boolean {
-    const hold = evictionHold(this.context, pod);
+  admitEviction(
+    pod: Pod,
+    from: Machine,
+    { needsPlace, hasTime }: { needsPlace: boolean; hasTime: boolean },
+  ): Hold | boolean {
+    const isPaced = hasTime && isUnhurried(from) && !this.#pdbs.covers(pod);
+    const hold = evictionHold(this.context, pod) ?? (isPaced ? this.#pace.hold(pod, from) : undefined);
     if (hold && needsPlace) this.#pacing.reserve(pod, from);
     return hold ?? (!needsPlace || this.#pacing.admit(pod, from));
   }
@@ -158,6 +167,11 @@ export class Gate {
   /** Counts an eviction against the pod's PDBs, whose status may not show it yet. */
   countEviction(pod: Pod): void {
     this.#pdbs.spend(pod);
+    this.#pace.spend(pod);
+  }
+
+  serviceSizeOf(pod: Pod) {
+    return this.#pace.sizeOf(pod);
   }
 
   /** A pod of a node that a repack is draining, which no longer has anywhere to go. */

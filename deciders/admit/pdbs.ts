@@ -100,6 +100,10 @@ export class PdbAllowances implements PdbChecks {
     };
   }
 
+  covers(pod: Pod): boolean {
+    return this.#covering(pod).length > 0;
+  }
+
   spend(pod: Pod): void {
     for (const pdb of this.#covering(pod)) if (!isFree(pod, pdb)) this.#spent.set(pdb, (this.#spent.get(pdb) ?? 0) + 1);
   }

@@ -49,6 +49,7 @@ function statusOf({ metadata, spec, status }: KubePod): PodStatus {
     nodeName,
     boundAtMs: nodeName ? (scheduledAtMs ?? metadata.creationTimestamp) : undefined,
     startedAtMs: status?.startTime,
+    readyAtMs: ready?.status === "True" ? ready.lastTransitionTime : undefined,
     finishedAtMs: finished ? (lastContainerEndOf(status) ?? unreadyAtMs) : undefined,
     deletedAtMs: metadata.deletionTimestamp,
     unschedulable: (!nodeName && scheduled?.status === "False" && scheduled.reason === "Unschedulable") || undefined,

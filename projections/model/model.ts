@@ -3,6 +3,7 @@ import type { Node } from "../../schemas/objects/node.ts";
 import { isFinished, type Pod } from "../../schemas/objects/pod.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { LABEL } from "../../schemas/well-known.ts";
+import { serviceKeyOf } from "../services.ts";
 import type { Tables } from "../state.ts";
 import type { Host } from "./host.ts";
 import { loadOf, type Load } from "./load.ts";
@@ -31,6 +32,7 @@ export class ClusterModel {
   readonly #entries = new Map<string, Entry>();
   readonly #byLabel = new Map<string, PodIndex>();
   #byWorkload?: PodIndex;
+  #byService?: PodIndex;
   #byNamespace?: PodIndex;
   #zones?: readonly UsedZone[];
 
@@ -80,6 +82,10 @@ export class ClusterModel {
     return (this.#byWorkload ??= this.#index(workloadKeyOf));
   }
 
+  get byService(): PodIndex {
+    return (this.#byService ??= this.#index(serviceKeyOf));
+  }
+
   get byNamespace(): PodIndex {
     return (this.#byNamespace ??= this.#index(({ namespace }) => namespace));
   }
@@ -102,6 +108,7 @@ export class ClusterModel {
   #notePod(pod: Pod, change: "add" | "remove"): void {
     if (pod.status.nodeName !== undefined) this.#entries.delete(pod.status.nodeName);
     this.#byWorkload?.[change](pod);
+    this.#byService?.[change](pod);
     this.#byNamespace?.[change](pod);
     if (this.#byLabel.size > 0) for (const key in pod.labels) this.#byLabel.get(key)?.[change](pod);
   }

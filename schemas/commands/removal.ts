@@ -24,6 +24,9 @@ export type Mark = z.infer<typeof Mark>;
 
 const kind = z.enum(["Node", "NodeClaim", "EC2NodeClass"]);
 
+/** The service of a pod that is told to move, and how many pods that has then. */
+const ServiceSize = z.object({ kind: z.string(), name: z.string(), pods: z.int() });
+
 export const REMOVAL_ACTIONS = [
   /**
    * Sets Kerf's taints on a Node to exactly these. A disrupted taint that Karpenter set is taken off only with `sweep`.
@@ -35,6 +38,7 @@ export const REMOVAL_ACTIONS = [
     node: z.string(),
     /** The duration of a `do-not-disrupt` that has run out. Any other one saves the pod. */
     unprotected: z.int().optional(),
+    service: ServiceSize.optional(),
     /** For a pod that tolerates the taint: how many such pods the node has, and whether this one has started. */
     tolerant: z.object({ onNode: z.int(), started: z.boolean() }).optional(),
   }),

@@ -69,6 +69,8 @@ export const PodStatus = z.object({
   /** When `PodScheduled` became true, else its creation. Only with `nodeName`. */
   boundAtMs: TimeMs.optional(),
   startedAtMs: TimeMs.optional(),
+  /** When it last became ready. Only while it is. */
+  readyAtMs: TimeMs.optional(),
   /** When its last container ended, else when it stopped being ready. Only once it has finished. */
   finishedAtMs: TimeMs.optional(),
   /** `metadata.deletionTimestamp`: the end of its grace period. */

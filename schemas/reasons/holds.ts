@@ -78,6 +78,8 @@ export const STEP_REASONS = [
   reason("VolumesAttached", { volumes: Sample }),
   /** A sick or interrupted node keeps these pods until there is room for them, but only until `untilMs`. */
   reason("AwaitingRoom", { pods: Sample, untilMs: TimeMs }),
+  /** The pod's service has no PDB, and as many of its `pods` as are `allowed` to be are not ready. */
+  reason("Paced", { pod: z.string(), pods: z.int(), allowed: z.int(), starting: Sample }),
   /** The node under repair is healthy just now, but its clock still runs. */
   reason("Recovering", {}),
   /** The kubelet of a node under repair is silent, but counts as dead only at `untilMs`. */

@@ -199,6 +199,10 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
       return `Its repair is called off: ${reason.because === "recovered" ? "it is healthy again" : "a setting no longer allows it"}.`;
     case "AwaitingRoom":
       return `It waits for room for ${named(reason.pods)}, until ${formatTimeNear(reason.untilMs, nowMs)} at most.`;
+    case "Paced": {
+      const awaited = reason.starting.count > 0 ? named(reason.starting) : "the last one's replacement";
+      return `${reason.pod} has no PodDisruptionBudget, so only ${reason.allowed} of its workload's ${counted(reason.pods, "pod")} may be unready at a time. It waits for ${awaited} to be ready.`;
+    }
     case "Recovering":
       return "It is healthy just now, so no pod is moved unless it fails again.";
     case "ShutdownForced":

@@ -12,7 +12,7 @@ import { hasReturned, isOnItsWayOut, mayGoDown, tolerantOn } from "../../core/to
 import { hardestFirst } from "../../scheduling/moves.ts";
 import type { WorkflowContext } from "../context.ts";
 import { awaitsRoom, holdForRoom, isPaced } from "./room.ts";
-import { drainDeadlineOf } from "./timing.ts";
+import { drainDeadlineOf, lastEvictionMsOf } from "./timing.ts";
 import { tolerantTurn } from "./tolerant.ts";
 
 export interface DrainProgress {
@@ -49,13 +49,17 @@ function enforceDeadline(
 
 /** Gives what holds the pod, or else whether it goes now: a plan may have it wait for a place. */
 function evict(context: WorkflowContext, machine: Machine, pod: Pod, node: string): Hold | boolean {
-  const admitted = context.gate.admitEviction(pod, machine, { needsPlace: isPaced(machine) });
+  const admitted = context.gate.admitEviction(pod, machine, {
+    needsPlace: isPaced(machine),
+    hasTime: !context.reached(lastEvictionMsOf(machine, pod)),
+  });
   if (admitted !== true) return admitted;
   const eviction: Action = {
     type: "EvictPod",
     pod: podRefOf(pod),
     node,
     unprotected: pod.doNotDisrupt === true ? undefined : pod.doNotDisrupt,
+    service: context.gate.serviceSizeOf(pod),
     tolerant: isTolerant(pod) ? { onNode: tolerantOn(machine).length, started: !mayGoDown(machine, pod) } : undefined,
   };
   context.outbox.want(eviction);

@@ -7,15 +7,11 @@ import { keyOf } from "../../../schemas/objects/common.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../../../schemas/objects/pod.ts";
 import type { Hold } from "../../../schemas/reasons/holds.ts";
 import { isForced } from "../../../schemas/reasons/repack.ts";
-import { SECOND } from "../../../schemas/values/time.ts";
 import type { Context } from "../../core/context.ts";
 import { isTolerant, podProtection, samplePods } from "../../core/pods.ts";
 import type { View } from "../../core/view.ts";
 import type { WorkflowContext } from "../context.ts";
-import { drainDeadlineOf, endOfWaitForRoom } from "./timing.ts";
-
-/** Time to try an eviction before the pod is deleted. Only an eviction tells a Job that its pod was not at fault. */
-const EVICTION_MS = 5 * SECOND;
+import { endOfWaitForRoom, lastEvictionMsOf } from "./timing.ts";
 
 /** A plan never evicts a pod that has nowhere to go, and sees to that itself. A drain that must finish does. */
 export const isPaced = (machine: Machine): boolean =>
@@ -35,8 +31,7 @@ function waitsUntilMs(machine: Machine, pod: Pod): number | undefined {
     isUnderNotice(machine) ||
     (isTolerant(pod) && pod.owner !== undefined && !isPaced(machine) && removal.drainFromMs === undefined);
   if (!waits || removal.withRoom?.includes(pod.uid)) return undefined;
-  const lastMomentMs = (drainDeadlineOf(machine) ?? Infinity) - pod.shape.gracePeriodMs - EVICTION_MS;
-  return Math.min(lastMomentMs, endOfWaitForRoom(removal));
+  return Math.min(lastEvictionMsOf(machine, pod), endOfWaitForRoom(removal));
 }
 
 /** A pod that is not ready serves nobody, and has nothing to wait for. */

@@ -21,6 +21,8 @@ const REPAIR_DRAIN_MS = 2 * MINUTE;
 /** Time for the kubelet to kill, and report, what was deleted at the deadline. */
 const LAST_PODS_MS = MINUTE;
 const BEFORE_THE_END_MS = 10 * SECOND;
+/** Time to try an eviction before the pod is deleted. Only an eviction tells a Job that its pod was not at fault. */
+const EVICTION_MS = 5 * SECOND;
 
 /** The drain deadline that a repair or EC2 sets. */
 function forcedDeadlineOf({ removal }: Machine): number | undefined {
@@ -53,6 +55,10 @@ export function drainDeadlineOf(machine: Machine): number | undefined {
   const deadlines = [usersDeadlineOf(machine), forcedDeadlineOf(machine)].filter((atMs) => atMs !== undefined);
   return deadlines.length > 0 ? Math.min(...deadlines) : undefined;
 }
+
+/** When a pod stops waiting for anything of Kerf's own choosing. */
+export const lastEvictionMsOf = (machine: Machine, pod: Pod): number =>
+  (drainDeadlineOf(machine) ?? Infinity) - pod.shape.gracePeriodMs - EVICTION_MS;
 
 export const endOfWaitForRoom = ({ startedAtMs, absent }: Removal): number =>
   startedAtMs + LONGEST_WAIT_FOR_ROOM_MS + (absent?.sinceStartMs ?? 0);

@@ -91,7 +91,11 @@ function statusOf({ status }: Pod) {
   const { phase, ready, nodeName, boundAtMs, startedAtMs, finishedAtMs, unschedulable } = status;
   const bound = { type: "PodScheduled", status: "True", lastTransitionTime: stampOf(boundAtMs) };
   const refused = { type: "PodScheduled", status: "False", reason: "Unschedulable" };
-  const readiness = { type: "Ready", status: ready ? "True" : "False", lastTransitionTime: stampOf(finishedAtMs) };
+  const readiness = {
+    type: "Ready",
+    status: ready ? "True" : "False",
+    lastTransitionTime: stampOf(status.readyAtMs ?? finishedAtMs),
+  };
   const conditions = nodeName === undefined ? (unschedulable ? [refused] : []) : [bound, readiness];
   return { phase, conditions, startTime: stampOf(startedAtMs), nominatedNodeName: status.nominatedNodeName };
 }
