@@ -19,6 +19,7 @@ import {
 } from "./launch.ts";
 import { forceOutPod, forceTermination, markOutOfService, showHealth, showRebalanceAdvice } from "./repair.ts";
 import { reportClaim, reportPool, showVerdict } from "./reporting.ts";
+import { setDeletionCost } from "./steering.ts";
 
 const LONGEST_MESSAGE = 500;
 
@@ -46,6 +47,8 @@ function actuate(action: Action, clients: ActuatorClients): Promise<Result> {
       return deleteObject(action, clients);
     case "SetFinalizer":
       return setFinalizer(action, clients);
+    case "SetDeletionCost":
+      return setDeletionCost(action, clients);
     case "ShowVerdict":
       return showVerdict(action, clients);
     case "ReportClaim":

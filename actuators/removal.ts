@@ -7,7 +7,7 @@ import { LiveObject } from "../schemas/kube-live.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { instanceIdOf, isOwnedBy } from "../schemas/objects/instance.ts";
 import { protectionOf } from "../schemas/objects/pod.ts";
-import { ANNOTATION, DISRUPTED_TAINT, EXCLUDED_BY, IDLE_TAINT, LABEL, LEAVING_TAINT } from "../schemas/well-known.ts";
+import { ANNOTATION, DISRUPTED_TAINT, EXCLUDED_BY, LABEL, SOFT_TAINTS } from "../schemas/well-known.ts";
 import { refused, type ActuatorClients } from "./clients.ts";
 import { modify, readLive, unlessGone } from "./objects.ts";
 
@@ -23,12 +23,10 @@ export async function markNode(
     const ownsDisruption = disrupted || sweep || ANNOTATION.tainted in metadata.annotations;
     const others = spec.taints.filter(
       ({ key }) =>
-        key !== IDLE_TAINT.key && key !== LEAVING_TAINT.key && !(ownsDisruption && key === DISRUPTED_TAINT.key),
+        !Object.values(SOFT_TAINTS).some((soft) => soft.key === key) &&
+        !(ownsDisruption && key === DISRUPTED_TAINT.key),
     );
-    const taints = [
-      ...others,
-      ...{ none: [], idle: [IDLE_TAINT], leaving: [LEAVING_TAINT], disrupted: [DISRUPTED_TAINT] }[mark],
-    ];
+    const taints = mark === "none" ? others : [...others, disrupted ? DISRUPTED_TAINT : SOFT_TAINTS[mark]];
     const isUsersLabel = (metadata.labels[LABEL.excludeFromLoadBalancers] ?? EXCLUDED_BY) !== EXCLUDED_BY;
     const labels =
       ownsDisruption && !isUsersLabel

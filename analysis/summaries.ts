@@ -66,6 +66,8 @@ export function summarizeCommand(command: Command): string {
       return `CancelLaunch ${command.claim}: ${command.because}`;
     case "MarkNode":
       return `${actionKey(command)}: ${command.mark === "none" ? "no" : command.mark} taint${command.mark === "disrupted" && !command.serving ? ", out of load balancers" : ""}`;
+    case "SetDeletionCost":
+      return `${actionKey(command)}: ${command.cost ?? "off"}`;
     case "SetFinalizer":
       return `${actionKey(command)}: ${command.present ? "on" : "off"}`;
     case "LaunchInstance":

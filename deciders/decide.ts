@@ -17,6 +17,7 @@ import { issueReports } from "./report/index.ts";
 import { unlessAtRest } from "./rest.ts";
 import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
 import { workflowContextOf, type WorkflowContext } from "./workflows/context.ts";
+import { tendDeletionCosts } from "./workflows/deletion-costs/index.ts";
 import { noteRoomFound } from "./workflows/drain/room.ts";
 import { beginDrains } from "./workflows/drain/timing.ts";
 import { tendDriftStamps } from "./workflows/drift-stamps.ts";
@@ -63,6 +64,7 @@ const STAGES: readonly Stage[] = [
   whenManaging(tendMarks),
   whenManaging(tendNodeClasses),
   whenManaging(tendDriftStamps),
+  whenManaging(tendDeletionCosts),
 ];
 
 function makePass(state: State, steps: number): Decided {

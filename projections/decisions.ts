@@ -6,6 +6,7 @@ import { foldLaunchTransition, noteLaunchResult } from "./launches.ts";
 import { advanceRemoval, countTry, noteRoom, noteTermination, startRemovals } from "./removal.ts";
 import { beginDrain, countRepairs, noteGivenUp, noteHealthShown } from "./repair.ts";
 import { noteVerdictEnded } from "./expiry.ts";
+import { notePodPatch } from "./pod-patching.ts";
 import { endPlan, foldSearch, notePlanRollBack, startPlan } from "./repack.ts";
 import type { MutableState } from "./state.ts";
 
@@ -73,6 +74,7 @@ export function foldDecision(state: MutableState, decision: Decision): void {
 function foldEffect(state: MutableState, action: Action, result: Result): void {
   if (action.type === "TerminateInstance") noteTermination(state, action.instanceId, result);
   if (action.type === "EvictPod" && result.result === "done") countTry(state, action);
+  notePodPatch(state, action, result);
   if (action.type === "LaunchInstance") noteLaunchResult(state, action, result);
   if (action.type === "DeleteLaunchTemplate" && result.result !== "failed") state.templates.delete(action.name);
   if (action.type === "CreateLaunchTemplate" && result.result === "done") {

@@ -9,6 +9,7 @@ import { foldFleet, notePermitsUsed, tickFleet } from "./fleet/index.ts";
 import { forgetInterruptions } from "./interruption.ts";
 import { forgetSoldOut } from "./launches.ts";
 import { foldCarried, foldGap } from "./lifeboat.ts";
+import { isOnlySteered } from "./pod-patching.ts";
 import { doubtStatusChecks, forgetHealed } from "./repair.ts";
 import { excuseAbsence } from "./expiry.ts";
 import { isManaging, type MutableState } from "./state.ts";
@@ -51,6 +52,8 @@ function startWriter(state: MutableState, writer: Writer): void {
     for (const table of [state.removals, state.launches, state.plans, state.searches]) table.deleteWhere(() => true);
   state.facts.writer = writer;
   state.facts.behindMs = 0;
+  // The new writer may have been given the right.
+  delete state.facts.podPatching;
   state.lost.deleteWhere(() => true);
   doubtStatusChecks(state);
   for (const source of sourcesOf(writer)) {
@@ -104,7 +107,8 @@ export function fold(state: MutableState, record: Foldable): void {
     case "KeyframeEnded":
       return;
     default:
-      if (RESHAPING.has(record.type)) state.facts.changedSeq = record.seq;
+      if (RESHAPING.has(record.type) && !(record.type === "PodChanged" && isOnlySteered(state, record.data)))
+        state.facts.changedSeq = record.seq;
       return observe(state, record);
   }
 }

@@ -6,8 +6,8 @@ import { actionKey, commandId, isAction, type Action, type CommandOf } from "../
 import type { Decision, Outcome } from "../schemas/decisions.ts";
 import { guardWrites } from "./guarded-clients.ts";
 
-/** Each lane has its own calls in flight, so that neither slow launches nor reports hold up a drain. */
-const LANE_WIDTH = { cluster: 32, launches: 32, reports: 4 };
+/** Each lane has its own calls in flight, so that no slow launch, report or deletion cost holds up a drain. */
+const LANE_WIDTH = { cluster: 32, launches: 32, reports: 4, steering: 2 };
 type Lane = keyof typeof LANE_WIDTH;
 
 const LANES: Partial<Record<Action["type"], Lane>> = {
@@ -16,6 +16,7 @@ const LANES: Partial<Record<Action["type"], Lane>> = {
   ShowHealth: "reports",
   ShowRebalanceAdvice: "reports",
   TagInstance: "reports",
+  SetDeletionCost: "steering",
 };
 
 /** Whether an action can end a pod, an instance or their traffic, or lead to that. One that can needs a fresh view. */
@@ -47,6 +48,7 @@ const DISRUPTIVE: { [Type in Action["type"]]: boolean | ((action: CommandOf<Type
   CreateLaunchTemplate: false,
   DeleteLaunchTemplate: false,
   CreateInstanceProfile: false,
+  SetDeletionCost: false,
   StampClaim: false,
   MarkDrift: false,
   ReportClaim: false,
@@ -77,8 +79,8 @@ export interface Authority {
 
 /** Carries out the actions of durable decisions, and reports one outcome for each. */
 export class Dispatcher {
-  readonly #waiting: Record<Lane, Job[]> = { cluster: [], launches: [], reports: [] };
-  readonly #running: Record<Lane, number> = { cluster: 0, launches: 0, reports: 0 };
+  readonly #waiting: Record<Lane, Job[]> = { cluster: [], launches: [], reports: [], steering: [] };
+  readonly #running: Record<Lane, number> = { cluster: 0, launches: 0, reports: 0, steering: 0 };
 
   constructor(
     private readonly clients: ActuatorClients,

@@ -1,3 +1,4 @@
+import { lacksRightToPatchPods } from "../projections/pod-patching.ts";
 import { commandId, isAction } from "../schemas/commands/index.ts";
 import { describeVerdict } from "../schemas/reasons/wording.ts";
 import type { LogRecord } from "../schemas/records.ts";
@@ -14,6 +15,11 @@ export function narrate(logger: Logger, record: LogRecord): void {
     logger.warn({ seq, ...record.data }, "A message in the interruption queue cannot be used");
   if (record.type === "Outcome")
     logger[record.data.result === "done" ? "debug" : "warn"]({ seq, ...record.data }, `Outcome: ${record.data.result}`);
+  if (record.type === "Outcome" && lacksRightToPatchPods(record.data))
+    logger.warn(
+      { seq },
+      "Kerf may not patch pods, and does without for a while. Upgrade the chart, or set patchPods: false",
+    );
   if (record.type !== "Decision") return;
   const { sawSeq, advice, commands, verdicts } = record.data;
   commands.forEach((command, index) => {

@@ -10,6 +10,7 @@ import { Catalog, Offering } from "./objects/catalog.ts";
 import { ClassResolution } from "./objects/class-resolution.ts";
 import { Instance } from "./objects/instance.ts";
 import { ENTITIES, Rejected, Source } from "./observations.ts";
+import { PodPatching } from "./pod-patching.ts";
 import { Writer } from "./records.ts";
 import { Removal, Tries } from "./removal.ts";
 import { Examined, RunningRepack, Search, Setbacks } from "./repack.ts";
@@ -103,6 +104,7 @@ export const ClusterFacts = z.object({
   /** The commands of the last decision, where that was advice. */
   advice: z.array(Command),
   fleet: Standing.optional(),
+  podPatching: PodPatching.optional(),
   clockSteppedAtMs: TimeMs.optional(),
   /** The latest, oldest first. */
   setBacks: z.array(SetBack).optional(),

@@ -25,6 +25,9 @@ export const LABEL = {
 export const ANNOTATION = {
   doNotDisrupt: "karpenter.sh/do-not-disrupt",
   drainDeadline: "karpenter.sh/nodeclaim-termination-timestamp",
+  deletionCost: "controller.kubernetes.io/pod-deletion-cost",
+  /** On a pod whose deletion cost is Kerf's, with the same value. */
+  deletionCostMark: "kerf.dev/deletion-cost",
   resetsClock: "kerf.dev/resets-clock",
   restartable: "kerf.dev/restartable",
   emptyAfter: "kerf.dev/empty-after",
@@ -51,8 +54,11 @@ export const TAG = {
   nodeClaim: "karpenter.sh/nodeclaim",
 } as const;
 
+export const SHUNNED_TAINT = { key: "kerf.dev/shunned", effect: "PreferNoSchedule" } as const;
 export const IDLE_TAINT = { key: "kerf.dev/idle", effect: "PreferNoSchedule" } as const;
 export const LEAVING_TAINT = { key: "kerf.dev/leaving", effect: "PreferNoSchedule" } as const;
+/** By the mark that sets each. A node has at most one. */
+export const SOFT_TAINTS = { shunned: SHUNNED_TAINT, idle: IDLE_TAINT, leaving: LEAVING_TAINT } as const;
 export const RESERVED_TAINT = { key: "kerf.dev/reserved", effect: "NoSchedule" } as const;
 export const DISRUPTED_TAINT = { key: "karpenter.sh/disrupted", effect: "NoSchedule" } as const;
 export const OUT_OF_SERVICE_TAINT = {

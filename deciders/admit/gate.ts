@@ -10,12 +10,15 @@ import { sampleOf, type Hold } from "../../schemas/reasons/holds.ts";
 import type { RemovalReason } from "../../schemas/reasons/removal.ts";
 import { isForced, type RepackReason } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
+import { settingOf } from "../../schemas/settings.ts";
 import { keep, wait, type Subject, type Verdict } from "../../schemas/verdicts.ts";
 import { claimNamer } from "../core/claim-names.ts";
 import type { Context } from "../core/context.ts";
 import { isUnhurried } from "../core/drain-care.ts";
 import { evictionHold, podsToEvict } from "../core/evictions.ts";
-import type { Provisioned } from "../core/ledger.ts";
+import type { Provisioned, Steering } from "../core/ledger.ts";
+import { foreignness, reasonToLeaveAlone } from "../core/ownership.ts";
+import { mayPatchPods } from "../core/patching.ts";
 import { budgetReasonOf, isRepack, withDue } from "../core/removal-reasons.ts";
 import { StepBudget } from "../core/steps.ts";
 import { viewOf, type View } from "../core/view.ts";
@@ -134,6 +137,18 @@ export class Gate {
     const admitted = nodes.filter(({ pool }) => !overruns.get(pool));
     this.#ledger.launches.push(...admitted);
     return admitted;
+  }
+
+  /** Admits as much of the steering as the settings allow, and says whether that is any. It gives no verdict. */
+  admitSteering(machine: Machine, { deletionCost, shunned }: Steering): boolean {
+    const { state } = this.context;
+    if (!machine.node || foreignness(machine) || reasonToLeaveAlone(state, machine)) return false;
+    const mayCost =
+      mayPatchPods(this.context) && settingOf(state.facts.settings, machine.pool, "steerScaleDown") === "on";
+    const steering = { deletionCost: mayCost ? deletionCost : undefined, shunned };
+    if (!shunned && steering.deletionCost === undefined) return false;
+    this.#ledger.steered.set(machine, steering);
+    return true;
   }
 
   /** Counts a request to EC2 against its pool's limits. */

@@ -4,7 +4,7 @@ import type { Mark } from "../../schemas/commands/removal.ts";
 import type { PlannedNode } from "../../schemas/launch.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Reason, Subject } from "../../schemas/verdicts.ts";
-import type { Ledger } from "../core/ledger.ts";
+import type { Ledger, Steering } from "../core/ledger.ts";
 import { isIdle, isNextInLine, isStaying } from "../core/outlook.ts";
 import type { View } from "../core/view.ts";
 import type { Verdicts } from "./verdicts.ts";
@@ -12,6 +12,7 @@ import type { Verdicts } from "./verdicts.ts";
 /** The ledger, as the gate writes it. What it says of a subject follows from the verdict, so the two cannot disagree. */
 export class OpenLedger implements Ledger {
   readonly leaving: Set<Machine>;
+  readonly steered = new Map<Machine, Steering>();
   provisioned: Ledger["provisioned"] = { withoutRoom: new Set(), homeless: new Set(), isComplete: true };
   readonly expectedPods = new Map<string, readonly Pod[]>();
   readonly launches: PlannedNode[] = [];
@@ -46,7 +47,8 @@ export class OpenLedger implements Ledger {
     if (!verdict) return undefined;
     if (this.leaving.has(machine)) return "leaving";
     if (verdict.verdict === "remove") return undefined;
-    return isNextInLine(verdict) ? "leaving" : isIdle(verdict) ? "idle" : "none";
+    if (isNextInLine(verdict)) return "leaving";
+    return isIdle(verdict) ? "idle" : this.steered.get(machine)?.shunned ? "shunned" : "none";
   }
 
   consolidatableAtMs(subject: Subject): number | undefined {

@@ -17,6 +17,14 @@ export interface Provisioned {
   readonly isComplete: boolean;
 }
 
+/** How a node is helped to drain by itself. */
+export interface Steering {
+  /** For its pods, a negative int32. A scale-down takes the lowest first. */
+  deletionCost: number | undefined;
+  /** Whether a soft taint keeps new pods off it. */
+  shunned: boolean;
+}
+
 /** What the pass has admitted so far: what is leaving, and what is promised. Only the gate writes to it. */
 export interface Ledger {
   /** Whether a more urgent stage has decided on it already. */
@@ -33,6 +41,8 @@ export interface Ledger {
   awaitsRoomUntilMs(subject: Subject): number | undefined;
   /** The nodes of repacks whose turn to drain has not come. */
   readonly leaving: ReadonlySet<Machine>;
+  /** The nodes that should drain by themselves. */
+  readonly steered: ReadonlyMap<Machine, Steering>;
 
   readonly provisioned: Omit<Provisioned, "expected">;
   /** The pods that are expected on a claim, from provisioning or from a repack. */

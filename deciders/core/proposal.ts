@@ -5,7 +5,7 @@ import type { Node } from "../../schemas/objects/node.ts";
 import type { RemovalReason } from "../../schemas/reasons/removal.ts";
 import type { Repack, SearchNote } from "../../schemas/repack.ts";
 import type { Reason, Subject, Verdict } from "../../schemas/verdicts.ts";
-import type { Provisioned } from "./ledger.ts";
+import type { Provisioned, Steering } from "./ledger.ts";
 
 export interface Judgement {
   subject: Subject;
@@ -28,6 +28,8 @@ export type Proposal =
   | { kind: "Launch"; nodes: PlannedNode[] }
   /** Room on nodes that run or boot, to be kept for pods that need it. */
   | { kind: "Promise"; provisioned: Provisioned }
+  /** A node that should drain by itself. It is steered only for as long as every pass proposes it. */
+  | ({ kind: "Steer"; machine: Machine } & Steering)
   /** Why a subject is left as it is. */
   | ({ kind: "Leave" } & Judgement)
   /** How far a search has come, for later passes. */

@@ -9,7 +9,7 @@ import { LABEL } from "../../schemas/well-known.ts";
 import { REPEATED_LABELS } from "./host.ts";
 
 /** Three places, so that a workload which loses one is still spread. */
-const FEWEST_PLACES = 3;
+export const FEWEST_PLACES = 3;
 const PLACE_KEYS: ReadonlySet<string> = new Set([LABEL.hostname, LABEL.zone, LABEL.zoneId]);
 
 export const domainOf = (host: Pick<Host, "id" | "labels">, key: string): string =>

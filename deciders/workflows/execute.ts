@@ -55,6 +55,8 @@ function execute(context: WorkflowContext, proposal: Proposal): boolean {
     case "Promise":
       gate.promise(proposal.provisioned);
       return true;
+    case "Steer":
+      return gate.admitSteering(proposal.machine, proposal);
     case "NoteSearch":
       outbox.searches.push(proposal.note);
       return true;

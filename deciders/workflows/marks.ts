@@ -2,16 +2,16 @@ import { isDeleting, type Machine } from "../../projections/machines.ts";
 import { refOf } from "../../schemas/commands/common.ts";
 import type { Mark } from "../../schemas/commands/removal.ts";
 import { hasTaint } from "../../schemas/values/taints.ts";
-import { DISRUPTED_TAINT, IDLE_TAINT, LEAVING_TAINT, RESERVED_TAINT } from "../../schemas/well-known.ts";
+import { DISRUPTED_TAINT, RESERVED_TAINT, SOFT_TAINTS } from "../../schemas/well-known.ts";
 import { foreignness, reasonToLeaveAlone } from "../core/ownership.ts";
 import type { WorkflowContext } from "./context.ts";
+
+const SOFT_MARKS = Object.entries(SOFT_TAINTS);
 
 function mark(context: WorkflowContext, { node }: Machine, wanted: Exclude<Mark, "disrupted">, sweep: boolean): void {
   if (!node) return;
   const isDisrupted = node.taintedByKerf || (sweep && hasTaint(node.taints, DISRUPTED_TAINT));
-  const isAsWanted =
-    (wanted === "idle") === hasTaint(node.taints, IDLE_TAINT) &&
-    (wanted === "leaving") === hasTaint(node.taints, LEAVING_TAINT);
+  const isAsWanted = SOFT_MARKS.every(([name, taint]) => (wanted === name) === hasTaint(node.taints, taint));
   if (isDisrupted || !isAsWanted) {
     context.outbox.want({ type: "MarkNode", node: refOf(node), mark: wanted, sweep });
   }

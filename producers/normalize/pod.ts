@@ -1,3 +1,4 @@
+import { isKerfsCost } from "../../schemas/deletion-cost.ts";
 import { KubePod } from "../../schemas/kube/pod.ts";
 import { isFinished, protectionOf, type Pod, type PodShape, type PodStatus } from "../../schemas/objects/pod.ts";
 import { withSharedParts } from "../../schemas/objects/shared-pod.ts";
@@ -7,7 +8,6 @@ import { annotationOf, namespacedIdentityOf, nonEmpty, present, read } from "./c
 import { shapeOf } from "./pod-shape.ts";
 
 const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
-const DELETION_COST_ANNOTATION = "controller.kubernetes.io/pod-deletion-cost";
 
 function ownerOf({ metadata, spec }: KubePod): Pod["owner"] {
   if (annotationOf(metadata, MIRROR_ANNOTATION) !== undefined) return { kind: "Node", name: spec.nodeName ?? "" };
@@ -24,8 +24,15 @@ function unpinned(shape: PodShape): PodShape {
 }
 
 function deletionCostOf(text: string | undefined): number | undefined {
-  const cost = text !== undefined && /^[+-]?\d+$/.test(text) ? Number(text) : 0;
-  return cost !== 0 && cost >= -(2 ** 31) && cost < 2 ** 31 ? cost : undefined;
+  const cost = text !== undefined && /^[+-]?\d+$/.test(text) ? Number(text) || 0 : NaN;
+  return cost >= -(2 ** 31) && cost < 2 ** 31 ? cost : undefined;
+}
+
+function costsOf({ metadata }: KubePod): Pick<Pod, "deletionCost" | "steeredCost" | "strayCostMark"> {
+  const text = annotationOf(metadata, ANNOTATION.deletionCost);
+  const mark = annotationOf(metadata, ANNOTATION.deletionCostMark);
+  if (isKerfsCost(text, mark)) return { steeredCost: deletionCostOf(text) };
+  return { deletionCost: deletionCostOf(text), strayCostMark: mark !== undefined || undefined };
 }
 
 function lastContainerEndOf(status: KubePod["status"]): number | undefined {
@@ -83,7 +90,7 @@ export function normalizePod(raw: unknown): Pod {
       runsOnce: spec.restartPolicy === "Never" || spec.restartPolicy === "OnFailure" || undefined,
       restartable: annotationOf(metadata, ANNOTATION.restartable) === "true" || undefined,
       otherScheduler: (spec.schedulerName || "default-scheduler") !== "default-scheduler" || undefined,
-      deletionCost: deletionCostOf(annotationOf(metadata, DELETION_COST_ANNOTATION)),
+      ...costsOf(pod),
       runsKarpenter: runsKarpenter(raw) || undefined,
       status: statusOf(pod),
     }),

@@ -12,6 +12,7 @@ const NO_PODS: ReadonlySet<Pod> = new Set();
 /** The unfinished pods, by some value that each has. Their order is not kept, so no decision may depend on it. */
 export class PodIndex {
   readonly #pods = new Map<string, Set<Pod>>();
+  readonly #lists = new Map<string, readonly Pod[]>();
 
   constructor(
     private readonly valueIn: (pod: Pod) => string | undefined,
@@ -28,14 +29,23 @@ export class PodIndex {
     return this.#pods.get(value) ?? NO_PODS;
   }
 
+  /** The same array until one of these pods changes, so it can key a cache. */
+  listOf(value: string): readonly Pod[] {
+    const pods = this.#pods.get(value);
+    return pods ? memo(this.#lists, value, () => [...pods]) : [];
+  }
+
   add(pod: Pod): void {
     const value = isFinished(pod) ? undefined : this.valueIn(pod);
-    if (value !== undefined) memo(this.#pods, value, () => new Set()).add(pod);
+    if (value === undefined) return;
+    this.#lists.delete(value);
+    memo(this.#pods, value, () => new Set()).add(pod);
   }
 
   remove(pod: Pod): void {
     const value = this.valueIn(pod);
     const pods = value === undefined ? undefined : this.#pods.get(value);
+    if (value !== undefined) this.#lists.delete(value);
     if (value !== undefined && pods?.delete(pod) && pods.size === 0) this.#pods.delete(value);
   }
 }

@@ -1,16 +1,16 @@
 /** What Kerf leaves on each kind of object, and the patch that takes it off. */
 import { DRIFTED, DRIFTED_BY_KERF } from "../../deciders/methods/drift/detect.ts";
 import { LAUNCH_ATTEMPT_ANNOTATION } from "../../schemas/commands/cloud.ts";
+import { ownCostKeysOf } from "../../schemas/deletion-cost.ts";
 import { CLASS_HASH, CLASS_STAMP, POOL_HASH, POOL_STAMP } from "../../schemas/digests.ts";
 import type { LiveObject } from "../../schemas/kube-live.ts";
 import {
   ANNOTATION,
   DISRUPTED_TAINT,
-  IDLE_TAINT,
   LABEL,
-  LEAVING_TAINT,
   OUT_OF_SERVICE_TAINT,
   RESERVED_TAINT,
+  SOFT_TAINTS,
 } from "../../schemas/well-known.ts";
 
 export interface Edit {
@@ -19,7 +19,7 @@ export interface Edit {
   patch: { metadata?: object; spec?: object; status?: object };
 }
 
-const OWN_TAINTS: string[] = [IDLE_TAINT.key, LEAVING_TAINT.key, RESERVED_TAINT.key];
+const OWN_TAINTS: string[] = [...Object.values(SOFT_TAINTS), RESERVED_TAINT].map(({ key }) => key);
 const OWN_CONDITIONS = [DRIFTED_BY_KERF, "Removable", "NodeHealthy"];
 /** Of a removal that nobody will finish. */
 const REMOVAL_CONDITIONS = ["DisruptionReason", "Drained", "VolumesDetached"];
@@ -48,6 +48,9 @@ export function withoutAnnotations({ metadata }: LiveObject, keys: string[]): Ed
   const held = keys.filter((key) => Object.hasOwn(metadata.annotations, key));
   return { removes: named("annotation", held), patch: { metadata: { annotations: nulls(held) } } };
 }
+
+export const deletionCostEdit = (pod: LiveObject): Edit =>
+  withoutAnnotations(pod, ownCostKeysOf(pod.metadata.annotations));
 
 export function nodeEdit(node: LiveObject, claim: LiveObject | undefined): Edit {
   const { labels, annotations } = node.metadata;

@@ -13,6 +13,7 @@ import { RESERVED_TAINT } from "../../schemas/well-known.ts";
 import {
   claimConditionsEdit,
   claimStampsEdit,
+  deletionCostEdit,
   hasTaintKey,
   nodeEdit,
   nominationEdit,
@@ -56,7 +57,11 @@ export async function release(
   { dryRun = false, force = false }: { dryRun?: boolean; force?: boolean },
 ): Promise<Release> {
   const holders = await liveHolders(kube, clock, "kerf");
-  const pods = await listLive(kube, "Pod", (pod) => isManagersPod(pod) || "nominatedNodeName" in pod.status);
+  const pods = await listLive(
+    kube,
+    "Pod",
+    (pod) => isManagersPod(pod) || deletionCostEdit(pod).removes.length > 0 || "nominatedNodeName" in pod.status,
+  );
   const managers = [
     ...holders.map(({ lease, holder }) => `the Lease ${lease} is held by ${holder}`),
     ...pods.filter(isManagersPod).map(({ metadata }) => `the pod ${keyOf(metadata)} is set to manage`),
@@ -98,7 +103,7 @@ export async function release(
   );
   result.notes = claims.flatMap((claim) => notesOn(claim).map((note) => `NodeClaim ${claim.metadata.name} ${note}`));
 
-  await editAll("Pod", pods, (pod) => nominationEdit(pod, (node) => !open.has(node)));
+  await editAll("Pod", pods, (pod) => nominationEdit(pod, (node) => !open.has(node)), deletionCostEdit);
   await editAll("Node", nodes, (node) => nodeEdit(node, claimOf.get(node.spec.providerID ?? "")));
   await editAll("NodeClaim", claims, claimConditionsEdit, claimStampsEdit);
   // This makes Karpenter stamp the claims, which it does once. So it waits until they are all clean.

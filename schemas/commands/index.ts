@@ -7,6 +7,7 @@ import { LAUNCH_ACTIONS, LAUNCH_TRANSITIONS } from "./launch.ts";
 import { REMOVAL_ACTIONS, REMOVAL_TRANSITIONS } from "./removal.ts";
 import { REPAIR_ACTIONS, REPAIR_TRANSITIONS } from "./repair.ts";
 import { REPORTING_ACTIONS } from "./reporting.ts";
+import { STEERING_ACTIONS } from "./steering.ts";
 
 /** Commands that only move a workflow on: being logged is all that happens to them. */
 const TRANSITIONS = [...REMOVAL_TRANSITIONS, ...LAUNCH_TRANSITIONS, Repack, EndPlan, ...REPAIR_TRANSITIONS] as const;
@@ -15,6 +16,7 @@ const ACTIONS = [
   ...REMOVAL_ACTIONS,
   ...LAUNCH_ACTIONS,
   ...CLOUD_ACTIONS,
+  ...STEERING_ACTIONS,
   ...REPAIR_ACTIONS,
   ...REPORTING_ACTIONS,
 ] as const;
@@ -43,6 +45,7 @@ function targetOf(action: Action): string {
     case "ShowHealth":
     case "ShowRebalanceAdvice":
       return action.node.name;
+    case "SetDeletionCost":
     case "BindPod":
     case "EvictPod":
     case "DeletePod":

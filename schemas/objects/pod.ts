@@ -102,7 +102,12 @@ export const Pod = z.object({
   restartable: z.literal(true).optional(),
   /** It names a scheduler other than the default one. */
   otherScheduler: z.literal(true).optional(),
+  /** The user's `controller.kubernetes.io/pod-deletion-cost`. */
   deletionCost: z.int().optional(),
+  /** That annotation, where Kerf has set it. */
+  steeredCost: z.int().optional(),
+  /** It has `kerf.dev/deletion-cost`, but somebody has changed the value that this marked. */
+  strayCostMark: z.literal(true).optional(),
   /** By its image or its environment, it is Karpenter's controller. */
   runsKarpenter: z.literal(true).optional(),
   status: PodStatus,

@@ -80,11 +80,12 @@ function specOf(shape: PodShape) {
 /** A DaemonSet's pods never leave a dead node. */
 const daemonSpecOf = (shape: PodShape) => ({ ...specOf(shape), tolerations: shape.tolerations });
 
-export const podAnnotationsOf = ({ doNotDisrupt, resetsClock, restartable, deletionCost }: Pod) => ({
+export const podAnnotationsOf = ({ doNotDisrupt, resetsClock, restartable, deletionCost, steeredCost }: Pod) => ({
   [ANNOTATION.doNotDisrupt]: typeof doNotDisrupt === "number" ? `${doNotDisrupt}ms` : doNotDisrupt && "true",
   [ANNOTATION.resetsClock]: resetsClock === false ? "false" : undefined,
   [ANNOTATION.restartable]: restartable && "true",
-  "controller.kubernetes.io/pod-deletion-cost": deletionCost?.toString(),
+  [ANNOTATION.deletionCost]: (deletionCost ?? steeredCost)?.toString(),
+  [ANNOTATION.deletionCostMark]: steeredCost?.toString(),
 });
 
 function statusOf({ status }: Pod) {

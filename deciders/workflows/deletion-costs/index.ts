@@ -1,0 +1,70 @@
+/** Keeps Kerf's deletion costs in step with the ledger, which also sweeps what an earlier Kerf left. */
+import { isDeleting, type Machine } from "../../../projections/machines.ts";
+import { workloadKeyOf } from "../../../projections/model/pod-index.ts";
+import { memo, once } from "../../../schemas/memo.ts";
+import { isFinished, isTerminating, type Pod } from "../../../schemas/objects/pod.ts";
+import type { WorkflowContext } from "../context.ts";
+import { keepingSpread, type Costed } from "./spread.ts";
+import { Writes } from "./writes.ts";
+
+const markedAmong = once((pods: readonly Pod[]) =>
+  pods.filter((pod) => (pod.steeredCost !== undefined || pod.strayCostMark) && !isTerminating(pod)),
+);
+
+const replicasAmong = once((pods: readonly Pod[]) =>
+  pods.filter((pod) => pod.owner?.kind === "ReplicaSet" && !isTerminating(pod) && !isFinished(pod)),
+);
+
+/** A ReplicaSet of one pod has no choice to make, and one in which the user has set a cost has the user's order. */
+const isSteerable = once(
+  (pods: readonly Pod[]) =>
+    replicasAmong(pods).length > 1 && pods.every(({ deletionCost }) => deletionCost === undefined),
+);
+
+const isBeingRemoved = ({ ledger }: WorkflowContext, machine: Machine): boolean =>
+  isDeleting(machine) || ledger.reasonToRemove(machine.subject) !== undefined;
+
+/** By workload, the pods that would have a cost if only their nodes mattered. */
+function candidatesOf(context: WorkflowContext, writes: Writes): Map<string, Costed[]> {
+  const { machines, ledger } = context;
+  const candidates = new Map<string, Costed[]>();
+  const add = (pod: Pod, cost: number | undefined) => {
+    if (cost !== undefined) memo(candidates, workloadKeyOf(pod), () => []).push({ pod, cost });
+  };
+  for (const machine of machines) {
+    const [wanted, marked] = [ledger.steered.get(machine)?.deletionCost, markedAmong(machine.pods)];
+    if (wanted === undefined && marked.length === 0) continue;
+    // The pods of a node that is being removed are not worth a write. What they have still counts against a spread.
+    if (isBeingRemoved(context, machine) || (wanted === undefined && ledger.leaving.has(machine)))
+      for (const pod of replicasAmong(marked)) add(pod, pod.steeredCost);
+    else if (wanted !== undefined) for (const pod of replicasAmong(machine.pods)) add(pod, writes.costFor(pod, wanted));
+  }
+  return candidates;
+}
+
+export function tendDeletionCosts(context: WorkflowContext): void {
+  const { state, machines } = context;
+  const writes = new Writes(context);
+  if (writes.isSpent) return;
+  const kept = new Set<Pod>();
+  const due: Costed[] = [];
+  for (const [workload, candidates] of candidatesOf(context, writes)) {
+    const pods = state.model.byWorkload.listOf(workload);
+    if (!isSteerable(pods)) continue;
+    for (const costed of keepingSpread(state, replicasAmong(pods), candidates)) {
+      kept.add(costed.pod);
+      if (costed.cost !== costed.pod.steeredCost) due.push(costed);
+    }
+  }
+  // A value that should not be there does harm, and one that is missing only forgoes a saving.
+  for (const { pods } of machines)
+    for (const pod of markedAmong(pods)) if (!kept.has(pod)) writes.write(pod, undefined);
+  for (const { pod, cost } of due.sort((a, b) => a.cost - b.cost)) writes.write(pod, cost);
+}
+
+/** Takes off all of Kerf's values, but for those on a node which is past saving. */
+export function clearDeletionCosts(context: WorkflowContext): void {
+  const writes = new Writes(context);
+  for (const machine of context.machines)
+    if (!isBeingRemoved(context, machine)) for (const pod of markedAmong(machine.pods)) writes.write(pod, undefined);
+}

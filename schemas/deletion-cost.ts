@@ -1,0 +1,12 @@
+/** A pod's deletion cost is Kerf's only while Kerf's mark holds the same text. Any other is the user's. */
+import { ANNOTATION } from "./well-known.ts";
+
+export const isKerfsCost = (cost: string | undefined, mark: string | undefined): boolean =>
+  mark !== undefined && cost === mark;
+
+/** The annotations to take off a pod, to leave nothing of Kerf's deletion cost. */
+export function ownCostKeysOf(annotations: Readonly<Record<string, string>>): string[] {
+  const [cost, mark] = [annotations[ANNOTATION.deletionCost], annotations[ANNOTATION.deletionCostMark]];
+  if (isKerfsCost(cost, mark)) return [ANNOTATION.deletionCost, ANNOTATION.deletionCostMark];
+  return mark === undefined ? [] : [ANNOTATION.deletionCostMark];
+}

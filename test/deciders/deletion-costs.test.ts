@@ -1,0 +1,281 @@
+/** The mechanism of steering, under a method that steers whichever nodes the test names. */
+import fc from "fast-check";
+import { beforeEach, describe, expect, test, vi } from "vitest";
+import { CallError } from "../../clients/call-error.ts";
+import { evictionCostOf } from "../../deciders/search/objective.ts";
+import { DEFAULT_SETTINGS } from "../../schemas/settings.ts";
+import { MINUTE, SECOND } from "../../schemas/values/time.ts";
+import { refusal } from "../support/clients.ts";
+import { claim, event, instance, iso, machine, node, NINE, pod, pool, Story } from "../support/story.ts";
+
+const wishes = vi.hoisted(() => new Map());
+
+vi.mock("../../deciders/methods/consolidation/index.ts", async (original) => {
+  const { proposeConsolidation } = await original();
+  return {
+    *proposeConsolidation(context) {
+      yield* proposeConsolidation(context);
+      for (const machine of context.machines) {
+        const wish = wishes.get(machine.subject.name);
+        if (wish) yield { kind: "Steer", machine, ...wish };
+      }
+    },
+  };
+});
+
+const [COST, MARK] = ["controller.kubernetes.io/pod-deletion-cost", "kerf.dev/deletion-cost"];
+const [ZONE, HOST] = ["topology.kubernetes.io/zone", "kubernetes.io/hostname"];
+
+function steer(costs, shunned = true) {
+  wishes.clear();
+  for (const [name, deletionCost] of Object.entries(costs)) wishes.set(name, { deletionCost, shunned });
+}
+beforeEach(() => steer({}));
+
+/** So many pods on each node, called `web-a0` and so on. */
+const replicas = (counts, { app = "web", ...options } = {}, patch = {}) =>
+  Object.entries(counts).flatMap(([on, count]) =>
+    Array.from({ length: count }, (_, index) => pod(`${app}-${on}${index}`, { on, app, cpu: "1m", ...options }, patch)),
+  );
+const cluster = (...more) => [pool(), machine("a"), machine("b"), more];
+const annotationsOf = (story, name) => story.kube.find("Pod", name).metadata.annotations ?? {};
+const annotate = (story, name, annotations) => story.patch("Pod", name, { metadata: { annotations } });
+const marked = (story) =>
+  Object.fromEntries(
+    story.kube
+      .all("Pod")
+      .flatMap(({ metadata: { name, annotations = {} } }) => (MARK in annotations ? [[name, +annotations[COST]]] : [])),
+  );
+const writes = (story) => story.issued("SetDeletionCost");
+
+function steered(given = cluster(replicas({ a: 2, b: 2 })), costs = { a: -5 }) {
+  steer(costs);
+  return new Story(given).run(10 * SECOND);
+}
+
+describe("a steered node", () => {
+  test("gets a soft taint, and its replicas a marked cost, for as long as it is proposed", async () => {
+    const others = [replicas({ a: 1 }, { app: "lone" }), replicas({ a: 2 }, { app: "db", owner: "StatefulSet" })];
+    const story = await steered(cluster(replicas({ a: 2, b: 2 }), others));
+    expect(marked(story)).toEqual({ "web-a0": -5, "web-a1": -5 });
+    expect(annotationsOf(story, "web-a0")).toEqual({ [COST]: "-5", [MARK]: "-5" });
+    expect(story.kube.find("Node", "a").spec.taints).toEqual([{ key: "kerf.dev/shunned", effect: "PreferNoSchedule" }]);
+    expect(writes(await story.run(20 * MINUTE))).toHaveLength(2);
+    steer({});
+    await story.run(SECOND);
+    expect([annotationsOf(story, "web-a0"), marked(story), story.taints("a")]).toEqual([{}, {}, []]);
+  });
+
+  test("keeps a stronger taint", async () => {
+    const story = await steered([pool(), machine("a", { lastPodEventAtMs: NINE })]);
+    expect(story.taints("a")).toEqual(["kerf.dev/idle"]);
+  });
+
+  test("that is not Kerf's is left alone", async () => {
+    const story = await steered([pool(), node("a"), replicas({ a: 2 })]);
+    expect([marked(story), story.taints("a")]).toEqual([{}, []]);
+  });
+
+  test("is not written to by an observer", async () => {
+    steer({ a: -5 });
+    const story = await new Story(cluster(replicas({ a: 2 })), { mode: "observe" }).run(MINUTE);
+    expect(story.issued("SetDeletionCost", "MarkNode")).toEqual([]);
+  });
+
+  test("has no clock moved and no search started by its costs, which the objective ignores", async () => {
+    const story = new Story(cluster(replicas({ a: 2, b: 2 })));
+    const seen = ({ state }) => [state.facts.changedSeq, state.clocks.get("a"), evictionCostOf(state.pods.values()[0])];
+    const before = seen(story);
+    steer({ a: -(2 ** 31) }, false);
+    expect(marked(await story.run(MINUTE))).toEqual({ "web-a0": -(2 ** 31), "web-a1": -(2 ** 31) });
+    expect(seen(story)).toEqual(before);
+  });
+});
+
+describe("the values come off", () => {
+  test.each([
+    ["when the pool says so", (story) => story.put(pool({ annotations: { "kerf.dev/steer-scale-down": "off" } }))],
+    ["with patchPods", (story) => story.put(event("SettingsChanged", { ...DEFAULT_SETTINGS, patchPods: false }))],
+    ["at a stand-down", (story) => story.put(event("KarpenterLeasesObserved", { liveIn: ["karpenter"] }))],
+    ["when the user sets one in the workload", (story) => annotate(story, "web-b0", { [COST]: "0" })],
+  ])("%s", async (_, change) => {
+    const story = await steered();
+    expect(Object.keys(marked(story))).toHaveLength(2);
+    expect(marked(await change(story).run(10 * MINUTE))).toEqual({});
+    expect(writes(story)).toHaveLength(4);
+  });
+
+  test("after a lost log", async () => {
+    const { kube, ec2 } = await steered();
+    steer({});
+    const story = await new Story([[...kube.objects.values()], [...ec2.instances.values()]]).run(SECOND);
+    expect([marked(story), story.taints("a"), writes(story).length]).toEqual([{}, [], 2]);
+  });
+
+  test("but not on a node that is being removed", async () => {
+    const story = await steered();
+    steer({});
+    await story
+      .patch("NodeClaim", "claim-a", { metadata: { deletionTimestamp: iso(story.nowMs) } })
+      .run(SECOND, { except: ["EvictPod"] });
+    expect([story.verdict("a").verdict, writes(story).length]).toEqual(["remove", 2]);
+  });
+});
+
+describe("a user's value", () => {
+  test("that replaces Kerf's stays, and loses the mark", async () => {
+    const story = await annotate(await steered(), "web-a0", { [COST]: "7" }).run(MINUTE);
+    expect([annotationsOf(story, "web-a0"), marked(story)]).toEqual([{ [COST]: "7" }, {}]);
+  });
+
+  test.each([
+    ["set", {}, { a: -5 }],
+    ["taken off", { [COST]: "-5", [MARK]: "-5" }, {}],
+  ])("that comes between the read and the patch stays, where Kerf's was to be %s", async (_, annotations, costs) => {
+    steer(costs);
+    const story = new Story(cluster(replicas({ a: 1 }, { annotations }), replicas({ b: 1 })));
+    const get = story.kube.get.bind(story.kube);
+    story.kube.get = async (ref) => {
+      const read = await get(ref);
+      if (ref.kind === "Pod" && annotationsOf(story, "web-a0")[COST] !== "7")
+        annotate(story, "web-a0", { [COST]: "7" });
+      return read;
+    };
+    expect(annotationsOf(await story.run(MINUTE), "web-a0")).toEqual({ [COST]: "7" });
+  });
+});
+
+describe("the writes", () => {
+  test("go a few at a time, the lowest costs first", async () => {
+    steer({ a: -1, b: -2 });
+    const story = new Story(cluster(replicas({ a: 8, b: 8 })));
+    await story.run(MINUTE, { except: ["SetDeletionCost"] });
+    expect(writes(story).map(({ cost }) => cost)).toEqual([-2, -2, -2, -2, -2]);
+    expect(Object.keys(marked(await story.run(5 * SECOND)))).toHaveLength(16);
+    expect(writes(story)).toHaveLength(16);
+  });
+
+  test("do not follow a method that wavers", async () => {
+    const story = await steered();
+    for (let turn = 0; turn < 40; turn++) {
+      steer([{ a: -6 }, {}, { a: -5 }][turn % 3]);
+      await story.restart().run(SECOND);
+    }
+    expect(writes(story).map(({ cost }) => cost)).toEqual([-5, -5, undefined, undefined]);
+    expect(marked(await story.run(MINUTE))).toEqual({ "web-a0": -6, "web-a1": -6 });
+  });
+
+  function refusing(story, errorFor) {
+    const patch = story.kube.patch.bind(story.kube);
+    story.kube.patch = (ref, ...rest) => {
+      const error = ref.kind === "Pod" && errorFor(ref);
+      return error ? Promise.reject(error) : patch(ref, ...rest);
+    };
+    return story;
+  }
+  const many = () => cluster(Array.from({ length: 60 }, (_, app) => replicas({ a: 1, b: 1 }, { app: `app${app}` })));
+
+  test("stop as a whole without the right, and go on once it is given", async () => {
+    steer({ a: -5 });
+    const message =
+      'pods "x" is forbidden: User "kerf" cannot patch resource "pods" in API group "" in the namespace "x"';
+    let error = new CallError("refused", "Forbidden", message);
+    const story = await refusing(new Story(many()), () => error).run(14 * MINUTE);
+    expect([writes(story).length, story.taints("a")]).toEqual([15, ["kerf.dev/shunned"]]);
+    error = undefined;
+    expect(Object.keys(marked(await story.run(2 * MINUTE)))).toHaveLength(60);
+  });
+
+  test("pause when all fail", async () => {
+    steer({ a: -5 });
+    const story = await refusing(new Story(many()), () => refusal("Timeout")).run(110 * SECOND);
+    expect(writes(story)).toHaveLength(40);
+  });
+
+  test("pass over a workload that a webhook guards", async () => {
+    steer({ a: -5 });
+    const story = new Story(cluster(replicas({ a: 30 }, { app: "guarded" }), replicas({ a: 1, b: 1 })));
+    await refusing(story, ({ name }) => name.startsWith("guarded") && refusal("Forbidden")).run(4 * MINUTE);
+    expect([marked(story), writes(story).length]).toEqual([{ "web-a0": -5 }, 6]);
+  });
+});
+
+describe("a spread", () => {
+  const labelSelector = { matchLabels: { app: "web" } };
+  const over = (topologyKey, maxSkew = 1, whenUnsatisfiable = "ScheduleAnyway") => ({
+    topologySpreadConstraints: [{ topologyKey, maxSkew, whenUnsatisfiable, labelSelector }],
+  });
+  const podAffinityTerm = { topologyKey: ZONE, labelSelector };
+  const apart = {
+    affinity: {
+      podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, podAffinityTerm }] },
+    },
+  };
+  /** A node's zone is the first letter of its name. */
+  const zoned = (counts, spec) => [
+    pool(),
+    Object.keys(counts).map((name) => [
+      node(name, {}, { metadata: { labels: { [ZONE]: name[0] } } }),
+      claim(name),
+      instance(name),
+    ]),
+    replicas(counts, spec),
+  ];
+
+  test.each([
+    ["within maxSkew", { a: 4, b: 4, c: 4 }, over(ZONE, 2, "DoNotSchedule"), { a: -1 }, "aa"],
+    ["under anti-affinity", { a: 4, b: 4, c: 4 }, apart, { a: -1 }, "a"],
+    ["no worse than it is", { a: 6, b: 2, c: 2 }, over(ZONE), { b: -2, a: -1 }, "aaaaa"],
+    ["in the order of the costs", { a: 3, b: 2, c: 2 }, over(ZONE), { a: -2, b: -1 }, "aab"],
+    ["in three places", { a: 3, b: 3, c: 3 }, over(HOST), { a: -1 }, "aa"],
+    ["in no more than three", { a: 2, b: 2, c: 2, d: 2 }, over(HOST), { a: -2, b: -1 }, "aab"],
+  ])("is kept %s", async (_, counts, spec, costs, nodes) => {
+    const story = await steered(zoned(counts, spec), costs);
+    expect(Object.keys(marked(story)).map((name) => name[4])).toEqual([...nodes]);
+  });
+
+  test("that another workload counts in is left alone", async () => {
+    const story = await steered(zoned({ a: 4, b: 4, c: 4 }, over(ZONE)), { a: -1 });
+    expect(marked(story)).toEqual({ "web-a0": -1 });
+    story.put(replicas({ b: 1 }, { app: "next" }, { metadata: { labels: { app: "web" } } }));
+    expect(marked(await story.run(SECOND))).toEqual({});
+  });
+
+  test("is judged again when an unmarked pod goes", async () => {
+    const story = await steered(zoned({ a: 2, b: 2, c: 2 }, over(HOST)), { a: -1 });
+    expect(marked(story)).toEqual({ "web-a0": -1 });
+    expect(marked(await story.remove("Pod", "web-a1").run(SECOND))).toEqual({});
+  });
+
+  test("survives any scale-down of the marked pods, whichever of equal cost goes first", async () => {
+    const names = ["a", "aa", "b", "bb", "c", "d"];
+    const each = (arbitrary) => fc.record(Object.fromEntries(names.map((name) => [name, arbitrary])));
+    const cases = [each(fc.nat(4)), each(fc.constantFrom(undefined, -1, -2, -3)), fc.integer({ min: 1, max: 3 })];
+    let taken = 0;
+    const property = fc.asyncProperty(...cases, async (counts, costs, maxSkew) => {
+      const story = await steered(zoned(counts, over(ZONE, maxSkew)), costs);
+      const zones = [..."abcd"].filter((zone) => counts[zone] + (counts[zone + zone] ?? 0) > 0);
+      const start = zones.map((zone) => counts[zone] + (counts[zone + zone] ?? 0));
+      const skewOf = (left) => Math.max(...left) - Math.min(...left);
+      const visited = new Set();
+      const visit = (left, pods) => {
+        if (visited.size === visited.add(`${left} ${pods.length}`).size) return;
+        const [total, places] = [left.reduce((a, b) => a + b, 0), left.filter(Boolean).length];
+        expect(skewOf(left)).toBeLessThanOrEqual(Math.max(maxSkew, skewOf(start)));
+        expect(places).toBeGreaterThanOrEqual(Math.min(3, zones.length, total));
+        const lowest = Math.min(...pods.map(([, cost]) => cost));
+        for (const next of pods.filter(([, cost]) => cost === lowest)) {
+          const after = left.map((count, index) => count - Number(zones[index] === next[0][4]));
+          visit(
+            after,
+            pods.filter((other) => other !== next),
+          );
+        }
+      };
+      visit(start, Object.entries(marked(story)));
+      taken += Object.keys(marked(story)).length;
+    });
+    await fc.assert(property, { numRuns: 30, seed: 1 });
+    expect(taken).toBeGreaterThan(30);
+  });
+});
