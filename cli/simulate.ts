@@ -19,6 +19,7 @@ function summaryLines(summary: Summary): Line[] {
   const times = [
     ["All pods ready", summary.secondsToAllReady],
     ["90% of the saving", summary.secondsTo90PercentOfSaving],
+    ["Jobs finished", summary.secondsToFinish],
     ["Settled", summary.secondsToSettle],
   ] as const;
   const rows = [
@@ -32,6 +33,8 @@ function summaryLines(summary: Summary): Line[] {
     ],
     ["Evictions", `${summary.evictions}; ${counted(podsKilled, "ready pod")} went down with a node`],
     ["Pending time", `${summary.unboundPodSeconds} pod-seconds; ${counted(unboundPods, "pod")} pending at the end`],
+    ...(summary.downSeconds > 0 ? [["Outages", `${summary.downSeconds} workload-seconds without a ready pod`]] : []),
+    ...(summary.lostJobSeconds > 0 ? [["Work lost", `${summary.lostJobSeconds} seconds of evicted Jobs`]] : []),
     ...times.flatMap(([what, seconds]) => (seconds ? [[what, `after ${duration(seconds)}`]] : [])),
   ];
   return table(rows, "  ");

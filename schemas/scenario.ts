@@ -65,6 +65,19 @@ const VERBS = {
   scale: z
     .strictObject({ ...ref, kind: name.default("Deployment"), replicas, upTo: replicas.optional() })
     .refine((given) => given.replicas <= (given.upTo ?? Infinity), { path: ["upTo"], error: "is below replicas" }),
+  /** Scales to the height of a wave that starts from `replicas`, `lag` after the step's `at`, and crests at `upTo`. */
+  wave: z
+    .strictObject({
+      ...ref,
+      kind: name.default("Deployment"),
+      replicas,
+      upTo: replicas,
+      period,
+      lag: scenarioDuration.default(0),
+    })
+    .refine((given) => given.replicas <= given.upTo, { path: ["upTo"], error: "is below replicas" }),
+  /** Changes the pod template, so that every pod is replaced. */
+  rollout: z.strictObject({ ...ref, kind: z.enum(["Deployment", "StatefulSet", "DaemonSet"]).default("Deployment") }),
   addNodes: z.array(NodeGroup),
   deleteNode: NodeChoice,
   deleteNodeClaim: NodeChoice,
@@ -113,6 +126,7 @@ const Step = z
     if (VERB_NAMES.filter((verb) => verb in step).length !== 1)
       refuse(context, `must have exactly one of ${VERB_NAMES.join(", ")}`);
     if (step.until !== undefined && step.every === undefined) refuse(context, "is required with until", ["every"]);
+    if (step.wave && step.every === undefined) refuse(context, "is required with wave", ["every"]);
   });
 export type Step = z.infer<typeof Step>;
 

@@ -1,6 +1,9 @@
+import type { Catalog } from "../schemas/objects/catalog.ts";
 import { toDollars } from "../schemas/values/scalars.ts";
 import { HOUR, SECOND } from "../schemas/values/time.ts";
-import { controllerOf, isDeleting, isHealthy, isWorkload } from "./world/api/facts.ts";
+import { Floor } from "./floor.ts";
+import { Outages } from "./outages.ts";
+import { conditionOf, controllerOf, isDeleting, isHealthy, isWorkload } from "./world/api/facts.ts";
 import type { Pod } from "./world/api/objects.ts";
 import { isOn } from "./world/aws/instances.ts";
 import type { World } from "./world/world.ts";
@@ -10,7 +13,10 @@ export interface Figures {
   seconds: number;
   costPerHourAtStart: number;
   costPerHour: number;
+  peakCostPerHour: number;
   dollars: number;
+  /** What the pods would have cost on fractions of the pools' cheapest machines, with no time to boot. */
+  dollarsFloor: number;
   nodesAtStart: number;
   nodes: number;
   emptyNodes: number;
@@ -21,6 +27,12 @@ export interface Figures {
   evictions: number;
   /** Ready workload pods on an instance when it was terminated. */
   podsKilled: number;
+  /** How long the evicted pods of Jobs had run. */
+  lostJobSeconds: number;
+  /** Summed over the Deployments and StatefulSets that want a pod, have had a ready one, and have none. */
+  downSeconds: number;
+  /** When the last Job completed, if none has failed or is still to finish. */
+  secondsToFinish: number | null;
   /** When every workload pod was first ready again, after one was not. */
   secondsToAllReady: number | null;
   secondsToFirstTermination: number | null;
@@ -35,7 +47,11 @@ interface Run extends Pick<Figures, "launches" | "terminations" | "evictions" | 
   /** What the fleet has cost an hour, and until when. */
   prices: { untilMs: number; priceMicros: number }[];
   micros: number;
+  floorMicros: number;
   unboundPodMs: number;
+  downMs: number;
+  lostJobMs: number;
+  jobCompletedAtMs?: number;
   wasUnready: boolean;
   allReadyAtMs?: number;
   firstTerminationAtMs?: number;
@@ -49,12 +65,27 @@ export class Meter {
   fleetChangedAtMs: number;
   #summedToMs: number;
   #run: Run;
+  readonly #floor: Floor;
+  readonly #outages: Outages;
+  /** The UIDs of the Jobs that have not completed. One that has failed stays, even once it is deleted. */
+  readonly #incompleteJobs = new Set<string>();
 
   /** It must be made before the world has pods or instances. */
-  constructor(private readonly world: World) {
+  constructor(
+    private readonly world: World,
+    catalog: Catalog,
+  ) {
     const { time, hooks, cluster } = world;
     this.fleetChangedAtMs = this.#summedToMs = time.nowMs;
     this.#run = this.begin();
+    this.#floor = new Floor(world, catalog, () => this.#sum());
+    this.#outages = new Outages(cluster, () => this.#sum());
+    cluster.of("Job").onChange(({ after, object }) => {
+      const { uid } = object.metadata;
+      const is = (type: string) => conditionOf(object, type)?.status === "True";
+      if (!is("Complete") && (after || is("Failed"))) this.#incompleteJobs.add(uid);
+      else if (this.#incompleteJobs.delete(uid) && is("Complete")) this.#run.jobCompletedAtMs = time.nowMs;
+    });
     cluster.pods.onChange(({ before, after }) => {
       this.#sum();
       const wasUnready = this.now.unreadyPods > 0;
@@ -73,7 +104,12 @@ export class Meter {
       this.fleetChangedAtMs = time.nowMs;
     });
     hooks.on("launch", () => this.#run.launches++);
-    hooks.on("eviction", ({ pod }) => (this.#run.evictions += Number(isWorkload(pod))));
+    hooks.on("eviction", ({ pod }) => {
+      if (!isWorkload(pod)) return;
+      this.#run.evictions++;
+      const { startTime } = pod.status;
+      if (startTime && controllerOf(pod)?.kind === "Job") this.#run.lostJobMs += time.nowMs - Date.parse(startTime);
+    });
     hooks.on("termination", ({ pods }) => {
       this.#run.terminations++;
       this.#run.firstTerminationAtMs ??= time.nowMs;
@@ -89,7 +125,8 @@ export class Meter {
       start: { ...this.now },
       prices: [],
       wasUnready: this.now.unreadyPods > 0,
-      ...{ micros: 0, unboundPodMs: 0, launches: 0, terminations: 0, evictions: 0, podsKilled: 0 },
+      ...{ micros: 0, floorMicros: 0, unboundPodMs: 0, downMs: 0, lostJobMs: 0 },
+      ...{ launches: 0, terminations: 0, evictions: 0, podsKilled: 0 },
     });
   }
 
@@ -101,18 +138,24 @@ export class Meter {
       atMs === undefined ? null : Math.max(Math.round((atMs - run.atMs) / SECOND), 0);
     const saving = start.priceMicros - now.priceMicros;
     const lastDear = prices.findLast(({ priceMicros }) => priceMicros > now.priceMicros + saving / 10);
+    const peak = prices.reduce((most, { priceMicros }) => Math.max(most, priceMicros), now.priceMicros);
     const running = world.instances().filter(isOn);
     return {
       seconds: secondsTo(world.time.nowMs) ?? 0,
       costPerHourAtStart: rounded(toDollars(start.priceMicros)),
       costPerHour: rounded(toDollars(now.priceMicros)),
+      peakCostPerHour: rounded(toDollars(peak)),
       dollars: rounded(toDollars(run.micros)),
+      dollarsFloor: rounded(toDollars(run.floorMicros)),
       nodesAtStart: start.nodes,
       nodes: now.nodes,
       emptyNodes: running.filter(({ nodeName }) => !world.cluster.podsOn(nodeName).some(isWorkload)).length,
       unboundPods: now.unboundPods,
       unboundPodSeconds: Math.round(run.unboundPodMs / SECOND),
       ...{ launches, terminations, evictions, podsKilled },
+      lostJobSeconds: Math.round(run.lostJobMs / SECOND),
+      downSeconds: Math.round(run.downMs / SECOND),
+      secondsToFinish: this.#incompleteJobs.size === 0 ? secondsTo(run.jobCompletedAtMs) : null,
       secondsToAllReady: run.wasUnready ? secondsTo(run.allReadyAtMs) : 0,
       secondsToFirstTermination: secondsTo(run.firstTerminationAtMs),
       secondsTo90PercentOfSaving: saving > 0 ? secondsTo(lastDear?.untilMs) : null,
@@ -130,7 +173,10 @@ export class Meter {
 
   #sum(): void {
     const elapsedMs = this.world.time.nowMs - this.#summedToMs;
+    if (elapsedMs === 0) return;
     this.#summedToMs += elapsedMs;
+    this.#run.floorMicros += (this.#floor.priceMicros * elapsedMs) / HOUR;
+    this.#run.downMs += this.#outages.count * elapsedMs;
     this.#run.micros += (this.now.priceMicros * elapsedMs) / HOUR;
     this.#run.unboundPodMs += this.now.unboundPods * elapsedMs;
   }

@@ -72,7 +72,7 @@ export class Simulation {
     this.faults = faults === true ? FaultKind.options : faults || [];
     this.#log = options.log ?? new MemoryLog(world.cluster.settings.clusterName);
     world.cluster.settings.clusterName = this.#log.cluster;
-    this.meter = new Meter(world);
+    this.meter = new Meter(world, catalog);
     this.checker = new Checker(world, catalog, settings);
     this.chronicle = new Chronicle(world, options.onEvent);
     const teller = (kind: TimelineEvent["kind"]) => (message: string) => {

@@ -14,9 +14,9 @@ const SHAPES = [
 const BATCH_TAINT = { key: "example.com/batch", effect: "NoSchedule" };
 export const ON_BATCH = { nodeSelector: { [LABEL.nodePool]: "batch" }, tolerations: [BATCH_TAINT] };
 
-const selector = (app: string) => ({ matchLabels: { app } });
-const among = (key: string, values: string[]) => ({ key, operator: "In", values });
-const manifest = (apiVersion: string, kind: string, name: string, spec: object) => ({
+export const selector = (app: string) => ({ matchLabels: { app } });
+export const among = (key: string, values: string[]) => ({ key, operator: "In", values });
+export const manifest = (apiVersion: string, kind: string, name: string, spec: object) => ({
   apiVersion,
   kind,
   metadata: { name },
@@ -32,16 +32,20 @@ export function podTemplate(random: Random, app: string, spec: object = {}, anno
 export const workload = (kind: string, name: string, spec: object) =>
   manifest("apps/v1", kind, name, { selector: selector(name), ...spec });
 
-export function basics(): object[] {
+export function nodeClass(): object {
   const discovered = [{ tags: { "karpenter.sh/discovery": "simulated" } }];
+  return manifest("karpenter.k8s.aws/v1", "EC2NodeClass", "default", {
+    role: "nodes",
+    amiSelectorTerms: [{ alias: "al2023@latest" }],
+    subnetSelectorTerms: discovered,
+    securityGroupSelectorTerms: discovered,
+  });
+}
+
+export function basics(): object[] {
   const containers = [{ name: "main", resources: { requests: { cpu: "100m", memory: "128Mi" } } }];
   return [
-    manifest("karpenter.k8s.aws/v1", "EC2NodeClass", "default", {
-      role: "nodes",
-      amiSelectorTerms: [{ alias: "al2023@latest" }],
-      subnetSelectorTerms: discovered,
-      securityGroupSelectorTerms: discovered,
-    }),
+    nodeClass(),
     {
       apiVersion: "storage.k8s.io/v1",
       kind: "StorageClass",

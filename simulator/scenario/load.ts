@@ -8,7 +8,11 @@ import { newestEventMs } from "../../producers/dump/newest.ts";
 import { normalize } from "../../producers/normalize/index.ts";
 import { InputError } from "../../schemas/errors.ts";
 import { showValue } from "../../schemas/problem.ts";
+import { Random } from "../random.ts";
 import { CHAOS, chaosScenario } from "./chaos.ts";
+import { drawnScenario } from "./drawn.ts";
+import { arrivals, batch } from "./moving/batch.ts";
+import { tide } from "./moving/tide.ts";
 import { parseScenario } from "./parse.ts";
 import type { Scenario } from "./scenario.ts";
 
@@ -16,9 +20,16 @@ import type { Scenario } from "./scenario.ts";
 const ROOT = import.meta.url.endsWith(".ts") ? "../.." : "../../..";
 const BUILT_IN = fileURLToPath(new URL(`${ROOT}/examples/scenarios`, import.meta.url));
 
+/** The built-in scenarios that are drawn from the seed. The others have files. */
+const DRAWN = new Map<string, (seed: number) => Scenario>([
+  [CHAOS, chaosScenario],
+  ["tide", (seed) => drawnScenario("tide", tide(new Random(seed).stream("tide")))],
+  ["batch", (seed) => drawnScenario("batch", batch(arrivals(new Random(seed).stream("batch"))))],
+]);
+
 export async function builtInScenarios(): Promise<string[]> {
   const files = (await readdir(BUILT_IN)).filter((file) => file.endsWith(".yaml"));
-  return [CHAOS, ...files.map((file) => file.slice(0, -".yaml".length))].sort();
+  return [...DRAWN.keys(), ...files.map((file) => file.slice(0, -".yaml".length))].sort();
 }
 
 export interface RawDump {
@@ -53,9 +64,10 @@ export async function readRawDump(paths: readonly string[]): Promise<RawDump> {
   return { objects, newestAtMs: Number.isFinite(newestAtMs) ? newestAtMs : undefined };
 }
 
-/** A built-in scenario by its name, or a file. Only `chaos` depends on the seed. */
+/** A built-in scenario by its name, or a file. */
 export async function loadScenario(source: string, seed = 1): Promise<Scenario> {
-  if (source === CHAOS) return chaosScenario(seed);
+  const draw = DRAWN.get(source);
+  if (draw) return draw(seed);
   const known = await builtInScenarios();
   const path = known.includes(source) ? resolve(BUILT_IN, `${source}.yaml`) : source;
   if (/^\w[\w-]*$/.test(path) && !existsSync(path))

@@ -11,6 +11,7 @@ import { playCutOff, playKillKubelet } from "./kubelet-steps.ts";
 import { withName } from "./parse.ts";
 import type { Scenario } from "./scenario.ts";
 import { GivenSettings } from "./settings.ts";
+import { playRollout, playWave } from "./workload-steps.ts";
 
 function at<T>(place: () => string, act: () => T): T {
   try {
@@ -82,6 +83,8 @@ export class Player {
       world.scale(scale, replicas);
       return `Scaled ${scale.kind} ${scale.name} to ${replicas}`;
     }
+    if (step.wave) return playWave(world, step.wave, world.time.nowMs - world.time.startMs - step.at);
+    if (step.rollout) return playRollout(world, step.rollout);
     if (addNodes) {
       for (const group of addNodes) this.#addNodes(group);
       return `Added ${addNodes.map(({ count, instanceType }) => `${count} ${instanceType}`).join(", ")}`;

@@ -113,6 +113,11 @@ export class World {
     return this.#parts.region.zones.map(({ name }) => name);
   }
 
+  /** An hour. Undefined for what is not offered. */
+  priceMicrosOf(offering: Offering): number | undefined {
+    return this.#parts.region.priceMicrosOf(offering);
+  }
+
   sells(offering: Offering): boolean {
     const { region } = this.#parts;
     return region.priceMicrosOf(offering) !== undefined && !region.isSoldOut(offering);

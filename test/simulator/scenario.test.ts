@@ -46,7 +46,9 @@ test.each([
 
 test("every built-in scenario loads, and an unknown name lists them", async () => {
   const names = await builtInScenarios();
-  expect(names.join(" ")).toBe("burst chaos churn dead-kubelet demo drift flapping fragmented idle scale-out spike");
+  expect(names.join(" ")).toBe(
+    "batch burst chaos churn dead-kubelet demo drift flapping fragmented idle scale-out singles slow-roll spike tide",
+  );
   for (const name of names) expect((await loadScenario(name)).name).toBe(name);
   await expect(loadScenario("idel")).rejects.toThrow(`Built in are: ${names.join(", ")}`);
 });
