@@ -7,6 +7,7 @@ import { brokersOf } from "../log/kafka/address.ts";
 import { openLog } from "../log/open.ts";
 import { settingsOf, type Config } from "../schemas/config.ts";
 import { InputError, messageOf } from "../schemas/errors.ts";
+import { WITHOUT_POD_PATCHES } from "../schemas/permissions.ts";
 import { VERSION } from "../schemas/version.ts";
 import { parseListen } from "./config.ts";
 import { Controller } from "./controller.ts";
@@ -84,6 +85,7 @@ export async function runLive(config: Config, stop: AbortSignal, api?: ApiMount)
   metrics.follow(controller);
   const server = await serveProbes(listen, controller, metrics.registry, api?.({ controller, log, logger }));
   logger.info({ version: VERSION, mode, apiServer, log: log.location, listen: server.address() }, "Kerf has started");
+  if (mode === "manage" && !config.patchPods) warn(WITHOUT_POD_PATCHES);
   try {
     await controller.run(stop);
   } catch (error) {

@@ -7,6 +7,9 @@ import { KARPENTER_LEASE } from "./well-known.ts";
 /** The chart puts it on a controller's pods. */
 export const MODE_LABEL = "kerf.dev/mode";
 
+export const WITHOUT_POD_PATCHES =
+  "patchPods is false, so Kerf sets no deletion cost, and evicts a lone replica without starting its successor first";
+
 /** As RBAC sees a request. Without a name or a namespace, it is for all of them. */
 export interface Permission {
   verb: string;
@@ -25,7 +28,7 @@ function may(verbs: string, kind: KubeKind, scope: Scope = {}): Permission[] {
   return verbs.split(" ").map((verb) => ({ verb, group, resource, ...scope }));
 }
 
-export function permissionsOf(mode: Mode, leaseNamespace: string): Permission[] {
+export function permissionsOf(mode: Mode, leaseNamespace: string, { patchPods = true } = {}): Permission[] {
   const seeing = [
     ...WATCHED_KINDS.flatMap((kind) => may("list watch", kind)),
     ...may("get", "Namespace", { name: "kube-system" }),
@@ -35,7 +38,7 @@ export function permissionsOf(mode: Mode, leaseNamespace: string): Permission[] 
   return [
     ...seeing,
     ...may("get patch delete", "Node"),
-    ...may("get delete", "Pod"),
+    ...may(patchPods ? "get patch delete" : "get delete", "Pod"),
     ...may("create", "Pod", { subresource: "eviction" }),
     ...may("create", "Pod", { subresource: "binding" }),
     ...may("get create patch delete", "NodeClaim"),

@@ -5,20 +5,24 @@ import { unlessCode } from "../../clients/launch.ts";
 import type { Config } from "../../schemas/config.ts";
 import { KUBE_KINDS } from "../../schemas/kube-kinds.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
-import { describePermission, MODE_LABEL, permissionsOf } from "../../schemas/permissions.ts";
+import { describePermission, MODE_LABEL, permissionsOf, WITHOUT_POD_PATCHES } from "../../schemas/permissions.ts";
 import { counted } from "../../schemas/values/text.ts";
 import { LABEL } from "../../schemas/well-known.ts";
 import { failed, ok, skipped, warning, type Finding } from "./check.ts";
 import type { Snapshot } from "./snapshot.ts";
 
-export async function checkPermissions(access: AccessClient, { mode, leaseNamespace }: Config): Promise<Finding> {
-  const needed = permissionsOf(mode, leaseNamespace);
+export async function checkPermissions(
+  access: AccessClient,
+  { mode, leaseNamespace, patchPods }: Config,
+): Promise<Finding> {
+  const needed = permissionsOf(mode, leaseNamespace, { patchPods });
   const user = await access.whoAmI();
   const answers = await Promise.all(needed.map((permission) => access.mayI(permission)));
   const lacking = needed.filter((_, index) => !answers[index]).map(describePermission);
-  return lacking.length === 0
-    ? ok(`${user} has all ${needed.length} permissions that it needs to ${mode}.`)
-    : failed(`${user} lacks ${counted(lacking.length, "permission")} to ${mode}. The chart grants them.`, lacking);
+  if (lacking.length > 0)
+    return failed(`${user} lacks ${counted(lacking.length, "permission")} to ${mode}. The chart grants them.`, lacking);
+  const hasAll = `${user} has all ${needed.length} permissions that it needs to ${mode}.`;
+  return mode === "manage" && !patchPods ? warning(`${hasAll} ${WITHOUT_POD_PATCHES}.`) : ok(hasAll);
 }
 
 export async function checkCrds(kube: KubeClient, { missing }: Snapshot): Promise<Finding> {

@@ -8,6 +8,9 @@ interruptionQueue: ""
 region: ""
 # Whether pods have IPv6 addresses.
 ipv6: false
+# Lets a manager steer scale-downs, and start a lone replica's successor first. A ValidatingAdmissionPolicy confines
+# the right to one label and three annotations. False withholds it, as does a Kubernetes older than 1.30.
+patchPods: true
 # Any other key of Kerf's config file, such as poolDefaults, fleet, logLevel or leaseNamespace.
 config: {}
 

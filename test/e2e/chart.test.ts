@@ -26,8 +26,11 @@ const SHAPES = {
 };
 
 describe("as rendered", () => {
-  test.each(MODES)("the roles to %s are exactly what the controller asks for", async (mode) => {
-    const roles = (await render({ mode, config: { leaseNamespace: "leases" } })).filter(({ rules }) => rules);
+  const setups = MODES.flatMap((mode) => [true, false].map((patchPods) => ({ mode, patchPods })));
+  test.each(setups)("the roles for %j are exactly what the controller asks for", async ({ mode, patchPods }) => {
+    const roles = (await render({ mode, patchPods, config: { leaseNamespace: "leases" } })).filter(
+      ({ rules }) => rules,
+    );
     const granted = roles.flatMap(({ metadata: { namespace }, rules }) =>
       rules.flatMap(({ apiGroups: [group, ...more], resources, verbs, resourceNames = [undefined] }) => {
         expect(more).toEqual([]);
@@ -36,13 +39,29 @@ describe("as rendered", () => {
         );
       }),
     );
-    const asked = permissionsOf(mode, "leases").map(({ verb, group, resource, subresource, name, namespace }) =>
-      [verb, group, subresource ? `${resource}/${subresource}` : resource, name, namespace].join(),
+    const asked = permissionsOf(mode, "leases", { patchPods }).map(
+      ({ verb, group, resource, subresource, name, namespace }) =>
+        [verb, group, subresource ? `${resource}/${subresource}` : resource, name, namespace].join(),
     );
     expect(granted.sort()).toEqual(asked.sort());
   });
 
   test.each([
+    [{}, "1.30.0", true],
+    [{}, "1.29.9", false],
+    [{ patchPods: false }, "1.34.0", false],
+  ])("with %j on %s, the right to patch pods, its policy and the config agree", async (values, version, patches) => {
+    const objects = await render({ mode: "manage", ...values }, "kerf", "--kube-version", version);
+    const of = (wanted) => objects.find(({ kind }) => kind === wanted);
+    expect([
+      of("ClusterRole").rules.some(({ resources, verbs }) => resources.includes("pods") && verbs.includes("patch")),
+      of("ValidatingAdmissionPolicyBinding") !== undefined,
+      Config.parse(JSON.parse(of("ConfigMap").data["config.json"])).patchPods,
+    ]).toEqual([patches, patches, patches]);
+  });
+
+  test.each([
+    [{ config: { patchPods: false } }, "config.patchPods"],
     [{ clusterName: "" }, "clusterName: is required"],
     [{ mode: "Manage" }, "/mode"],
     [{ replicas: 3 }, "replicas"],

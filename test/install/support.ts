@@ -32,6 +32,7 @@ export async function playBusyLife() {
     whenUnsatisfiable: "ScheduleAnyway",
     labelSelector: { matchLabels: { app: "web" } },
   };
+  const leftOver = { "kerf.dev/deletion-cost": "-1" };
   const timeline = [
     { at: "10s", apply: [web(12)] },
     { at: "3m", killKubelet: { node: "victim" } },
@@ -40,6 +41,8 @@ export async function playBusyLife() {
       at: "18m",
       apply: [{ ...web(3, { cpu: "3", topologySpreadConstraints: [softly] }), metadata: { name: "spread" } }],
     },
+    { at: "19m", apply: [{ ...web(1, { cpu: "10m", annotations: leftOver }), metadata: { name: "marked" } }] },
+    { at: "20m", delete: { kind: "Deployment", name: "marked" } },
     { at: "20m", delete: { kind: "Deployment", name: "spread" } },
   ];
   const nodes = [{ name: "victim", pool: "default", instanceType: "m6i.xlarge" }];

@@ -18,6 +18,11 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
+{{/* Empty for no. The right is never granted without its policy, which needs Kubernetes 1.30. */}}
+{{- define "kerf.patchesPods" -}}
+{{- if and .Values.patchPods (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}true{{ end -}}
+{{- end }}
+
 {{- define "kerf.anyAddress" -}}
 {{ ternary "[::]" "0.0.0.0" .Values.ipv6 }}
 {{- end }}
@@ -139,6 +144,9 @@ readinessProbe: { httpGet: { path: /readyz, port: http }, periodSeconds: 5, time
 {{- $config := dict "clusterName" .Values.clusterName "mode" .Values.mode "listen" (printf "%s:8080" (include "kerf.anyAddress" .)) "log" "/var/lib/kerf/log" }}
 {{- if .Values.kafka.brokers }}
 {{- $_ := set $config "log" (include "kerf.kafkaUrl" .) }}
+{{- end }}
+{{- if not (include "kerf.patchesPods" .) }}
+{{- $_ := set $config "patchPods" false }}
 {{- end }}
 {{- with .Values.interruptionQueue }}
 {{- $_ := set $config "interruptionQueue" . }}

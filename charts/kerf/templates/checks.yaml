@@ -2,9 +2,9 @@
 {{- if not .Values.clusterName }}
 {{- fail "clusterName: is required; add --set clusterName=NAME, with the name that the cluster has in EKS" }}
 {{- end }}
-{{- range list "clusterName" "mode" "interruptionQueue" "log" "listen" }}
+{{- range list "clusterName" "mode" "interruptionQueue" "patchPods" "log" "listen" }}
 {{- if hasKey $.Values.config . }}
-{{- fail (printf "config.%s: the chart sets this key itself, from clusterName, mode, interruptionQueue and kafka.brokers" .) }}
+{{- fail (printf "config.%s: the chart sets this key itself, from clusterName, mode, interruptionQueue, patchPods and kafka.brokers" .) }}
 {{- end }}
 {{- end }}
 {{- range list "app.kubernetes.io/name" "app.kubernetes.io/instance" "app.kubernetes.io/component" "kerf.dev/mode" }}

@@ -49,6 +49,12 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, delete]
+  {{- if include "kerf.patchesPods" . }}
+  # For deletion costs and surges. pod-policy.yaml confines it.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [patch]
+  {{- end }}
   - apiGroups: [""]
     resources: [pods/eviction, events]
     verbs: [create]

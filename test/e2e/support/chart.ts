@@ -35,10 +35,11 @@ export async function render(values: object, release = "kerf", ...flags: string[
 export const userOf = (mode: Mode) => `system:serviceaccount:kerf:kerf-${mode}`;
 export const tokenOf = (adminToken: string, mode: Mode) => `${adminToken}-${mode}`;
 
-/** Grants each mode's user what the chart grants that mode's service account. */
+/** Grants each mode's user what the chart grants that mode's service account, under the chart's admission policy. */
 export async function grantChartRoles(admin: Admin): Promise<void> {
   const rendered = await Promise.all(MODES.map((mode) => render({ mode }, `kerf-${mode}`)));
-  for (const object of rendered.flat()) if (object.apiVersion.startsWith("rbac.")) await admin.create(object);
+  for (const object of rendered.flat())
+    if (/^(rbac|admissionregistration)\./.test(object.apiVersion)) await admin.create(object);
 }
 
 let copies = 0;
