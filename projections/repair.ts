@@ -3,6 +3,7 @@ import { isTroubled, type InstanceStatus } from "../schemas/interruption.ts";
 import { isTrue, type Condition } from "../schemas/objects/common.ts";
 import { instanceIdOf } from "../schemas/objects/instance.ts";
 import type { Node } from "../schemas/objects/node.ts";
+import type { RemovalReason } from "../schemas/reasons/removal.ts";
 import {
   HEALED_AFTER_MS,
   isFailing,
@@ -15,7 +16,7 @@ import {
 import { digestOf } from "../schemas/values/canonical.ts";
 import { HOUR, SECOND } from "../schemas/values/time.ts";
 import { LABEL } from "../schemas/well-known.ts";
-import { noteSpell, noteUnseenRecovery, spellKeyOf } from "./repair-spells.ts";
+import { failingSinceMs, forgetSpells, noteSpell, noteUnseenRecovery, placeOf, spellKeyOf } from "./repair-spells.ts";
 import type { MutableState, State } from "./state.ts";
 
 const REASONS_KEPT = 16;
@@ -36,11 +37,8 @@ export const failuresOf = (state: State, node: Node | undefined): Illness[] =>
       healthySinceMs === undefined && !(isStatusCheck(condition) && state.lost.has("InstanceStatus")),
   );
 
-/** When the latest unbroken spell of failure began. */
-export const failingSinceMs = ({ sinceMs, relapsedAtMs }: Illness): number => relapsedAtMs ?? sinceMs;
-
-const spellOf = (node: string, illness: Illness, end: Spell["end"], untilMs: number): Spell => ({
-  node,
+const spellOf = (node: Node, illness: Illness, end: Spell["end"], untilMs: number): Spell => ({
+  ...placeOf(node),
   condition: illness.condition,
   sinceMs: failingSinceMs(illness),
   untilMs,
@@ -48,8 +46,14 @@ const spellOf = (node: string, illness: Illness, end: Spell["end"], untilMs: num
 });
 
 /** The spells that a removal of this node ends, if it starts just now. */
-export const spellsCutShort = (state: State, node: string): Spell[] =>
-  failuresOf(state, state.nodes.get(node)).map((illness) => spellOf(node, illness, "removed", state.nowMs));
+export function spellsCutShort(state: State, name: string): Spell[] {
+  const node = state.nodes.get(name);
+  return node ? failuresOf(state, node).map((illness) => spellOf(node, illness, "removed", state.nowMs)) : [];
+}
+
+/** A node that a user or EC2 takes away has a reason of its own to fail, and has had no turn in an outage. */
+const isTakenAway = (reason: RemovalReason | undefined): boolean =>
+  reason?.kind === "Deleted" || reason?.kind === "Interrupted" || reason?.kind === "Orphaned";
 
 export function unhealthySinceMs(state: State, node: Node | undefined): number | undefined {
   const illnesses = illnessesOf(state, node);
@@ -125,7 +129,7 @@ export function noteCondition(state: MutableState, name: string, type: string, r
   const after = before && bettered(before, report, state.nowMs);
   if (after) putIllnesses(state, name, [...others, after]);
   if (after && before.healthySinceMs === undefined)
-    noteSpell(state, spellOf(name, before, "recovered", after.healthySinceMs));
+    noteSpell(state, spellOf(node, before, "recovered", after.healthySinceMs));
   else if (type === "Ready" && report) noteUnseenRecovery(state, node, report);
 }
 
@@ -154,12 +158,12 @@ export function doubtStatusChecks({ instanceStatuses, lost, nowMs }: MutableStat
     lost.set("InstanceStatus", { source: "InstanceStatus", sinceMs: nowMs, cause: "not listed yet" });
 }
 
-/** One that a user asked for says nothing of a common fault, and is not counted. Any removal ends a node's spells. */
+/** One that a user asked for says nothing of a common fault, and is not counted. Kerf's own removals end spells. */
 export function countRepairs(state: MutableState, { remove }: CommandOf<"Disrupt">): void {
   for (const { instanceId, node, reason } of remove) {
     if (reason.kind === "Unhealthy" && reason.sickness)
       state.repairs.set(instanceId, { instanceId, node, atMs: state.nowMs });
-    for (const spell of spellsCutShort(state, node ?? "")) noteSpell(state, spell);
+    if (!isTakenAway(reason)) for (const spell of spellsCutShort(state, node ?? "")) noteSpell(state, spell);
   }
 }
 
@@ -168,8 +172,9 @@ export const spellsSinceRemoval = (state: State, node: string): Spell[] =>
   spellsCutShort(state, node).filter((spell) => !state.spells.has(spellKeyOf(spell)));
 
 /** A node that fell silent during its removal takes its turn in the outage when it is given up for dead. */
-export function noteGivenUp(state: MutableState, { node, dead }: CommandOf<"TerminateInstance">): void {
-  if (dead && node) for (const spell of spellsSinceRemoval(state, node.name)) noteSpell(state, spell);
+export function noteGivenUp(state: MutableState, { instanceId, node, dead }: CommandOf<"TerminateInstance">): void {
+  if (!dead || !node || isTakenAway(state.removals.get(instanceId)?.reason)) return;
+  for (const spell of spellsSinceRemoval(state, node.name)) noteSpell(state, spell);
 }
 
 export function beginDrain({ removals, nowMs }: MutableState, { instanceId }: CommandOf<"BeginDrain">): void {
@@ -185,11 +190,11 @@ export function noteHealthShown({ health }: MutableState, report: CommandOf<"Sho
 }
 
 export function forgetHealed(state: MutableState): void {
-  const { health, repairs, spells, nowMs } = state;
+  const { health, repairs, nowMs } = state;
   for (const { node, illnesses } of health.values()) {
     const left = illnesses.filter((illness) => !isHealed(illness, nowMs));
     if (left.length < illnesses.length) putIllnesses(state, node, left);
   }
   repairs.deleteWhere(({ atMs }) => atMs + HOUR <= nowMs);
-  spells.deleteWhere(({ untilMs }) => untilMs + HOUR <= nowMs);
+  forgetSpells(state);
 }

@@ -64,9 +64,12 @@ export type Health = z.infer<typeof Health>;
 export const Repair = z.object({ instanceId: z.string(), node: z.string().optional(), atMs: TimeMs });
 export type Repair = z.infer<typeof Repair>;
 
-/** A time for which one condition of one node failed without a break, and which ended within the last hour. */
+/** A time for which one condition of one node failed without a break, and which has ended. */
 export const Spell = z.object({
   node: z.string(),
+  /** Where the node was, since the spell outlasts it. */
+  pool: z.string().optional(),
+  zone: z.string().optional(),
   condition: z.string(),
   sinceMs: TimeMs,
   untilMs: TimeMs,

@@ -1,6 +1,7 @@
 import { isTerminated, type Machine } from "../../../projections/machines.ts";
 import { failuresOf, illnessesOf } from "../../../projections/repair.ts";
 import type { State } from "../../../projections/state.ts";
+import { memo } from "../../../schemas/memo.ts";
 import type { BreakerCount } from "../../../schemas/reasons/repair.ts";
 import { settingOf } from "../../../schemas/settings.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
@@ -28,7 +29,7 @@ export const isExceeded = ({ count, allowed }: BreakerCount): boolean => count >
 
 /** When many nodes fail together the fault is seldom theirs, and terminating them would only add to the outage. */
 export class RepairBreaker {
-  readonly #tallies = new Map<string, { failing: number; ill: number; total: number }>();
+  readonly #tallies = new Map<string, { failing: string[]; ill: string[]; total: number }>();
   #nodes = 0;
   #repairs: number;
 
@@ -44,23 +45,26 @@ export class RepairBreaker {
       const isFailing = failuresOf(state, machine.node).length > 0;
       const isIll = illnessesOf(state, machine.node).length > 0;
       for (const { scope, name = "" } of scopesOf(machine)) {
-        const { failing = 0, ill = 0, total = 0 } = this.#tallies.get(`${scope} ${name}`) ?? {};
-        const tally = { failing: failing + Number(isFailing), ill: ill + Number(isIll), total: total + 1 };
-        this.#tallies.set(`${scope} ${name}`, tally);
+        const tally = memo(this.#tallies, `${scope} ${name}`, () => ({ failing: [], ill: [], total: 0 }));
+        tally.total++;
+        if (isFailing) tally.failing.push(machine.subject.name);
+        if (isIll) tally.ill.push(machine.subject.name);
       }
     }
   }
 
-  /** Everything that it weighs for a repair of this machine. Nothing where it is switched off. */
-  countsFor(machine: Machine): BreakerCount[] {
+  /** Everything that it weighs for a repair of this machine, less the `excused` nodes. Nothing where it is off. */
+  countsFor(machine: Machine, excused?: ReadonlySet<string>): BreakerCount[] {
     const limits = settingOf(this.state.facts.settings, machine.pool, "repairBreaker");
     if (limits === "off") return [];
     // Nodes that blip for one reason are seldom all failing at the same moment.
     const countsClocks = isBlipping(sicknessOf(this.state, machine));
     const unhealthy = scopesOf(machine).map(({ scope, name = "" }) => {
-      const { failing = 0, ill = 0, total = 0 } = this.#tallies.get(`${scope} ${name}`) ?? {};
+      const { failing = [], ill = [], total = 0 } = this.#tallies.get(`${scope} ${name}`) ?? {};
       const allowed = Math.max(UNHEALTHY_ALWAYS_ALLOWED, shareOf(total, limits.unhealthyPercent));
-      return { scope, name, count: countsClocks ? ill : failing, allowed, total };
+      const counted = countsClocks ? ill : failing;
+      const { length: count } = excused ? counted.filter((node) => !excused.has(node)) : counted;
+      return { scope, name, count, allowed, total };
     });
     const allowed = Math.max(HOURLY_ALWAYS_ALLOWED, shareOf(this.#nodes, limits.hourlyPercent));
     const count = this.#repairs + Number(!this.state.repairs.has(machine.instanceId ?? ""));
@@ -68,8 +72,8 @@ export class RepairBreaker {
   }
 
   /** The count that forbids a repair of this machine. */
-  exceededFor(machine: Machine): BreakerCount | undefined {
-    return this.countsFor(machine).find(isExceeded);
+  exceededFor(machine: Machine, excused?: ReadonlySet<string>): BreakerCount | undefined {
+    return this.countsFor(machine, excused).find(isExceeded);
   }
 
   countRepair(): void {

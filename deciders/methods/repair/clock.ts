@@ -5,7 +5,14 @@ import type { NodePool } from "../../../schemas/objects/node-pool.ts";
 import type { Sickness } from "../../../schemas/reasons/repair.ts";
 import { TOLERATED_MS } from "../../../schemas/repair.ts";
 import { settingOf } from "../../../schemas/settings.ts";
+import { MINUTE } from "../../../schemas/values/time.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
+
+/** How long a kubelet takes to be heard from once it can reach the API server. */
+export const RECONNECTS_WITHIN_MS = MINUTE;
+
+/** What kept Kerf from the API server may have kept the kubelets from it too. */
+export const reconnectedByMs = ({ facts }: State): number => (facts.nodesListedAtMs ?? 0) + RECONNECTS_WITHIN_MS;
 
 /** The pool's word comes before the config's, and in each a condition's own before the one for all. */
 export function toleratedMs({ facts }: State, pool: NodePool | undefined, condition: string): number {

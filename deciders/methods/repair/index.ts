@@ -13,8 +13,9 @@ import { pauseOf } from "../../core/pause.ts";
 import { leave, remove, type Proposals } from "../../core/proposal.ts";
 import type { View } from "../../core/view.ts";
 import { RepairBreaker } from "./breaker.ts";
-import { dueAtMs, hasStarted, isBlipping, isRepairOn, sicknessOf } from "./clock.ts";
-import { Outages, reconnectedByMs } from "./outages.ts";
+import { dueAtMs, hasStarted, isBlipping, isRepairOn, reconnectedByMs, sicknessOf } from "./clock.ts";
+import { doubtsOf } from "./doubt.ts";
+import { Outages } from "./outages.ts";
 
 /** What now speaks against a repair that is under way. */
 export function objectionToRepair(view: View, machine: Machine, opened: Sickness | undefined): Verdict | undefined {
@@ -107,8 +108,7 @@ export function* proposeRepairs(context: Context): Proposals {
   const breaker = new RepairBreaker(state, context.machines);
   const outages = new Outages(context);
   for (const { machine, sickness } of due.sort((a, b) => dueAtMs(a.sickness) - dueAtMs(b.sickness))) {
-    const exceeded = breaker.exceededFor(machine);
-    const outage = exceeded ? undefined : outages.holding(machine);
+    const { exceeded, outage } = doubtsOf(machine, breaker, outages);
     if (exceeded) yield* hold(machine, heldBy(context, exceeded));
     else if (outage) yield* hold(machine, wait({ kind: "Outage", ...outage }, outage.untilMs));
     else {

@@ -1,58 +1,59 @@
 /** Nodes that fail together say more about what they share than about themselves, however few they are. */
 import type { Machine } from "../../../projections/machines.ts";
-import {
-  failingSinceMs,
-  failuresOf,
-  illnessesOf,
-  spellsCutShort,
-  spellsSinceRemoval,
-} from "../../../projections/repair.ts";
-import type { State } from "../../../projections/state.ts";
-import { isReady } from "../../../schemas/objects/node.ts";
+import { failingSinceMs, overlapOf, placeOf, SAME_MOMENT_MS, type Span } from "../../../projections/repair-spells.ts";
+import { failuresOf, illnessesOf, spellsCutShort, spellsSinceRemoval } from "../../../projections/repair.ts";
+import type { Node } from "../../../schemas/objects/node.ts";
 import type { Outage } from "../../../schemas/reasons/repair.ts";
 import { DEFAULT_BREAKER, isStatusCheck, type Illness, type Spell } from "../../../schemas/repair.ts";
 import { settingOf } from "../../../schemas/settings.ts";
-import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
+import { MINUTE } from "../../../schemas/values/time.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import type { View } from "../../core/view.ts";
 import { isInService } from "./breaker.ts";
-import { toleratedMs } from "./clock.ts";
+import { RECONNECTS_WITHIN_MS, toleratedMs } from "./clock.ts";
+import { hasReadyNeighbour, isProbeOver } from "./probe.ts";
 
-/** How long a kubelet takes to be heard from once it can reach the API server. */
-export const RECONNECTS_WITHIN_MS = MINUTE;
-/** Heartbeats are not in step, so nodes that are cut off at one moment are seen to fail this far apart. */
-const SAME_MOMENT_MS = 30 * SECOND;
+/** A lone neighbour that fails this much later than a node, and returns, has only rebooted. */
+const WELL_AFTER_MS = 2 * MINUTE;
 /** The longest that one node's recovery holds the rest. A straggler is then replaced within a quarter of an hour. */
 const HEALING_MS = 10 * MINUTE;
 /** Added to the tolerated time of nodes that are lost together. */
 const UNEXPLAINED_MS = 10 * MINUTE;
 const TURN_MS = 15 * MINUTE;
+/** How many that never returned go in the first turn. */
+const FIRST_STRAGGLERS = 3;
 
-/** What kept Kerf from the API server may have kept the kubelets from it too. */
-export const reconnectedByMs = ({ facts }: State): number => (facts.nodesListedAtMs ?? 0) + RECONNECTS_WITHIN_MS;
+/** The other nodes that failed together with one. */
+interface Companions {
+  recoveries: Spell[];
+  removals: Spell[];
+  /** Those that still fail, or were removed. */
+  lost: Set<string>;
+  counts: Pick<Outage, "condition" | "others" | "recovered">;
+}
 
-/** A spell that has ended, or one that lasts until now. */
-type Span = Pick<Spell, "node" | "sinceMs" | "untilMs"> & Partial<Pick<Spell, "end">>;
+/** Once half are back the outage is over, and what still ails the others is their own. */
+const isOver = ({ counts, lost }: Companions): boolean => counts.recovered > lost.size;
 
-/**
- * How long a spell and an illness were together, if that is longer than they began apart. So an outage that spreads
- * slowly counts as one, and a neighbour that blips or reboots while a node lies dead does not.
- */
-function sharedMs(spell: Span, illness: Illness): number | undefined {
-  for (const ownMs of [illness.sinceMs, failingSinceMs(illness)]) {
-    const theirsMs = spell.end === "recovered-unseen" ? Math.max(spell.sinceMs, ownMs) : spell.sinceMs;
-    const togetherMs = spell.untilMs - Math.max(theirsMs, ownMs);
-    if (togetherMs >= 0 && Math.abs(theirsMs - ownMs) <= Math.max(togetherMs, SAME_MOMENT_MS)) return togetherMs;
-  }
-  return undefined;
+/** Where neither its pool nor its zone is known, it may be. */
+const isBeside = ({ poolName, labels }: Machine, { pool, zone }: Span): boolean =>
+  (pool ?? zone) === undefined || pool === poolName || zone === labels[LABEL.zone];
+
+/** Until when a node's recovery holds another. The longer they were away together, the more it says. */
+function healsUntilMs(spell: Spell, own: Illness, others: number): number {
+  const { togetherMs = 0, laterMs = 0 } = overlapOf(spell, own) ?? {};
+  const hasRebooted = others === 1 && laterMs > WELL_AFTER_MS;
+  return spell.untilMs + (hasRebooted ? RECONNECTS_WITHIN_MS : Math.min(2 * togetherMs, HEALING_MS));
 }
 
 /** These fail on a sound node that is cut off. An agent that reports a fault has been heard from. */
 const isLossOfContact = (condition: string): boolean => condition === "Ready" || isStatusCheck(condition);
 
 export class Outages {
-  readonly #ill: { node: string; illness: Illness }[];
+  readonly #ill: { node: Node; illness: Illness }[];
   readonly #ended: Spell[];
+  /** The machines whose repair starts in this pass. */
+  readonly #started = new Set<string>();
 
   /** Nodes of every pool and zone count, Kerf's or not. */
   constructor(private readonly view: View) {
@@ -60,7 +61,7 @@ export class Outages {
     this.#ended = [...state.spells.values()];
     this.#ill = machines
       .filter((machine) => state.health.has(machine.subject.name) && isInService(state, machine))
-      .flatMap(({ node, subject }) => illnessesOf(state, node).map((illness) => ({ node: subject.name, illness })));
+      .flatMap(({ node }) => (node ? illnessesOf(state, node).map((illness) => ({ node, illness })) : []));
   }
 
   /** The outage that holds this machine's repair. */
@@ -72,43 +73,83 @@ export class Outages {
       .find(Boolean);
   }
 
+  /** Where this machine is left over from an outage that is over: all that are, and the turn that it waits for. */
+  stragglersWith(machine: Machine): { nodes: Set<string>; turn?: Outage } | undefined {
+    // Among nodes that blip, a recovery ends nothing.
+    for (const own of failuresOf(this.view.state, machine.node).filter((each) => each.relapsedAtMs === undefined)) {
+      const companions = this.#companionsOf(machine, own);
+      if (!isOver(companions)) continue;
+      const { lost, removals, counts } = companions;
+      const hadTurn = machine.removal?.reason.kind === "Unhealthy" && machine.removal.startedAtMs >= own.sinceMs;
+      const untilMs = hadTurn ? undefined : this.#nextTurnAtMs(removals, FIRST_STRAGGLERS);
+      const turn = untilMs === undefined ? undefined : ({ ...counts, because: "turn", untilMs } as const);
+      return { nodes: new Set([machine.subject.name, ...lost]), turn };
+    }
+    return undefined;
+  }
+
   countRepair({ subject }: Machine): void {
+    this.#started.add(subject.name);
     this.#ended.push(...spellsCutShort(this.view.state, subject.name));
+  }
+
+  #companionsOf(machine: Machine, own: Illness): Companions {
+    const { condition } = own;
+    const overlaps = (span: Span) => span.node !== machine.subject.name && overlapOf(span, own) !== undefined;
+    const spells = [...this.#ended, ...this.#aheadOf(machine)].filter(
+      (spell) => spell.condition === condition && overlaps(spell),
+    );
+    const failing = this.#failing(own).filter(overlaps);
+    // Two nodes that share neither a place nor a moment are a coincidence. Three are not.
+    const isMany = new Set([...spells, ...failing].map(({ node }) => node)).size > 1;
+    const isCompanion = (span: Span) =>
+      isMany || isBeside(machine, span) || Math.abs(overlapOf(span, own)?.laterMs ?? 0) <= SAME_MOMENT_MS;
+
+    const recoveries = spells.filter((spell) => spell.end !== "removed" && isCompanion(spell));
+    const removals = spells.filter((spell) => spell.end === "removed" && isCompanion(spell));
+    const lost = new Set([...failing.filter(isCompanion), ...removals].map(({ node }) => node));
+    const recovered = new Set(recoveries.map(({ node }) => node).filter((node) => !lost.has(node))).size;
+    return { recoveries, removals, lost, counts: { condition, others: lost.size + recovered, recovered } };
   }
 
   #outageOf(machine: Machine, own: Illness): Outage | undefined {
     const { view } = this;
     const { condition } = own;
-    const isCompanion = (spell: Span) => spell.node !== machine.subject.name && sharedMs(spell, own) !== undefined;
-    const ended = [...this.#ended, ...this.#aheadOf(machine)].filter(
-      (spell) => spell.condition === condition && isCompanion(spell),
-    );
-    const recoveries = ended.filter(({ end }) => end !== "removed");
-    const removals = ended.filter(({ end }) => end === "removed");
-    const lost = new Set([...this.#failing(own).filter(isCompanion), ...removals].map(({ node }) => node));
-    const recovered = new Set(recoveries.map(({ node }) => node).filter((node) => !lost.has(node))).size;
-    const outage = { condition, others: lost.size + recovered, recovered };
+    const companions = this.#companionsOf(machine, own);
+    const { recoveries, removals, lost, counts } = companions;
 
-    // The longer they were away together, the more one's return says of the rest.
-    const healedAtMs = recoveries.reduce(
-      (latestMs, spell) => Math.max(latestMs, spell.untilMs + Math.min(2 * (sharedMs(spell, own) ?? 0), HEALING_MS)),
-      0,
-    );
-    if (!view.reached(healedAtMs)) return { ...outage, because: "healing", untilMs: healedAtMs };
-    // Once half are back the outage is over, and what still ails the others is their own.
-    if (!isLossOfContact(condition) || lost.size === 0 || recovered > lost.size) return undefined;
+    const healedAtMs = recoveries.reduce((ms, spell) => Math.max(ms, healsUntilMs(spell, own, counts.others)), 0);
+    if (!view.reached(healedAtMs)) return { ...counts, because: "healing", untilMs: healedAtMs };
+    if (!isLossOfContact(condition) || lost.size === 0 || isOver(companions)) return undefined;
     if (this.#isAllowedByUser(machine, lost.size + 1)) return undefined;
 
     const givenUpAtMs = own.sinceMs + toleratedMs(view.state, machine.pool, condition) + UNEXPLAINED_MS;
-    if (!view.reached(givenUpAtMs)) return { ...outage, because: "unexplained", untilMs: givenUpAtMs };
+    if (!view.reached(givenUpAtMs)) return { ...counts, because: "unexplained", untilMs: givenUpAtMs };
+    if (removals.length === 0) return undefined;
+    const repair = machine.removal?.reason.kind === "Unhealthy" ? machine.removal : undefined;
     // A repair that began in this outage has had its turn.
-    const hadTurn = machine.removal?.reason.kind === "Unhealthy" && machine.removal.startedAtMs >= givenUpAtMs;
-    if (hadTurn || removals.length === 0) return undefined;
-    // Each turn takes one more than all before it, so a dead rack does not wait for hours.
-    const thisTurn = removals.map(({ untilMs }) => untilMs + TURN_MS).filter((endsAtMs) => !view.reached(endsAtMs));
-    if (thisTurn.length > removals.length - thisTurn.length)
-      return { ...outage, because: "turn", untilMs: Math.min(...thisTurn) };
-    return this.#hasReadyNeighbour(machine) ? undefined : { ...outage, because: "turn" };
+    const untilMs = repair && repair.startedAtMs >= givenUpAtMs ? undefined : this.#nextTurnAtMs(removals, 1);
+    if (untilMs !== undefined) return { ...counts, because: "turn", untilMs };
+    if (hasReadyNeighbour(view, machine)) return undefined;
+    // One repair in each pool starts all the same, as a probe: it buys the neighbour that its termination waits for.
+    const mayGoOn = repair ? isProbeOver(view, machine, repair) : !this.#isProbed(machine, lost);
+    return mayGoOn ? undefined : { ...counts, because: "turn" };
+  }
+
+  /** Undefined while this turn has room. Each takes one more than all before it, so a dead rack does not wait for hours. */
+  #nextTurnAtMs(removals: readonly Spell[], atLeast: number): number | undefined {
+    const thisTurn = removals.map(({ untilMs }) => untilMs + TURN_MS).filter((endsMs) => !this.view.reached(endsMs));
+    const size = Math.max(atLeast, removals.length - thisTurn.length + 1);
+    return thisTurn.length >= size ? Math.min(...thisTurn) : undefined;
+  }
+
+  #isProbed({ poolName }: Machine, lost: ReadonlySet<string>): boolean {
+    return this.view.machines.some(
+      ({ subject: { name }, removal, poolName: theirs }) =>
+        theirs === poolName &&
+        lost.has(name) &&
+        (this.#started.has(name) || (removal?.reason.kind === "Unhealthy" && !removal.terminate)),
+    );
   }
 
   /** Nodes that were already under repair when they failed take the first turns, the oldest repair first. */
@@ -136,18 +177,10 @@ export class Outages {
     return this.#ill.flatMap(({ node, illness }) => {
       if (illness.condition !== condition) return [];
       if (relapsedAtMs !== undefined && illness.relapsedAtMs !== undefined)
-        return { node, sinceMs: illness.sinceMs, untilMs };
-      return illness.healthySinceMs === undefined ? { node, sinceMs: failingSinceMs(illness), untilMs } : [];
+        return { ...placeOf(node), sinceMs: illness.sinceMs, untilMs };
+      return illness.healthySinceMs === undefined
+        ? { ...placeOf(node), sinceMs: failingSinceMs(illness), untilMs }
+        : [];
     });
-  }
-
-  /** Without one, nothing shows that a replacement would fare any better. */
-  #hasReadyNeighbour({ poolName, labels }: Machine): boolean {
-    return this.view.machines.some(
-      (other) =>
-        other.node !== undefined &&
-        isReady(other.node) &&
-        (other.poolName === poolName || other.labels[LABEL.zone] === labels[LABEL.zone]),
-    );
   }
 }

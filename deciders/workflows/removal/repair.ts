@@ -7,8 +7,16 @@ import { isStatusCheck } from "../../../schemas/repair.ts";
 import { isStopped } from "../../core/instances.ts";
 import type { View } from "../../core/view.ts";
 import { RepairBreaker } from "../../methods/repair/breaker.ts";
-import { dueAtMs, isBlipping, sicknessOf, toleratedMs } from "../../methods/repair/clock.ts";
-import { Outages, reconnectedByMs, RECONNECTS_WITHIN_MS } from "../../methods/repair/outages.ts";
+import {
+  dueAtMs,
+  isBlipping,
+  reconnectedByMs,
+  RECONNECTS_WITHIN_MS,
+  sicknessOf,
+  toleratedMs,
+} from "../../methods/repair/clock.ts";
+import { doubtsOf } from "../../methods/repair/doubt.ts";
+import { Outages } from "../../methods/repair/outages.ts";
 
 /** A kubelet that reports `Ready=False` lives; Kubernetes says Unknown of a silent one. */
 const isSilent = ({ node }: Machine): boolean => (node?.conditions.Ready?.status ?? "Unknown") === "Unknown";
@@ -32,9 +40,8 @@ function doubtOfDeath(view: View, machine: Machine): Hold | undefined {
   if (!view.reached(untilMs)) return { kind: "Silent", sinceMs, untilMs };
   if (isAskedFor) return undefined;
   // An outage can begin after a repair has.
-  const exceeded = new RepairBreaker(state, view.machines).exceededFor(machine);
+  const { exceeded, outage } = doubtsOf(machine, new RepairBreaker(state, view.machines), new Outages(view));
   if (exceeded && exceeded.scope !== "hour") return { kind: "RepairBreaker", ...exceeded };
-  const outage = new Outages(view).holding(machine);
   return outage && { kind: "Outage", ...outage };
 }
 
