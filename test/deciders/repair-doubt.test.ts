@@ -6,11 +6,20 @@ import { event, iso, machine, NINE, node, pdb, pod, pool, Story } from "../suppo
 
 const GPU = "AcceleratedHardwareReady";
 const NOTHING_TO_BUY = event("WatchLost", { source: "Catalog", cause: "denied" });
+const TICK = event("Tick", { behindMs: 0 });
 const names = (count) => Array.from({ length: count }, (_, index) => `n${index}`);
 const occupied = (name) => [machine(name), pod(name, { on: name })];
 const fleet = (count, annotations = {}) =>
   new Story([pool({ annotations }), names(count).map(occupied), NOTHING_TO_BUY]);
 const revive = (story, ...nodes) => nodes.reduce((_, name) => report(story, name, "Ready", "True"), story);
+const terminated = (story) => story.issued("TerminateInstance").map(({ instanceId }) => instanceId);
+const ELSEWHERE = { metadata: { labels: { "karpenter.sh/nodepool": "other", "topology.kubernetes.io/zone": "far" } } };
+/** Moves nodes to another pool and zone. */
+function apart(story, ...nodes) {
+  story.put(pool({ name: "other" }));
+  for (const name of nodes) story.patch("Node", name, ELSEWHERE).patch("NodeClaim", `claim-${name}`, ELSEWHERE);
+  return story;
+}
 const minutesOf = (story, type) => timesOf(story, type).map((atMs) => Math.floor((atMs - NINE) / MINUTE));
 
 /** Silent for ten seconds at the end of each four minutes. */
@@ -30,8 +39,64 @@ describe("nodes that fail together", () => {
 
   test("lose no second node until one beside them is Ready", async () => {
     const story = await silence(fleet(2), "n0", "n1").run(HOUR);
-    expect([disrupted(story), story.verdict("n1").reason.because]).toEqual([["n0 Unhealthy"], "turn"]);
-    expect(disrupted(await story.put(machine("new")).run(SECOND))).toContain("n1 Unhealthy");
+    await story.run(3 * HOUR);
+    expect([terminated(story), story.verdict("n1").progress.hold.because]).toEqual([["i-n0"], "turn"]);
+    const now = iso(story.nowMs);
+    const conditions = [{ type: "Ready", status: "True", lastTransitionTime: now }];
+    const joined = node("new", {}, { metadata: { creationTimestamp: now }, status: { conditions } });
+    await story.put(joined, machine("new").slice(1), pod("new", { on: "new" })).run(59 * SECOND);
+    expect(terminated(story)).toEqual(["i-n0"]);
+    expect(terminated(await story.run(5 * SECOND))).toEqual(["i-n0", "i-n1"]);
+  });
+
+  test("start one repair in each pool while none beside them is Ready", async () => {
+    const story = await silence(apart(fleet(4), "n2", "n3"), ...names(4)).run(3 * HOUR);
+    expect([terminated(story), disrupted(story)]).toEqual([["i-n0"], ["n0 Unhealthy", "n1 Unhealthy", "n2 Unhealthy"]]);
+  });
+
+  test("go on without a Ready neighbour if none is launched, and a node elsewhere is Ready", async () => {
+    const story = await silence(apart(fleet(3), "n2"), "n0", "n1").run(HOUR);
+    expect(minutesOf(story, "TerminateInstance")).toEqual([20, 40]);
+  });
+
+  test("go on without a Ready neighbour if they fill their pool's limits", async () => {
+    const story = fleet(2).patch("NodePool", "default", { spec: { limits: { cpu: "1" } } });
+    expect(minutesOf(await silence(story, "n0", "n1").run(HOUR), "TerminateInstance")).toEqual([20, 40]);
+  });
+
+  test("go in turns, and within the hourly limit, if many never return", async () => {
+    const story = await silence(fleet(60), ...names(60)).run(15 * MINUTE);
+    await revive(story, ...names(60).slice(24)).run(75 * MINUTE);
+    expect(minutesOf(story, "Disrupt")).toEqual([25, 25, 25, 40, 40, 85, 85, 85]);
+  });
+
+  test.each([
+    ["most stay away", (story) => revive(story, ...names(4))],
+    [
+      "those that returned fail again",
+      async (story) => silence(await revive(story, ...names(7)).run(6 * MINUTE), ...names(7)),
+    ],
+  ])("stay behind the breaker if %s", async (_, then) => {
+    const story = await then(await silence(fleet(10), ...names(10)).run(15 * MINUTE));
+    expect(disrupted(await story.run(2 * HOUR))).toEqual([]);
+  });
+
+  test("are remembered for as long as one of them is ill, and later blips are not", async () => {
+    const story = fleet(3).patch("Node", "n0", { metadata: { annotations: { "kerf.dev/repair": "off" } } });
+    await revive(await silence(story, "n0", "n1").run(5 * MINUTE), "n1").run(10 * MINUTE);
+    await (await blip(story, 1, "n2")).run(2 * HOUR);
+    story.put(TICK);
+    expect(story.state.spells.values().map(({ node }) => node)).toEqual(["n1"]);
+    (await revive(story, "n0").run(2 * HOUR)).put(TICK);
+    expect(story.state.spells.size).toBe(0);
+  });
+
+  test.each([
+    ["at one moment", 20 * SECOND, ["n1"]],
+    ["with a third", 2 * MINUTE, ["n1", "n2"]],
+  ])("are an outage across pools and zones if they fail %s", async (_, afterMs, others) => {
+    const story = await silence(apart(fleet(10), ...others), "n0").run(afterMs);
+    expect(disrupted(await silence(story, ...others).run(15 * MINUTE))).toEqual([]);
   });
 
   test("count a node that is not Kerf's", async () => {
@@ -92,6 +157,17 @@ describe("a lone dead node", () => {
     const story = await silence(fleet(10), "n0").run(6 * MINUTE);
     await silence(story, "n1").run(3 * MINUTE);
     expect(minutesOf(await revive(story, "n1").run(5 * MINUTE), "TerminateInstance")).toEqual([10]);
+  });
+
+  test("is held for only a minute by a neighbour that returns from a long reboot", async () => {
+    const story = await silence(fleet(10), "n0").run(4 * MINUTE);
+    await silence(story, "n1").run(8 * MINUTE);
+    expect(minutesOf(await revive(story, "n1").run(5 * MINUTE), "TerminateInstance")).toEqual([13]);
+  });
+
+  test("neither holds nor is held by one that dies later in another pool and zone", async () => {
+    const story = await silence(apart(fleet(10), "n1"), "n0").run(2 * MINUTE);
+    expect(minutesOf(await silence(story, "n1").run(15 * MINUTE), "TerminateInstance")).toEqual([10, 12]);
   });
 
   test("is not held by one that died long before", async () => {

@@ -81,6 +81,7 @@ test("pods that Kubernetes takes off held nodes get new ones", async () => {
 test.each([
   [10, 1],
   [10, 2],
+  [10, 3],
   [2, 1],
 ])("of %i nodes, the %i that never return are replaced within 15 minutes of the rest", async (count, neverReturn) => {
   const { runTo, terminatedAtMs, serving } = await outage(count, { for: "15m", returnOver: "30s", neverReturn });
@@ -88,6 +89,53 @@ test.each([
   expect(terminatedAtMs).toEqual([]);
   await runTo(32 * MINUTE);
   expect([terminatedAtMs.length, serving()]).toEqual([neverReturn, count]);
+});
+
+describe("two nodes of a StatefulSet that are lost together", () => {
+  const named = ["a", "b"].map((name) => ({ ...nodes(1)[0], name }));
+  const db = { ...pinned(2), kind: "StatefulSet" };
+
+  test.each([
+    ["a", "b"],
+    ["b", "a"],
+  ])("are replaced in two turns if %s dies before %s", async (first, second) => {
+    const timeline = [
+      { at: "2m", killKubelet: { node: first } },
+      { at: "2m20s", killKubelet: { node: second } },
+    ];
+    const { runTo, terminatedAtMs, serving } = await play({ nodes: named, timeline }, pool(), db);
+    await runTo(42 * MINUTE);
+    expect([terminatedAtMs.filter((atMs) => atMs > 37 * MINUTE).length > 0, serving()]).toEqual([true, 2]);
+  });
+
+  test.each([{}, { limits: { cpu: "8" } }])("lose only one while no new node joins, with %j", async (spec) => {
+    const timeline = [
+      { at: "2m", cutOff: { for: "4h" } },
+      { at: "2m", world: { boot: "5h" } },
+    ];
+    const { world, runTo } = await play({ nodes: named, timeline }, pool(spec), db);
+    const lost = [];
+    world.hooks.on("termination", ({ pods }) => lost.push(...pods));
+    await runTo(250 * MINUTE);
+    expect(lost).toHaveLength(1);
+  });
+});
+
+test.each([
+  ["reboots", [{ at: "6m", killKubelet: { node: "b", for: "6m" } }]],
+  [
+    "fails with it, and is terminated by somebody else",
+    [
+      { at: "2m10s", killKubelet: { node: "b" } },
+      { at: "4m", terminate: { node: "b" } },
+    ],
+  ],
+])("a dead node is replaced in 12 minutes beside one that %s", async (_, steps) => {
+  const named = ["a", "b"].map((name) => ({ ...nodes(1)[0], name }));
+  const timeline = [{ at: "2m", killKubelet: { node: "a" } }, ...steps];
+  const { runTo, serving } = await play({ nodes: [...named, ...nodes(3)], timeline }, KEPT, pinned(5));
+  await runTo(14 * MINUTE);
+  expect(serving()).toBe(5);
 });
 
 test("a node that blips gets a replacement, then a drain, and is then terminated", async () => {
