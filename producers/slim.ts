@@ -139,9 +139,12 @@ export function slim(kind: WatchedKind | "Event", raw: unknown): Record<string, 
     if (textOf(userData)) annotations.push([USER_DATA_HASH, digestOf(userData)]);
   }
   const containers = valueAt(object, "spec", "containers");
-  // Two names, with no values, stand in for whatever showed that it is Karpenter.
-  if (kind === "Pod" && runsKarpenter(raw) && Array.isArray(containers) && isMapping(containers[0]))
-    containers[0].env = KARPENTER_VARIABLES.map((name) => ({ name }));
+  if (kind === "Pod" && Array.isArray(containers) && isMapping(containers[0])) {
+    // Two names with no values, or a placeholder image, stand in for whatever showed that it is Karpenter, or is not.
+    const isKarpenter = runsKarpenter(raw);
+    if (isKarpenter) containers[0].env = KARPENTER_VARIABLES.map((name) => ({ name }));
+    else if (isKarpenter === false) containers[0].image = "omitted";
+  }
   if (annotations.length > 0 && isMapping(object.metadata))
     object.metadata.annotations = Object.fromEntries(annotations);
   return object;

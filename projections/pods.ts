@@ -4,9 +4,9 @@ import { withSharedParts } from "../schemas/objects/shared-pod.ts";
 import { hasKarpenterLabel } from "../schemas/well-known.ts";
 import type { MutableState } from "./state.ts";
 
-/** The label alone counts only on a service that is set up as part of the cluster, as no tenant's is by accident. */
+/** Where an old log or a dump shows no images, the label counts on a service that is set up as part of the cluster. */
 function isKarpenter({ runsKarpenter, labels, namespace, shape, owner }: Pod): boolean {
-  if (runsKarpenter) return true;
+  if (runsKarpenter !== undefined) return runsKarpenter;
   if (!hasKarpenterLabel(labels) || owner?.kind === "Job" || owner?.kind === "DaemonSet") return false;
   return namespace === "kube-system" || shape.critical;
 }

@@ -83,7 +83,7 @@ export function normalizePod(raw: unknown): Pod {
       restartable: annotationOf(metadata, ANNOTATION.restartable) === "true" || undefined,
       otherScheduler: (spec.schedulerName || "default-scheduler") !== "default-scheduler" || undefined,
       deletionCost: deletionCostOf(annotationOf(metadata, DELETION_COST_ANNOTATION)),
-      runsKarpenter: runsKarpenter(raw) || undefined,
+      runsKarpenter: runsKarpenter(raw),
       status: statusOf(pod),
     }),
   );

@@ -101,8 +101,8 @@ export const Pod = z.object({
   /** It names a scheduler other than the default one. */
   otherScheduler: z.literal(true).optional(),
   deletionCost: z.int().optional(),
-  /** By its image or its environment, it is Karpenter's controller. */
-  runsKarpenter: z.literal(true).optional(),
+  /** By its image or its environment, it is Karpenter's controller. False where they show that it only has the label. */
+  runsKarpenter: z.boolean().optional(),
   status: PodStatus,
 });
 export type Pod = z.infer<typeof Pod>;

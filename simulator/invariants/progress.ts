@@ -22,13 +22,10 @@ const UNFIT_IGNORED_MS = 5 * MINUTE;
 const FAULT_LINGERS_MS = 12 * MINUTE;
 const NEW_NODE_MS = 2 * MINUTE;
 
-/** Anything but a bare label on a tenant's pod may be Karpenter, beside which Kerf must launch nothing. */
+/** Anything but a bare label may be Karpenter, beside which Kerf must launch nothing. */
 function mayHaveKarpenter({ cluster }: World): boolean {
-  const mayBe = ({ metadata: { namespace, labels }, spec }: Pod) =>
-    /karpenter\/controller|KARPENTER_SERVICE|LEADER_ELECTION|SYSTEM_NAMESPACE|INTERRUPTION_QUEUE/.test(
-      JSON.stringify(spec.containers),
-    ) ||
-    (labels["app.kubernetes.io/name"] === "karpenter" && (namespace === "kube-system" || !!spec.priorityClassName));
+  const mayBe = ({ spec }: Pod) =>
+    /karpenter|LEADER.ELECTION|SYSTEM_NAMESPACE|INTERRUPTION_QUEUE/i.test(JSON.stringify(spec.containers));
   const leases = cluster.table("Lease").all();
   return (
     leases.some((lease) => textAt(lease, "metadata", "name") === KARPENTER_LEASE) ||

@@ -65,6 +65,8 @@ export function newPod(cluster: Cluster, metadata: Meta, given: PodSpec): Pod {
     schedulerName: "default-scheduler",
     terminationGracePeriodSeconds: 30,
     ...given,
+    // A scenario may leave images out, but a real API server shows no pod without them.
+    containers: given.containers.map((container) => ({ image: "simulated", ...container })),
     priority: priorityOf(cluster, given),
     tolerations: [...(given.tolerations ?? []), ...tolerations],
   };
