@@ -29,10 +29,13 @@ function restsUntilMs({ ask, failures, trips, lastAtMs }: Breaker): number {
   return lastAtMs + Math.min(firstMs * 2 ** Math.min(trips - 1, 4), longestMs);
 }
 
-function isTrialOf(state: State, breaker: Breaker, { plan, startedAtMs, cancelled }: Launch): boolean {
-  if (plan?.pool !== breaker.pool || cancelled === "overdue" || startedAtMs < restsUntilMs(breaker)) return false;
-  return !breaker.ask || isWithin(state, breaker.ask, plan);
+/** Whether the launch is of the breaker's kind, and has not been counted as a failure. */
+function isOfKind(state: State, { pool, ask }: Breaker, { plan, cancelled }: Launch): boolean {
+  return plan?.pool === pool && cancelled !== "overdue" && (!ask || isWithin(state, ask, plan));
 }
+
+const isTrialOf = (state: State, breaker: Breaker, launch: Launch): boolean =>
+  launch.startedAtMs >= restsUntilMs(breaker) && isOfKind(state, breaker, launch);
 
 function hasJoined({ claims, nodes }: State, launch: Launch): boolean {
   const claim = claims.get(launch.claim);
@@ -45,6 +48,14 @@ export function isOnTrial(state: State, breaker: Breaker | undefined): breaker i
   if (!isTripped(breaker)) return false;
   if (breaker.ask?.resource !== undefined) return true;
   return !state.launches.in(breaker.pool).some((each) => isTrialOf(state, breaker, each) && hasJoined(state, each));
+}
+
+/** A launch from before the rest counts too. Beside a trial, its failure would keep the trial's from being a new trip. */
+function awaitsOutcome(state: State, breaker: Breaker): boolean {
+  const isForDevice = breaker.ask?.resource !== undefined;
+  return state.launches
+    .in(breaker.pool)
+    .some((each) => isOfKind(state, breaker, each) && (isForDevice || !hasJoined(state, each)));
 }
 
 function causeOf({ ask, failures, lastClaim }: Breaker): string {
@@ -63,7 +74,7 @@ export function breakerObstacle(view: View, breaker: Breaker | undefined): PoolO
     const detail = `${causeOf(breaker)}, so it ${rests} until ${formatTime(wholeSeconds(untilMs))} or its next edit`;
     return { kind: "LaunchBreaker", detail };
   }
-  return isOnTrial(state, breaker) && state.launches.in(breaker.pool).some((each) => isTrialOf(state, breaker, each))
+  return isOnTrial(state, breaker) && awaitsOutcome(state, breaker)
     ? { kind: "LaunchBreaker", detail: `${causeOf(breaker)}, so it tries one at a time` }
     : undefined;
 }

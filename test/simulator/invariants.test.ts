@@ -125,7 +125,7 @@ test("2: a scheduled budget binds only once Kerf can know of it", async () => {
 
 test("2: a launch beyond a limit", async () => {
   const { decide, launch, breach } = await rogue(1, pool({ limits: { cpu: 8 } }));
-  decide([{ type: "Provision", launch: [{ claim: "a" }, { claim: "b" }] }]);
+  decide([{ type: "Provision", launch: ["a", "b"].map((claim) => ({ claim, pods: [] })) }]);
   await launch("a");
   expect(breach()).toBeUndefined();
   await launch("b");
@@ -231,6 +231,29 @@ test("7: the same action without end", async () => {
   const { store, breach } = await rogue(0, pool());
   for (let count = 0; count < 31; count++) store("Outcome", { action: "MarkNode a", result: "done" });
   expect(breach()).toBe("7: MarkNode a has been carried out 31 times");
+});
+
+test("7: a pool's status may follow its launches, but not change without end by itself", async () => {
+  const { store, launch, breach } = await rogue(0, pool());
+  const report = (times) => {
+    for (let count = 0; count < times; count++) store("Outcome", { action: "ReportPool default", result: "done" });
+  };
+  report(30);
+  await launch("a");
+  report(30);
+  expect(breach()).toBeUndefined();
+  report(1);
+  expect(breach()).toBe("7: ReportPool default has been carried out 31 times");
+});
+
+test("7: launches for one pod that never slow down", async () => {
+  const { decide, launch, breach } = await rogue(0, pool());
+  for (let count = 0; count < 13; count++) {
+    expect(breach()).toBeUndefined();
+    decide([{ type: "Provision", launch: [{ claim: `c${count}`, pool: "default", pods: ["default/web"] }] }]);
+    await launch(`c${count}`);
+  }
+  expect(breach()).toBe("7: 13 nodes were launched for default/web in default within 4h");
 });
 
 test("8: a decision that its state does not lead to", async () => {

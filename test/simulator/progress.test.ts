@@ -33,6 +33,34 @@ test("a pod whose device never appears waits alone, and leaks no node", async ()
   expect(summary.unboundPodSeconds).toBeLessThan(2 * 3600 + 5 * 60);
 });
 
+test("many pods whose device never appears get one trial at a time, after rests that double", async () => {
+  const containers = [{ name: "main", resources: { requests: { cpu: "7", "vpc.amazonaws.com/pod-eni": "1" } } }];
+  const scenario = scenarioOf({}, poolOf("m6i.2xlarge"), named("needy", 6, { containers }));
+  // With this seed one launch slips out between the first failure and the second.
+  const { world, checker } = await stage({ scenario, seed: 2 });
+  await world.time.runFor(20 * MINUTE);
+  const minutes = [];
+  world.hooks.on("launch", () => minutes.push((world.time.nowMs - world.time.startMs) / MINUTE));
+  await world.time.runFor(4 * 60 * MINUTE);
+  expect(checker.breach).toBeUndefined();
+  // Each node has 30 minutes to report the device.
+  const rests = minutes.slice(1).map((at, index) => Math.floor(at - minutes[index]) - 30);
+  expect(rests).toEqual([15, 30, 60]);
+});
+
+test("a pool whose nodes never boot is no loop", async () => {
+  const scenario = scenarioOf({ duration: "12h", world: { boot: "48h" } }, pool(), web(1));
+  expect(await simulate({ scenario, seed: 1 })).toMatchObject({ violation: null });
+});
+
+test("a critical pod that has only Karpenter's label stops no launch", async () => {
+  const lookalike = named("lookalike", 1, { cpu: "50m", priorityClassName: "system-cluster-critical" });
+  Object.assign(lookalike.spec.template.metadata.labels, { "app.kubernetes.io/name": "karpenter" });
+  const timeline = [{ at: "2m", scale: { name: "web", replicas: 3 } }];
+  const scenario = scenarioOf({ duration: "5m", timeline }, poolOf("m6i.large"), web(1, { cpu: "1500m" }), lookalike);
+  expect(await simulate({ scenario, seed: 1 })).toMatchObject({ violation: null, nodes: 3 });
+});
+
 test("a pod that is outranked again and again gets its node as soon as that ends", async () => {
   const timeline = Array.from({ length: 15 }, (_, index) => ({
     at: `${20 * (index + 1)}s`,
