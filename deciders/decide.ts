@@ -17,7 +17,7 @@ import { issueReports } from "./report/index.ts";
 import { unlessAtRest } from "./rest.ts";
 import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
 import { workflowContextOf, type WorkflowContext } from "./workflows/context.ts";
-import { noteRoomFound } from "./workflows/drain/room.ts";
+import { noteRoomFound, podsAwaitingPlaces } from "./workflows/drain/room.ts";
 import { beginDrains } from "./workflows/drain/timing.ts";
 import { tendDriftStamps } from "./workflows/drift-stamps.ts";
 import { runMethod } from "./workflows/execute.ts";
@@ -50,7 +50,7 @@ const STAGES: readonly Stage[] = [
   continueRemovals,
   method(proposeOrphans),
   method(proposeOverdueClaims),
-  method(proposeProvisioning),
+  method((context) => proposeProvisioning(context, podsAwaitingPlaces(context))),
   continueRepacks,
   beginDrains,
   noteRoomFound,

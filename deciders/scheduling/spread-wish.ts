@@ -43,6 +43,8 @@ export function spreadWishesOf(pods: readonly Pod[]): SpreadWish[] {
 export const buysCapacity = ({ topologyKey }: SpreadWish): boolean =>
   PLACE_KEYS.has(own(REPEATED_LABELS, topologyKey) ?? topologyKey);
 
+export const asksForPlaces = (pod: Pod): boolean => spreadWishesOf([pod]).some(buysCapacity);
+
 /** How many places the wish is granted, where there are `available` replicas or places. */
 export const placesFor = (wish: SpreadWish, available: number): number =>
   Math.min(available, buysCapacity(wish) ? FEWEST_PLACES : 2);

@@ -90,6 +90,45 @@ test("an expired node that holds the whole service is replaced by three", async 
   expect(await placesOf(spec, expiring, SERVICE)).toMatchObject({ hosts: 3, zones: 3, nodes: 3 });
 });
 
+const TRIO = (key) => web(3, { cpu: "100m", ...spread([key]) });
+const SPOT = pool(EAGER);
+SPOT.spec.template.spec.requirements[0].values = ["spot"];
+
+test.each([
+  ["reclaimSpot", HOST, { hosts: 3, nodes: 3 }],
+  ["reclaimSpot", ZONE, { zones: 3, nodes: 3 }],
+  ["deleteNode", HOST, { hosts: 3, nodes: 3 }],
+  ["deleteNodeClaim", ZONE, { zones: 3, nodes: 3 }],
+])("a place that is lost to %s is bought again, by %s", async (step, key, places) => {
+  const timeline = ["2m", "5m"].map((at) => ({ at, [step]: {} }));
+  expect(await placesOf({ timeline }, SPOT, TRIO(key))).toMatchObject(places);
+});
+
+test("a deleted node does not wait for a place that a limit rules out", async () => {
+  const spec = { nodes: [{ pool: "default", instanceType: "m6i.large", count: 3 }], kerfStartsAt: "30s" };
+  const timeline = [{ at: "7m", deleteNode: {} }];
+  const limited = pool({ disruption: { consolidateAfter: "Never" }, limits: { nodes: 2 } });
+  expect(await placesOf({ ...spec, timeline }, limited, TRIO(HOST))).toMatchObject({ hosts: 2, nodes: 2 });
+});
+
+test("a place that does not come up in time costs no pod its grace period", async () => {
+  const nodes = [{ pool: "default", instanceType: "m6i.large", capacityType: "spot", count: 3 }];
+  const timeline = [{ at: "2m", reclaimSpot: {} }];
+  const scenario = scenarioOf({ nodes, timeline, kerfStartsAt: "30s", world: { boot: "5m" } }, SPOT, TRIO(HOST));
+  const { world, checker } = await stage({ scenario, seed: 1 });
+  const hosts = () => new Set(world.cluster.pods.all().map(({ spec }) => spec.nodeName)).size;
+  await world.time.runFor(3 * MINUTE);
+  expect(hosts()).toBe(3);
+  await world.time.runFor(MINUTE / 2);
+  expect([hosts(), checker.breach]).toEqual([2, undefined]);
+});
+
+test("a service that outgrows its only node by two pods gets three hosts", async () => {
+  const timeline = [{ at: "2m", scale: { name: "web", replicas: 5 } }];
+  const lone = web(1, { cpu: "600m", ...spread([HOST]) });
+  expect(await placesOf({ timeline }, pool(EAGER), lone)).toMatchObject({ hosts: 3, nodes: 3 });
+});
+
 test("nodes that boot up to 18 s apart each get a pod", async () => {
   expect(await placesOf({ world: { bootJitter: "18s" } }, pool(EAGER), SERVICE)).toMatchObject({ zones: 3, nodes: 3 });
 });

@@ -17,7 +17,7 @@ import { planPods } from "../../scheduling/plan.ts";
 import { spreadWishesOf } from "../../scheduling/spread-wish.ts";
 import { plannedNodeOf } from "../planned-node.ts";
 import { heldByCohort, isBatchClosed, oneTrialEach } from "./batches.ts";
-import { spreadShortfallsOf } from "./spread.ts";
+import { spreadShortfallsOf, type Patience } from "./spread.ts";
 import { stalledUntil } from "./stalled.ts";
 
 /** A node launched this lately comes up soon enough before one that is bought now to wait for it. */
@@ -77,7 +77,11 @@ function* buy(context: Context, { launches }: PodAssignment): Proposals {
 }
 
 /** The cheapest plan that puts no workload which asks to be spread in too few places. */
-function planFor(context: Context, request: Pick<PlanRequest, "pods" | "hosts" | "pools">): PodAssignment {
+function planFor(
+  context: Context,
+  request: Pick<PlanRequest, "pods" | "hosts" | "pools">,
+  patience: Omit<Patience, "isYoung">,
+): PodAssignment {
   const { state } = context;
   const steps = context.steps.left;
   const plan = (pods: readonly Pod[]) => {
@@ -86,15 +90,25 @@ function planFor(context: Context, request: Pick<PlanRequest, "pods" | "hosts" |
     return made;
   };
   const plain = plan(request.pods);
-  if (spreadWishesOf(request.pods).length === 0 || !isBatchClosed(context, plain.launches)) return plain;
+  if (spreadWishesOf(request.pods).length === 0) return plain;
+  // A drain acts on the first room that it is shown, even while the batch is open.
+  if (!isBatchClosed(context, plain.launches) && !request.pods.some(patience.canWait)) return plain;
   const isYoung = once(
     ({ id }: Host) => !context.reached((state.launches.get(id)?.startedAtMs ?? -Infinity) + YOUNG_LAUNCH_MS),
   );
-  return planApart(state, { pods: request.pods, ...spreadShortfallsOf(plain, request.hosts, isYoung), plain, plan });
+  return planApart(state, {
+    pods: request.pods,
+    ...spreadShortfallsOf(plain, request.hosts, { ...patience, isYoung }),
+    plain,
+    plan,
+  });
 }
 
-/** Finds room for the pods that need it, on nodes that run or boot, and buys the cheapest set for the rest. */
-export function* proposeProvisioning(context: Context): Proposals {
+/**
+ * Finds room for the pods that need it, on nodes that run or boot, and buys the cheapest set for the rest. `patient` has
+ * the keys of the pods whose drain would wait for a new node.
+ */
+export function* proposeProvisioning(context: Context, patient: ReadonlySet<string>): Proposals {
   const { state } = context;
   const standings = poolStandings(context);
   const findings: Findings = { expected: new Map(), withoutRoom: new Set() };
@@ -124,7 +138,14 @@ export function* proposeProvisioning(context: Context): Proposals {
 
   const available = new Map(availableHostsOf(context, demand).map((each) => [each.host, each]));
   const pools = standings.flatMap(({ offering }) => offering?.() ?? []);
-  const plan = planFor(context, { pods: [...demand.values()], hosts: [...available.keys()], pools });
+  const plan = planFor(
+    context,
+    { pods: [...demand.values()], hosts: [...available.keys()], pools },
+    {
+      canWait: (pod) => patient.has(keyOf(pod)),
+      isRunning: (host) => available.get(host)?.openSinceMs !== undefined,
+    },
+  );
   for (const [pod, host] of plan.placed)
     yield* judgePod(context, pod, notePlaced(context, findings, pod, available.get(host) ?? { host }));
   for (const unplaced of plan.unplaced) yield* judgePod(context, unplaced.pod, noFit(unplaced, standings));

@@ -15,25 +15,32 @@ function hostsByWorkload(homes: readonly Home[]): Map<string, Host[]> {
   return hosts;
 }
 
-/** The pods that could still be sent elsewhere: those of launches, and on a young host all but a workload's first. */
-function movableIn({ placed, launches }: PodAssignment, isYoung: (host: Host) => boolean): Home[] {
+/** What would wait for a node that is bought now. */
+export interface Patience {
+  /** The host was launched so lately that it would. */
+  isYoung: (host: Host) => boolean;
+  /** The pod is on a node whose drain would. */
+  canWait: (pod: Pod) => boolean;
+  isRunning: (host: Host) => boolean;
+}
+
+/** The pods that could still be sent elsewhere. A workload's first on a booting host stays, as it makes that place. */
+function movableIn({ placed, launches }: PodAssignment, { isYoung, canWait, isRunning }: Patience): Home[] {
   const planned = launches.flatMap(({ offer, pods }, index) => {
     const host = hostOfOffer(`planned node ${index}`, offer, []);
     return pods.map((pod): Home => [pod, host]);
   });
   const firsts = new Map<string, Pod>();
-  const booting = [...placed].filter(
-    ([pod, host]) => isYoung(host) && memo(firsts, `${host.id} ${workloadKeyOf(pod)}`, () => pod) !== pod,
+  const isFirst = (pod: Pod, host: Host) => memo(firsts, `${host.id} ${workloadKeyOf(pod)}`, () => pod) === pod;
+  const unbound = [...placed].filter(([pod, host]) =>
+    canWait(pod) ? isRunning(host) || !isFirst(pod, host) : isYoung(host) && !isFirst(pod, host),
   );
-  return [...planned, ...booting];
+  return [...planned, ...unbound];
 }
 
-/**
- * The workloads that ask to be spread, and that this plan would leave in too few places. A young host was launched so
- * lately that it would wait for a node that is bought now.
- */
-export function spreadShortfallsOf(plan: PodAssignment, hosts: readonly Host[], isYoung: (host: Host) => boolean) {
-  const loose = movableIn(plan, isYoung);
+/** The workloads that ask to be spread, and that this plan would leave in too few places. */
+export function spreadShortfallsOf(plan: PodAssignment, hosts: readonly Host[], patience: Patience) {
+  const loose = movableIn(plan, patience);
   const movable = loose.map(([pod]) => pod);
   const wishes = spreadWishesOf(movable).filter(buysCapacity);
   if (wishes.length === 0) return { movable, shortfalls: [] };
