@@ -134,7 +134,10 @@ export function* proposeProvisioning(context: Context, patient: ReadonlySet<stri
     yield* judgePod(context, pod, wait({ kind: "LaunchesDidNotHelp", launches: waiting.launches, untilMs }, untilMs));
     demand.delete(key);
   }
-  if (demand.size === 0) return void (yield promise(true));
+  if (demand.size === 0) {
+    yield promise(true);
+    return;
+  }
 
   const available = new Map(availableHostsOf(context, demand).map((each) => [each.host, each]));
   const pools = standings.flatMap(({ offering }) => offering?.() ?? []);
