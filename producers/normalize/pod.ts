@@ -91,7 +91,7 @@ export function normalizePod(raw: unknown): Pod {
       restartable: annotationOf(metadata, ANNOTATION.restartable) === "true" || undefined,
       otherScheduler: (spec.schedulerName || "default-scheduler") !== "default-scheduler" || undefined,
       ...costsOf(pod),
-      runsKarpenter: runsKarpenter(raw) || undefined,
+      runsKarpenter: runsKarpenter(raw),
       status: statusOf(pod),
     }),
   );

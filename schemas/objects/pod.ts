@@ -108,8 +108,8 @@ export const Pod = z.object({
   steeredCost: z.int().optional(),
   /** It has `kerf.dev/deletion-cost`, but somebody has changed the value that this marked. */
   strayCostMark: z.literal(true).optional(),
-  /** By its image or its environment, it is Karpenter's controller. */
-  runsKarpenter: z.literal(true).optional(),
+  /** By its image or its environment, it is Karpenter's controller. False where they show that it only has the label. */
+  runsKarpenter: z.boolean().optional(),
   status: PodStatus,
 });
 export type Pod = z.infer<typeof Pod>;
