@@ -7,7 +7,7 @@ import { LiveObject } from "../schemas/kube-live.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { instanceIdOf, isOwnedBy } from "../schemas/objects/instance.ts";
 import { protectionOf } from "../schemas/objects/pod.ts";
-import { ANNOTATION, DISRUPTED_TAINT, EXCLUDED_BY, LABEL, SOFT_TAINTS } from "../schemas/well-known.ts";
+import { ANNOTATION, CLOSED_TAINT, DISRUPTED_TAINT, EXCLUDED_BY, LABEL, SOFT_TAINTS } from "../schemas/well-known.ts";
 import { refused, type ActuatorClients } from "./clients.ts";
 import { modify, readLive, unlessGone } from "./objects.ts";
 
@@ -26,7 +26,8 @@ export async function markNode(
         !Object.values(SOFT_TAINTS).some((soft) => soft.key === key) &&
         !(ownsDisruption && key === DISRUPTED_TAINT.key),
     );
-    const taints = mark === "none" ? others : [...others, disrupted ? DISRUPTED_TAINT : SOFT_TAINTS[mark]];
+    const taintOf = { ...SOFT_TAINTS, closed: CLOSED_TAINT, disrupted: DISRUPTED_TAINT };
+    const taints = mark === "none" ? others : [...others, taintOf[mark]];
     const isUsersLabel = (metadata.labels[LABEL.excludeFromLoadBalancers] ?? EXCLUDED_BY) !== EXCLUDED_BY;
     const labels =
       ownsDisruption && !isUsersLabel

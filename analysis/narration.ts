@@ -5,7 +5,7 @@ import { toDollars } from "../schemas/values/scalars.ts";
 import { counted } from "../schemas/values/text.ts";
 import { formatTimeNear } from "../schemas/values/time.ts";
 import { formatDollars, formatSaving } from "./money.ts";
-import { plannedIn } from "./plan.ts";
+import { launchedLater, plannedIn } from "./plan.ts";
 import { few, tallied } from "./summaries.ts";
 
 const hourly = (micros: number): string => `${formatDollars(toDollars(micros))} an hour`;
@@ -17,10 +17,14 @@ function sentenceFor(command: Command, nowMs: number): string | undefined {
     case "Provision": {
       const priceMicros = launches.reduce((sum, { offer }) => sum + offer.priceMicros, 0);
       const pods = counted(launches.flatMap((launch) => launch.pods).length, "pod");
+      if (command.plan !== undefined)
+        return `Launches ${types} for the next drains of plan ${command.plan}, at ${hourly(priceMicros)}.`;
       return `No node has room for ${pods}, so it launches ${types}, at ${hourly(priceMicros)}.`;
     }
     case "Repack": {
-      const into = types ? `first launching ${types}` : "launching nothing";
+      const into = types
+        ? `${launchedLater(command).length > 0 ? "launching in step" : "first launching"} ${types}`
+        : "launching nothing";
       return `Plans to remove ${counted(command.remove.length, "node")}, ${into}. That moves ${counted(command.moves.length, "pod")} and ${formatSaving(toDollars(command.savingMicros))}.`;
     }
     case "Disrupt": {

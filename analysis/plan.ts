@@ -35,6 +35,10 @@ export const launchView = ({ pool, offer, claim, pods }: PlannedNode) => ({
 export const plannedIn = (commands: readonly Command[]): PlannedNode[] =>
   commands.flatMap((command) => (command.type === "Provision" || command.type === "Repack" ? command.launch : []));
 
+/** Those of a command's launches that wait until the drains of its plan need them. */
+export const launchedLater = (command: Command): PlannedNode[] =>
+  command.type === "Repack" ? command.launch.slice(command.launchNow ?? Infinity) : [];
+
 export interface PlanCommand {
   reason: string;
   /** Node names. A machine without a Node is only in `removeNodeClaims` and `removeInstances`. */
@@ -44,10 +48,12 @@ export interface PlanCommand {
   removeNodeClaims: string[];
   removeInstances: string[];
   /** For a command that starts a plan: all of it, which may take several waves of the budget. */
-  plan?: { remove: string[]; removeLater: string[]; evictions: number; savingPerHour: number };
+  plan?: { remove: string[]; removeLater: string[]; launchLater?: string[]; evictions: number; savingPerHour: number };
 }
 
-function repackView({ remove, firstWave, launch, moves, savingMicros }: Repack): PlanCommand {
+function repackView(repack: Repack): PlanCommand {
+  const { remove, firstWave, launch, moves, savingMicros } = repack;
+  const launchLater = launchedLater(repack).map(({ claim }) => claim);
   const now = remove.filter(({ node }) => firstWave.includes(node));
   const all = remove.map(({ node }) => node);
   return {
@@ -60,6 +66,7 @@ function repackView({ remove, firstWave, launch, moves, savingMicros }: Repack):
     plan: {
       remove: all,
       removeLater: all.filter((node) => !firstWave.includes(node)),
+      ...(launchLater.length > 0 && { launchLater }),
       evictions: moves.length,
       savingPerHour: toDollars(savingMicros),
     },
@@ -70,7 +77,8 @@ function commandViews(command: Command): PlanCommand[] {
   if (command.type === "Repack") return [repackView(command)];
   if (command.type !== "Provision" && command.type !== "Disrupt") return [];
   const targets = command.type === "Disrupt" ? command.remove : [];
-  const reason = targets[0]?.reason.kind ?? "Provisioning";
+  const reason =
+    targets[0]?.reason.kind ?? (command.type === "Provision" && command.plan ? "Replacement" : "Provisioning");
   if (reason === "Deleted") return [];
   return [
     {
@@ -133,7 +141,13 @@ function isUnplaced(state: State, name: string, { reason }: Verdict): boolean {
 export function planOf(state: State) {
   const judged = decideFully(state);
   const machines = machinesOf(state);
-  const launches = [...promisedIn(state, judged), ...plannedIn(judged.commands)];
+  const later = [
+    ...state.plans.values().flatMap((plan) => plan.later ?? []),
+    ...judged.commands.flatMap(launchedLater),
+  ];
+  const putOff = new Set(judged.commands.flatMap(launchedLater));
+  const soon = [...promisedIn(state, judged), ...plannedIn(judged.commands).filter((each) => !putOff.has(each))];
+  const launches = [...new Map([...soon, ...later].map((each) => [each.claim, each])).values()];
   const staying = machines.filter(({ subject }) => judged.verdictOn(subject)?.verdict !== "remove");
   const plans = [...state.plans.values(), ...judged.commands.filter((command) => command.type === "Repack")];
   const planned = new Set(plans.flatMap(({ remove }) => remove.map(({ node }) => node)));
@@ -160,7 +174,7 @@ export function planOf(state: State) {
     at: formatTime(state.nowMs),
     costPerHour: {
       before: costOf(state, machines, []),
-      after: costOf(state, staying, launches),
+      after: costOf(state, staying, soon),
       ...(plans.length > 0 && { afterPlans: costOf(state, lasting, launches) }),
     },
     pricesEstimated: pricesAreEstimated(

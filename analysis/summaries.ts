@@ -51,6 +51,8 @@ export function summarizeCommand(command: Command): string {
       return `RollBackRemoval ${command.instanceId} (${command.because.kind})`;
     case "Repack":
       return `Repack ${few(command.remove.map(({ node }) => node))} into ${command.launch.length > 0 ? counted(command.launch.length, "new node") : "the other nodes"}: moves ${counted(command.moves.length, "pod")}, ${formatSaving(toDollars(command.savingMicros))}`;
+    case "EndTurn":
+      return `EndTurn ${command.instanceId}, of plan ${command.plan}`;
     case "EndPlan":
       return `EndPlan ${command.plan}${command.because ? ` (${command.because.kind})` : ""}: saves ${formatDollars(toDollars(command.realisedMicros))} an hour, of a predicted ${formatDollars(toDollars(command.predictedMicros))}`;
     case "Provision":

@@ -43,9 +43,9 @@ function underWayLines({ commands, nodes }: Plan): Line[] {
 
 type PlanCommand = Plan["commands"][number];
 
-const launchRows = ({ launch, reason }: PlanCommand) =>
+const launchRows = ({ launch, reason, plan }: PlanCommand) =>
   launch.map((node) => [
-    styled("green", "launch"),
+    styled("green", plan?.launchLater?.includes(node.nodeClaim) ? "launch later" : "launch"),
     node.nodeClaim,
     reason,
     `${node.instanceType}, ${node.capacityType} in ${node.zone}, ${dollars(node.pricePerHour)} an hour, for ${counted(node.pods.length, "pod")}`,

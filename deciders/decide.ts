@@ -27,6 +27,7 @@ import { callOffInLifeboat, holdInLifeboat } from "./workflows/lifeboat.ts";
 import { tendMarks } from "./workflows/marks.ts";
 import { tendNodeClasses } from "./workflows/node-classes.ts";
 import { continueRemovals } from "./workflows/removal/index.ts";
+import { reprieveNeeded } from "./workflows/removal/reprieve.ts";
 import { continueRepacks } from "./workflows/repacks.ts";
 import { holdAll, standDown } from "./workflows/standstill.ts";
 
@@ -48,6 +49,7 @@ const STAGES: readonly Stage[] = [
   method(proposeInterruptions),
   method(proposeRepairs),
   callOffInLifeboat,
+  reprieveNeeded,
   continueRemovals,
   method(proposeOrphans),
   method(proposeOverdueClaims),

@@ -49,7 +49,8 @@ export function observe(state: MutableState, { type, data }: Observation): void 
         return { ...node, conditions: data.condition ? { ...others, [data.type]: data.condition } : others };
       });
     case "NodeRemoved":
-      for (const table of [state.clocks, state.examined, state.budgetWaits, state.tries]) table.delete(data.key);
+      for (const table of [state.clocks, state.examined, state.budgetWaits, state.completionWaits, state.tries])
+        table.delete(data.key);
       state.health.delete(data.key);
       return forget(state, "Node", data.key);
 

@@ -5,9 +5,10 @@ import { gistOf, subjectKey } from "../schemas/verdicts.ts";
 import { foldLaunchTransition, noteLaunchResult } from "./launches.ts";
 import { advanceRemoval, countTry, noteRoom, noteTermination, startRemovals } from "./removal.ts";
 import { beginDrain, countRepairs, noteGivenUp, noteHealthShown } from "./repair.ts";
+import { noteCompletionWait } from "./completion.ts";
 import { noteVerdictEnded } from "./expiry.ts";
 import { notePodPatch } from "./pod-patching.ts";
-import { endPlan, foldSearch, notePlanRollBack, startPlan } from "./repack.ts";
+import { endPlan, endTurn, foldSearch, notePlanLaunches, notePlanRollBack, startPlan } from "./repack.ts";
 import type { MutableState } from "./state.ts";
 
 /** Longer than any back-off. */
@@ -40,7 +41,11 @@ function foldCommand(state: MutableState, id: string, command: Command): void {
       return startPlan(state, id, command);
     case "EndPlan":
       return endPlan(state, command);
+    case "EndTurn":
+      return endTurn(state, command);
     case "Provision":
+      notePlanLaunches(state, command);
+      return foldLaunchTransition(state, id, command);
     case "AdoptClaim":
     case "FixAttempt":
     case "NoteDemand":
@@ -65,6 +70,7 @@ export function foldDecision(state: MutableState, decision: Decision): void {
   for (const subject of decision.cleared) state.verdicts.delete(subjectKey(subject));
   for (const { subjects, verdict } of decision.verdicts) {
     for (const subject of subjects) {
+      noteCompletionWait(state, subject, verdict);
       noteVerdictEnded(state, state.verdicts.get(subjectKey(subject)));
       state.verdicts.set(subjectKey(subject), { subject, verdict, seq: state.seq, atMs: state.nowMs, shown: false });
     }

@@ -4,6 +4,7 @@ import type { Envelope, Event, Writer } from "../schemas/records.ts";
 import { excuseDrains, isStale } from "./absence.ts";
 import { foldClockStep } from "./clock-step.ts";
 import { observe } from "./cluster.ts";
+import { beginCompletionWaits } from "./completion.ts";
 import { abandonAttempts, foldDecision, foldOutcome, forgetOldAttempts } from "./decisions.ts";
 import { foldFleet, notePermitsUsed, tickFleet } from "./fleet/index.ts";
 import { forgetInterruptions } from "./interruption.ts";
@@ -51,6 +52,7 @@ function startWriter(state: MutableState, writer: Writer): void {
   if (writer.mode !== state.facts.writer?.mode)
     for (const table of [state.removals, state.launches, state.plans, state.searches]) table.deleteWhere(() => true);
   state.facts.writer = writer;
+  beginCompletionWaits(state);
   state.facts.behindMs = 0;
   // The new writer may have been given the right.
   delete state.facts.podPatching;

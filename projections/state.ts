@@ -73,6 +73,7 @@ export function emptyState(): MutableState {
     setbacks: new Table(),
     pdbZeros: new Table(),
     budgetWaits: new Table(),
+    completionWaits: new Table(),
     attempts: new Table(),
     verdicts: new Table(),
     karpenterPods: new Table(),

@@ -91,6 +91,8 @@ export function culpritOf(state: State, machine: Machine, given: Verdict): Culpr
     case "PodStays":
     case "NotRestartable":
       return of(cause.kind, ofPod(cause.pod));
+    case "AwaitingCompletion":
+      return of("NotRestartable", ofPod(cause.pod));
     case "Paused":
       return of(cause.kind, `${pool} ${ANNOTATION.pause}`);
     case "Invalid":

@@ -78,6 +78,8 @@ export const ROWS = {
   pdbZeros: z.object({ sinceMs: TimeMs }),
   /** By node: how long it has waited its turn since it expired. */
   budgetWaits: z.object({ waitedMs: DurationMs }),
+  /** By node: since when drift or expiry has waited for its pods that cannot be restarted. */
+  completionWaits: z.object({ sinceMs: TimeMs }),
   attempts: Attempt,
   verdicts: RecordedVerdict,
 };

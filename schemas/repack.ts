@@ -3,10 +3,16 @@ import { command } from "./commands/common.ts";
 import { PlannedNode } from "./launch.ts";
 import { Finding, RepackReason } from "./reasons/repack.ts";
 import { RemovalTarget } from "./removal.ts";
-import { PriceMicros, TimeMs } from "./values/scalars.ts";
+import { DurationMs, PriceMicros, TimeMs } from "./values/scalars.ts";
 import { Reason } from "./verdicts.ts";
 
-export const RepackTarget = RemovalTarget.extend({ node: z.string(), reason: RepackReason, priceMicros: PriceMicros });
+export const RepackTarget = RemovalTarget.extend({
+  node: z.string(),
+  reason: RepackReason,
+  priceMicros: PriceMicros,
+  /** How many of the plan's launches, from the first, must be up before it drains. All of them, if absent. */
+  needs: z.int().optional(),
+});
 export type RepackTarget = z.infer<typeof RepackTarget>;
 
 /** Opens a plan: any N nodes of a pool into any M. As advice, it opens none. */
@@ -17,6 +23,8 @@ export const Repack = command("Repack", {
   /** Those of them that the budgets and PDBs let start as things stand. */
   firstWave: z.array(z.string()),
   launch: z.array(PlannedNode),
+  /** How many of those start at once, if not all. The others follow as the drains come to need them. */
+  launchNow: z.int().optional(),
   /** Over the whole plan. Negative where replacements cost more. */
   savingMicros: z.int(),
   /** Where each pod is expected to land: a Node, or a claim of `launch`. */
@@ -40,11 +48,22 @@ export const EndPlan = command("EndPlan", {
 });
 export type EndPlan = z.infer<typeof EndPlan>;
 
+/** A node of a plan is gone, and PDBs would let the next one go. */
+export const EndTurn = command("EndTurn", { plan: z.string(), instanceId: z.string() });
+export type EndTurn = z.infer<typeof EndTurn>;
+
 /** A plan under way, as folded from the log. */
 export const RunningRepack = Repack.pick({ pool: true, remove: true, savingMicros: true, digest: true }).extend({
   id: z.string(),
+  /** The launches that it has started. */
   claims: z.array(z.string()),
-  /** When it began, or last started a removal. */
+  /** The launches that it has yet to start, in order. */
+  later: z.array(PlannedNode).optional(),
+  /** While there are such: the turns that have not ended, oldest first. */
+  turns: z.array(z.object({ instanceId: z.string(), startedAtMs: TimeMs })).optional(),
+  /** The turns that have ended, and how long they took together. */
+  pace: z.object({ turns: z.int(), totalMs: DurationMs }).optional(),
+  /** When it began, or last started a removal or a launch. */
   movedAtMs: TimeMs,
   /** The instances whose removal it has started. */
   started: z.array(z.string()),

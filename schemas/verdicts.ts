@@ -55,6 +55,7 @@ function blockerOf(reason: Reason | Hold): string {
     case "PodsDoNotFit":
     case "PodStays":
     case "NotRestartable":
+    case "AwaitingCompletion":
       return reason.pod;
     case "Budget":
       return `${reason.pool} ${reason.index}`;

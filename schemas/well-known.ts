@@ -59,6 +59,8 @@ export const IDLE_TAINT = { key: "kerf.dev/idle", effect: "PreferNoSchedule" } a
 export const LEAVING_TAINT = { key: "kerf.dev/leaving", effect: "PreferNoSchedule" } as const;
 /** By the mark that sets each. A node has at most one. */
 export const SOFT_TAINTS = { shunned: SHUNNED_TAINT, idle: IDLE_TAINT, leaving: LEAVING_TAINT } as const;
+/** The hard form of the leaving taint. What removes that by its key removes this too. */
+export const CLOSED_TAINT = { key: LEAVING_TAINT.key, effect: "NoSchedule" } as const;
 export const RESERVED_TAINT = { key: "kerf.dev/reserved", effect: "NoSchedule" } as const;
 export const DISRUPTED_TAINT = { key: "karpenter.sh/disrupted", effect: "NoSchedule" } as const;
 export const OUT_OF_SERVICE_TAINT = {

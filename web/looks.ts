@@ -44,6 +44,7 @@ const BLOCKS = [
   "Budget",
   "PodStays",
   "NotRestartable",
+  "AwaitingCompletion",
   "Freeze",
   "RolloutHalted",
   "AwaitingHub",

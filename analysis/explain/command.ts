@@ -2,7 +2,7 @@ import { commandId, isAction, type Command } from "../../schemas/commands/index.
 import { describeReason } from "../../schemas/reasons/wording.ts";
 import { formatTimeNear } from "../../schemas/values/time.ts";
 import { namesInCommand } from "../mentions.ts";
-import { plannedIn } from "../plan.ts";
+import { launchedLater, plannedIn } from "../plan.ts";
 import { Sieve } from "../sift.ts";
 import type { Moment } from "../source.ts";
 import { summarizeCommand, summarizeResult } from "../summaries.ts";
@@ -23,7 +23,7 @@ const MILESTONES: readonly Command["type"][] = [
 ];
 
 const planNamedBy = (command: Command): string | undefined =>
-  command.type === "Disrupt" || command.type === "EndPlan" ? command.plan : undefined;
+  command.type === "Disrupt" || command.type === "Provision" || command.type === "EndPlan" ? command.plan : undefined;
 
 function reasonsIn(command: Command, nowMs: number): string[] {
   if (command.type === "RollBackRemoval") return [describeReason(command.because, nowMs)];
@@ -40,7 +40,8 @@ class Workflows {
   open(command: Command): void {
     if (command.type === "Disrupt")
       this.#open.push(...command.remove.map((each) => [each.instanceId, each.node, each.claim]));
-    this.#open.push(...plannedIn([command]).map(({ claim }) => [claim]));
+    const later = launchedLater(command);
+    this.#open.push(...plannedIn([command]).flatMap((launch) => (later.includes(launch) ? [] : [[launch.claim]])));
   }
 
   get areOpen(): boolean {

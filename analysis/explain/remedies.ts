@@ -17,6 +17,7 @@ function remediesOf(reason: Reason | Hold): string[] {
     case "PodStays":
       return [`Narrow the tolerations of ${reason.pod}, so that it does not tolerate ${DISRUPTED_TAINT.key}.`];
     case "NotRestartable":
+    case "AwaitingCompletion":
       return [
         `Let ${reason.pod} end. Or, if it can safely be evicted, annotate it with ${ANNOTATION.restartable}: "true".`,
       ];

@@ -13,6 +13,7 @@ import { remembered } from "../core/remembered.ts";
 import { CONCERN_OF } from "../core/removal-reasons.ts";
 import { podThatStays, tolerantOn } from "../core/tolerant-pods.ts";
 import type { View } from "../core/view.ts";
+import { completionWaitOf } from "./completion.ts";
 import type { PdbAllowances } from "./pdbs.ts";
 import { lossOf } from "./restartable.ts";
 
@@ -54,10 +55,17 @@ export class Blockers implements BlockerChecks {
   ) {}
 
   blockerOf(machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
+    const { view } = this;
+    if (reason.kind === "Underutilized")
+      return shieldFromConsolidation(view, machine) ?? this.#pdbBlockOf(machine, reason);
+    return (
+      shieldOf(view, machine, reason) ?? this.#pdbBlockOf(machine, reason) ?? completionWaitOf(view, machine, reason)
+    );
+  }
+
+  #pdbBlockOf(machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
     const { view, pdbs } = this;
-    const shield =
-      reason.kind === "Underutilized" ? shieldFromConsolidation(view, machine) : shieldOf(view, machine, reason);
-    if (shield || passesProtection(machine, reason) || !pdbs.mayBlockAny(machine.pods)) return shield;
+    if (passesProtection(machine, reason) || !pdbs.mayBlockAny(machine.pods)) return undefined;
     for (const pod of podsToEvict(view, machine)) {
       const blocked = isTerminating(pod) ? undefined : pdbs.block(pod);
       if (blocked) return keep(blocked);

@@ -90,17 +90,18 @@ export class Gate {
   }
 
   /** Gives the names of the nodes that may start now. If there are none, the repack is held. */
-  admitRepack(pool: NodePool, { remove, launch, moves }: Repack): string[] {
+  admitRepack(pool: NodePool, { remove, launch, launchNow = launch.length, moves }: Repack): string[] {
     const { machines, blockers } = this.context;
     const byName = new Map(machines.map((machine) => [machine.subject.name, machine]));
-    const members = remove.map(({ node, reason }) => ({ machine: byName.get(node) as Machine, reason }));
+    const members = remove.map((target) => ({ ...target, machine: byName.get(target.node) as Machine }));
     const overrun = overrunBy(this.context, launch);
     const unfit = overrun && keep({ kind: "PodsDoNotFit", pod: moves[0]?.pod ?? "", rejection: overrun.rejection });
-    const starting = members.filter(({ machine, reason }) => {
+    const starting = members.filter(({ machine, reason, needs = 0 }) => {
       const hold =
         unfit ??
         blockers.blockerOf(machine, reason) ??
         blockers.delayOf(machine, reason) ??
+        (needs > launchNow ? wait({ kind: "Queued", pool: pool.name }) : undefined) ??
         this.#budgets.take(pool, budgetReasonOf(reason));
       this.judge(machine.subject, hold ? withDue(hold, reason) : { verdict: "remove", reason });
       return !hold;

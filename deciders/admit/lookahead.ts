@@ -103,7 +103,9 @@ const isAlike = (a: Pod, b: Pod): boolean => sameValue(a.shape, b.shape) && work
 
 function leavingInOrder({ state, ledger }: Context): Machine[] {
   const byInstance = new Map(Array.from(ledger.leaving, (machine) => [machine.instanceId, machine]));
-  return state.plans
-    .values()
-    .flatMap(({ remove }) => remove.flatMap(({ instanceId }) => byInstance.get(instanceId) ?? []));
+  return state.plans.values().flatMap(({ remove, claims }) => {
+    // The pods of a node whose replacements are not up would be stranded in any order.
+    const up = [...claims, undefined].findIndex((claim) => claim === undefined || state.launches.has(claim));
+    return remove.flatMap(({ instanceId, needs = 0 }) => (needs <= up && byInstance.get(instanceId)) || []);
+  });
 }

@@ -7,21 +7,46 @@ import type { RepackReason } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { wait, type Verdict } from "../../schemas/verdicts.ts";
+import { widthOf } from "../admit/width.ts";
 import type { Context } from "../core/context.ts";
 import type { Proposals } from "../core/proposal.ts";
+import { budgetReasonOf } from "../core/removal-reasons.ts";
 import type { View } from "../core/view.ts";
+import type { ReplacementFinder } from "../search/finder.ts";
 import { digestOfReplacement, type Replacement } from "../search/replacement.ts";
+import { stage, type Staged } from "../search/staging.ts";
 import { plannedNodeOf } from "./planned-node.ts";
 
 const FIRST_REST_MS = 30 * SECOND;
 
+/** Puts off the launches that the first nodes to drain, and those next in line, can do without. */
+function stagingOf(
+  context: Context,
+  finder: ReplacementFinder,
+  pool: NodePool,
+  replacement: Replacement,
+  reasonOf: (machine: Machine) => RepackReason,
+): (Staged & { launchNow: number }) | undefined {
+  const { machines, launches } = replacement;
+  const at = machines.findIndex((machine) => !context.blockers.delayOf(machine, reasonOf(machine)));
+  const first = machines[at];
+  if (!first || launches.length < 2) return undefined;
+  const allowance = context.budgets.allowance(pool, budgetReasonOf(reasonOf(first)));
+  const width = widthOf(context.state, machines.slice(at), allowance);
+  const soon = at + 2 * width;
+  const staged = width > 0 && soon < machines.length ? stage(finder, replacement, width) : undefined;
+  return staged && { ...staged, launchNow: staged.needs[soon - 1] ?? launches.length };
+}
+
 export function repackOf(
   context: Context,
+  finder: ReplacementFinder,
   pool: NodePool,
   replacement: Replacement,
   reasonOf: (machine: Machine) => RepackReason,
 ): Repack {
-  const { machines, launches, savingMicros, destinations } = replacement;
+  const staged = stagingOf(context, finder, pool, replacement, reasonOf);
+  const { machines, launches, savingMicros, destinations } = staged ?? replacement;
   const moves = machines.flatMap(({ pods, subject }) =>
     pods.flatMap((pod) => {
       const to = destinations?.get(pod);
@@ -35,16 +60,18 @@ export function repackOf(
   return {
     type: "Repack",
     pool: pool.name,
-    remove: machines.map((machine) => ({
+    remove: machines.map((machine, turn) => ({
       instanceId: machine.instanceId ?? "",
       node: machine.subject.name,
       claim: machine.claim?.name,
       pool: pool.name,
       reason: reasonOf(machine),
       priceMicros: priceOf(context.state, machine) ?? 0,
+      ...(staged && { needs: staged.needs[turn] }),
     })),
     firstWave: [],
     launch,
+    ...(staged && { launchNow: staged.launchNow }),
     savingMicros,
     moves: moves.map(({ pod, from, to }) => ({
       pod: keyOf(pod),

@@ -5,6 +5,7 @@ import { keyOf } from "../../schemas/objects/common.ts";
 import { isReady, type Node } from "../../schemas/objects/node.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
+import { DISRUPTED_TAINT } from "../../schemas/well-known.ts";
 import type { Context } from "../core/context.ts";
 import { isStuck } from "../core/launch-deadlines.ts";
 import { isPassing } from "../core/startup.ts";
@@ -31,8 +32,13 @@ function availableNode(context: Context, machine: Machine, node: Node, demand: P
     return { host: { ...host, closed: true, pods: host.pods.filter((pod) => !demand.has(keyOf(pod))) } };
   }
   const openSinceMs = claim ? initializedAtMs(state, machine) : (node.createdAtMs ?? 0);
-  if (!claim || openSinceMs !== undefined)
-    return { host: isReady(node) ? host : { ...host, closed: true }, claim: claim?.name, openSinceMs };
+  if (!claim || openSinceMs !== undefined) {
+    // The taint of a removal that has been called off is about to come off.
+    const kept = node.taintedByKerf
+      ? { ...host, taints: host.taints.filter(({ key }) => key !== DISRUPTED_TAINT.key) }
+      : host;
+    return { host: isReady(node) ? kept : { ...host, closed: true }, claim: claim?.name, openSinceMs };
+  }
 
   if (isStuck(context, machine)) return { host: { ...host, closed: true } };
 

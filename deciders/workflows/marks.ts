@@ -2,16 +2,17 @@ import { isDeleting, type Machine } from "../../projections/machines.ts";
 import { refOf } from "../../schemas/commands/common.ts";
 import type { Mark } from "../../schemas/commands/removal.ts";
 import { hasTaint } from "../../schemas/values/taints.ts";
-import { DISRUPTED_TAINT, RESERVED_TAINT, SOFT_TAINTS } from "../../schemas/well-known.ts";
+import { CLOSED_TAINT, DISRUPTED_TAINT, RESERVED_TAINT, SOFT_TAINTS } from "../../schemas/well-known.ts";
 import { foreignness, reasonToLeaveAlone } from "../core/ownership.ts";
+import { isLastResort } from "./closing.ts";
 import type { WorkflowContext } from "./context.ts";
 
-const SOFT_MARKS = Object.entries(SOFT_TAINTS);
+const MARKS = Object.entries({ ...SOFT_TAINTS, closed: CLOSED_TAINT });
 
 function mark(context: WorkflowContext, { node }: Machine, wanted: Exclude<Mark, "disrupted">, sweep: boolean): void {
   if (!node) return;
   const isDisrupted = node.taintedByKerf || (sweep && hasTaint(node.taints, DISRUPTED_TAINT));
-  const isAsWanted = SOFT_MARKS.every(([name, taint]) => (wanted === name) === hasTaint(node.taints, taint));
+  const isAsWanted = MARKS.every(([name, taint]) => (wanted === name) === hasTaint(node.taints, taint));
   if (isDisrupted || !isAsWanted) {
     context.outbox.want({ type: "MarkNode", node: refOf(node), mark: wanted, sweep });
   }
@@ -23,7 +24,7 @@ export function tendMarks(context: WorkflowContext): void {
     const wanted = context.ledger.markFor(machine);
     if (!wanted) continue;
     const isOurs = !foreignness(machine) && !reasonToLeaveAlone(context.state, machine);
-    mark(context, machine, wanted, isOurs);
+    mark(context, machine, wanted === "closed" && isLastResort(context, machine) ? "leaving" : wanted, isOurs);
   }
 }
 

@@ -1,31 +1,30 @@
 import { priceOf } from "../../projections/cost.ts";
 import { initializedAtMs, isDeleting, isTerminated, type Machine } from "../../projections/machines.ts";
-import type { RepackTarget, RunningRepack } from "../../schemas/repack.ts";
-import { hasTaint } from "../../schemas/values/taints.ts";
+import type { RunningRepack } from "../../schemas/repack.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import { wait, type Reason, type Verdict } from "../../schemas/verdicts.ts";
 import { LEAVING_TAINT } from "../../schemas/well-known.ts";
+import { completionWaitOf } from "../admit/completion.ts";
 import type { Context } from "../core/context.ts";
 import { judgeEmptiness } from "../core/emptiness.ts";
-import { movableOn } from "../core/pods.ts";
+import { movableOn, samplePods } from "../core/pods.ts";
 import { withDue } from "../core/removal-reasons.ts";
 import { consolidationWait } from "../methods/consolidation/candidates.ts";
 import { rotationOf } from "../methods/rotation/due.ts";
 import type { WorkflowContext } from "./context.ts";
 import { startRemoval } from "./execute.ts";
+import { endTurns, launchDue, needsOf, stopOf, type Member, type Underway } from "./replacements.ts";
 
-/** A repack that has started no removal for this long is given up, so that its replacements are not paid for in vain. */
+/** A repack that has started no removal or launch for this long is given up, so that its replacements are not paid for in vain. */
 const STALLED_MS = 20 * MINUTE;
 
-interface Member {
-  machine: Machine;
-  target: RepackTarget;
-}
+const queuedIn = ({ pool }: RunningRepack): Verdict => wait({ kind: "Queued", pool });
 
 /** Why a node should no longer be in its repack. */
 function objectionTo(context: Context, { machine, target: { reason } }: Member): Reason | undefined {
   const blocker = context.blockers.blockerOf(machine, reason);
-  if (blocker) return blocker.reason;
+  // A Job that has landed on one node holds that node, and not the others.
+  if (blocker && blocker.reason.kind !== "AwaitingCompletion") return blocker.reason;
   if (reason.kind !== "Underutilized")
     return rotationOf(context, machine, reason.kind) ? undefined : judgeEmptiness(context, machine).reason;
   const { pool } = machine;
@@ -54,36 +53,49 @@ function end(
   });
 }
 
+/** Why a node's replacements are not up. Undefined once they are. */
+function replacementWait(context: Context, { repack, starting }: Underway, member: Member): Verdict | undefined {
+  const needs = needsOf(repack, member);
+  if (needs > repack.claims.length) return stopOf(context, repack, member) ?? queuedIn(repack);
+  const claims = repack.claims.slice(0, needs).filter((claim) => starting.includes(claim));
+  return claims.length > 0 ? wait({ kind: "AwaitingReplacement", claims }) : undefined;
+}
+
+/** What a node that goes for price waits for. A pending pod that is about to land on it would otherwise need a new one. */
+function priceWait(context: Context, machine: Machine): Verdict | undefined {
+  const expected = context.ledger.expectedPods.get(machine.claim?.name ?? "");
+  return consolidationWait(context, machine) ?? (expected && wait({ kind: "Nominated", pods: samplePods(expected) }));
+}
+
 /** Starts the removals that fit and that the budget allows. Returns what holds each of the others. */
-function advance(
-  context: WorkflowContext,
-  repack: RunningRepack,
-  waiting: readonly Member[],
-  isDraining: boolean,
-): Verdict[] {
+function advance(context: WorkflowContext, underway: Underway): Map<Member, Verdict> {
+  const { repack, waiting, draining } = underway;
   // Until the soft taints are on, an evicted pod would as soon land on a node that is next in line.
-  const isSteered = waiting.every(({ machine: { node } }) => node && hasTaint(node.taints, LEAVING_TAINT));
-  const holds: Verdict[] = [];
-  for (const { machine, target } of waiting) {
-    const { pool } = machine;
+  const isSteered = waiting.every(({ machine: { node } }) => node?.taints.some(({ key }) => key === LEAVING_TAINT.key));
+  const holds = new Map<Member, Verdict>();
+  for (const member of waiting) {
+    const { machine, target } = member;
     const reason =
       target.reason.kind === "Underutilized"
         ? target.reason
         : (rotationOf(context, machine, target.reason.kind) ?? target.reason);
     const early =
-      isSteered && pool
-        ? reason.kind === "Underutilized" && consolidationWait(context, machine)
-        : wait({ kind: "Queued", pool: repack.pool });
+      completionWaitOf(context, machine, reason) ??
+      replacementWait(context, underway, member) ??
+      (isSteered && machine.pool ? reason.kind === "Underutilized" && priceWait(context, machine) : queuedIn(repack));
     if (early) context.gate.judge(machine.subject, withDue(early, reason));
-    const hold = early || startRemoval(context, machine, reason, { repack: repack.id, isDraining });
-    if (hold) holds.push(hold);
+    const hold =
+      early || startRemoval(context, machine, reason, { repack: repack.id, isDraining: draining.length > 0 });
+    if (hold) holds.set(member, hold);
   }
   return holds;
 }
 
 /** Once no drain runs, waiting will not lift such a hold. */
 const isLasting = ({ verdict, reason }: Verdict): boolean =>
-  reason.kind === "PodsDoNotFit" || (reason.kind === "Budget" && verdict === "keep");
+  reason.kind === "PodsDoNotFit" ||
+  reason.kind === "AwaitingCompletion" ||
+  (reason.kind === "Budget" && verdict === "keep");
 
 function continueRepack(
   context: WorkflowContext,
@@ -116,28 +128,33 @@ function continueRepack(
   let because = repack.undone ?? waiting.map((member) => objectionTo(context, member)).find(Boolean);
   if (waiting.length > 0 && failed.length > 0) because ??= { kind: "AwaitingReplacement", claims: failed };
 
-  let holds = waiting.map(() =>
-    wait(
-      because || starting.length === 0
-        ? { kind: "Queued", pool: repack.pool }
-        : { kind: "AwaitingReplacement", claims: starting },
-    ),
-  );
-  if (!because && starting.length === 0) holds = advance(context, repack, waiting, draining.length > 0);
-  else
-    waiting.forEach(({ machine, target }, index) =>
-      context.gate.judge(machine.subject, withDue(holds[index] as Verdict, target.reason)),
-    );
-  if (holds.length < waiting.length) return;
   const hasStalled = () => context.reached(repack.movedAtMs + STALLED_MS);
-  // A repack that is called off waits for its drains, but not for ever: it holds up its other nodes, and its pool.
-  if (draining.length > 0 && !(because && waiting.length > 0 && hasStalled())) return;
+  if (because) {
+    for (const { machine, target } of waiting)
+      context.gate.judge(machine.subject, withDue(queuedIn(repack), target.reason));
+    // A repack that is called off waits for its drains, but not for ever: it holds up its other nodes, and its pool.
+    if (draining.length === 0 || (waiting.length > 0 && hasStalled())) end(context, repack, replacements, because);
+    return;
+  }
 
-  const isStuck = holds.every(isLasting) || hasStalled();
-  if (because || isStuck) end(context, repack, replacements, because ?? holds[0]?.reason);
+  const underway = { repack, waiting, draining, replacements, starting };
+  endTurns(context, underway);
+  const holds = advance(context, underway);
+  if (holds.size < waiting.length) return;
+  const shortOfRoom = [...holds.values()].some(({ reason }) => reason.kind === "PodsDoNotFit");
+  const { hasLaunched, obstacle } = launchDue(context, underway, { shortOfRoom });
+  if (hasLaunched || draining.length > 0) return;
+
+  // A node whose replacements have not been launched only waits for those before it, unless they cannot be.
+  const ahead = [...holds].flatMap(([member, hold]) =>
+    needsOf(repack, member) <= repack.claims.length || hold.reason.kind !== "Queued" ? hold : [],
+  );
+  const isStuck = ahead.every(isLasting) && (ahead.length > 0 || waiting.length === 0 || obstacle !== undefined);
+  const [first] = [...ahead, ...holds.values()];
+  if (isStuck || hasStalled()) end(context, repack, replacements, obstacle ?? first?.reason);
 }
 
-/** Carries each repack on: waits for its replacements, then hands its nodes to the removal workflow as budgets allow. */
+/** Carries each repack on: launches its replacements in time, and hands its nodes to the removal workflow as budgets allow. */
 export function continueRepacks(context: WorkflowContext): void {
   const repacks = context.state.plans.values();
   if (repacks.length === 0) return;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { keyOf } from "../objects/common.ts";
-import { EndPlan, Repack } from "../repack.ts";
+import { EndPlan, EndTurn, Repack } from "../repack.ts";
 import { subjectKey } from "../verdicts.ts";
 import { CLOUD_ACTIONS } from "./cloud.ts";
 import { LAUNCH_ACTIONS, LAUNCH_TRANSITIONS } from "./launch.ts";
@@ -10,7 +10,14 @@ import { REPORTING_ACTIONS } from "./reporting.ts";
 import { STEERING_ACTIONS } from "./steering.ts";
 
 /** Commands that only move a workflow on: being logged is all that happens to them. */
-const TRANSITIONS = [...REMOVAL_TRANSITIONS, ...LAUNCH_TRANSITIONS, Repack, EndPlan, ...REPAIR_TRANSITIONS] as const;
+const TRANSITIONS = [
+  ...REMOVAL_TRANSITIONS,
+  ...LAUNCH_TRANSITIONS,
+  Repack,
+  EndTurn,
+  EndPlan,
+  ...REPAIR_TRANSITIONS,
+] as const;
 /** Commands that an actuator carries out. Each gets one outcome. */
 const ACTIONS = [
   ...REMOVAL_ACTIONS,

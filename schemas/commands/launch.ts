@@ -9,8 +9,8 @@ import { Taint } from "../values/taints.ts";
 import { command, ObjectRef, PodRef } from "./common.ts";
 
 export const LAUNCH_TRANSITIONS = [
-  /** Opens a launch for each node. As advice, it opens none. */
-  command("Provision", { launch: z.array(PlannedNode).min(1) }),
+  /** Opens a launch for each node. As advice, it opens none. With `plan`, they are that plan's next replacements. */
+  command("Provision", { launch: z.array(PlannedNode).min(1), plan: z.string().optional() }),
   /** Opens a launch for a claim that is not initialized and that this log did not plan. */
   command("AdoptClaim", { claim: z.string(), pool: z.string().optional() }),
   command("FixAttempt", { claim: z.string(), ...LaunchAttempt.shape }),

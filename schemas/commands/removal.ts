@@ -19,7 +19,7 @@ export const REMOVAL_TRANSITIONS = [
   command("RollBackRemoval", { instanceId: z.string(), because: Reason }),
 ] as const;
 
-export const Mark = z.enum(["none", "shunned", "idle", "leaving", "disrupted"]);
+export const Mark = z.enum(["none", "shunned", "idle", "leaving", "closed", "disrupted"]);
 export type Mark = z.infer<typeof Mark>;
 
 const kind = z.enum(["Node", "NodeClaim", "EC2NodeClass"]);

@@ -67,6 +67,8 @@ export function describeRepack(reason: RepackReason | z.infer<(typeof REPACK_HOL
       return reason.cause === "RunsOnce"
         ? `${reason.pod} runs to completion, so evicting it for a saving would lose its work.`
         : `${reason.pod} has no controller, so if it were evicted for a saving it would not come back.`;
+    case "AwaitingCompletion":
+      return `${reason.pod} ${reason.cause === "RunsOnce" ? "runs to completion" : "has no controller"}, so the node waits for it to end, until ${formatTimeNear(reason.untilMs, nowMs)} at the latest.`;
     case "Prepaid":
       return "It runs in a capacity reservation, which is paid for whether it is used or not, so removing it saves nothing.";
     case "BackOff":

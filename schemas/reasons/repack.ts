@@ -60,6 +60,8 @@ export const REPACK_HOLDS = [
   reason("PodStays", { pod: z.string() }),
   /** An eviction would lose the pod's work, or the pod itself, which no saving is worth. */
   reason("NotRestartable", { pod: z.string(), cause: z.enum(["RunsOnce", "NoController"]) }),
+  /** It must be replaced, and first gives such a pod until then to end. */
+  reason("AwaitingCompletion", { pod: z.string(), cause: z.enum(["RunsOnce", "NoController"]), untilMs: TimeMs }),
   /** It runs in a capacity reservation, which is paid for whether it is used or not. */
   reason("Prepaid", {}),
   reason("BackOff", { pool: z.string(), misses: z.int(), untilMs: TimeMs }),

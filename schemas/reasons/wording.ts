@@ -117,6 +117,7 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
     case "Queued":
     case "PodStays":
     case "NotRestartable":
+    case "AwaitingCompletion":
     case "Prepaid":
     case "BackOff":
       return describeRepack(reason, nowMs);

@@ -49,10 +49,16 @@ export class Settling {
     }
     for (const command of type === "Decision" ? data.commands : [])
       if (command.type === "Repack") this.#notePlan(command);
+      else if (command.type === "CompleteRemoval") this.#forgetPoolReports();
       else if (command.type === "Disrupt")
         this.#rounds.isOpen ||= command.remove.some(
           ({ instanceId, reason }) => budgetReasonOf(reason) && this.#launched.has(instanceId),
         );
+  }
+
+  /** A pool's status follows its nodes, so a long roll rightly reports it for each one. */
+  #forgetPoolReports(): void {
+    for (const action of this.#done.keys()) if (action.startsWith("ReportPool ")) this.#done.delete(action);
   }
 
   #notePlan({ remove, launch }: Repack): void {

@@ -31,9 +31,9 @@ describe("a pod that an eviction would cost its work or its life", () => {
     expect(plan.removed).toEqual(["a"]);
   });
 
-  test("does not hold a node that has expired", async () => {
+  test("only delays a node that has expired", async () => {
     const plan = await planned(repacking(), anchor(), running("a", "large", [{ owner: "Job" }], { expired: true }));
-    expect(plan.verdicts.a).toBe("remove Expired");
+    expect(plan.verdicts.a).toBe("wait AwaitingCompletion");
   });
 
   test("calls off a drain if it lands just before the taint", async () => {

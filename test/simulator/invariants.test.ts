@@ -286,6 +286,22 @@ test("intent: evicting a pod with no controller for price", async () => {
   expect(breach()).toMatch(/^intent: notebook, which cannot be restarted/);
 });
 
+test.each([
+  [MINUTE, /^intent: notebook, which cannot be restarted, was evicted for drift or expiry after only 1m/],
+  [10 * MINUTE, /^undefined$/],
+])("intent: evicting such a pod for drift, %i ms into a wait of 10 minutes", async (waitedMs, expected) => {
+  const bare = { apiVersion: "v1", kind: "Pod", metadata: { name: "notebook" }, spec: web(1).spec.template.spec };
+  const impatient = pool();
+  Object.assign(impatient.spec.template.spec, { terminationGracePeriod: "10m" });
+  const { world, time, kube, pod, call, decide, breach } = await rogue(1, impatient, bare);
+  decide([{ type: "MarkNode", node: world.cluster.nodes.all()[0].metadata, mark: "closed" }]);
+  await time.runFor(waitedMs);
+  const remove = [{ instanceId: world.instances()[0].id, pool: "default", reason: { kind: "Drifted" } }];
+  decide([{ type: "Disrupt", remove }]);
+  await call(kube.evict(pod));
+  expect(`${breach()}`).toMatch(expected);
+});
+
 test("intent: planning a saving in a lighter pool", async () => {
   const { world, decide, breach } = await rogue(1, pool({ weight: 10 }), { ...pool(), metadata: { name: "light" } });
   const remove = [{ instanceId: world.instances()[0].id, reason: { kind: "Underutilized" } }];

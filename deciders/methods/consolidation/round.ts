@@ -71,7 +71,10 @@ export function* searchPool(
     if (!searched) break;
     const { best, alternatives } = searched;
     if (best && !found)
-      found = yield* proposeRepack(pool, { ...repackOf(context, pool, best, () => reasonFor(best)), alternatives });
+      found = yield* proposeRepack(pool, {
+        ...repackOf(context, finder, pool, best, () => reasonFor(best)),
+        alternatives,
+      });
     left.splice(0, searched.findings.size);
     for (const [machine, finding] of searched.findings) {
       findings.push({ node: machine.subject.name, finding });

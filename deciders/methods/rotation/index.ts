@@ -91,7 +91,7 @@ function* search(context: Context, pool: NodePool, own: readonly Machine[], due:
   );
   const reasonOf = (machine: Machine) => due.get(machine) as Rotation;
   const found =
-    replacement !== undefined && (yield* proposeRepack(pool, repackOf(context, pool, replacement, reasonOf)));
+    replacement !== undefined && (yield* proposeRepack(pool, repackOf(context, finder, pool, replacement, reasonOf)));
   for (const { machine, finding } of findings) {
     if (!finding) continue;
     const reason = reasonOf(machine);

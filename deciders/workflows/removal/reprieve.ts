@@ -1,0 +1,85 @@
+/** Before buying a node for a pod, Kerf calls off a removal of its own whose node would serve. */
+import { initializedAtMs, type Machine } from "../../../projections/machines.ts";
+import { keyOf } from "../../../schemas/objects/common.ts";
+import { isReady } from "../../../schemas/objects/node.ts";
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import type { Removal } from "../../../schemas/removal.ts";
+import { wait } from "../../../schemas/verdicts.ts";
+import { samplePods } from "../../core/pods.ts";
+import type { View } from "../../core/view.ts";
+import { pendingDemand } from "../../demand/pending.ts";
+import { rotationsOf } from "../../methods/rotation/due.ts";
+import { availableHostsOf } from "../../scheduling/available-hosts.ts";
+import { planPods } from "../../scheduling/plan.ts";
+import type { WorkflowContext } from "../context.ts";
+import { canRollBack } from "./index.ts";
+
+/** Kubernetes cuts an owner's name to this length when it names a pod. */
+const LONGEST_NAME_PREFIX = 58;
+
+function mayBeKept(context: WorkflowContext, machine: Machine, removal: Removal): boolean {
+  const { node, subject } = machine;
+  return (
+    ["Empty", "Unused", "Underutilized"].includes(removal.reason.kind) &&
+    !context.ledger.isDecided(subject) &&
+    node !== undefined &&
+    isReady(node) &&
+    initializedAtMs(context.state, machine) !== undefined &&
+    rotationsOf(context, machine).length === 0 &&
+    canRollBack(context, machine, removal)
+  );
+}
+
+/** The pods less one for each that Kerf has lately evicted from the same owner, since those are a drain's own. */
+function withoutSuccessors({ state }: View, pods: readonly Pod[]): Pod[] {
+  const evicted = state.attempts
+    .values()
+    .flatMap(({ action, outcome }) => (action.type === "EvictPod" && outcome?.result !== "failed" ? action.pod : []));
+  return pods.filter(({ namespace, owner }) => {
+    const prefix = owner && `${owner.name}-`.slice(0, LONGEST_NAME_PREFIX);
+    const at = prefix ? evicted.findIndex((pod) => pod.namespace === namespace && pod.name.startsWith(prefix)) : -1;
+    if (at >= 0) evicted.splice(at, 1);
+    return at < 0;
+  });
+}
+
+/**
+ * Runs before the removals go on, so that none takes its last step in the same pass. A pod that was pending before a
+ * removal began has been refused by that node already. So it calls off each node's removal once at most.
+ */
+export function reprieveNeeded(context: WorkflowContext): void {
+  const { state } = context;
+  if (state.waiting.size === 0 || state.removals.size === 0) return;
+  const going = context.machines.flatMap((machine) =>
+    machine.removal && mayBeKept(context, machine, machine.removal) ? { machine, removal: machine.removal } : [],
+  );
+  if (going.length === 0) return;
+  const pending = pendingDemand(context);
+  const planned = new Set(state.launches.values().flatMap(({ plan, cancelled }) => (!cancelled && plan?.pods) || []));
+  const mayAsk = (pod: Pod, { startedAtMs }: Removal) =>
+    !planned.has(keyOf(pod)) && (state.waiting.get(keyOf(pod))?.sinceMs ?? 0) > startedAtMs;
+  if (!going.some(({ removal }) => pending.some((pod) => mayAsk(pod, removal)))) return;
+
+  const removing = new Set(state.removals.values().map(({ node }) => node));
+  const hosts = availableHostsOf(context, new Map(pending.map((pod) => [keyOf(pod), pod]))).map(({ host }) => host);
+  const place = (pods: readonly Pod[], isOpen: (name: string | undefined) => boolean) => {
+    const open = hosts.map((host) => (isOpen(host.name) ? host : { ...host, closed: true }));
+    const plan = planPods({ state, pods, hosts: open, pools: [], steps: context.steps.left });
+    context.steps.spend(plan.stepsUsed);
+    return plan;
+  };
+  let left = place(pending, (name) => name === undefined || !removing.has(name)).unplaced.map(({ pod }) => pod);
+  // To keep an empty node wastes no eviction that has been made.
+  const isDrain = ({ removal }: (typeof going)[number]) => removal.reason.kind === "Underutilized";
+  for (const each of going.toSorted((a, b) => Number(isDrain(a)) - Number(isDrain(b)))) {
+    const { machine, removal } = each;
+    const asking = (isDrain(each) ? withoutSuccessors(context, left) : left).filter((pod) => mayAsk(pod, removal));
+    if (asking.length === 0) continue;
+    const served = new Set(place(asking, (name) => name === machine.subject.name).placed.keys());
+    if (served.size === 0) continue;
+    const because = { kind: "Nominated", pods: samplePods([...served]) } as const;
+    context.outbox.record({ type: "RollBackRemoval", instanceId: removal.instanceId, because });
+    context.gate.judge(machine.subject, wait(because));
+    left = left.filter((pod) => !served.has(pod));
+  }
+}
