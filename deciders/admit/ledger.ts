@@ -47,7 +47,8 @@ export class OpenLedger implements Ledger {
     if (!verdict) return undefined;
     // A node that has had to wait for its pods stays closed while it waits its turn, or new ones would hold it again.
     const hasWaited = this.view.state.completionWaits.has(machine.subject.name);
-    const isSoon = this.leaving.has(machine) || (verdict.due && verdict.verdict === "wait" && verdict.untilMs === undefined);
+    const isSoon =
+      this.leaving.has(machine) || (verdict.due && verdict.verdict === "wait" && verdict.untilMs === undefined);
     if (verdict.reason.kind === "AwaitingCompletion" || (hasWaited && isSoon)) return "closed";
     if (this.leaving.has(machine)) return "leaving";
     if (verdict.verdict === "remove") return undefined;

@@ -14,7 +14,10 @@ describe("a node that must be replaced, and runs a Job", () => {
   test("waits six hours, through a restart, and then evicts it", async () => {
     const story = await storyOf([whenEmpty(), anchor(), expired("a", [JOB])]).run(MINUTE);
     expect(describeVerdict(story.verdict("a"), NINE)).toMatch(/default\/a-0 runs to completion.*until 15:00/);
-    await story.at(NINE + 3 * HOUR).restart().run(3 * HOUR - SECOND);
+    await story
+      .at(NINE + 3 * HOUR)
+      .restart()
+      .run(3 * HOUR - SECOND);
     expect([story.verdict("a").untilMs, story.issued("Repack")]).toEqual([NINE + 6 * HOUR, []]);
     await story.run(MINUTE, { until: "EvictPod" });
     expect(evicted(story)).toEqual(["a-0"]);
@@ -27,13 +30,18 @@ describe("a node that must be replaced, and runs a Job", () => {
 
   test("does not count the time that Kerf only observed", async () => {
     const story = await storyOf([whenEmpty(), anchor(), expired("a", [JOB])], { mode: "observe" }).run(MINUTE);
-    await story.at(NINE + 7 * HOUR).restart({ mode: "manage" }).run(HOUR);
+    await story
+      .at(NINE + 7 * HOUR)
+      .restart({ mode: "manage" })
+      .run(HOUR);
     expect(story.verdict("a").untilMs).toBe(NINE + 13 * HOUR);
   });
 
   test("leaves the budget to a node whose Job is restartable", async () => {
     const restartable = { ...JOB, annotations: { "kerf.dev/restartable": "true" } };
-    const story = await storyOf([whenEmpty(), anchor(), expired("a", [JOB]), expired("b", [restartable])]).run(SECOND * 5);
+    const story = await storyOf([whenEmpty(), anchor(), expired("a", [JOB]), expired("b", [restartable])]).run(
+      SECOND * 5,
+    );
     expect(evicted(story)).toEqual(["b-0"]);
   });
 

@@ -44,7 +44,10 @@ test("twenty expired nodes whose pods all have 25% PDBs are replaced, replacemen
   expect(removed.map(({ reason }) => [reason.kind, reason.forced])).toEqual(Array(20).fill(["Expired", false]));
   expect(summary).toMatchObject({ terminations: 20, evictions: 60 });
   // No pod ever waited for a node to boot.
-  expect([issued("Provision").filter(({ plan }) => !plan), records.filter(({ data }) => data?.status?.unschedulable)]).toEqual([[], []]);
+  expect([
+    issued("Provision").filter(({ plan }) => !plan),
+    records.filter(({ data }) => data?.status?.unschedulable),
+  ]).toEqual([[], []]);
   expect(summary.unboundPodSeconds).toBeLessThan(10);
   const ends = { Disrupt: 1, TerminateInstance: -1 };
   let atOnce = 0;

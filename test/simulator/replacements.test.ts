@@ -14,7 +14,9 @@ const PDB = {
 };
 
 function expiring(budget, annotations = {}) {
-  const made = pool({ disruption: { consolidationPolicy: "WhenEmpty", consolidateAfter: "1m", budgets: [{ nodes: budget }] } });
+  const made = pool({
+    disruption: { consolidationPolicy: "WhenEmpty", consolidateAfter: "1m", budgets: [{ nodes: budget }] },
+  });
   const only = { key: "node.kubernetes.io/instance-type", operator: "In", values: ["m6i.xlarge"] };
   made.spec.template.spec.requirements.push(only);
   Object.assign(made.spec.template.spec, { expireAfter: "24h" });
@@ -24,7 +26,14 @@ function expiring(budget, annotations = {}) {
 /** Expired nodes with one slow starter each, which a PDB lets go one at a time. */
 async function roll({ budget = "1", boot = "30s", timeline = [] }) {
   const nodes = [{ pool: "default", instanceType: "m6i.xlarge", count: NODES, age: "25h" }];
-  const spec = { duration: "1h", untilSettled: "6m", kerfStartsAt: "2m", nodes, timeline, world: { boot, bootJitter: "0s" } };
+  const spec = {
+    duration: "1h",
+    untilSettled: "6m",
+    kerfStartsAt: "2m",
+    nodes,
+    timeline,
+    world: { boot, bootJitter: "0s" },
+  };
   const slow = web(NODES, { cpu: "3", annotations: { "kerf.dev/sim-start-seconds": `${TURN_SECONDS}` } });
   const log = new MemoryLog("simulated");
   const summary = await simulate({ scenario: scenarioOf(spec, expiring(budget), slow, PDB), seed: 1, log });
