@@ -65,6 +65,7 @@ export class Settling {
     for (const command of type === "Decision" ? data.commands : [])
       if (command.type === "Repack") this.#notePlan(command);
       else if (command.type === "Provision") for (const plan of command.launch) this.#plans.set(plan.claim, plan);
+      else if (command.type === "CompleteRemoval") this.#forgetPoolReports();
       else if (command.type === "Disrupt")
         this.#rounds.isOpen ||= command.remove.some(
           ({ instanceId, reason }) => budgetReasonOf(reason) && this.#launched.has(instanceId),
@@ -84,6 +85,11 @@ export class Settling {
       const recent = tries.filter((atMs) => atMs > nowMs - RETRIES.withinMs).length;
       if (recent > RETRIES.most) fail(7, `${recent} nodes were launched for ${key} within ${RETRIES.withinMs / HOUR}h`);
     }
+  }
+
+  /** A pool's status follows its nodes, so a long roll rightly reports it for each one. */
+  #forgetPoolReports(): void {
+    for (const action of this.#done.keys()) if (action.startsWith("ReportPool ")) this.#done.delete(action);
   }
 
   #notePlan({ remove, launch }: Repack): void {
