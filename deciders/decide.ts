@@ -80,7 +80,8 @@ function makePass(state: State, steps: number): Decided {
     if (isManaging(state)) issueReports(context, verdicts);
   }
   const { commands, searches } = context.outbox;
-  return { commands, verdicts: verdicts.all, searches, wakeAtMs: context.deadlines.wakeAtMs };
+  const steered = [...context.ledger.steered].map(([{ subject }, steering]) => ({ node: subject.name, ...steering }));
+  return { commands, verdicts: verdicts.all, searches, steered, wakeAtMs: context.deadlines.wakeAtMs };
 }
 
 /** What to do, and why everything is as it is. The same state always gives the same answer. */

@@ -4,10 +4,13 @@ import type { Clock } from "../clients/clock.ts";
 import type { InstanceStatusClient } from "../clients/instance-status.ts";
 import type { KubeClient } from "../clients/kube.ts";
 import type { QueueClient } from "../clients/queue.ts";
+import type { SteeredNode } from "../deciders/core/decided.ts";
 import type { Log } from "../log/log.ts";
 import type { LogRecord, Mode } from "../schemas/records.ts";
 import type { Settings } from "../schemas/settings.ts";
 import type { FleetLink } from "./fleet/link.ts";
+
+export type { SteeredNode };
 
 export type AwsClients = Pick<ActuatorClients, "ec2" | "launch" | "discovery"> & {
   catalog: CatalogClient;
@@ -37,4 +40,6 @@ export interface Environment {
   processId: string;
   /** Told of each record that this process has written, once it is folded. */
   onRecord?: (record: LogRecord) => void;
+  /** Told after each pass. */
+  onSteered?: (nodes: readonly SteeredNode[]) => void;
 }

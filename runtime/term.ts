@@ -142,6 +142,7 @@ export class Term {
     const { clock } = this.environment;
     const startedAtMs = clock.monotonicMs();
     const decided = decideOrFault(this.state);
+    this.environment.onSteered?.(decided.steered);
     const decision = decisionOf(this.state, decided, this.writer.version);
     // Passes get a third of the time at most, so that watches, the Lease and probes never starve.
     const earliestMs = startedAtMs + Math.max(SHORTEST_PAUSE_MS, 3 * (clock.monotonicMs() - startedAtMs));

@@ -125,6 +125,7 @@ export class Simulation {
     const { checker } = this;
     return {
       disrupting: checker.disrupting.bind(checker),
+      steering: checker.steering.bind(checker),
       serving: checker.serving.bind(checker),
       failed: checker.failed.bind(checker),
       stored: (records, sent) => {

@@ -1,7 +1,7 @@
 import type { KubeClient } from "../../clients/kube.ts";
 import type { Log } from "../../log/log.ts";
 import { Controller } from "../../runtime/controller.ts";
-import type { Logger } from "../../runtime/environment.ts";
+import type { Logger, SteeredNode } from "../../runtime/environment.ts";
 import type { FleetLink } from "../../runtime/fleet/link.ts";
 import { messageOf } from "../../schemas/errors.ts";
 import type { LogRecord } from "../../schemas/records.ts";
@@ -27,6 +27,7 @@ export interface Witness {
   stored(records: readonly LogRecord[], sent: Sent): void;
   /** As an eviction, a pod's deletion or a termination leaves. `target` is the pod's UID or the instance's ID. */
   disrupting(target: string, sent: Sent): void;
+  steering(nodes: readonly SteeredNode[]): void;
   /** Runs the server's side of a call. */
   serving<T>(sentAtMs: number, serve: () => T): T;
   /** The controller failed, and not for any fault that was injected. */
@@ -115,6 +116,7 @@ export class KerfProcess {
       settings,
       leaseNamespace: LEASE.namespace,
       processId: name,
+      onSteered: (nodes) => witness.steering(nodes),
       fleet: fleet?.(life),
     });
     this.controller.run(new AbortController().signal).catch((cause: unknown) => witness.failed(messageOf(cause)));

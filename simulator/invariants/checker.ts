@@ -1,4 +1,5 @@
 import type { State } from "../../projections/state.ts";
+import type { SteeredNode } from "../../runtime/environment.ts";
 import type { Catalog } from "../../schemas/objects/catalog.ts";
 import type { LogRecord } from "../../schemas/records.ts";
 import type { Settings } from "../../schemas/settings.ts";
@@ -16,6 +17,7 @@ import { Progress } from "./progress.ts";
 import { Doom } from "./repair.ts";
 import { RepairHarm } from "./repair-harm.ts";
 import { Settling } from "./settling.ts";
+import { SteeringMarks } from "./steering.ts";
 import { checkTime } from "./time.ts";
 
 const FURTHEST_BEHIND_MS = 10 * SECOND;
@@ -33,6 +35,7 @@ export class Checker implements Witness {
   readonly #evidence: Evidence;
   readonly #settling: Settling;
   readonly #progress: Progress;
+  readonly #marks: SteeringMarks;
   readonly #repairHarm: RepairHarm;
   readonly #decisionChecks: ReturnType<typeof checkBudgets>[];
   readonly #undone: ReturnType<typeof watchLiveness>;
@@ -51,6 +54,7 @@ export class Checker implements Witness {
     ];
     this.#repairHarm = new RepairHarm(evidence);
     this.#settling = new Settling(evidence);
+    this.#marks = new SteeringMarks(evidence);
     this.#progress = new Progress(evidence, catalog);
     this.#undone = watchLiveness(evidence, catalog);
   }
@@ -90,6 +94,10 @@ export class Checker implements Witness {
     else if (holder && !holder.endsWith(by)) fail(6, `${what} while ${holder} holds the Lease`);
   }
 
+  steering(nodes: readonly SteeredNode[]): void {
+    this.#marks.notePass(nodes);
+  }
+
   serving<T>(sentAtMs: number, serve: () => T): T {
     this.#evidence.sentAtMs = sentAtMs;
     try {
@@ -106,7 +114,7 @@ export class Checker implements Witness {
   /** For a cluster that has had time to settle. `state` is the controller's, which must hold no workflow. */
   finish(state: State | undefined): void {
     const { world, fail } = this.#evidence;
-    const [leak, undone] = [leakIn(world), this.#undone(state)];
+    const [leak, undone] = [leakIn(world), this.#undone(state) ?? this.#marks.leftOver()];
     if (leak) fail(5, leak);
     if (undone) fail("liveness", undone);
   }

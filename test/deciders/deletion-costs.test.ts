@@ -6,30 +6,21 @@ import { evictionCostOf } from "../../deciders/search/objective.ts";
 import { DEFAULT_SETTINGS } from "../../schemas/settings.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { refusal } from "../support/clients.ts";
+import { COST, MARK, steer } from "../support/steering.ts";
 import { claim, event, instance, iso, machine, node, NINE, pod, pool, Story } from "../support/story.ts";
 
-const wishes = vi.hoisted(() => new Map());
-
 vi.mock("../../deciders/methods/consolidation/index.ts", async (original) => {
-  const { proposeConsolidation } = await original();
+  const [{ proposeConsolidation }, { proposeSteering }] = [await original(), await import("../support/steering.ts")];
   return {
     *proposeConsolidation(context) {
       yield* proposeConsolidation(context);
-      for (const machine of context.machines) {
-        const wish = wishes.get(machine.subject.name);
-        if (wish) yield { kind: "Steer", machine, ...wish };
-      }
+      yield* proposeSteering(context);
     },
   };
 });
 
-const [COST, MARK] = ["controller.kubernetes.io/pod-deletion-cost", "kerf.dev/deletion-cost"];
 const [ZONE, HOST] = ["topology.kubernetes.io/zone", "kubernetes.io/hostname"];
 
-function steer(costs, shunned = true) {
-  wishes.clear();
-  for (const [name, deletionCost] of Object.entries(costs)) wishes.set(name, { deletionCost, shunned });
-}
 beforeEach(() => steer({}));
 
 /** So many pods on each node, called `web-a0` and so on. */
@@ -85,8 +76,8 @@ describe("a steered node", () => {
   test("has no clock moved and no search started by its costs, which the objective ignores", async () => {
     const story = new Story(cluster(replicas({ a: 2, b: 2 })));
     const seen = ({ state }) => [state.facts.changedSeq, state.clocks.get("a"), evictionCostOf(state.pods.values()[0])];
-    const before = seen(story);
     steer({ a: -(2 ** 31) }, false);
+    const before = seen(await story.run(MINUTE, { except: ["SetDeletionCost"] }));
     expect(marked(await story.run(MINUTE))).toEqual({ "web-a0": -(2 ** 31), "web-a1": -(2 ** 31) });
     expect(seen(story)).toEqual(before);
   });

@@ -45,7 +45,10 @@ function clusterOf(...objects) {
 }
 
 test("takes off Kerf's taints, and leaves a user's, Karpenter's and those of a node that is ending", async () => {
-  const own = ["idle", "leaving", "reserved"].map((name) => ({ key: `kerf.dev/${name}`, effect: "PreferNoSchedule" }));
+  const own = ["shunned", "idle", "leaving", "reserved"].map((name) => ({
+    key: `kerf.dev/${name}`,
+    effect: "PreferNoSchedule",
+  }));
   const { kube, run, taintsOf } = clusterOf(
     node("soft", [...own, { key: "team", effect: "NoSchedule" }]),
     node("draining", [DISRUPTED], { annotations: TAINTED, labels: { [EXCLUDED]: "karpenter" } }),
@@ -138,4 +141,20 @@ test.each([
   if (isRenewed) clock.sleep = async () => void kube.store(lease(NOW_MS - 598_000));
   expect(await run()).toMatchObject({ refused });
   expect(taintsOf("idle")).toHaveLength(Number(refused));
+});
+
+test("takes off Kerf's deletion costs and its marks, and leaves a user's values", async () => {
+  const [COST, MARK] = ["controller.kubernetes.io/pod-deletion-cost", "kerf.dev/deletion-cost"];
+  const given = [{ [COST]: "-5", [MARK]: "-5" }, { [COST]: "7", [MARK]: "-5" }, { [MARK]: "-5" }, { [COST]: "-5" }];
+  const { kube, run } = clusterOf(
+    ...given.map((annotations, index) => object("Pod", `pod-${index}`, { namespace: "default", annotations })),
+  );
+  expect((await run()).changes).toHaveLength(3);
+  expect(kube.all("Pod").map(({ metadata }) => metadata.annotations)).toEqual([
+    {},
+    { [COST]: "7" },
+    {},
+    { [COST]: "-5" },
+  ]);
+  expect((await run()).changes).toEqual([]);
 });
