@@ -1,4 +1,4 @@
-// Runs the benchmarks in bench/, each in a process of its own: all of them, or those named.
+// Runs the benchmarks in bench/, each in a process of its own: all of them, or those named. Flags are handed on.
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -15,7 +15,10 @@ const env = {
 };
 
 const known = readdirSync(FOLDER).flatMap((file) => (file.endsWith(".js") ? basename(file, ".js") : []));
-const named = process.argv.slice(2);
+const words = process.argv.slice(2);
+const firstFlag = words.findIndex((word) => word.startsWith("--"));
+const named = firstFlag < 0 ? words : words.slice(0, firstFlag);
+const flags = words.slice(named.length);
 const unknown = named.filter((name) => !known.includes(name));
 if (unknown.length > 0) {
   console.error(`There is no benchmark named ${unknown.join(" or ")}. There are: ${known.join(", ")}.`);
@@ -24,7 +27,7 @@ if (unknown.length > 0) {
 
 const failed = (named.length > 0 ? named : known).filter((name) => {
   console.log(`\n==> ${name}`);
-  return spawnSync(process.execPath, [join(FOLDER, `${name}.js`)], { stdio: "inherit", env }).status !== 0;
+  return spawnSync(process.execPath, [join(FOLDER, `${name}.js`), ...flags], { stdio: "inherit", env }).status !== 0;
 });
 if (failed.length > 0) {
   console.error(`\nFailed, or missed a target: ${failed.join(", ")}`);

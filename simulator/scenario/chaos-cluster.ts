@@ -93,7 +93,7 @@ export function pool(random: Random, name: string): object {
   });
 }
 
-const pdb = (random: Random, app: string) =>
+export const pdb = (random: Random, app: string) =>
   manifest("policy/v1", "PodDisruptionBudget", app, {
     selector: selector(app),
     maxUnavailable: random.pick([1, "25%", "50%"]),

@@ -1,8 +1,8 @@
-import { ScenarioDocument } from "../../schemas/scenario.ts";
-import { fieldOf } from "../../schemas/problem.ts";
 import { Random } from "../random.ts";
 import { basics, budgets, cronJob, database, FAMILIES, guarded, pool, service } from "./chaos-cluster.ts";
+import { drawnScenario } from "./drawn.ts";
 import { tolerantWorkloads } from "./incidents/drains.ts";
+import { movingWorkloads } from "./incidents/moving.ts";
 import { progressIncidents } from "./incidents/progress.ts";
 import { blips, outage } from "./incidents/repair.ts";
 import { clockIncident } from "./incidents/clock.ts";
@@ -78,9 +78,11 @@ export function chaosScenario(seed: number): Scenario {
   const stormySeconds = 60 * minutes;
   const calm = `${stormySeconds + LONGEST_SPELL_SECONDS}s`;
   const tolerant = tolerantWorkloads(new Random(seed).stream("tolerant"), calm);
-  manifests.push(...tolerant.manifests);
+  const moving = movingWorkloads(new Random(seed).stream("moving"), SERVICES, stormySeconds);
+  manifests.push(...tolerant.manifests, ...moving.manifests);
   const timeline = [
     ...tolerant.steps,
+    ...moving.steps,
     ...POOLS.map((name) => {
       const annotations = { "kerf.dev/repair-after": random.pick(["1m", "3m", "10m"]) };
       return { at: "0s", patch: { kind: "NodePool", name, with: { metadata: { annotations } } } };
@@ -97,8 +99,8 @@ export function chaosScenario(seed: number): Scenario {
       patch: { kind: "NodePool", name, with: { spec: { limits: { cpu: 400, nodes: null, memory: null } } } },
     })),
   ];
-  const { spec } = ScenarioDocument.parse({
-    kind: "Scenario",
+  return drawnScenario(CHAOS, {
+    manifests,
     spec: {
       description: "Several pools and every kind of workload and mishap, all drawn from the seed.",
       duration: "90m",
@@ -110,12 +112,4 @@ export function chaosScenario(seed: number): Scenario {
       timeline,
     },
   });
-  return {
-    name: CHAOS,
-    source: CHAOS,
-    spec,
-    dump: [],
-    manifests: manifests.map((manifest) => ({ manifest, place: CHAOS })),
-    placeOf: (path) => `${CHAOS}: ${fieldOf(path)}`,
-  };
 }
