@@ -14,11 +14,14 @@ const env = {
   AWS_ENDPOINT_URL: "http://127.0.0.1:9",
 };
 
-const known = readdirSync(FOLDER).flatMap((file) => (file.endsWith(".js") ? basename(file, ".js") : []));
+// play.js takes a scenario and a controller's command, and up to an hour.
+const files = readdirSync(FOLDER).filter((file) => file.endsWith(".js") && file !== "play.js");
+const known = files.map((file) => basename(file, ".js"));
 const named = process.argv.slice(2);
 const unknown = named.filter((name) => !known.includes(name));
 if (unknown.length > 0) {
   console.error(`There is no benchmark named ${unknown.join(" or ")}. There are: ${known.join(", ")}.`);
+  console.error("To play a scenario against a controller, run node bench/play.js (docs/benchmark.md).");
   process.exit(2);
 }
 

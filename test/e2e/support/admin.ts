@@ -1,4 +1,6 @@
 import { Agent, request } from "node:https";
+import type { IncomingMessage } from "node:http";
+import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { CLUSTER } from "./catalog.ts";
 
@@ -84,6 +86,27 @@ export class Admin {
   async list(apiVersion: string, kind: string): Promise<Json[]> {
     const { items } = await this.request("GET", collectionOf({ apiVersion, kind }));
     return items.map((item: object) => ({ apiVersion, kind, ...item }));
+  }
+
+  /** Gives every object of a kind as `ADDED`, then every change. It fails if the API server goes away. */
+  async *watch(apiVersion: string, kind: string): AsyncGenerator<{ type: string; object: Json }> {
+    const options = { ca: this.ca, agent: false, headers: { authorization: `Bearer ${this.token}` } };
+    const collection = collectionOf({ apiVersion, kind });
+    const { items, metadata } = await this.request("GET", collection);
+    for (const item of items) yield { type: "ADDED", object: { apiVersion, kind, ...item } };
+    // The API server ends each watch within the hour.
+    for (let version = metadata.resourceVersion; ;) {
+      const url = `${this.server}${collection}?watch=1&allowWatchBookmarks=1&resourceVersion=${version}`;
+      const input = await new Promise<IncomingMessage>((resolve, reject) =>
+        request(url, options, resolve).on("error", reject).end(),
+      );
+      for await (const line of createInterface({ input })) {
+        const { type, object } = JSON.parse(line);
+        if (!object || type === "ERROR") throw new Error(`The watch of each ${kind} failed: ${line}`);
+        version = object.metadata.resourceVersion;
+        if (type !== "BOOKMARK") yield { type, object };
+      }
+    }
   }
 
   /** Built-in kinds merge conditions by type; custom resources have no strategic merge. */

@@ -4,7 +4,8 @@ import { ec2Answer, element, items, jsonAnswer, type Answer } from "./aws-wire.t
 import { IMAGES, KUBERNETES_VERSION, REGION, SERVICE_CIDR, SHAPES, ZONES, priceOf } from "./catalog.ts";
 
 export function pricedOfferings(answer: Answer): Answer {
-  const isPriced = (item: string) => SHAPES.some(({ type }) => type === element(item, "instanceType"));
+  const priced = new Set(SHAPES.map(({ type }) => type));
+  const isPriced = (item: string) => priced.has(element(item, "instanceType"));
   return { ...answer, body: answer.body.replace(/<item>.*?<\/item>/gs, (item) => (isPriced(item) ? item : "")) };
 }
 
@@ -22,7 +23,8 @@ export function spotPrices() {
 }
 
 export function products(requestBody: string) {
-  const PriceList = (requestBody.includes("bare metal") ? [] : SHAPES).map(({ type, dollars }) =>
+  const wantsMetal = requestBody.includes("bare metal");
+  const PriceList = SHAPES.filter(({ type }) => type.includes("metal") === wantsMetal).map(({ type, dollars }) =>
     JSON.stringify({
       product: { attributes: { instanceType: type, regionCode: REGION, operatingSystem: "Linux" } },
       terms: {
@@ -47,7 +49,9 @@ export function eksCluster({ server, ca, clusterName }: Admin) {
 }
 
 function imageParameter(Name: string) {
-  const image = IMAGES.find(({ architecture }) => Name.includes(`/amazon-linux-2023/${architecture}/standard/`));
+  const image = IMAGES.find(({ architecture, variant }) =>
+    Name.includes(`/amazon-linux-2023/${architecture}/${variant}/`),
+  );
   return image && { Name, Type: "String", Value: image.id, Version: 1 };
 }
 

@@ -6,15 +6,17 @@ import { text } from "node:stream/consumers";
 import { actionsIn, iamActionOf } from "../../support/iam.ts";
 import type { Admin, Json } from "./admin.ts";
 import * as wire from "./aws-wire.ts";
-import { IMAGES, SHAPES, shapeOf } from "./catalog.ts";
+import { SHAPES, imageFor } from "./catalog.ts";
 import { eksCluster, imageParameters, pricedOfferings, products, spotPrices } from "./cloud-facts.ts";
 import { Fleets } from "./fleets.ts";
 import type { Moto, Subnet } from "./moto.ts";
 
 const STATE_CODES = { running: 16, "shutting-down": 32, terminated: 48 };
-const TYPES = SHAPES.map(({ type }) => type);
 /** moto knows over a thousand instance types, and takes long to describe them. */
-const ONLY_PRICED_TYPES = new URLSearchParams(wire.numbered("InstanceType", TYPES));
+function onlyPricedTypes(): URLSearchParams {
+  const types = SHAPES.map(({ type }) => type);
+  return new URLSearchParams(wire.numbered("InstanceType", types));
+}
 
 export interface Offering {
   type: string;
@@ -53,6 +55,9 @@ export class Cloud {
   hasCapacity: (offering: Offering) => boolean = () => true;
   /** Runs before each call takes effect, which waits for it. An answer, such as an `ec2Error`, replaces the call. */
   beforeCall: (call: AwsCall) => wire.Answer | void | Promise<wire.Answer | void> = () => undefined;
+  /** Runs as an instance begins to shut down. */
+  onShutdown: (instance: CloudInstance) => void = () => undefined;
+  readonly #catalogAnswers = new Map<string, wire.Answer>();
   readonly #fleets = new Fleets(this);
   readonly #shutdowns: NodeJS.Timeout[] = [];
   readonly #server = createServer((request, response) => {
@@ -95,7 +100,7 @@ export class Cloud {
   async launch(wanted: Partial<Launch> = {}): Promise<CloudInstance> {
     const { type = "m6i.large", capacityType = "on-demand", tags = {}, userData } = wanted;
     const subnet = wanted.subnet ?? this.subnets[this.instances.size % this.subnets.length]!;
-    const imageId = wanted.imageId ?? IMAGES[shapeOf(type).arch === "arm64" ? 1 : 0].id;
+    const imageId = wanted.imageId ?? imageFor(type);
     const xml = await this.moto.call("ec2", "RunInstances", {
       MinCount: "1",
       MaxCount: "1",
@@ -117,6 +122,7 @@ export class Cloud {
   terminate(instance: CloudInstance): void {
     if (instance.state !== "running") return;
     instance.state = "shutting-down";
+    this.onShutdown(instance);
     const finish = () =>
       this.moto
         .call("ec2", "TerminateInstances", { "InstanceId.1": instance.id })
@@ -147,9 +153,9 @@ export class Cloud {
     if (query.DryRun === "true") return wire.ec2Error("DryRunOperation", "Request would have succeeded.", 412);
     switch (query.Action) {
       case "DescribeInstanceTypes":
-        return this.#forward(request, query.InstanceType ? body : `${body}&${ONLY_PRICED_TYPES}`);
+        return this.#forwardOnce(request, query.InstanceType ? body : `${body}&${onlyPricedTypes()}`);
       case "DescribeInstanceTypeOfferings":
-        return pricedOfferings(await this.#forward(request, body));
+        return pricedOfferings(await this.#forwardOnce(request, body));
       case "DescribeSpotPriceHistory":
         return spotPrices();
       case "CreateLaunchTemplate":
@@ -174,6 +180,13 @@ export class Cloud {
     const response = await fetch(this.moto.url + url, { method, headers: kept, body: body || undefined });
     const type = response.headers.get("content-type") ?? "text/xml";
     return { status: response.status, type, body: await response.text() };
+  }
+
+  /** For questions that moto answers slowly, and always alike. */
+  async #forwardOnce(request: IncomingMessage, body: string): Promise<wire.Answer> {
+    const answer = this.#catalogAnswers.get(body) ?? (await this.#forward(request, body));
+    if (answer.status === 200) this.#catalogAnswers.set(body, answer);
+    return answer;
   }
 
   #terminateAll(ids: string[]): wire.Answer {

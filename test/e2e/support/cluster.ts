@@ -15,13 +15,16 @@ import type { Process } from "./processes.ts";
 const NO_AWS = "http://127.0.0.1:9";
 const ALL_PARTS = { aws: true, controllerManager: true, scheduler: true, kubelets: true, crds: true };
 
+/** `qps` is the rate of requests that the scheduler and the controller manager may each make. */
+type Parts = Partial<typeof ALL_PARTS> & { qps?: number };
+
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
 /**
  * Starts a real control plane with the chart's CRDs and roles and the EC2NodeClass `default`, a cloud, and stand-in kubelets; or
  * only some `parts` of that. Logs go to `dir`, which is kept, or else to a temporary folder that `stop` removes.
  */
-export async function startCluster(dir?: string, parts: Partial<typeof ALL_PARTS> = {}, name = CLUSTER) {
+export async function startCluster(dir?: string, parts: Parts = {}, name = CLUSTER) {
   const wanted = { ...ALL_PARTS, ...parts };
   const home = dir ?? mkdtempSync(join(tmpdir(), "kerf-e2e-"));
   mkdirSync(home, { recursive: true });

@@ -26,7 +26,7 @@ export function writeKubeconfig(path: string, admin: Admin, other: { server?: st
 /** Starts etcd, kube-apiserver and, if asked, its two companions. Every process is added to `running`. */
 export async function startControlPlane(
   dir: string,
-  parts: { controllerManager: boolean; scheduler: boolean; crds?: boolean },
+  parts: { controllerManager: boolean; scheduler: boolean; crds?: boolean; qps?: number },
   running: Process[],
 ) {
   const start = (name: string, flags: Record<string, string | number | boolean>) => {
@@ -90,7 +90,8 @@ export async function startControlPlane(
   for (const { spec } of crds)
     await eventually("The CRD is served", () => admin.list(`${spec.group}/v1`, spec.names.kind));
 
-  const client = { kubeconfig, "leader-elect": false, "secure-port": 0, "kube-api-qps": 200, "kube-api-burst": 200 };
+  const { qps = 200 } = parts;
+  const client = { kubeconfig, "leader-elect": false, "secure-port": 0, "kube-api-qps": qps, "kube-api-burst": qps };
   if (parts.controllerManager) start("kube-controller-manager", client);
   if (parts.scheduler) start("kube-scheduler", client);
 

@@ -56,7 +56,7 @@ export class Kubelets {
   #stopped = false;
 
   constructor(
-    private readonly admin: Admin,
+    protected readonly admin: Admin,
     private readonly instances: Map<string, CloudInstance>,
     private readonly onFault: (error: unknown) => void,
   ) {}
@@ -70,8 +70,13 @@ export class Kubelets {
     this.#stopped = true;
   }
 
-  /** Registers a Ready node. */
-  async join(instance: CloudInstance, { labels, taints, maxPods }: JoinSettings, metadata = {}): Promise<Json> {
+  /** Registers a node, which is Ready at once or after `readyMs`. */
+  async join(
+    instance: CloudInstance,
+    { labels, taints, maxPods }: JoinSettings,
+    metadata = {},
+    readyMs = 0,
+  ): Promise<Json> {
     const name = instance.nodeName;
     const node = await this.admin.create({
       ...nodeRef(name),
@@ -82,13 +87,35 @@ export class Kubelets {
         ...metadata,
       },
       spec: { providerID: instance.providerID, taints },
-      status: { ...resourcesOf(instance.type, maxPods), conditions: [readyNow()] },
+      status: {
+        ...resourcesOf(instance.type, maxPods),
+        conditions: [readyMs ? condition("Ready", "False", "KubeletNotReady") : readyNow()],
+      },
     });
     this.#booted.add(instance.id);
     this.alive.add(name);
     await this.admin.create(leaseOf(name));
-    return node;
+    if (!readyMs) return node;
+    await sleep(readyMs);
+    return instance.state === "running" ? this.admin.patchStatus(node, { conditions: [readyNow()] }) : node;
   }
+
+  // The benchmark's kubelets override the next four, to take as long as real ones do.
+
+  protected list(apiVersion: string, kind: string): Promise<Json[]> {
+    return this.admin.list(apiVersion, kind);
+  }
+
+  /** Does a round's work for one instance, pod or attachment. */
+  protected attend(_id: string, work: () => Promise<unknown>): Promise<void> {
+    return this.#tolerate(work());
+  }
+
+  protected async boot(instance: CloudInstance, settings: JoinSettings): Promise<void> {
+    await this.join(instance, settings);
+  }
+
+  protected async awaitContainers(_pod: Json, _step: "start" | "stop"): Promise<void> {}
 
   /** Objects vanish and change under a kubelet all the time, and the API server may be down. */
   async #tolerate(work: Promise<unknown>): Promise<void> {
@@ -99,19 +126,20 @@ export class Kubelets {
   }
 
   async #round(): Promise<void> {
-    const nodes = await this.admin.list("v1", "Node");
-    const pods = await this.admin.list("v1", "Pod");
-    const attachments = await this.admin.list("storage.k8s.io/v1", "VolumeAttachment");
+    const nodes = await this.list("v1", "Node");
+    const pods = await this.list("v1", "Pod");
+    const attachments = await this.list("storage.k8s.io/v1", "VolumeAttachment");
     const heartbeat = Date.now() >= this.#nextHeartbeatMs;
     if (heartbeat) this.#nextHeartbeatMs = Date.now() + HEARTBEAT_MS;
     for (const instance of this.instances.values()) {
       const node = nodes.find(({ metadata }) => metadata.name === instance.nodeName);
-      await this.#tolerate(this.#syncNode(instance, node, heartbeat));
+      await this.attend(instance.id, () => this.#syncNode(instance, node, heartbeat));
     }
     for (const attachment of attachments)
-      if (!attachment.status.attached) await this.#tolerate(this.admin.patchStatus(attachment, { attached: true }));
+      if (!attachment.status.attached)
+        await this.attend(attachment.metadata.uid, () => this.admin.patchStatus(attachment, { attached: true }));
     for (const pod of pods)
-      if (this.alive.has(pod.spec.nodeName)) await this.#tolerate(this.#syncPod(pod, attachments));
+      if (this.alive.has(pod.spec.nodeName)) await this.attend(pod.metadata.uid, () => this.#syncPod(pod, attachments));
   }
 
   async #syncNode(instance: CloudInstance, node: Json, heartbeat: boolean): Promise<void> {
@@ -121,7 +149,7 @@ export class Kubelets {
       if (state === "terminated" && node && !isReady(node)) await this.admin.delete(node);
     } else if (userData && !this.#booted.has(id) && Date.now() >= launchedAtMs + this.bootMs) {
       const settings = joinSettingsOf(userData, this.admin);
-      if (settings) await this.join(instance, settings);
+      if (settings) await this.boot(instance, settings);
     } else if (node && this.alive.has(nodeName)) {
       if (!isReady(node)) await this.admin.patchStatus(node, { conditions: [readyNow()] });
       if (heartbeat) await this.admin.patch(leaseOf(nodeName), { spec: leaseOf(nodeName).spec });
@@ -132,6 +160,7 @@ export class Kubelets {
     const { metadata, spec, status } = pod;
     const runMs = Number(metadata.annotations?.[RUN_SECONDS]) * 1000;
     if (metadata.deletionTimestamp) {
+      await this.awaitContainers(pod, "stop");
       await this.#markVolumes(spec.nodeName, await this.#volumesOf(pod), false);
       await this.admin.delete(pod, { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } });
     } else if (status.phase === "Pending") {
@@ -143,6 +172,7 @@ export class Kubelets {
         .map((attachment) => attachment.spec.source.persistentVolumeName);
       if (!volumes.every((volume) => attached.includes(volume))) return;
       await this.#markVolumes(spec.nodeName, volumes, true);
+      await this.awaitContainers(pod, "start");
       await this.admin.patchStatus(pod, {
         phase: "Running",
         startTime: timestamp(),

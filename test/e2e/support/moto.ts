@@ -13,9 +13,9 @@ export interface Subnet {
 
 export type Moto = Awaited<ReturnType<typeof startMoto>>;
 
-const imageEntry = ({ id, architecture }: (typeof IMAGES)[number]) => ({
+const imageEntry = ({ id, architecture, variant }: (typeof IMAGES)[number]) => ({
   ami_id: id,
-  name: `amazon-eks-node-al2023-${architecture}-standard-${KUBERNETES_VERSION}-v20261201`,
+  name: `amazon-eks-node-al2023-${architecture}-${variant}-${KUBERNETES_VERSION}-v20261201`,
   architecture,
   state: "available",
   public: true,

@@ -12,7 +12,8 @@ export const TOOLS_DIR = process.env.KERF_TEST_TOOLS || join(tmpdir(), "kerf-tes
 /** Each worker has its own ports, below those that the kernel hands out, so that none is taken while its server restarts. */
 const PORTS_PER_WORKER = 1000;
 const FIRST_PORT = 20_000 + PORTS_PER_WORKER * (Number(process.env.VITEST_POOL_ID ?? 0) % 12);
-let portsTried = process.pid;
+/** Spread out, so that processes which start together do not try the same ports. */
+let portsTried = process.pid * 37;
 
 export async function freePort(): Promise<number> {
   for (;;) {
@@ -35,25 +36,43 @@ export interface Process {
 }
 
 /** Kills the given process once our end of the pipe closes, which happens even if this worker is killed outright. */
-const REAPER = 'read -r _; kill -KILL "$1"';
+const REAPER = 'read -r _; kill -s KILL -- "$1"';
 
-/** Starts a program with its output appended to `dir/name.log`. It never outlives this process. */
-export function startProcess(dir: string, name: string, argv: string[], env: NodeJS.ProcessEnv = {}): Process {
+function signalGroup(id: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-id, signal);
+  } catch {
+    // The group has no members left.
+  }
+}
+
+/**
+ * Starts a program with its output appended to `dir/name.log`. It never outlives this process. With `group` it leads a
+ * process group, and whatever it starts ends with it.
+ */
+export function startProcess(
+  dir: string,
+  name: string,
+  argv: string[],
+  env: NodeJS.ProcessEnv = {},
+  { group = false } = {},
+): Process {
   mkdirSync(dir, { recursive: true });
   const [command = "", ...args] = argv;
   const log = openSync(join(dir, `${name}.log`), "a");
-  const child = spawn(command, args, { env: { ...process.env, ...env }, stdio: ["ignore", log, log] });
+  const child = spawn(command, args, { env: { ...process.env, ...env }, stdio: ["ignore", log, log], detached: group });
   closeSync(log);
   if (child.pid === undefined) {
     child.on("error", () => undefined);
     throw new Error(`Cannot start ${name}: ${command} is missing or not executable`);
   }
-  const reaper = spawn("sh", ["-c", REAPER, "reaper", `${child.pid}`], {
+  const reaper = spawn("sh", ["-c", REAPER, "reaper", `${group ? -child.pid : child.pid}`], {
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
   });
   const exited = new Promise<number | null>((resolve) => child.once("exit", resolve));
   child.once("exit", () => reaper.kill("SIGKILL"));
+  if (group) child.once("exit", () => signalGroup(child.pid!, "SIGKILL"));
   return {
     child,
     stop(signal = "SIGKILL") {
