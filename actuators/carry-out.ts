@@ -20,6 +20,7 @@ import {
 import { forceOutPod, forceTermination, markOutOfService, showHealth, showRebalanceAdvice } from "./repair.ts";
 import { reportClaim, reportPool, showVerdict } from "./reporting.ts";
 import { setDeletionCost } from "./steering.ts";
+import { returnPod, surgePod } from "./surge.ts";
 
 const LONGEST_MESSAGE = 500;
 
@@ -29,6 +30,10 @@ function actuate(action: Action, clients: ActuatorClients): Promise<Result> {
       return markNode(action, clients);
     case "EvictPod":
       return evictPod(action, clients);
+    case "SurgePod":
+      return surgePod(action, clients);
+    case "ReturnPod":
+      return returnPod(action, clients);
     case "DeletePod":
       return deletePod(action, clients);
     case "TerminateInstance":

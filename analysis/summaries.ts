@@ -70,6 +70,8 @@ export function summarizeCommand(command: Command): string {
       return `${actionKey(command)}: ${command.mark === "none" ? "no" : command.mark} taint${command.mark === "disrupted" && !command.serving ? ", out of load balancers" : ""}`;
     case "SetDeletionCost":
       return `${actionKey(command)}: ${command.cost ?? "off"}`;
+    case "ReturnPod":
+      return `${actionKey(command)}: ${command.step === "label" ? "its label goes back on" : "its mark comes off"}`;
     case "SetFinalizer":
       return `${actionKey(command)}: ${command.present ? "on" : "off"}`;
     case "LaunchInstance":
@@ -152,6 +154,8 @@ export function summarizeEvent(event: Event): string {
         data.generation !== undefined && `generation ${data.generation}`,
         data.fieldManager && `by ${data.fieldManager}`,
       );
+    case "DeploymentObserved":
+      return parts(keyOf(data), counted(data.replicas, "replica"), !data.surges && "no surge");
     case "VolumeAttachmentObserved":
       return `${data.name} on ${data.nodeName}`;
     case "DaemonSetObserved":

@@ -19,6 +19,7 @@ import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
 import { workflowContextOf, type WorkflowContext } from "./workflows/context.ts";
 import { tendDeletionCosts } from "./workflows/deletion-costs/index.ts";
 import { noteRoomFound, podsAwaitingPlaces } from "./workflows/drain/room.ts";
+import { tendSurges } from "./workflows/drain/surges.ts";
 import { beginDrains } from "./workflows/drain/timing.ts";
 import { tendDriftStamps } from "./workflows/drift-stamps.ts";
 import { runMethod } from "./workflows/execute.ts";
@@ -57,6 +58,7 @@ const STAGES: readonly Stage[] = [
   continueRepacks,
   beginDrains,
   noteRoomFound,
+  whenManaging(tendSurges),
   whenManaging(continueLaunches),
   // The methods below can wait for Kafka.
   holdInLifeboat,

@@ -57,6 +57,7 @@ export const DIFFS: { [K in WatchedKind]: Diff<K> } = {
   PersistentVolume: whole("PersistentVolumeObserved"),
   StorageClass: whole("StorageClassObserved"),
   CSINode: whole("CSINodeObserved"),
+  Deployment: whole("DeploymentObserved"),
 };
 
 export function removal(kind: WatchedKind, key: string, nodeName: string | undefined): Observation {

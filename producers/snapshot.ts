@@ -28,6 +28,7 @@ const WITHOUT = {
   PersistentVolume: "pods with volumes seem to fit nowhere",
   StorageClass: "pods whose volumes are yet to be made seem to fit nowhere",
   CSINode: "the nodes' limits on volumes are unknown",
+  Deployment: "no pod seems able to start its successor first",
   Event: "explain cannot show what Karpenter said",
 } satisfies Record<WatchedKind | "Event", string>;
 type Kind = keyof typeof WITHOUT;

@@ -6,6 +6,7 @@ import { forgetFailures, resetOnClassEdit, resetOnPoolEdit } from "./breakers.ts
 import { noteQueueMessage } from "./interruption.ts";
 import { noteClaimSeen } from "./launches.ts";
 import { notePdb } from "./repack.ts";
+import { noteSurge } from "./surges.ts";
 import { noteWaiting } from "./waiting.ts";
 import { moveClock, seedClock, startClock } from "./clock.ts";
 import { measure, measureClass } from "./measured.ts";
@@ -20,6 +21,7 @@ function changePod(state: MutableState, key: string, after: Pod | undefined): vo
   else dropPod(state, key);
   moveClock(state, before, after);
   noteWaiting(state, key, before, after);
+  noteSurge(state, key, after);
 }
 
 function forget(state: MutableState, kind: WatchedKind, key: string): void {
@@ -85,6 +87,8 @@ export function observe(state: MutableState, { type, data }: Observation): void 
       return state.pdbs.set(keyOf(data), data);
     case "DaemonSetObserved":
       return state.daemonSets.set(keyOf(data), data);
+    case "DeploymentObserved":
+      return state.deployments.set(keyOf(data), data);
     case "NamespaceObserved":
       return state.namespaces.set(data.name, data);
     case "VolumeAttachmentObserved":

@@ -10,6 +10,7 @@ import { noteVerdictEnded } from "./expiry.ts";
 import { notePodPatch } from "./pod-patching.ts";
 import { endPlan, endTurn, foldSearch, notePlanLaunches, notePlanRollBack, startPlan } from "./repack.ts";
 import type { MutableState } from "./state.ts";
+import { noteReturn, noteSurgeRefused } from "./surges.ts";
 
 /** Longer than any back-off. */
 const ATTEMPT_KEPT_MS = 5 * MINUTE;
@@ -52,6 +53,9 @@ function foldCommand(state: MutableState, id: string, command: Command): void {
     case "CancelLaunch":
     case "EndLaunch":
       return foldLaunchTransition(state, id, command);
+    case "ReturnPod":
+      noteReturn(state, command);
+      return startAttempt(state, id, command);
     case "TerminateInstance":
       noteGivenUp(state, command);
       return startAttempt(state, id, command);
@@ -81,6 +85,7 @@ function foldEffect(state: MutableState, action: Action, result: Result): void {
   if (action.type === "TerminateInstance") noteTermination(state, action.instanceId, result);
   if (action.type === "EvictPod" && result.result === "done") countTry(state, action);
   notePodPatch(state, action, result);
+  noteSurgeRefused(state, action, result);
   if (action.type === "LaunchInstance") noteLaunchResult(state, action, result);
   if (action.type === "DeleteLaunchTemplate" && result.result !== "failed") state.templates.delete(action.name);
   if (action.type === "CreateLaunchTemplate" && result.result === "done") {

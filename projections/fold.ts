@@ -1,5 +1,5 @@
 import { isFleetEvent } from "../schemas/fleet/records.ts";
-import { WATCHED_KINDS, type Source } from "../schemas/observations.ts";
+import { NEEDED_KINDS, type Source } from "../schemas/observations.ts";
 import type { Envelope, Event, Writer } from "../schemas/records.ts";
 import { excuseDrains, isStale } from "./absence.ts";
 import { foldClockStep } from "./clock-step.ts";
@@ -43,7 +43,7 @@ const RESHAPING = new Set<Event["type"]>([
 /** What a writer must hear from before its view is whole. An observer manages without AWS. */
 export function sourcesOf({ origin, mode }: Writer): Source[] {
   if (origin === "import") return [];
-  return mode === "manage" ? [...WATCHED_KINDS, "EC2", "KarpenterLease", "CRDs"] : WATCHED_KINDS;
+  return mode === "manage" ? [...NEEDED_KINDS, "EC2", "KarpenterLease", "CRDs"] : NEEDED_KINDS;
 }
 
 function startWriter(state: MutableState, writer: Writer): void {

@@ -13,6 +13,7 @@ export interface Service {
 export function serviceOf(pod: Pod): Service | undefined {
   const { owner, labels } = pod;
   if (!owner || !isWorkload(pod) || pod.runsOnce || owner.kind === "Job") return undefined;
+  if (pod.surged) return { kind: "Deployment", name: owner.name.slice(0, owner.name.lastIndexOf("-")) };
   const hash = owner.kind === "ReplicaSet" ? own(labels, LABEL.podTemplateHash) : undefined;
   const isDeployed = hash !== undefined && owner.name.endsWith(`-${hash}`);
   return isDeployed ? { kind: "Deployment", name: owner.name.slice(0, -hash.length - 1) } : owner;

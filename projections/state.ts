@@ -49,6 +49,7 @@ export function emptyState(): MutableState {
     volumes: new Table(),
     storageClasses: new Table(),
     csiNodes: new Table(),
+    deployments: new Table(),
     rejected: new Table((rejected) => rejected.nodeName),
     lost: new Table(),
     instances: new Table((instance) => instance.nodeClaim),
@@ -64,6 +65,7 @@ export function emptyState(): MutableState {
     interruptions: new Table(),
     removals: new Table(),
     tries: new Table(),
+    surges: new Table(),
     launches: new Table((launch) => launch.pool),
     waiting: new Table((waiting) => waiting.contested),
     breakers: new Table(),
@@ -95,6 +97,7 @@ export const TABLE_OF = {
   PersistentVolume: "volumes",
   StorageClass: "storageClasses",
   CSINode: "csiNodes",
+  Deployment: "deployments",
 } as const satisfies Record<WatchedKind, TableName>;
 
 export function entitiesOf<K extends WatchedKind>(state: State, kind: K): readonly Entities[K][] {

@@ -107,6 +107,8 @@ export function culpritOf(state: State, machine: Machine, given: Verdict): Culpr
       return cause.reason === "Empty" ? of("Empty") : inItsTurn;
     case "Queued":
     case "BackOff":
+    case "Surging":
+    case "SurgeFailed":
     case "AwaitingReplacement":
       return inItsTurn;
     default:

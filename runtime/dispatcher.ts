@@ -22,6 +22,9 @@ const LANES: Partial<Record<Action["type"], Lane>> = {
 /** Whether an action can end a pod, an instance or their traffic, or lead to that. One that can needs a fresh view. */
 const DISRUPTIVE: { [Type in Action["type"]]: boolean | ((action: CommandOf<Type>) => boolean) } = {
   EvictPod: true,
+  SurgePod: true,
+  // A pod must go back on any view, as when Kerf stands down.
+  ReturnPod: false,
   DeletePod: true,
   ForceOutPod: true,
   TerminateInstance: true,

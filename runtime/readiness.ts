@@ -14,7 +14,7 @@ export interface Readiness {
 }
 
 /** Kerf works on without these. `kerf_source_lost` shows them. */
-const OPTIONAL: readonly Source[] = ["InterruptionQueue", "InstanceStatus", "KarpenterEvents"];
+const OPTIONAL: readonly Source[] = ["InterruptionQueue", "InstanceStatus", "KarpenterEvents", "Deployment"];
 
 const dependencyOf = (source: Source): string =>
   ["EC2", "Catalog", "ClassResolution"].includes(source) ? "EC2" : "API server";

@@ -5,6 +5,7 @@ import { decisionOf } from "../deciders/decision.ts";
 import { sourcesOf } from "../projections/fold.ts";
 import type { State } from "../projections/state.ts";
 import { messageOf } from "../schemas/errors.ts";
+import { WATCHED_KINDS } from "../schemas/observations.ts";
 import type { Event, Writer } from "../schemas/records.ts";
 import { sameValue } from "../schemas/values/canonical.ts";
 import { SECOND } from "../schemas/values/time.ts";
@@ -163,7 +164,7 @@ export class Term {
 
   /** True once every source has been listed or has reported a failure. */
   #hasListedAll(): boolean {
-    return sourcesOf(this.writer).every((source) => this.#inbox.synced.has(source));
+    return [...sourcesOf(this.writer), ...WATCHED_KINDS].every((source) => this.#inbox.synced.has(source));
   }
 
   /** Starts no more calls, and records the outcomes of those in flight. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { FleetConfig } from "./fleet/config.ts";
 import { durationOrNeverText, pauseText, percentText, preferencesText, timezoneText } from "./kube/pool-settings.ts";
-import { buyAheadText, steerScaleDownText } from "./kube/pool-settings.ts";
+import { buyAheadText, steerScaleDownText, surgeText } from "./kube/pool-settings.ts";
 import { poolRepairText, rebalanceText, repairAfterText, repairBreakerText } from "./kube/repair-settings.ts";
 import { Mode } from "./records.ts";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
@@ -41,6 +41,7 @@ export const Config = z.strictObject({
       repairAfter: repairAfterText.optional(),
       repairBreaker: repairBreakerText.optional(),
       rebalance: rebalanceText.optional(),
+      surge: surgeText.optional(),
     })
     .nullish()
     .transform((defaults) => defaults ?? {}),

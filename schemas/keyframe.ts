@@ -16,6 +16,7 @@ import { Removal, Tries } from "./removal.ts";
 import { Examined, RunningRepack, Search, Setbacks } from "./repack.ts";
 import { Health, Repair, Spell } from "./repair.ts";
 import { Settings } from "./settings.ts";
+import { Surge } from "./surge.ts";
 import { Resources } from "./values/resources.ts";
 import { DurationMs, PriceMicros, TimeMs } from "./values/scalars.ts";
 import { RecordedVerdict } from "./verdicts.ts";
@@ -39,6 +40,7 @@ export const ROWS = {
   volumes: ENTITIES.PersistentVolume,
   storageClasses: ENTITIES.StorageClass,
   csiNodes: ENTITIES.CSINode,
+  deployments: ENTITIES.Deployment,
   rejected: Rejected,
   lost: LostSource,
   instances: Instance,
@@ -65,6 +67,8 @@ export const ROWS = {
   removals: Removal,
   /** By node. */
   tries: Tries,
+  /** By pod. */
+  surges: Surge,
   launches: Launch,
   waiting: Waiting,
   breakers: Breaker,

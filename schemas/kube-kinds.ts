@@ -10,6 +10,7 @@ export const KUBE_KINDS = {
   EC2NodeClass: cluster("karpenter.k8s.aws/v1", "ec2nodeclasses"),
   PodDisruptionBudget: namespaced("policy/v1", "poddisruptionbudgets"),
   DaemonSet: namespaced("apps/v1", "daemonsets"),
+  Deployment: namespaced("apps/v1", "deployments"),
   VolumeAttachment: cluster("storage.k8s.io/v1", "volumeattachments"),
   PersistentVolumeClaim: namespaced("v1", "persistentvolumeclaims"),
   PersistentVolume: cluster("v1", "persistentvolumes"),

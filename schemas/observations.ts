@@ -11,7 +11,7 @@ import { NodePool } from "./objects/node-pool.ts";
 import { Node } from "./objects/node.ts";
 import { Pod, PodStatus } from "./objects/pod.ts";
 import { CsiNode, StorageClass, Volume, VolumeAttachment, VolumeClaim } from "./objects/volumes.ts";
-import { DaemonSet, Namespace, Pdb } from "./objects/workloads.ts";
+import { DaemonSet, Deployment, Namespace, Pdb } from "./objects/workloads.ts";
 import { PriceMicros } from "./values/scalars.ts";
 
 /** The kinds that Kerf watches, and what it keeps of each. */
@@ -29,11 +29,14 @@ export const ENTITIES = {
   PersistentVolume: Volume,
   StorageClass,
   CSINode: CsiNode,
+  Deployment,
 };
 export type WatchedKind = keyof typeof ENTITIES;
 export type Entities = { [K in WatchedKind]: z.infer<(typeof ENTITIES)[K]> };
 export const WatchedKind = z.enum(Object.keys(ENTITIES) as [WatchedKind, ...WatchedKind[]]);
 export const WATCHED_KINDS = WatchedKind.options;
+/** Those without which a view is not whole. Without Deployments, Kerf only does without surges. */
+export const NEEDED_KINDS = WATCHED_KINDS.filter((kind) => kind !== "Deployment");
 
 /** Something that Kerf must keep hearing from for its view to be whole. */
 export const Source = z.enum([
@@ -99,6 +102,7 @@ export const OBSERVATIONS = [
   observed("PersistentVolume"),
   observed("StorageClass"),
   observed("CSINode"),
+  observed("Deployment"),
   event("ObjectRemoved", z.object({ kind: WatchedKind.exclude(["Node", "Pod"]), key: z.string() })),
 
   /** Stands until the object is removed, or `ObjectAccepted` says that it is readable again. */

@@ -24,6 +24,7 @@ export const DEFAULT_SETTINGS: Settings = {
     repairAfter: { byCondition: {} },
     repairBreaker: DEFAULT_BREAKER,
     rebalance: "report",
+    surge: "auto",
   },
   patchPods: true,
 };

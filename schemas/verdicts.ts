@@ -56,7 +56,11 @@ function blockerOf(reason: Reason | Hold): string {
     case "PodStays":
     case "NotRestartable":
     case "AwaitingCompletion":
+    case "Surging":
+    case "SurgeFailed":
       return reason.pod;
+    case "Draining":
+      return reason.outage?.cause ?? "";
     case "Budget":
       return `${reason.pool} ${reason.index}`;
     case "Permit":

@@ -30,6 +30,8 @@ export const ANNOTATION = {
   deletionCostMark: "kerf.dev/deletion-cost",
   resetsClock: "kerf.dev/resets-clock",
   restartable: "kerf.dev/restartable",
+  /** On a NodePool or a pod. */
+  surge: "kerf.dev/surge",
   emptyAfter: "kerf.dev/empty-after",
   unusedAfter: "kerf.dev/unused-after",
   buyAhead: "kerf.dev/buy-ahead",
@@ -43,6 +45,8 @@ export const ANNOTATION = {
   repairAfter: "kerf.dev/repair-after",
   repairBreaker: "kerf.dev/repair-breaker",
   rebalance: "kerf.dev/rebalance",
+  /** On a pod that Kerf has taken out of its ReplicaSet, which it names. */
+  surged: "kerf.dev/surged",
   /** On a Node whose disrupted taint is Kerf's, as Karpenter uses the same taint. */
   tainted: "kerf.dev/tainted",
 } as const;

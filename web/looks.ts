@@ -45,6 +45,7 @@ const BLOCKS = [
   "PodStays",
   "NotRestartable",
   "AwaitingCompletion",
+  "SurgeFailed",
   "Freeze",
   "RolloutHalted",
   "AwaitingHub",

@@ -35,6 +35,8 @@ export async function takeSnapshot(kube: KubeClient): Promise<Snapshot> {
 
   for (const kind of WATCHED_KINDS) {
     await read(kind, tables).catch((error: unknown) => {
+      // Kerf works without Deployments, and the check of permissions says that they are withheld.
+      if (kind === "Deployment" && hasCode(error, "Forbidden")) return;
       if (!hasCode(error, "NotServed")) throw error;
       snapshot.missing.push(kind);
     });

@@ -25,6 +25,17 @@ function remediesOf(reason: Reason | Hold): string[] {
       return [
         `Nothing but its workload's other pods becoming ready. A PodDisruptionBudget over ${reason.pod} would set the pace instead.`,
       ];
+    case "Surging":
+      return reason.untilMs === undefined
+        ? ["Nothing but its ReplicaSet adopting it, which takes a moment."]
+        : [`Nothing but the successor of ${reason.pod} becoming ready.`];
+    case "SurgeFailed":
+      return [
+        reason.cause === "Late"
+          ? `Find out why no new pod becomes ready beside ${reason.pod}: a quota, an image, or a lock that the old pod holds.`
+          : `Let Kerf change the label pod-template-hash and the annotation ${ANNOTATION.surged} of ${reason.pod}.`,
+        `Or annotate it with ${ANNOTATION.surge}: never, and it is evicted with an outage.`,
+      ];
     case "Prepaid":
       return ["If the reservation has ended, or is needed elsewhere, delete the Node."];
     case "AwaitingReplacement":
@@ -59,6 +70,7 @@ function remediesOf(reason: Reason | Hold): string[] {
       if (reason.pdbs.length === 1 && reason.blocks && reason.blocks.sinceMs === undefined)
         return [
           `Loosen ${listed(reason.pdbs)}, which allows no eviction even with every pod ready: raise its maxUnavailable above 0, or keep its minAvailable below the number of replicas.`,
+          `Or, if a Deployment owns ${reason.pod}, annotate its template with ${ANNOTATION.surge}: always, so that it moves once a successor is ready.`,
         ];
       return reason.pdbs.length > 1
         ? [`Narrow the selectors of ${listed(reason.pdbs)}, so that only one of them covers ${reason.pod}.`]

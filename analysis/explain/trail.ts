@@ -22,6 +22,8 @@ const TOPICS: Partial<Record<Command["type"], Topic>> = {
   Disrupt: "decision",
   CancelLaunch: "decision",
   EvictPod: "eviction",
+  SurgePod: "eviction",
+  ReturnPod: "eviction",
   DeletePod: "eviction",
   ForceOutPod: "eviction",
   TerminateInstance: "termination",

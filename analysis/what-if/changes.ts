@@ -31,6 +31,7 @@ const SETTINGS = [
   "repairAfter",
   "repairBreaker",
   "rebalance",
+  "surge",
 ] as const;
 const FIELDS = [
   "spec.disruption.consolidateAfter",

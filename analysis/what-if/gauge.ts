@@ -14,7 +14,7 @@ import type { Arm, Point } from "../../schemas/what-if.ts";
 
 /** A workload pod that is neither done nor on its way out, and that the scheduler may place. */
 export const isWanted = (pod: Pod): boolean =>
-  isWorkload(pod) && !isFinished(pod) && !isTerminating(pod) && !pod.status.gated;
+  isWorkload(pod) && !isFinished(pod) && !isTerminating(pod) && !pod.status.gated && !pod.surged;
 
 /** Whether the state lists the cluster, as it does not for a moment after each start. */
 export const isListed = ({ lost }: State): boolean =>

@@ -44,6 +44,7 @@ const isEdited = (before: Pod, after: Pod): boolean =>
   !sameValue(before.labels, after.labels) ||
   before.doNotDisrupt !== after.doNotDisrupt ||
   before.restartable !== after.restartable ||
+  before.surge !== after.surge ||
   before.resetsClock !== after.resetsClock;
 
 /** Tells demand from disruption: a pod that takes the place of a deleted one of its owner's is no new need. */
@@ -77,11 +78,17 @@ export class Needs {
       if (after && (isLive || this.#arrivals.has(key))) this.#arrivals.set(key, after);
       return;
     }
-    if (before && after && isEdited(before, after)) need.edits.push({ atMs: nowMs, pod: after });
+    if (before && after && !before.surged && !after.surged && isEdited(before, after))
+      need.edits.push({ atMs: nowMs, pod: after });
     // An import shows that a pod is ready, and not since when.
     const isWatched = state.facts.writer?.origin !== "import";
     if (isWatched && after?.status.ready && before?.status.phase === "Pending" && after.status.boundAtMs !== undefined)
       need.startMs ??= Math.max(nowMs - after.status.boundAtMs, 0);
+    // A surge that is undone: the pod takes its need back from its successor, which its ReplicaSet deletes.
+    if (before?.surged && after && isWanted(after)) {
+      this.#met.delete(key);
+      return void this.#arrivals.set(key, after);
+    }
     if (before && isWanted(before) && !(after && isWanted(after))) {
       if (after && isFinished(after) && after.status.deletedAtMs === undefined) return this.#finish(need, after, nowMs);
       this.#vacate(need, before, nowMs, isOnDrainingNode(state, before));

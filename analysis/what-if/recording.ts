@@ -15,7 +15,7 @@ import {
   subnetsOf,
   type Manifest,
 } from "../../simulator/world/staging/restore/index.ts";
-import { daemonSetManifest, pdbManifest } from "../../simulator/world/staging/restore/pods.ts";
+import { daemonSetManifest, deploymentManifest, pdbManifest } from "../../simulator/world/staging/restore/pods.ts";
 import { classManifest, poolManifest } from "../../simulator/world/staging/restore/pools.ts";
 import {
   storageClassManifest,
@@ -32,7 +32,7 @@ export interface Edit {
   manifest?: Manifest;
 }
 
-const EDITED_KINDS = new Set<WatchedKind>(["NodePool", "PodDisruptionBudget", "DaemonSet"]);
+const EDITED_KINDS = new Set<WatchedKind>(["NodePool", "PodDisruptionBudget", "DaemonSet", "Deployment"]);
 const podKeyOf = ({ type, data }: Foldable): string | undefined => {
   if (type === "PodAdded" || type === "PodChanged") return keyOf(data);
   return /^Pod(Bound|Terminating|Finished|StatusChanged|Removed)$/.test(type) && "key" in data ? data.key : undefined;
@@ -118,6 +118,7 @@ export class Recording {
     if (type === "NodePoolObserved") this.#edit(atMs, poolManifest(data));
     if (type === "PodDisruptionBudgetObserved") this.#edit(atMs, pdbManifest(data));
     if (type === "DaemonSetObserved") this.#edit(atMs, daemonSetManifest(data));
+    if (type === "DeploymentObserved") this.#edit(atMs, deploymentManifest(data));
     if (type === "NamespaceObserved") this.#edit(atMs, namespaceManifest(data));
     if (type === "StorageClassObserved") this.#edit(atMs, storageClassManifest(data));
     if (type === "PersistentVolumeClaimObserved" && !this.#gists.has(`PersistentVolumeClaim/${keyOf(data)}`))

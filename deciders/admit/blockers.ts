@@ -16,6 +16,7 @@ import type { View } from "../core/view.ts";
 import { completionWaitOf } from "./completion.ts";
 import type { PdbAllowances } from "./pdbs.ts";
 import { lossOf } from "./restartable.ts";
+import { surgeBlockerOf } from "./surges.ts";
 
 /** As in Karpenter, a grace period lets drift start past what protects pods, and bounds how long that then holds. */
 const passesProtection = ({ claim }: Machine, reason: Pick<RepackReason, "kind">): boolean =>
@@ -57,15 +58,17 @@ export class Blockers implements BlockerChecks {
   blockerOf(machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
     const { view } = this;
     if (reason.kind === "Underutilized")
-      return shieldFromConsolidation(view, machine) ?? this.#pdbBlockOf(machine, reason);
+      return shieldFromConsolidation(view, machine) ?? this.#podBlockOf(machine, reason);
     return (
-      shieldOf(view, machine, reason) ?? this.#pdbBlockOf(machine, reason) ?? completionWaitOf(view, machine, reason)
+      shieldOf(view, machine, reason) ?? this.#podBlockOf(machine, reason) ?? completionWaitOf(view, machine, reason)
     );
   }
 
-  #pdbBlockOf(machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
+  #podBlockOf(machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
     const { view, pdbs } = this;
-    if (passesProtection(machine, reason) || !pdbs.mayBlockAny(machine.pods)) return undefined;
+    if (passesProtection(machine, reason)) return undefined;
+    const surge = surgeBlockerOf(view, machine);
+    if (surge || !pdbs.mayBlockAny(machine.pods)) return surge;
     for (const pod of podsToEvict(view, machine)) {
       const blocked = isTerminating(pod) ? undefined : pdbs.block(pod);
       if (blocked) return keep(blocked);
@@ -76,7 +79,7 @@ export class Blockers implements BlockerChecks {
   delayOf(machine: Machine, reason: Pick<RepackReason, "kind">): Verdict | undefined {
     if (passesProtection(machine, reason) || !this.pdbs.mayHoldAny(machine.pods)) return undefined;
     const hold = podsToEvict(this.view, machine)
-      .map((pod) => (isTerminating(pod) ? undefined : this.pdbs.hold(pod)))
+      .map((pod) => (isTerminating(pod) || this.pdbs.yieldsTo(pod) ? undefined : this.pdbs.hold(pod)))
       .find(Boolean);
     return hold && wait(hold);
   }

@@ -19,8 +19,11 @@ import { evictionHold, podsToEvict } from "../core/evictions.ts";
 import type { Provisioned, Steering } from "../core/ledger.ts";
 import { foreignness, reasonToLeaveAlone } from "../core/ownership.ts";
 import { mayPatchPods } from "../core/patching.ts";
+import { podProtection } from "../core/pods.ts";
 import { budgetReasonOf, isRepack, withDue } from "../core/removal-reasons.ts";
+import { serves } from "../core/services.ts";
 import { StepBudget } from "../core/steps.ts";
+import { isOnItsWayOut } from "../core/tolerant-pods.ts";
 import { viewOf, type View } from "../core/view.ts";
 import { DEFAULT_PLAN_STEPS } from "../scheduling/plan-types.ts";
 import { Blockers } from "./blockers.ts";
@@ -31,6 +34,7 @@ import { Pacing } from "./pacing.ts";
 import { PdbAllowances } from "./pdbs.ts";
 import { PromisedRoom, type Stranded } from "./promised-room.ts";
 import { ServicePace } from "./service-pace.ts";
+import { hasSuccessor, isLastReady, spare, surgeHoldOf } from "./surges.ts";
 import { Verdicts } from "./verdicts.ts";
 
 /** A node's turn in a running repack. */
@@ -168,16 +172,34 @@ export class Gate {
     if (!this.#ledger.expectedPods.has(claim)) this.#ledger.expectedPods.set(claim, pods);
   }
 
-  /** Gives what protects the pod, or else whether it may go now: where it `needsPlace`, it may have to wait for one. */
+  /**
+   * Gives what protects the pod, or else whether it may go now: where it `needsPlace`, it may have to wait for one. While
+   * it `hasTime`, its service is kept up, and the answer may be to start its successor first.
+   */
   admitEviction(
     pod: Pod,
     from: Machine,
     { needsPlace, hasTime }: { needsPlace: boolean; hasTime: boolean },
-  ): Hold | boolean {
-    const isPaced = hasTime && isUnhurried(from) && !this.#pdbs.covers(pod);
-    const hold = evictionHold(this.context, pod) ?? (isPaced ? this.#pace.hold(pod, from) : undefined);
-    if (hold && needsPlace) this.#pacing.reserve(pod, from);
-    return hold ?? (!needsPlace || this.#pacing.admit(pod, from));
+  ): Hold | boolean | "surge" {
+    const { context } = this;
+    const mayWait = hasTime && !isOnItsWayOut(context, pod);
+    const surging = mayWait ? surgeHoldOf(context, pod, this.#pace.stays) : undefined;
+    // A surged pod's place is taken by its successor already.
+    if (surging || pod.surged) return surging ?? evictionHold(context, pod) ?? true;
+    const answer =
+      mayWait && isUnhurried(from) && serves(pod) ? this.#keepServing(pod, from) : evictionHold(context, pod);
+    if (typeof answer !== "object") return (!needsPlace || this.#pacing.admit(pod, from)) && (answer ?? true);
+    if (needsPlace) this.#pacing.reserve(pod, from);
+    return answer;
+  }
+
+  /** Whether its service has no other pod that serves and stays. */
+  isLastReady(pod: Pod): boolean {
+    return serves(pod) && isLastReady(this.context, pod, this.#pace.stays);
+  }
+
+  hasSuccessor(pod: Pod): boolean {
+    return hasSuccessor(this.context, pod, this.#pace.stays);
   }
 
   /** Counts an eviction against the pod's PDBs, whose status may not show it yet. */
@@ -193,6 +215,13 @@ export class Gate {
   /** A pod of a node that a repack is draining, which no longer has anywhere to go. */
   strandedOn(machine: Machine, drain: { isOverdue: boolean }): Stranded | undefined {
     return this.#room.strandedOn(machine, drain);
+  }
+
+  #keepServing(pod: Pod, from: Machine): Hold | "surge" | undefined {
+    const { context } = this;
+    if (this.#pdbs.yieldsTo(pod)) return podProtection(context, pod) ?? "surge";
+    const hold = evictionHold(context, pod) ?? (this.#pdbs.covers(pod) ? undefined : this.#pace.hold(pod, from));
+    return hold ?? (this.isLastReady(pod) ? spare(context, pod, from) : undefined);
   }
 
   /** A new kind of removal does not compile until it says here what it must get past. */

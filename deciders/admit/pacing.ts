@@ -4,10 +4,11 @@ import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import type { ClockMove } from "../../schemas/clock.ts";
 import { podRefOf } from "../../schemas/commands/common.ts";
 import { actionKey } from "../../schemas/commands/index.ts";
-import { isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { isReleased, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import type { Context } from "../core/context.ts";
+import { hasReplica } from "../core/services.ts";
 import { unboundMoves } from "../scheduling/moves.ts";
 import { Placement } from "../scheduling/placement.ts";
 import type { Move } from "../scheduling/prediction.ts";
@@ -116,8 +117,14 @@ export class Pacing {
     const { deletedAtMs } = pod.status;
     if (deletedAtMs !== undefined && pod.owner?.kind === "StatefulSet")
       return !this.context.reached(deletedAtMs + ARRIVES_WITHIN_MS);
-    const attempt = this.context.state.attempts.get(actionKey({ type: "EvictPod", pod: podRefOf(pod), node }));
+    // To evict a surged pod brings no new one: its surge did.
+    const { attempts } = this.context.state;
+    const tried = (type: "EvictPod" | "SurgePod") => attempts.get(actionKey({ type, pod: podRefOf(pod), node }));
+    const attempt = isReleased(pod) ? tried("SurgePod") : (tried("EvictPod") ?? tried("SurgePod"));
     if (!attempt || !isWorkload(pod) || attempt.outcome?.result === "failed") return false;
+    // A successor that has been seen counts for itself.
+    const isSuccessor = (other: Pod) => !other.surged && !isTerminating(other) && !other.status.ready;
+    if (isReleased(pod) && hasReplica(this.context, pod, isSuccessor)) return false;
     return !attempt.outcome || !this.context.reached(attempt.outcome.atMs + REPLACED_WITHIN_MS);
   }
 

@@ -1,11 +1,13 @@
 import { memo } from "../../schemas/memo.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
-import type { Pod } from "../../schemas/objects/pod.ts";
+import { isReleased, isTerminating, type Pod } from "../../schemas/objects/pod.ts";
 import { allowsSome, type Pdb } from "../../schemas/objects/workloads.ts";
 import { sampleOf } from "../../schemas/reasons/holds.ts";
 import { countOf } from "../../schemas/values/scalars.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import type { PdbChecks } from "../core/context.ts";
+import { hasReplica } from "../core/services.ts";
+import { surgeObstacleOf } from "../core/surge.ts";
 import type { HoldOf, View } from "../core/view.ts";
 import { coverageOf, podsUnder, type Coverage } from "./pdb-coverage.ts";
 
@@ -44,6 +46,7 @@ export class PdbAllowances implements PdbChecks {
   readonly #coverage: Coverage;
   #suspects?: string[];
   #shut?: string[];
+  #surged?: Map<string, number>;
 
   constructor(private readonly view: View) {
     this.#coverage = coverageOf(view.state);
@@ -66,7 +69,7 @@ export class PdbAllowances implements PdbChecks {
     const { keys, overlap } = this.#coverage.ofAll(pods);
     this.#shut ??= this.view.state.pdbs
       .values()
-      .filter((pdb) => !allowsSome(pdb))
+      .filter((pdb) => !allowsSome(pdb) || this.#surgesUnder(pdb) > 0)
       .map(keyOf);
     return overlap || this.#spent.size > 0 || this.#shut.some((key) => keys.has(key));
   }
@@ -75,19 +78,25 @@ export class PdbAllowances implements PdbChecks {
     const pdbs = this.#covering(pod);
     const [pdb] = pdbs;
     // The API server refuses a pod under two PDBs, whatever they allow.
-    if (!pdb || (pdbs.length === 1 && (isFree(pod, pdb) || this.#left(pdb) > 0))) return undefined;
+    if (!pdb || (pdbs.length === 1 && (isFree(pod, pdb) || this.#left(pdb, pod) > 0))) return undefined;
     return { kind: "PodDisruptionBudget", pod: keyOf(pod), pdbs: pdbs.map(keyOf) };
   }
 
   neverAllows(pod: Pod): boolean {
     const pdbs = this.#covering(pod);
-    return pdbs.length > 1 || pdbs.some((pdb) => this.#allowsNone(pdb) && !isFree(pod, pdb));
+    return pdbs.length > 1 || pdbs.some((pdb) => this.#allowsNone(pdb) && !isFree(pod, pdb) && !this.#mayPass(pod));
+  }
+
+  /** Whether the pod may surge now, past a PDB that allows nothing. Such pods go one at a time. */
+  yieldsTo(pod: Pod): boolean {
+    const [pdb] = pod.surged || !this.#mayPass(pod) ? [] : this.#covering(pod);
+    return pdb !== undefined && this.#surgesUnder(pdb) === 0 && !this.#spent.has(pdb);
   }
 
   block(pod: Pod): HoldOf<"PodDisruptionBudget"> | undefined {
     const pdbs = this.#covering(pod);
     const [pdb] = pdbs;
-    if (!pdb || (pdbs.length === 1 && isFree(pod, pdb))) return undefined;
+    if (!pdb || (pdbs.length === 1 && isFree(pod, pdb)) || this.#mayPass(pod)) return undefined;
     const isForGood = this.neverAllows(pod);
     const sinceMs = isForGood ? undefined : this.view.state.pdbZeros.get(keyOf(pdb))?.sinceMs;
     if (!isForGood && (sinceMs === undefined || !this.view.reached(sinceMs + BLOCKS_AFTER_MS))) return undefined;
@@ -97,6 +106,7 @@ export class PdbAllowances implements PdbChecks {
       pod: keyOf(pod),
       pdbs: pdbs.map(keyOf),
       blocks: { sinceMs, unready: sampleOf(unready.map(keyOf)) },
+      noSurge: pod.surge === "always" ? surgeObstacleOf(this.view, pod) : undefined,
     };
   }
 
@@ -121,10 +131,42 @@ export class PdbAllowances implements PdbChecks {
     return memo(this.#covered, pdb, () => podsUnder(this.view.state, pdb));
   }
 
+  /** `kerf.dev/surge: always` gets a pod past one PDB that allows nothing, while that has all the pods that it asks for. */
+  #mayPass(pod: Pod): boolean {
+    if (pod.surge !== "always") return false;
+    const [pdb, other] = this.#covering(pod);
+    if (!pdb?.status || other || !this.#allowsNone(pdb)) return false;
+    if (pod.surged) return true;
+    const { currentHealthy, desiredHealthy } = pdb.status;
+    return pod.status.ready && currentHealthy >= desiredHealthy && !surgeObstacleOf(this.view, pod);
+  }
+
+  /** A surged pod counts as healthy beside its successor, so the status allows one eviction more than it should. */
+  #surgesUnder(pdb: Pdb): number {
+    const { surges, pods } = this.view.state;
+    if (surges.size === 0) return 0;
+    if (!this.#surged) {
+      this.#surged = new Map();
+      for (const pod of surges.values().flatMap(({ pod: key }) => pods.get(key) ?? []))
+        for (const key of pod.surged && !isTerminating(pod) ? this.#coverage.of(pod) : [])
+          this.#surged.set(key, (this.#surged.get(key) ?? 0) + 1);
+    }
+    return this.#surged.get(keyOf(pdb)) ?? 0;
+  }
+
+  /** The pods that it would expect if none were surged. One whose successor is yet to be made stands for that. */
+  #expectedWithoutSurges(pdb: Pdb): number {
+    const isOwned = (pod: Pod) => !pod.surged && !isTerminating(pod);
+    return this.#podsUnder(pdb).filter(
+      (pod) => isOwned(pod) || (!isTerminating(pod) && !hasReplica(this.view, pod, isOwned)),
+    ).length;
+  }
+
   #allowsNone(pdb: Pdb): boolean {
     const { maxUnavailable, minAvailable, status } = pdb;
-    if (allowsSome(pdb)) return false;
-    const counted = status?.expectedPods ?? 0;
+    const isSurging = this.#surgesUnder(pdb) > 0;
+    if (allowsSome(pdb) && !isSurging) return false;
+    const counted = isSurging ? this.#expectedWithoutSurges(pdb) : (status?.expectedPods ?? 0);
     const expected = counted > 0 ? counted : Math.max(this.#podsUnder(pdb).length, 1);
     return maxUnavailable
       ? countOf(maxUnavailable, expected) === 0
@@ -132,14 +174,18 @@ export class PdbAllowances implements PdbChecks {
   }
 
   #mayBlock(pdb: Pdb): boolean {
+    if (this.#surgesUnder(pdb) > 0) return true;
     if (allowsSome(pdb)) return false;
     if (!pdb.status?.expectedPods || this.#allowsNone(pdb)) return true;
     return this.view.reached((this.view.state.pdbZeros.get(keyOf(pdb))?.sinceMs ?? Infinity) + BLOCKS_AFTER_MS);
   }
 
-  #left(pdb: Pdb): number {
+  /** What a surge adds to the allowance is for the surged pod alone, and never opens a PDB that allowed nothing. */
+  #left(pdb: Pdb, pod: Pod): number {
+    if (pod.surged && pod.surge !== "always" && this.#allowsNone(pdb)) return 0;
+    const held = isReleased(pod) ? 0 : this.#surgesUnder(pdb) - Number(pod.surged !== undefined);
     const isCurrent = pdb.status !== undefined && pdb.status.observedGeneration >= (pdb.generation ?? 0);
-    return (isCurrent ? (pdb.status?.disruptionsAllowed ?? 0) : 0) - (this.#spent.get(pdb) ?? 0);
+    return (isCurrent ? (pdb.status?.disruptionsAllowed ?? 0) : 0) - (this.#spent.get(pdb) ?? 0) - held;
   }
 }
 

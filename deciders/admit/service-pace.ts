@@ -36,12 +36,12 @@ export class ServicePace {
   hold(pod: Pod, from: Machine): HoldOf<"Paced"> | undefined {
     const { view } = this;
     const { taintedAtMs = Infinity, absent } = from.removal ?? {};
-    if (!this.stays(pod) || serviceKeyOf(pod) === undefined) return undefined;
+    if (serviceKeyOf(pod) === undefined) return undefined;
     const replicas = this.#replicasOf(pod);
     const excused = replicas.filter((other) => !other.status.ready && !this.#isAwaited(other, pod, from));
     const pods = this.#sizeOf(pod, replicas) - excused.length;
     const allowed = Math.max(1, Math.floor(pods / 4));
-    const unready = pods - replicas.filter(this.stays).length;
+    const unready = pods - replicas.filter((other) => other === pod || this.stays(other)).length;
     if (unready < allowed || view.reached(taintedAtMs + (absent?.sinceTaintMs ?? 0) + LONGEST_PACE_MS))
       return undefined;
     const place = (other: Pod) => view.state.pods.placeOf(keyOf(other)) ?? 0;
@@ -56,7 +56,7 @@ export class ServicePace {
     const eviction = { type: "EvictPod", pod: podRefOf(pod), node: pod.status.nodeName ?? "" } as const;
     const { action, outcome } = this.view.state.attempts.get(actionKey(eviction)) ?? {};
     if (action?.type === "EvictPod" && action.pod.uid === pod.uid && outcome?.result === "done") return action.service;
-    const service = serviceOf(pod);
+    const service = pod.surged ? undefined : serviceOf(pod);
     return service && { ...service, pods: this.#replicasOf(pod).length };
   }
 
@@ -67,7 +67,7 @@ export class ServicePace {
   /** A StatefulSet makes its pod again only once the old one is gone, so until then the old one stands for it. */
   #replicasOf(pod: Pod): Pod[] {
     return [...replicasOf(this.view, pod)].filter(
-      (other) => !isTerminating(other) || other.owner?.kind === "StatefulSet",
+      (other) => !other.surged && (!isTerminating(other) || other.owner?.kind === "StatefulSet"),
     );
   }
 
@@ -97,9 +97,10 @@ export class ServicePace {
     const { state, reached } = this.view;
     const moving: Moving = { pods: new Set(), sizes: new Map() };
     for (const { action, outcome } of state.attempts.values()) {
-      if (action.type !== "EvictPod" || !action.service) continue;
+      if (action.type !== "SurgePod" && (action.type !== "EvictPod" || !action.service)) continue;
       if (outcome && (outcome.result === "failed" || reached(outcome.atMs + SEEN_WITHIN_MS))) continue;
       moving.pods.add(action.pod.uid);
+      if (action.type === "SurgePod" || !action.service) continue;
       const key = serviceKey(action.pod.namespace, action.service);
       moving.sizes.set(key, Math.max(moving.sizes.get(key) ?? 0, action.service.pods));
     }

@@ -1,7 +1,7 @@
 import type { Machine } from "../../projections/machines.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isReady } from "../../schemas/objects/node.ts";
-import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { isFinished, isReleased, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { sampleOf, type Sample } from "../../schemas/reasons/holds.ts";
 import { tolerates } from "../../schemas/values/taints.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
@@ -55,8 +55,15 @@ export const ridesOut = (pod: Pod): boolean => tolerates(pod.shape.tolerations, 
 /** A workload's pod that no taint keeps off, so that its replacement can be put on the very node that it has left. */
 export const isTolerant = (pod: Pod): boolean => isWorkload(pod) && ridesOut(pod);
 
-/** The pods that will need another node. A StatefulSet makes its pod again only once the old one is gone. */
+/**
+ * The pods that will need another node. A StatefulSet makes its pod again only once the old one is gone, and a released
+ * pod's successor counts for itself.
+ */
 export const movableOn = ({ pods }: Pick<Machine, "pods">): Pod[] =>
   pods.filter(
-    (pod) => isWorkload(pod) && !isFinished(pod) && (!isTerminating(pod) || pod.owner?.kind === "StatefulSet"),
+    (pod) =>
+      isWorkload(pod) &&
+      !isFinished(pod) &&
+      !isReleased(pod) &&
+      (!isTerminating(pod) || pod.owner?.kind === "StatefulSet"),
   );

@@ -21,7 +21,8 @@ export function replicasOf({ state }: View, pod: Pod): ReadonlySet<Pod> {
   return key === undefined ? NO_PODS : state.model.byService.with(key);
 }
 
-export const serves = (pod: Pod): boolean => pod.status.ready && !isTerminating(pod);
+/** Whether its service can count on it. A pod in a surge is about to go, or to displace another. */
+export const serves = (pod: Pod): boolean => pod.status.ready && !isTerminating(pod) && !pod.surged;
 
 export function hasReplica(view: View, pod: Pod, test: (other: Pod) => boolean): boolean {
   for (const other of replicasOf(view, pod)) if (other.name !== pod.name && test(other)) return true;

@@ -1,5 +1,5 @@
 import { isDeleting, type Machine } from "../../projections/machines.ts";
-import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import { isFinished, isReleased, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { isForced } from "../../schemas/reasons/repack.ts";
 import type { Reason } from "../../schemas/verdicts.ts";
 import type { Context } from "../core/context.ts";
@@ -12,6 +12,8 @@ function displacedFrom(context: Context, { pods }: Machine, reason: Reason): Pod
   return (
     pods
       .filter((pod) => isWorkload(pod) && pod.owner && !isFinished(pod) && (allLeave || !podProtection(context, pod)))
+      // A released pod's successor asks for its own room.
+      .filter((pod) => !isReleased(pod))
       // A StatefulSet makes its pod again only once the old one is gone; other owners have done so already.
       .filter((pod) =>
         isTerminating(pod) ? pod.owner?.kind === "StatefulSet" : allLeave || !context.pdbs.neverAllows(pod),

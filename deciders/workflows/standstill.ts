@@ -2,6 +2,7 @@ import { keep, wait } from "../../schemas/verdicts.ts";
 import type { HoldOf } from "../core/view.ts";
 import type { WorkflowContext } from "./context.ts";
 import { clearDeletionCosts } from "./deletion-costs/index.ts";
+import { undoSurges } from "./drain/surges.ts";
 import { clearMarks } from "./marks.ts";
 import { canRollBack, holdRemoval } from "./removal/index.ts";
 import { abandonRepacks } from "./repacks.ts";
@@ -16,6 +17,7 @@ export function standDown(context: WorkflowContext, karpenter: HoldOf<"Karpenter
   }
   for (const { pod } of context.state.waiting.values()) context.gate.judge({ kind: "Pod", name: pod }, keep(karpenter));
   abandonRepacks(context, karpenter);
+  undoSurges(context);
   clearMarks(context);
   clearDeletionCosts(context);
 }

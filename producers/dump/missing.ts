@@ -1,5 +1,6 @@
 import { isDaemon } from "../../schemas/objects/pod.ts";
 import type { WatchedKind } from "../../schemas/observations.ts";
+import { LABEL } from "../../schemas/well-known.ts";
 import type { Dump } from "./read.ts";
 
 interface Effect {
@@ -20,6 +21,11 @@ const EFFECTS: Effect[] = [
     matters: ({ Node, Pod }) => Node.length > 0 && Pod.length > 0,
   },
   { kind: "DaemonSet", effect: "new nodes look roomier than they are", matters: ({ Pod }) => Pod.some(isDaemon) },
+  {
+    kind: "Deployment",
+    effect: "no pod seems able to start its successor first, so moves look dearer than they are",
+    matters: ({ Pod }) => Pod.some(({ uid, labels }) => uid && Object.hasOwn(labels, LABEL.podTemplateHash)),
+  },
   {
     kind: "PersistentVolumeClaim",
     effect: "pods that have volumes seem to fit no other node",

@@ -17,7 +17,7 @@ import {
   normalizeVolumeAttachment,
   normalizeVolumeClaim,
 } from "./volumes.ts";
-import { normalizeDaemonSet, normalizeNamespace, normalizePdb } from "./workloads.ts";
+import { normalizeDaemonSet, normalizeDeployment, normalizeNamespace, normalizePdb } from "./workloads.ts";
 
 export type Normalized<K extends WatchedKind> =
   { ok: true; key: string; entity: Entities[K] } | { ok: false; rejected: Rejected };
@@ -36,6 +36,7 @@ const NORMALIZERS: { [K in WatchedKind]: (raw: unknown) => Entities[K] } = {
   PersistentVolume: normalizeVolume,
   StorageClass: normalizeStorageClass,
   CSINode: normalizeCsiNode,
+  Deployment: normalizeDeployment,
 };
 
 /** What Kerf keeps of a Kubernetes object, or why it cannot be read. Never throws. Entities may share parts. */

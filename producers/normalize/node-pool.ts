@@ -51,6 +51,7 @@ export function normalizeNodePool(raw: unknown): NodePool {
       repairAfter: annotations[ANNOTATION.repairAfter],
       repairBreaker: annotations[ANNOTATION.repairBreaker],
       rebalance: annotations[ANNOTATION.rebalance],
+      surge: annotations[ANNOTATION.surge],
     }),
     status: present({
       resources: status?.resources ?? {},

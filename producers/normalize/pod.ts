@@ -2,7 +2,8 @@ import { isKerfsCost } from "../../schemas/deletion-cost.ts";
 import { KubePod } from "../../schemas/kube/pod.ts";
 import { isFinished, protectionOf, type Pod, type PodShape, type PodStatus } from "../../schemas/objects/pod.ts";
 import { withSharedParts } from "../../schemas/objects/shared-pod.ts";
-import { ANNOTATION } from "../../schemas/well-known.ts";
+import { readSurgeMark } from "../../schemas/surge.ts";
+import { ANNOTATION, LABEL } from "../../schemas/well-known.ts";
 import { runsKarpenter } from "../karpenter-pod.ts";
 import { annotationOf, namespacedIdentityOf, nonEmpty, present, read } from "./common.ts";
 import { shapeOf } from "./pod-shape.ts";
@@ -15,6 +16,18 @@ function ownerOf({ metadata, spec }: KubePod): Pod["owner"] {
   const owner = metadata.ownerReferences?.find(({ controller }) => controller ?? !metadata.uid);
   return owner && { kind: owner.kind, name: owner.name };
 }
+
+/** A marked pod counts as its ReplicaSet's, though for a while it has no controller. */
+function surgeOf(pod: KubePod): Pick<Pod, "owner" | "surged"> {
+  const [owner, name] = [ownerOf(pod), annotationOf(pod.metadata, ANNOTATION.surged)];
+  if (name === undefined || !readSurgeMark(name) || (owner && owner.kind !== "ReplicaSet")) return { owner };
+  if (!Object.hasOwn(pod.metadata.labels ?? {}, LABEL.podTemplateHash))
+    return { owner: { kind: "ReplicaSet", name }, surged: "released" };
+  return owner ? { owner, surged: "adopted" } : { owner: { kind: "ReplicaSet", name }, surged: "returned" };
+}
+
+const surgeSettingOf = (text: string | undefined): Pod["surge"] =>
+  text === undefined || text === "auto" || text === "always" ? text : "never";
 
 /** The DaemonSet controller pins each pod to its node by name, which would give each a shape of its own. */
 function unpinned(shape: PodShape): PodShape {
@@ -68,7 +81,7 @@ function statusOf({ metadata, spec, status }: KubePod): PodStatus {
 export function normalizePod(raw: unknown): Pod {
   const pod = read(KubePod, raw);
   const { metadata, spec, status } = pod;
-  const owner = ownerOf(pod);
+  const { owner, surged } = surgeOf(pod);
   const labels = metadata.labels ?? {};
   const shape = shapeOf(spec, labels, status);
   const volumeClaims = spec.volumes?.flatMap((volume) =>
@@ -89,6 +102,8 @@ export function normalizePod(raw: unknown): Pod {
       resetsClock: annotationOf(metadata, ANNOTATION.resetsClock) === "false" ? false : undefined,
       runsOnce: spec.restartPolicy === "Never" || spec.restartPolicy === "OnFailure" || undefined,
       restartable: annotationOf(metadata, ANNOTATION.restartable) === "true" || undefined,
+      surge: surgeSettingOf(annotationOf(metadata, ANNOTATION.surge)),
+      surged,
       otherScheduler: (spec.schedulerName || "default-scheduler") !== "default-scheduler" || undefined,
       ...costsOf(pod),
       runsKarpenter: runsKarpenter(raw),

@@ -1,6 +1,8 @@
-import { KubeDaemonSet, KubeNamespace, KubePdb } from "../../schemas/kube/workloads.ts";
-import type { DaemonSet, Namespace, Pdb } from "../../schemas/objects/workloads.ts";
+import { KubeDaemonSet, KubeDeployment, KubeNamespace, KubePdb } from "../../schemas/kube/workloads.ts";
+import type { DaemonSet, Deployment, Namespace, Pdb } from "../../schemas/objects/workloads.ts";
+import { countOf } from "../../schemas/values/scalars.ts";
 import type { Toleration } from "../../schemas/values/taints.ts";
+import { SECOND } from "../../schemas/values/time.ts";
 import { identityOf, namespacedIdentityOf, present, provenanceOf, read, sortedRecord } from "./common.ts";
 import { shapeOf } from "./pod-shape.ts";
 import { labelSelectorOf } from "./selectors.ts";
@@ -47,6 +49,18 @@ export function normalizeDaemonSet(raw: unknown): DaemonSet {
   );
   const tolerations = [...shape.tolerations, ...addedByController];
   return { ...namespacedIdentityOf(metadata), labels, shape: { ...shape, tolerations } };
+}
+
+export function normalizeDeployment(raw: unknown): Deployment {
+  const { metadata, spec } = read(KubeDeployment, raw);
+  // A percentage is rounded up, so any above zero allows one pod more. The default is 25%.
+  const maxSurge = countOf(spec.strategy?.rollingUpdate?.maxSurge ?? { percent: 25 }, 1);
+  return present({
+    ...namespacedIdentityOf(metadata),
+    replicas: metadata.deletionTimestamp ? 0 : (spec.replicas ?? 1),
+    surges: (spec.strategy?.type || "RollingUpdate") === "RollingUpdate" && maxSurge > 0,
+    minReadyMs: spec.minReadySeconds ? spec.minReadySeconds * SECOND : undefined,
+  });
 }
 
 export function normalizeNamespace(raw: unknown): Namespace {

@@ -9,7 +9,7 @@ import type { KubeKind } from "../../schemas/kube-kinds.ts";
 import { LiveObject } from "../../schemas/kube-live.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { MODE_LABEL } from "../../schemas/permissions.ts";
-import { RESERVED_TAINT } from "../../schemas/well-known.ts";
+import { ANNOTATION, RESERVED_TAINT } from "../../schemas/well-known.ts";
 import {
   claimConditionsEdit,
   claimStampsEdit,
@@ -21,6 +21,7 @@ import {
   withoutAnnotations,
   type Edit,
 } from "./edits.ts";
+import { isSurged, undoSurge } from "./surges.ts";
 
 const EDITS_AT_ONCE = 8;
 
@@ -60,7 +61,11 @@ export async function release(
   const pods = await listLive(
     kube,
     "Pod",
-    (pod) => isManagersPod(pod) || deletionCostEdit(pod).removes.length > 0 || "nominatedNodeName" in pod.status,
+    (pod) =>
+      isManagersPod(pod) ||
+      isSurged(pod) ||
+      deletionCostEdit(pod).removes.length > 0 ||
+      "nominatedNodeName" in pod.status,
   );
   const managers = [
     ...holders.map(({ lease, holder }) => `the Lease ${lease} is held by ${holder}`),
@@ -103,6 +108,15 @@ export async function release(
   );
   result.notes = claims.flatMap((claim) => notesOn(claim).map((note) => `NodeClaim ${claim.metadata.name} ${note}`));
 
+  for (const pod of pods.filter(isSurged)) {
+    const about = { kind: "Pod", name: keyOf(pod.metadata) } as const;
+    try {
+      const removed = dryRun ? `annotation ${ANNOTATION.surged}` : await undoSurge(kube, clock, pod);
+      result.changes.push({ ...about, removed: [removed] });
+    } catch (error) {
+      result.failures.push({ ...about, message: messageOf(error) });
+    }
+  }
   await editAll("Pod", pods, (pod) => nominationEdit(pod, (node) => !open.has(node)), deletionCostEdit);
   await editAll("Node", nodes, (node) => nodeEdit(node, claimOf.get(node.spec.providerID ?? "")));
   await editAll("NodeClaim", claims, claimConditionsEdit, claimStampsEdit);

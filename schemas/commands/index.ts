@@ -55,6 +55,8 @@ function targetOf(action: Action): string {
     case "SetDeletionCost":
     case "BindPod":
     case "EvictPod":
+    case "SurgePod":
+    case "ReturnPod":
     case "DeletePod":
     case "ForceOutPod":
       return keyOf(action.pod);

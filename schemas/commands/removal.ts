@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { RemovalReason } from "../reasons/removal.ts";
 import { RemovalStep, RemovalTarget } from "../removal.ts";
+import { SurgeFailure } from "../surge.ts";
 import { Reason } from "../verdicts.ts";
 import { command, ObjectRef, PodRef } from "./common.ts";
 
@@ -42,7 +43,19 @@ export const REMOVAL_ACTIONS = [
     /** For a pod that tolerates the taint: how many such pods the node has, and whether this one has started. */
     tolerant: z.object({ onNode: z.int(), started: z.boolean() }).optional(),
   }),
-  /** Bypasses PDBs, so it is only for a drain deadline: one that the user set, or that of a repair or an interruption. */
+  /** Takes `pod-template-hash` off a pod and marks it, so that its ReplicaSet starts a successor while it serves. */
+  command("SurgePod", { pod: PodRef, node: z.string(), unprotected: z.int().optional() }),
+  /** Undoes that in two steps: the label goes back on, and once a ReplicaSet has adopted the pod, the mark comes off. */
+  command("ReturnPod", {
+    pod: PodRef,
+    node: z.string(),
+    step: z.enum(["label", "mark"]),
+    failed: SurgeFailure.optional(),
+  }),
+  /**
+   * Bypasses PDBs, so it is only for a drain deadline: one that the user set, or that of a repair or an interruption.
+   * And for a surged pod that its Deployment would have deleted.
+   */
   command("DeletePod", { pod: PodRef, node: z.string(), gracePeriodSeconds: z.int().positive() }),
   /** Refused if a fresh read shows anything that the decision did not know of. */
   command("TerminateInstance", {

@@ -42,6 +42,8 @@ export const steerScaleDownText = parsedText(
   (text) => PoolSettings.shape.steerScaleDown.safeParse(text).data,
 );
 
+export const surgeText = parsedText("auto or never", (text) => PoolSettings.shape.surge.safeParse(text).data);
+
 export const PoolAnnotations = z.object({
   [ANNOTATION.emptyAfter]: durationOrNeverText.nullish(),
   [ANNOTATION.unusedAfter]: durationOrNeverText.nullish(),
@@ -57,4 +59,5 @@ export const PoolAnnotations = z.object({
   [ANNOTATION.repairAfter]: repairAfterText.nullish(),
   [ANNOTATION.repairBreaker]: repairBreakerText.nullish(),
   [ANNOTATION.rebalance]: rebalanceText.nullish(),
+  [ANNOTATION.surge]: surgeText.nullish(),
 });

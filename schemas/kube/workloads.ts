@@ -35,4 +35,15 @@ export const KubeDaemonSet = z.object({
   }),
 });
 
+export const KubeDeployment = z.object({
+  metadata: Metadata,
+  spec: z.object({
+    replicas: z.int().nonnegative().nullish(),
+    minReadySeconds: z.int32().nonnegative().nullish(),
+    strategy: z
+      .object({ type: z.string().nullish(), rollingUpdate: z.object({ maxSurge: countOrPercent.nullish() }).nullish() })
+      .nullish(),
+  }),
+});
+
 export const KubeNamespace = z.object({ metadata: Metadata });

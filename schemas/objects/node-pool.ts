@@ -63,6 +63,8 @@ export const PoolSettings = z.object({
   repairAfter: RepairAfter,
   repairBreaker: z.union([BreakerLimits, z.literal("off")]),
   rebalance: z.enum(["report", "replace"]),
+  /** Absent in the log of a release that lacked it. */
+  surge: z.enum(["auto", "never"]).optional(),
 });
 export type PoolSettings = z.infer<typeof PoolSettings>;
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SurgeStage } from "../surge.ts";
 import { Selector } from "../values/requirements.ts";
 import { Resources } from "../values/resources.ts";
 import { DurationMs, Labels, TimeMs } from "../values/scalars.ts";
@@ -86,7 +87,7 @@ export type PodStatus = z.infer<typeof PodStatus>;
 export const Pod = z.object({
   ...namespacedIdentity,
   createdAtMs: TimeMs.optional(),
-  /** Its controller. A static pod's has the kind `Node`. */
+  /** Its controller. A static pod's has the kind `Node`. One that a surge has taken out keeps its ReplicaSet here. */
   owner: z.object({ kind: z.string(), name: z.string() }).optional(),
   labels: Labels,
   shape: PodShape,
@@ -100,6 +101,10 @@ export const Pod = z.object({
   runsOnce: z.literal(true).optional(),
   /** `kerf.dev/restartable: "true"`. */
   restartable: z.literal(true).optional(),
+  /** `kerf.dev/surge`. A value that Kerf does not know is taken as `never`. */
+  surge: z.enum(["auto", "never", "always"]).optional(),
+  /** It has the mark `kerf.dev/surged`. */
+  surged: SurgeStage.optional(),
   /** It names a scheduler other than the default one. */
   otherScheduler: z.literal(true).optional(),
   /** The user's `controller.kubernetes.io/pod-deletion-cost`. */
@@ -125,3 +130,5 @@ export const isWorkload = (pod: Pod): boolean => !isStatic(pod) && !isDaemon(pod
 export const isFinished = ({ status }: Pick<Pod, "status">): boolean =>
   status.phase === "Succeeded" || status.phase === "Failed";
 export const isTerminating = (pod: Pod): boolean => pod.status.deletedAtMs !== undefined;
+/** Its ReplicaSet has let it go, and makes a successor. Nothing replaces it a second time. */
+export const isReleased = (pod: Pod): boolean => pod.surged === "released";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Selector } from "../values/requirements.ts";
-import { CountOrPercent, Labels, TimeMs } from "../values/scalars.ts";
+import { CountOrPercent, DurationMs, Labels, TimeMs } from "../values/scalars.ts";
 import { namespacedIdentity, provenance } from "./common.ts";
 import { PodShape } from "./pod.ts";
 
@@ -30,6 +30,16 @@ export type Pdb = z.infer<typeof Pdb>;
 /** `labels` and `shape` are those of its pods, with the tolerations that the DaemonSet controller adds. */
 export const DaemonSet = z.object({ ...namespacedIdentity, labels: Labels, shape: PodShape });
 export type DaemonSet = z.infer<typeof DaemonSet>;
+
+export const Deployment = z.object({
+  ...namespacedIdentity,
+  /** Zero once it is being deleted. */
+  replicas: z.int(),
+  /** Whether its own strategy runs more pods than `replicas` in a deploy. */
+  surges: z.boolean(),
+  minReadyMs: DurationMs.optional(),
+});
+export type Deployment = z.infer<typeof Deployment>;
 
 export const Namespace = z.object({ name: z.string(), uid: z.string(), labels: Labels });
 export type Namespace = z.infer<typeof Namespace>;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Problem } from "../objects/common.ts";
 import { Budget, BudgetReason, Concern } from "../objects/node-pool.ts";
 import { Source, WatchedKind } from "../observations.ts";
+import { SurgeFailure, SurgeObstacle } from "../surge.ts";
 import { TimeMs } from "../values/scalars.ts";
 import { reason } from "./common.ts";
 import { FLEET_HOLDS } from "./fleet.ts";
@@ -37,7 +38,13 @@ export const HOLD_REASONS = [
     pdbs: z.array(z.string()),
     /** Present where it blocks and does not just delay: since when it has allowed nothing, and which pods are why. */
     blocks: z.object({ sinceMs: TimeMs.optional(), unready: Sample }).optional(),
+    /** Why `kerf.dev/surge: always` does not get the pod past it. */
+    noSurge: SurgeObstacle.optional(),
   }),
+  /** The pod serves until a successor is ready, or `untilMs`. Without that time, its surge is being undone. */
+  reason("Surging", { pod: z.string(), untilMs: TimeMs.optional() }),
+  /** The pod is its Deployment's last ready one, and its surge is not tried again before `untilMs`. */
+  reason("SurgeFailed", { pod: z.string(), cause: SurgeFailure, untilMs: TimeMs }),
   /** `pod` is absent where the annotation is on the Node. */
   reason("DoNotDisrupt", { pod: z.string().optional(), untilMs: TimeMs.optional() }),
   reason("Policy", {
@@ -74,7 +81,11 @@ export const HOLD_REASONS = [
 
 /** What a removal that is under way waits for. */
 export const STEP_REASONS = [
-  reason("Draining", { pods: Sample }),
+  reason("Draining", {
+    pods: Sample,
+    /** One of them that is the last ready pod of its service, and why no successor starts first. */
+    outage: z.object({ pod: z.string(), cause: SurgeObstacle }).optional(),
+  }),
   reason("VolumesAttached", { volumes: Sample }),
   /** A sick or interrupted node keeps these pods until there is room for them, but only until `untilMs`. */
   reason("AwaitingRoom", { pods: Sample, untilMs: TimeMs }),

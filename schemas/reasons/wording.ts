@@ -17,6 +17,7 @@ import {
   describeSickness,
   describeSilence,
 } from "./repair-wording.ts";
+import { describeSurge, SURGE_OBSTACLES } from "./surge-wording.ts";
 
 type Of<Kind extends (Reason | Hold)["kind"]> = Extract<Reason | Hold, { kind: Kind }>;
 
@@ -137,7 +138,12 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
     case "Budget":
       return describeBudget(reason);
     case "PodDisruptionBudget":
-      return describePdb(reason, nowMs);
+      return reason.noSurge
+        ? `${describePdb(reason, nowMs)} It has kerf.dev/surge: always, but ${SURGE_OBSTACLES[reason.noSurge]}.`
+        : describePdb(reason, nowMs);
+    case "Surging":
+    case "SurgeFailed":
+      return describeSurge(reason, nowMs);
     case "DoNotDisrupt": {
       const until = reason.untilMs === undefined ? "" : ` until ${formatTimeNear(reason.untilMs, nowMs)}`;
       return `${reason.pod ? `Pod ${reason.pod}` : "The Node"} has karpenter.sh/do-not-disrupt${until}.`;
@@ -181,7 +187,9 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
     case "CannotLaunch":
       return `It launches nothing: ${reason.obstacle.detail}.`;
     case "Draining":
-      return `${named(reason.pods)} must leave first.`;
+      return reason.outage
+        ? `${named(reason.pods)} must leave first. ${reason.outage.pod} is its workload's last ready pod, and no successor can start first, as ${SURGE_OBSTACLES[reason.outage.cause]}.`
+        : `${named(reason.pods)} must leave first.`;
     case "VolumesAttached":
       return `${named(reason.volumes)} must detach first.`;
     case "Unhealthy":

@@ -1,4 +1,4 @@
-import { WATCHED_KINDS } from "../../schemas/observations.ts";
+import { NEEDED_KINDS } from "../../schemas/observations.ts";
 import type { FaultKind } from "../../schemas/scenario.ts";
 import { formatDuration, MINUTE, SECOND } from "../../schemas/values/time.ts";
 import type { Random } from "../random.ts";
@@ -51,7 +51,7 @@ function strike(kind: FaultKind, lastsMs: number, random: Random, stage: Stage):
     case "pause":
       return pause(lastsMs % (12 * SECOND));
     case "dropped-watches": {
-      const message = spell({ unwatchable: WATCHED_KINDS.filter(() => random.chance(0.1)) }, "Watches break");
+      const message = spell({ unwatchable: NEEDED_KINDS.filter(() => random.chance(0.1)) }, "Watches break");
       world.dropWatches({ expire: random.chance(0.5) });
       return message;
     }

@@ -44,6 +44,8 @@ export class Watching {
     const { nowMs } = this.world.time;
     const known: Knowledge = { asOfMs: nowMs - this.world.cluster.settings.watchDelayMs };
     for (const [kind, { isLost, fromMs, caughtUpAtMs, onTheWay }] of this.#feeds) {
+      // Kerf does without Deployments.
+      if (isLost && kind === "Deployment") continue;
       if (isLost) known.lost ??= kind;
       else known.asOfMs = Math.min(known.asOfMs, onTheWay[0] ?? nowMs, nowMs <= caughtUpAtMs ? fromMs : nowMs);
     }

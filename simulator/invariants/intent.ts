@@ -38,7 +38,9 @@ export function checkIntent(evidence: Evidence): (commands: readonly Command[], 
     const choice = going.get(instance.id);
     if (!choice || !evidence.removals.has(instance.id)) return;
     const claim = world.cluster.of("NodeClaim").get(instance.tags[TAG.nodeClaim]);
-    const isLost = (controllerOf(pod)?.kind ?? "Job") === "Job" && annotationOf(pod, ANNOTATION.restartable) !== "true";
+    // A surged pod has no controller, but a successor.
+    const owner = annotationOf(pod, ANNOTATION.surged) ? "ReplicaSet" : (controllerOf(pod)?.kind ?? "Job");
+    const isLost = owner === "Job" && annotationOf(pod, ANNOTATION.restartable) !== "true";
     if (!isLost || !claim || isDeleting(claim)) return;
     const evicted = `${pod.metadata.name}, which cannot be restarted, was evicted`;
     if (choice.isForPrice) return evidence.fail("intent", `${evicted} for price`);

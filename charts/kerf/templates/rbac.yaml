@@ -22,7 +22,7 @@ rules:
     resources: [nodes, pods, namespaces, persistentvolumeclaims, persistentvolumes]
     verbs: [list, watch]
   - apiGroups: [apps]
-    resources: [daemonsets]
+    resources: [daemonsets, deployments]
     verbs: [list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]

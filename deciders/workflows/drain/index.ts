@@ -12,6 +12,7 @@ import { hasReturned, isOnItsWayOut, mayGoDown, tolerantOn } from "../../core/to
 import { hardestFirst } from "../../scheduling/moves.ts";
 import type { WorkflowContext } from "../context.ts";
 import { awaitsRoom, holdForRoom, isPaced } from "./room.ts";
+import { outageAmong, surge } from "./surges.ts";
 import { drainDeadlineOf, lastEvictionMsOf } from "./timing.ts";
 import { tolerantTurn } from "./tolerant.ts";
 
@@ -53,6 +54,7 @@ function evict(context: WorkflowContext, machine: Machine, pod: Pod, node: strin
     needsPlace: isPaced(machine),
     hasTime: !context.reached(lastEvictionMsOf(machine, pod)),
   });
+  if (admitted === "surge") return surge(context, pod, node);
   if (admitted !== true) return admitted;
   const eviction: Action = {
     type: "EvictPod",
@@ -106,7 +108,7 @@ export function drain(context: WorkflowContext, machine: Machine, node: string):
   }
   if (waiting.length > 0) hold ??= holdForRoom(machine, waiting);
   return {
-    hold: hold ?? { kind: "Draining", pods: samplePods(pods) },
+    hold: hold ?? { kind: "Draining", pods: samplePods(pods), outage: outageAmong(context, machine, going) },
     allGo: !hold && pods.every((pod) => going.has(pod) || followsFreely(context, pod)),
   };
 }

@@ -10,6 +10,9 @@ import { limitsOf, rescale, roll, type Size } from "./rollout.ts";
 type Deployment = Kinds["Deployment"];
 type ReplicaSet = Kinds["ReplicaSet"];
 
+/** On a Deployment that is known without its template, and is there only for Kerf to read. */
+export const RECORDED_ANNOTATION = "kerf.dev/sim-recorded";
+
 const OLD_REVISIONS_KEPT = 10;
 /** On a ReplicaSet: what its Deployment wanted, without and with the surge, when it was last sized. */
 const DESIRED_REPLICAS = "deployment.kubernetes.io/desired-replicas";
@@ -53,7 +56,7 @@ export function runDeployments(cluster: Cluster): void {
   }
 
   const queue = cluster.control(cluster.of("Deployment"), (deployment) => {
-    if (isDeleting(deployment)) return;
+    if (isDeleting(deployment) || annotationOf(deployment, RECORDED_ANNOTATION)) return;
     const { metadata, spec } = deployment;
     const hash = hashOf(spec.template);
     const all = cluster.replicaSetsOf(metadata.uid).map((set) => sizeOf(deployment, set));

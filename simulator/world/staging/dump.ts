@@ -1,18 +1,21 @@
 import { z } from "zod";
+import { normalize } from "../../../producers/normalize/index.ts";
+import { valueAt } from "../../../producers/normalize/raw.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import { isKind } from "../api/admission.ts";
-import { controllerOf, isActive, isReady, ownedBy } from "../api/facts.ts";
+import { annotationOf, controllerOf, isActive, isReady, ownedBy } from "../api/facts.ts";
 import type { Owner } from "../api/fields.ts";
 import type { KubeObject, Pod } from "../api/objects.ts";
 import { ensureNamespace, find } from "../api/writes.ts";
 import type { Cluster } from "../cluster.ts";
-import { replicaSetFor } from "../controllers/deployments.ts";
+import { RECORDED_ANNOTATION, replicaSetFor } from "../controllers/deployments.ts";
 import { HASH_LABEL } from "../controllers/owning.ts";
 import { ACTOR } from "../events.ts";
 import type { Parts } from "../parts.ts";
 import { SIM_ANNOTATION } from "../settings.ts";
 import { adoptInstance, adoptNode } from "./adopt.ts";
 import { objectOf, refOf } from "./manifests.ts";
+import { deploymentManifest } from "./restore/pods.ts";
 
 /** They tell of processes that do not run here. */
 const SKIPPED_KINDS = new Set(["Lease", "Event"]);
@@ -49,7 +52,7 @@ function linkOwners(cluster: Cluster, object: KubeObject): void {
 function restoreReplicaSet(cluster: Cluster, owner: Owner, { metadata }: Pod): boolean {
   const hash = metadata.labels[HASH_LABEL] ?? owner.name.slice(owner.name.lastIndexOf("-") + 1);
   const deployment = cluster.of("Deployment").get(owner.name.slice(0, -hash.length - 1), metadata.namespace);
-  if (owner.kind !== "ReplicaSet" || !deployment) return false;
+  if (owner.kind !== "ReplicaSet" || !deployment || annotationOf(deployment, RECORDED_ANNOTATION)) return false;
   const set = replicaSetFor(cluster, deployment, cluster.podsOf(owner.uid).filter(isActive).length, hash);
   const identity = { uid: owner.uid, name: owner.name, ownerReferences: ownedBy(deployment) };
   cluster.of("ReplicaSet").put({ ...set, metadata: { ...set.metadata, ...identity } }, ACTOR.scenario);
@@ -88,10 +91,20 @@ function learnRegion({ cluster, region }: Parts): void {
     region.zones = [...zones].sort(([a], [b]) => (a < b ? -1 : 1)).map(([zone, id]) => ({ name: zone, id }));
 }
 
+/** `kerf dump` leaves out a Deployment's template. */
+function withTemplate(raw: unknown): unknown {
+  const isBare = refOf(raw).kind === "Deployment" && valueAt(raw, "spec", "template") === undefined;
+  const read = isBare ? normalize("Deployment", raw) : undefined;
+  return read?.ok ? deploymentManifest(read.entity) : raw;
+}
+
 /** Stores the objects as they are, statuses included, and puts a machine behind each node. */
 export function loadDump(parts: Parts, raw: readonly unknown[]): void {
   const { cluster } = parts;
-  const objects = raw.filter((each) => !SKIPPED_KINDS.has(refOf(each).kind)).map(objectOf);
+  const objects = raw
+    .filter((each) => !SKIPPED_KINDS.has(refOf(each).kind))
+    .map(withTemplate)
+    .map(objectOf);
   const stored = () => [...new Set(objects.flatMap((object) => find(cluster, refOf(object)) ?? []))];
   for (const object of objects) store(cluster, object);
   for (const { metadata } of objects) ensureNamespace(cluster, metadata.namespace);

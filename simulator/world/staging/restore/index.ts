@@ -6,7 +6,7 @@ import { isFinished, isWorkload, type Pod } from "../../../../schemas/objects/po
 import type { Namespace } from "../../../../schemas/objects/workloads.ts";
 import { claimManifest, nodeManifest } from "./nodes.ts";
 import { manifestOf, type Manifest } from "./parts.ts";
-import { daemonSetManifest, pdbManifest, podManifest } from "./pods.ts";
+import { daemonSetManifest, deploymentManifest, pdbManifest, podManifest } from "./pods.ts";
 import { classManifest, poolManifest } from "./pools.ts";
 import {
   attachmentManifest,
@@ -30,7 +30,7 @@ export function subnetsOf(state: State, className: string): Subnet[] {
 /** A DaemonSet makes its missing pods again by itself. */
 const isRestored = (pod: Pod): boolean => !isFinished(pod) && (isWorkload(pod) || pod.status.nodeName !== undefined);
 
-/** A log keeps no Deployment or Job, so the world stands in for the owners of these pods. */
+/** A log keeps no ReplicaSet or Job, so the world stands in for the owners of these pods. */
 export function manifestsOf(state: State): Manifest[] {
   const classRefs = state.pools.values().map(({ template }) => template.nodeClassRef);
   const classNames = new Set([...state.classes.values(), ...classRefs.filter(isEc2Class)].map(({ name }) => name));
@@ -49,6 +49,7 @@ export function manifestsOf(state: State): Manifest[] {
     ...volumes,
     ...state.attachments.values().map(attachmentManifest),
     ...state.daemonSets.values().map(daemonSetManifest),
+    ...state.deployments.values().map(deploymentManifest),
     ...state.pdbs.values().map(pdbManifest),
     ...state.pods.values().filter(isRestored).map(podManifest),
   ];

@@ -1,9 +1,10 @@
 import type { Pod, PodAffinityTerm, PodShape } from "../../../../schemas/objects/pod.ts";
-import type { DaemonSet, Pdb } from "../../../../schemas/objects/workloads.ts";
+import type { DaemonSet, Deployment, Pdb } from "../../../../schemas/objects/workloads.ts";
 import { quantitiesOf } from "../../../../schemas/values/resources.ts";
 import type { CountOrPercent } from "../../../../schemas/values/scalars.ts";
 import { SECOND } from "../../../../schemas/values/time.ts";
 import { ANNOTATION } from "../../../../schemas/well-known.ts";
+import { RECORDED_ANNOTATION } from "../../controllers/deployments.ts";
 import { labelSelectorOf, manifestOf, nodeSelectorOf, nodeTermOf, stampOf, type Manifest } from "./parts.ts";
 
 const NODE_CRITICAL_PRIORITY = 2_000_001_000;
@@ -80,10 +81,18 @@ function specOf(shape: PodShape) {
 /** A DaemonSet's pods never leave a dead node. */
 const daemonSpecOf = (shape: PodShape) => ({ ...specOf(shape), tolerations: shape.tolerations });
 
-export const podAnnotationsOf = ({ doNotDisrupt, resetsClock, restartable, deletionCost, steeredCost }: Pod) => ({
+export const podAnnotationsOf = ({
+  doNotDisrupt,
+  resetsClock,
+  restartable,
+  surge,
+  deletionCost,
+  steeredCost,
+}: Pod) => ({
   [ANNOTATION.doNotDisrupt]: typeof doNotDisrupt === "number" ? `${doNotDisrupt}ms` : doNotDisrupt && "true",
   [ANNOTATION.resetsClock]: resetsClock === false ? "false" : undefined,
   [ANNOTATION.restartable]: restartable && "true",
+  [ANNOTATION.surge]: surge,
   [ANNOTATION.deletionCost]: (deletionCost ?? steeredCost)?.toString(),
   [ANNOTATION.deletionCostMark]: steeredCost?.toString(),
 });
@@ -106,8 +115,11 @@ export function podManifest(pod: Pod): Manifest {
   const { nodeName, deletedAtMs, gated } = status;
   const metadata = {
     labels,
-    annotations: podAnnotationsOf(pod),
-    ownerReferences: owner && [{ ...owner, uid: `${owner.kind}/${pod.namespace}/${owner.name}`, controller: true }],
+    annotations: { ...podAnnotationsOf(pod), [ANNOTATION.surged]: pod.surged && owner?.name },
+    ownerReferences:
+      owner && (pod.surged ?? "adopted") === "adopted"
+        ? [{ ...owner, uid: `${owner.kind}/${pod.namespace}/${owner.name}`, controller: true }]
+        : undefined,
     deletionGracePeriodSeconds: deletedAtMs === undefined ? undefined : shape.gracePeriodMs / SECOND,
   };
   return {
@@ -123,6 +135,18 @@ export function podManifest(pod: Pod): Manifest {
     status: statusOf(pod),
   };
 }
+
+/** A log keeps no template, so the world makes no pods for it, and stands in for its ReplicaSets. */
+export const deploymentManifest = ({ replicas, surges, minReadyMs, ...identity }: Deployment): Manifest => ({
+  ...manifestOf("Deployment", identity, { annotations: { [RECORDED_ANNOTATION]: "true" } }),
+  spec: {
+    replicas,
+    minReadySeconds: minReadyMs && minReadyMs / SECOND,
+    strategy: { type: surges ? "RollingUpdate" : "Recreate" },
+    selector: { matchLabels: { [RECORDED_ANNOTATION]: "true" } },
+    template: { metadata: { labels: { [RECORDED_ANNOTATION]: "true" } }, spec: { containers: [{ name: "main" }] } },
+  },
+});
 
 export const daemonSetManifest = (set: DaemonSet): Manifest => ({
   ...manifestOf("DaemonSet", set),

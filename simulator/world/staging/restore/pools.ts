@@ -35,6 +35,7 @@ function annotationsOf({ settings }: NodePool) {
     [ANNOTATION.steerScaleDown]: settings.steerScaleDown,
     [ANNOTATION.minSaving]: minSavingPercent === undefined ? undefined : `${minSavingPercent}%`,
     [ANNOTATION.preferences]: settings.preferences,
+    [ANNOTATION.surge]: settings.surge,
     [ANNOTATION.timezone]: settings.timezone,
     [ANNOTATION.pause]: settings.pause?.join(),
     [ANNOTATION.repair]: settings.repair,
