@@ -127,7 +127,8 @@ export class Term {
     const asOfMs = clock.monotonicMs();
     const batch = this.#inbox.take();
     const ticks = waitMs <= 0 && this.#hasHeardFromAll();
-    await this.#write(ticks ? [...batch.events, { type: "Tick", data: { behindMs: batch.waitedMs } }] : batch.events);
+    const tick: Event = { type: "Tick", data: { behindMs: batch.waitedMs } };
+    await this.#write(ticks ? [...batch.events, ...this.#unlisted(), tick] : batch.events);
     batch.done();
     if (ticks) await this.#pass(asOfMs).then(onPass);
     else if (waitMs <= 0) this.#next = { earliestMs: asOfMs + SHORTEST_PAUSE_MS / 5, latestMs: asOfMs + SECOND };
@@ -156,6 +157,12 @@ export class Term {
     // The keyframe waits until listing ends, because writing it slows the listing.
     if (this.#hasListedAll() && this.journal.isKeyframeDue(clock.nowMs()))
       await this.journal.writeKeyframe(clock.nowMs());
+  }
+
+  /** A pass does not wait for Deployments, and must not take a list that is slow for one that is empty. */
+  #unlisted(): Event[] {
+    if (this.#inbox.synced.has("Deployment") || this.state.lost.has("Deployment")) return [];
+    return [{ type: "WatchLost", data: { source: "Deployment", cause: "not listed yet" } }];
   }
 
   #hasHeardFromAll(): boolean {

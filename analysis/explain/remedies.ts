@@ -69,8 +69,7 @@ function remediesOf(reason: Reason | Hold): string[] {
     case "PodDisruptionBudget":
       if (reason.pdbs.length === 1 && reason.blocks && reason.blocks.sinceMs === undefined)
         return [
-          `Loosen ${listed(reason.pdbs)}, which allows no eviction even with every pod ready: raise its maxUnavailable above 0, or keep its minAvailable below the number of replicas.`,
-          `Or, if a Deployment owns ${reason.pod}, annotate its template with ${ANNOTATION.surge}: always, so that it moves once a successor is ready.`,
+          `Loosen ${listed(reason.pdbs)}, which allows no eviction even with every pod ready: raise its maxUnavailable above 0, or keep its minAvailable below the number of replicas.${reason.noSurge ? "" : ` A Deployment's pod with ${ANNOTATION.surge}: always moves past it, once a successor is ready.`}`,
         ];
       return reason.pdbs.length > 1
         ? [`Narrow the selectors of ${listed(reason.pdbs)}, so that only one of them covers ${reason.pod}.`]

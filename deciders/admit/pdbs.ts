@@ -10,6 +10,7 @@ import { hasReplica } from "../core/services.ts";
 import { surgeObstacleOf } from "../core/surge.ts";
 import type { HoldOf, View } from "../core/view.ts";
 import { coverageOf, podsUnder, type Coverage } from "./pdb-coverage.ts";
+import { isBeingPatched } from "./surges.ts";
 
 const BLOCKS_AFTER_MS = 10 * MINUTE;
 
@@ -43,6 +44,8 @@ export class PdbAllowances implements PdbChecks {
   readonly #covered = new Map<Pdb, readonly Pod[]>();
   readonly #spent = new Map<Pdb, number>();
 
+  readonly #starting = new Map<Pdb, number>();
+  readonly #expected = new Map<Pdb, number>();
   readonly #coverage: Coverage;
   #suspects?: string[];
   #shut?: string[];
@@ -90,7 +93,9 @@ export class PdbAllowances implements PdbChecks {
   /** Whether the pod may surge now, past a PDB that allows nothing. Such pods go one at a time. */
   yieldsTo(pod: Pod): boolean {
     const [pdb] = pod.surged || !this.#mayPass(pod) ? [] : this.#covering(pod);
-    return pdb !== undefined && this.#surgesUnder(pdb) === 0 && !this.#spent.has(pdb);
+    if (!pdb || this.#surgesUnder(pdb) > 0 || this.#spent.has(pdb)) return false;
+    const isStarting = (other: Pod) => !isTerminating(other) && isBeingPatched(this.view, other, "SurgePod");
+    return memo(this.#starting, pdb, () => this.#podsUnder(pdb).filter(isStarting).length) === 0;
   }
 
   block(pod: Pod): HoldOf<"PodDisruptionBudget"> | undefined {
@@ -157,9 +162,8 @@ export class PdbAllowances implements PdbChecks {
   /** The pods that it would expect if none were surged. One whose successor is yet to be made stands for that. */
   #expectedWithoutSurges(pdb: Pdb): number {
     const isOwned = (pod: Pod) => !pod.surged && !isTerminating(pod);
-    return this.#podsUnder(pdb).filter(
-      (pod) => isOwned(pod) || (!isTerminating(pod) && !hasReplica(this.view, pod, isOwned)),
-    ).length;
+    const counts = (pod: Pod) => isOwned(pod) || (!isTerminating(pod) && !hasReplica(this.view, pod, isOwned));
+    return memo(this.#expected, pdb, () => this.#podsUnder(pdb).filter(counts).length);
   }
 
   #allowsNone(pdb: Pdb): boolean {

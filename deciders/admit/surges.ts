@@ -37,7 +37,7 @@ export function hasSuccessor(view: View, pod: Pod, stays: Stays): boolean {
 }
 
 /** Whether the patch may have been made, though the pod does not show it yet. */
-function isOnItsWay(view: View, pod: Pod, type: "SurgePod" | "ReturnPod"): boolean {
+export function isBeingPatched(view: View, pod: Pod, type: "SurgePod" | "ReturnPod"): boolean {
   const key = actionKey({ type, pod: podRefOf(pod), node: pod.status.nodeName ?? "", step: "label" });
   const attempt = view.state.attempts.get(key);
   if (!attempt?.outcome) return attempt !== undefined;
@@ -48,12 +48,12 @@ function isOnItsWay(view: View, pod: Pod, type: "SurgePod" | "ReturnPod"): boole
 export function surgeHoldOf(view: View, pod: Pod, stays: Stays): Hold | undefined {
   const surging = { kind: "Surging", pod: keyOf(pod) } as const;
   if (!pod.surged)
-    return isOnItsWay(view, pod, "SurgePod")
+    return isBeingPatched(view, pod, "SurgePod")
       ? { ...surging, untilMs: view.state.nowMs + patienceMsOf(pod) }
       : undefined;
   const untilMs = endOfSurge(view, pod);
   // Once the label is back on, its ReplicaSet may delete the successor at any moment.
-  if (!isReleased(pod) || isOnItsWay(view, pod, "ReturnPod"))
+  if (!isReleased(pod) || isBeingPatched(view, pod, "ReturnPod"))
     return view.reached(untilMs + LONGEST_UNDOING_MS) ? undefined : surging;
   return pod.status.ready && !hasSuccessor(view, pod, stays) ? { ...surging, untilMs } : undefined;
 }

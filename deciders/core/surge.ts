@@ -48,10 +48,10 @@ export function surgeRestOf(view: View, pod: Pod): HoldOf<"SurgeFailed"> | undef
   return { kind: "SurgeFailed", pod: keyOf(pod), cause: failed.cause, untilMs: failed.untilMs };
 }
 
-/** A generic ephemeral volume's claim is named for its pod, and the successor gets one of its own. */
-function isShareable(state: State, { namespace, name: podName }: Pod, name: string): boolean {
+/** The successor gets a generic ephemeral volume of its own. */
+function isShareable(state: State, { namespace, ephemeralClaims = [] }: Pod, name: string): boolean {
   const modes = state.volumeClaims.get(keyOf({ namespace, name }))?.accessModes ?? [];
-  return name.startsWith(`${podName}-`) || modes.includes("ReadWriteMany") || modes.join() === "ReadOnlyMany";
+  return ephemeralClaims.includes(name) || modes.includes("ReadWriteMany") || modes.join() === "ReadOnlyMany";
 }
 
 /** The old pod would keep its successor from more than its own node, where the move was planned without it. */

@@ -84,9 +84,9 @@ export function normalizePod(raw: unknown): Pod {
   const { owner, surged } = surgeOf(pod);
   const labels = metadata.labels ?? {};
   const shape = shapeOf(spec, labels, status);
-  const volumeClaims = spec.volumes?.flatMap((volume) =>
-    volume.ephemeral ? `${metadata.name}-${volume.name}` : (volume.persistentVolumeClaim?.claimName ?? []),
-  );
+  const claimOf = (volume: NonNullable<typeof spec.volumes>[number]) =>
+    volume.ephemeral ? `${metadata.name}-${volume.name}` : (volume.persistentVolumeClaim?.claimName ?? []);
+  const volumeClaims = spec.volumes?.flatMap(claimOf);
   const { namespace, name, uid } = namespacedIdentityOf(metadata);
   return withSharedParts(
     present({
@@ -98,6 +98,7 @@ export function normalizePod(raw: unknown): Pod {
       labels,
       shape: owner?.kind === "DaemonSet" ? unpinned(shape) : shape,
       volumeClaims: nonEmpty(volumeClaims),
+      ephemeralClaims: nonEmpty(spec.volumes?.filter(({ ephemeral }) => ephemeral).flatMap(claimOf)),
       doNotDisrupt: protectionOf(annotationOf(metadata, ANNOTATION.doNotDisrupt)),
       resetsClock: annotationOf(metadata, ANNOTATION.resetsClock) === "false" ? false : undefined,
       runsOnce: spec.restartPolicy === "Never" || spec.restartPolicy === "OnFailure" || undefined,

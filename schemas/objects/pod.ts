@@ -93,6 +93,8 @@ export const Pod = z.object({
   shape: PodShape,
   /** Names of its PersistentVolumeClaims, generic ephemeral ones included. */
   volumeClaims: z.array(z.string()).optional(),
+  /** The generic ephemeral ones. */
+  ephemeralClaims: z.array(z.string()).optional(),
   /** `karpenter.sh/do-not-disrupt`: for good, or for this long from its start. */
   doNotDisrupt: z.union([z.literal(true), DurationMs]).optional(),
   /** `kerf.dev/resets-clock: "false"`. */

@@ -1,11 +1,13 @@
 import type { KubeClient } from "../../clients/kube.ts";
 import type { Log } from "../../log/log.ts";
+import { valueAt } from "../../producers/normalize/raw.ts";
 import { Controller } from "../../runtime/controller.ts";
 import type { Logger, SteeredNode } from "../../runtime/environment.ts";
 import type { FleetLink } from "../../runtime/fleet/link.ts";
 import { messageOf } from "../../schemas/errors.ts";
 import type { LogRecord } from "../../schemas/records.ts";
 import type { Settings } from "../../schemas/settings.ts";
+import { LABEL } from "../../schemas/well-known.ts";
 import type { Call } from "../world/network.ts";
 import type { World } from "../world/world.ts";
 import { unreliable } from "./calls.ts";
@@ -25,7 +27,7 @@ export interface Sent extends Knowledge {
 /** Who is told what the processes do. */
 export interface Witness {
   stored(records: readonly LogRecord[], sent: Sent): void;
-  /** As an eviction, a pod's deletion or a termination leaves. `target` is the pod's UID or the instance's ID. */
+  /** As an eviction, a surge, a pod's deletion or a termination leaves. `target` is the pod's UID or the instance's ID. */
   disrupting(target: string, sent: Sent): void;
   steering(nodes: readonly SteeredNode[]): void;
   /** Runs the server's side of a call. */
@@ -78,6 +80,12 @@ export class KerfProcess {
       evict(pod) {
         disrupting(pod.uid);
         return direct.evict(pod);
+      },
+      patch(ref, body, subresource) {
+        const isSurge = valueAt(body, "metadata", "labels", LABEL.podTemplateHash) === null;
+        const pod = isSurge ? world.cluster.pods.get(ref.name, ref.namespace) : undefined;
+        if (pod) disrupting(pod.metadata.uid);
+        return direct.patch(ref, body, subresource);
       },
       delete(ref, options) {
         if (ref.kind === "Pod") disrupting(options.uid);

@@ -16,8 +16,10 @@ import { checkPods } from "./pods.ts";
 import { Progress } from "./progress.ts";
 import { Doom } from "./repair.ts";
 import { RepairHarm } from "./repair-harm.ts";
+import { checkService } from "./service.ts";
 import { Settling } from "./settling.ts";
 import { SteeringMarks } from "./steering.ts";
+import { Surges } from "./surges.ts";
 import { checkTime } from "./time.ts";
 
 const FURTHEST_BEHIND_MS = 10 * SECOND;
@@ -36,6 +38,7 @@ export class Checker implements Witness {
   readonly #settling: Settling;
   readonly #progress: Progress;
   readonly #marks: SteeringMarks;
+  readonly #surges: Surges;
   readonly #repairHarm: RepairHarm;
   readonly #decisionChecks: ReturnType<typeof checkBudgets>[];
   readonly #undone: ReturnType<typeof watchLiveness>;
@@ -45,12 +48,15 @@ export class Checker implements Witness {
       this.breach ??= { invariant, message, atMs: world.time.nowMs };
     }));
     const doom = new Doom(evidence);
-    checkPods(evidence, (nodeName) => doom.excuses(nodeName));
+    const isDoomed = (nodeName: string) => doom.excuses(nodeName);
+    this.#surges = new Surges(evidence);
+    checkPods(evidence, isDoomed, this.#surges);
     this.#decisionChecks = [
       (commands) => doom.check(commands),
       checkBudgets(evidence),
       checkIntent(evidence),
       checkLaunches(evidence, catalog),
+      checkService(evidence, isDoomed),
     ];
     this.#repairHarm = new RepairHarm(evidence);
     this.#settling = new Settling(evidence);
@@ -114,7 +120,7 @@ export class Checker implements Witness {
   /** For a cluster that has had time to settle. `state` is the controller's, which must hold no workflow. */
   finish(state: State | undefined): void {
     const { world, fail } = this.#evidence;
-    const [leak, undone] = [leakIn(world), this.#undone(state) ?? this.#marks.leftOver()];
+    const [leak, undone] = [leakIn(world), this.#undone(state) ?? this.#marks.leftOver() ?? this.#surges.leftOver()];
     if (leak) fail(5, leak);
     if (undone) fail("liveness", undone);
   }

@@ -17,6 +17,7 @@ export const INVARIANTS = {
   intent: "No saving overrides what a user has said",
   progress: "A pending pod that fits a sound pool gets a node in time",
   repair: "No repair terminates a node that answered lately without room and a drain, nor one whose outage is healing",
+  service: "No voluntary disruption takes a workload's last ready pod where it could have been spared",
   time: "Kerf decides by the true time, whatever its own clock or its log says",
   liveness: "Nothing is left undone at the end",
   controller: "The controller fails only for a fault outside it",
@@ -84,6 +85,7 @@ export class Evidence {
     for (const command of record.data.commands) {
       if (command.type === "EvictPod" || command.type === "DeletePod" || command.type === "ForceOutPod")
         decide(command.pod.uid);
+      else if (command.type === "SurgePod") decide(command.pod.uid);
       else if (command.type === "TerminateInstance" || command.type === "ForceTermination") decide(command.instanceId);
       else if (command.type === "CompleteRemoval" || command.type === "RollBackRemoval")
         this.removals.delete(command.instanceId);

@@ -8,12 +8,13 @@ import { annotationOf, hasEnded, hasTaint, isDeleting, isHealthy, isReady, isWor
 import { tolerationOf } from "../world/api/matching.ts";
 import type { Pod } from "../world/api/objects.ts";
 import type { Evidence } from "./evidence.ts";
+import type { Surges } from "./surges.ts";
 
 const nameOf = ({ metadata }: Pod): string => `${metadata.namespace ?? ""}/${metadata.name}`;
 const timeOf = (text: string | undefined): number => (text === undefined ? Infinity : Date.parse(text));
 
 /** Whether the deadline that the user set for a node's drain is at most `withinMs` away. */
-function isPastDeadline({ world, removals, logAtMs }: Evidence, nodeName: string, withinMs: number): boolean {
+export function isPastDeadline({ world, removals, logAtMs }: Evidence, nodeName: string, withinMs: number): boolean {
   const instance = world.instance(nodeName);
   const read = normalize("NodeClaim", world.cluster.of("NodeClaim").get(instance?.tags[TAG.nodeClaim]));
   if (!read.ok) return false;
@@ -25,7 +26,7 @@ function isPastDeadline({ world, removals, logAtMs }: Evidence, nodeName: string
   return Math.max(world.time.nowMs, logAtMs) + withinMs >= (drainDeadlineMs ?? fromMs + terminationGracePeriodMs);
 }
 
-function checkEvictions(evidence: Evidence, isDoomed: (nodeName: string) => boolean): void {
+function checkEvictions(evidence: Evidence, isDoomed: (nodeName: string) => boolean, surges: Surges): void {
   const { cluster, hooks, time } = evidence.world;
   const protectedSinceMs = new Map<string, number>();
   const protectionOf = (pod: Pod | undefined) => pod && annotationOf(pod, ANNOTATION.doNotDisrupt);
@@ -48,7 +49,10 @@ function checkEvictions(evidence: Evidence, isDoomed: (nodeName: string) => bool
     if (!isKerf(by) || isDeleting(pod) || hasEnded(pod)) return;
     if (isDoomed(nodeName) || isPastDeadline(evidence, nodeName, terminationGracePeriodSeconds * SECOND)) return;
     if (isProtected(pod)) evidence.fail(1, `${nameOf(pod)} was removed in spite of ${ANNOTATION.doNotDisrupt}`);
-    // The Eviction API guards the PDBs itself.
+    const opened = surges.budgetOpenedFor(pod);
+    if (opened)
+      evidence.fail(1, `${nameOf(pod)} was surged past its PDB ${opened.metadata.name}, which allows nothing`);
+    // Otherwise the Eviction API guards the PDBs itself.
     const [budget] = evicted || !isHealthy(pod) ? [] : budgetsOf(cluster, pod);
     if (budget) evidence.fail(1, `${nameOf(pod)} was deleted without asking its PDB ${budget.metadata.name}`);
   });
@@ -97,8 +101,8 @@ function checkVolumes({ world, fail }: Evidence): void {
   });
 }
 
-export function checkPods(evidence: Evidence, isDoomed: (nodeName: string) => boolean): void {
-  checkEvictions(evidence, isDoomed);
+export function checkPods(evidence: Evidence, isDoomed: (nodeName: string) => boolean, surges: Surges): void {
+  checkEvictions(evidence, isDoomed, surges);
   checkTerminations(evidence, isDoomed);
   checkVolumes(evidence);
 }

@@ -5,16 +5,19 @@ import { startCluster } from "./support/cluster.ts";
 import { eventually } from "./support/processes.ts";
 
 const COST = "controller.kubernetes.io/pod-deletion-cost";
-const owner = { apiVersion: "apps/v1", kind: "ReplicaSet", name: "web", uid: "1", controller: true };
+const [HASH, MARK] = ["pod-template-hash", "kerf.dev/surged"];
+const owner = { apiVersion: "apps/v1", kind: "ReplicaSet", name: "web-abc", uid: "1", controller: true };
 const spec = { containers: [{ name: "main", image: "web:1" }] };
 const METADATA = {
   bare: {},
   full: {
-    labels: { app: "web", "pod-template-hash": "abc" },
+    labels: { app: "web", [HASH]: "abc" },
     annotations: { note: "kept", [COST]: "-1", "kerf.dev/deletion-cost": "-1" },
     ownerReferences: [owner],
     finalizers: ["example.com/held"],
   },
+  released: { annotations: { [MARK]: "web-abc" } },
+  adopted: { labels: { [HASH]: "abc" }, annotations: { [MARK]: "web-abc" }, ownerReferences: [owner] },
 };
 
 let cluster;
@@ -30,6 +33,7 @@ const patch = (path, body, user = userOf("manage")) =>
   );
 const labels = (labels) => ({ metadata: { labels } });
 const annotations = (annotations) => ({ metadata: { annotations } });
+const surge = (mark) => ({ metadata: { labels: { [HASH]: null }, annotations: { [MARK]: mark } } });
 
 beforeAll(async () => {
   const parts = { aws: false, controllerManager: false, scheduler: false, kubelets: false, crds: false };
@@ -53,8 +57,9 @@ afterAll(() => cluster?.stop());
 test.each([
   ["bare", annotations({ [COST]: "-5", "kerf.dev/deletion-cost": "-5" })],
   ["full", annotations({ [COST]: null, "kerf.dev/deletion-cost": null })],
-  ["full", { metadata: { labels: { "pod-template-hash": null }, annotations: { "kerf.dev/surged": "abc" } } }],
-  ["bare", labels({ "pod-template-hash": "abc" })],
+  ["full", surge("web-abc")],
+  ["released", labels({ [HASH]: "abc" })],
+  ["adopted", annotations({ [MARK]: null })],
   ["full/status", { status: { nominatedNodeName: "node" } }],
 ])("a manager may patch %s with %j", (path, body) => expect(patch(path, body)).resolves.toMatchObject({ kind: "Pod" }));
 
@@ -68,6 +73,13 @@ test.each([
   ["full/status", labels({ app: "other" }), "labels"],
   ["full", annotations({ note: null }), "annotations"],
   ["bare", annotations({ [COST]: "-5", "kerf.dev/surge": "always" }), "annotations"],
+  ["full", labels({ [HASH]: null }), "only to surge"],
+  ["full", labels({ [HASH]: "other" }), "only to surge"],
+  ["full", surge("other-abc"), "only to surge"],
+  ["bare", labels({ [HASH]: "abc" }), "only to surge"],
+  ["bare", annotations({ [MARK]: "web-abc" }), "only to surge"],
+  ["released", labels({ [HASH]: "other" }), "only to surge"],
+  ["released", annotations({ [MARK]: null }), "only to surge"],
   ["full", { metadata: { ownerReferences: null } }, "ownerReferences"],
   ["bare", { metadata: { ownerReferences: [owner] } }, "ownerReferences"],
   ["full", { metadata: { finalizers: null } }, "finalizers"],

@@ -59,6 +59,11 @@ const LOGS = {
     hash: "000c22695c1d35776fbb839b04b31d5b5cd4967bf0dcc8cb73d9c4b2933bd6d9",
     state: { seq: 117, nodes: { size: 1 }, facts: { setBacks: [{ seq: 76, atMs: 1799053249105 }] } },
   },
+  // A new log that finds a surge, undoes it, and begins another.
+  "v1-surge.ndjson.gz": {
+    hash: "ffcfd4d68164e451ae0a794d67aa9d199849e9917de1d8b8f9877e66a2e2f361",
+    state: { seq: 106, deployments: { size: 1 }, surges: { size: 1 } },
+  },
 };
 
 const linesOf = (name) => `${gunzipSync(readFileSync(new URL(name, GOLDEN)))}`.trimEnd().split("\n");

@@ -3,6 +3,7 @@ import { MemoryLog } from "../../log/memory.ts";
 import { readinessOf } from "../../runtime/readiness.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { virtualClock } from "../producers/virtual-time.ts";
+import { refusal } from "../support/clients.ts";
 import { CLUSTER, manifest } from "../support/manifests.ts";
 import { quietKube, startObserver } from "./support.ts";
 
@@ -30,6 +31,23 @@ test("is not ready before it has listed everything, not even while its first rec
   }
   await advance(10 * SECOND);
   expect(readinessOf(controller)).toMatchObject({ ready: true, role: "writer" });
+});
+
+test.each([
+  ["slow", (clock) => clock.sleep(MINUTE), "not listed yet"],
+  ["forbidden", () => Promise.reject(refusal("Forbidden")), "Forbidden"],
+])("works on while the list of Deployments is %s, and knows that it lacks them", async (_, delay, cause) => {
+  const { advance, ...environment } = world();
+  const { kube, clock } = environment;
+  const list = kube.list.bind(kube);
+  kube.list = (kind) => (kind === "Deployment" ? delay(clock).then(() => list(kind)) : list(kind));
+  const controller = startObserver(environment);
+  await advance(40 * SECOND);
+  expect(readinessOf(controller).ready).toBe(true);
+  expect(controller.state.lost.get("Deployment").cause).toMatch(new RegExp(`^${cause}`));
+  kube.list = list;
+  await advance(2 * MINUTE);
+  expect(controller.state.lost.size).toBe(0);
 });
 
 test("names a log that it cannot reach, and recovers by itself", async () => {

@@ -20,6 +20,10 @@ spec:
     - { name: {{ . }}Before, expression: "oldObject.metadata.?{{ . }}.orValue({})" }
     - { name: {{ . }}After, expression: "object.metadata.?{{ . }}.orValue({})" }
     {{- end }}
+    {{- range list "Before" "After" }}
+    - { name: hash{{ . }}, expression: 'variables.labels{{ . }}[?"pod-template-hash"].orValue("")' }
+    - { name: mark{{ . }}, expression: 'variables.annotations{{ . }}[?"kerf.dev/surged"].orValue("")' }
+    {{- end }}
   validations:
     - expression: object.spec == oldObject.spec
       message: Kerf may not change a pod's spec
@@ -39,6 +43,15 @@ spec:
       message: "Kerf may change only these {{ $field }} of a pod: {{ join ", " $keys }}"
       reason: Forbidden
     {{- end }}
+    # So no pod leaves its ReplicaSet unmarked, and none is given to another.
+    - expression: >-
+        (variables.hashAfter == variables.hashBefore && variables.markAfter == variables.markBefore) ||
+        (variables.hashAfter == "" && variables.hashBefore != "" && variables.markAfter.endsWith("-" + variables.hashBefore) &&
+          oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == "ReplicaSet" && owner.name == variables.markAfter)) ||
+        (variables.hashBefore == "" && variables.markAfter == variables.markBefore && variables.markBefore.endsWith("-" + variables.hashAfter)) ||
+        (variables.hashAfter == variables.hashBefore && variables.hashAfter != "" && variables.markAfter == "")
+      message: Kerf may change pod-template-hash and kerf.dev/surged only to surge a pod, or to give it back
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -1,12 +1,12 @@
 /** Starts surges, and puts right every marked pod that no drain will evict. The marks alone say which those are. */
 import type { Machine } from "../../../projections/machines.ts";
 import { podRefOf } from "../../../schemas/commands/common.ts";
-import type { Action } from "../../../schemas/commands/index.ts";
+import { actionKey, type Action } from "../../../schemas/commands/index.ts";
 import { keyOf } from "../../../schemas/objects/common.ts";
 import { isFinished, isTerminating, type Pod } from "../../../schemas/objects/pod.ts";
 import type { Hold } from "../../../schemas/reasons/holds.ts";
 import type { SurgeFailure } from "../../../schemas/surge.ts";
-import { SECOND } from "../../../schemas/values/time.ts";
+import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
 import { endOfSurge } from "../../admit/surges.ts";
 import { failureOf } from "../../core/attempts.ts";
 import { isUnhurried } from "../../core/drain-care.ts";
@@ -20,6 +20,8 @@ import type { WorkflowContext } from "../context.ts";
 
 /** A ReplicaSet that has not adopted its pod by then is gone. */
 const ADOPTED_WITHIN_MS = 30 * SECOND;
+/** How long an eviction that got no answer may yet take effect. */
+const LATE_CALL_MS = 2 * MINUTE;
 
 const unprotectedOf = ({ doNotDisrupt }: Pod) => (doNotDisrupt === true ? undefined : doNotDisrupt);
 const targetOf = (pod: Pod) => ({ pod: podRefOf(pod), node: pod.status.nodeName ?? "" });
@@ -62,10 +64,16 @@ function endOrphan(context: WorkflowContext, pod: Pod): void {
   }
 }
 
+function mayYetBeEvicted({ state, outbox, reached }: WorkflowContext, pod: Pod): boolean {
+  if (outbox.commands.some((command) => command.type === "EvictPod" && command.pod.uid === pod.uid)) return true;
+  const outcome = state.attempts.get(actionKey({ type: "EvictPod", ...targetOf(pod) }))?.outcome;
+  return outcome?.result === "unknown" && !reached(outcome.atMs + LATE_CALL_MS);
+}
+
 function tendReleased(context: WorkflowContext, pod: Pod, isDraining: boolean): void {
   const { state, outbox } = context;
-  const isEvicted = outbox.commands.some((command) => command.type === "EvictPod" && command.pod.uid === pod.uid);
-  if (isEvicted) return;
+  // Its ReplicaSet would delete the successor, and the eviction then take the last pod.
+  if (mayYetBeEvicted(context, pod)) return;
   // A Deployment that was deleted without its ReplicaSets leaves them to make the successor.
   const isSpare =
     isFinished(pod) || (isUnwanted(state, pod) && !hasReplica(context, pod, (other) => !isTerminating(other)));

@@ -2,10 +2,11 @@
 import { ANNOTATION } from "../../../schemas/well-known.ts";
 import type { Random } from "../../random.ts";
 import { SIM_ANNOTATION } from "../../world/settings.ts";
-import { manifest, ON_BATCH, pdb, podTemplate, workload } from "../chaos-cluster.ts";
+import { manifest, ON_BATCH, pdb, podTemplate, selector, workload } from "../chaos-cluster.ts";
 
 const WAVE = "tidal";
 const STRATEGIES = [{}, {}, {}, { type: "Recreate" }, { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } }];
+const SHUT = [{ maxUnavailable: 0 }, { minAvailable: 1 }, { minAvailable: "100%" }];
 
 const some = <T>(random: Random, most: number, make: (index: number) => T): T[] =>
   Array.from({ length: random.between(0, most) }, (_, index) => make(index));
@@ -52,4 +53,33 @@ export function movingWorkloads(random: Random, services: string[], stormySecond
     ...some(random, 4, (index) => ({ at: at(), apply: [job(random, `job-${index}`)] })),
   ];
   return { manifests, steps };
+}
+
+/** A lone replica that says whether it may be surged, under a PDB that allows nothing until `calm`, or under none. */
+function single(random: Random, name: string, stormySeconds: number, calm: string) {
+  const at = () => `${random.between(0, stormySeconds)}s`;
+  const surge = random.pick(["auto", "never", "always", "always"]);
+  const annotations = { [SIM_ANNOTATION.startSeconds]: random.pick(["2", "20", "60"]), [ANNOTATION.surge]: surge };
+  const bounds = random.chance(0.7) ? [random.pick(SHUT)] : [];
+  const manifests = [
+    workload("Deployment", name, { replicas: 1, template: podTemplate(random, name, {}, annotations) }),
+    ...bounds.map((bound) =>
+      manifest("policy/v1", "PodDisruptionBudget", name, { selector: selector(name), ...bound }),
+    ),
+  ];
+  const steps = [
+    ...(random.chance(0.4) ? [random.pick([0, 2]), 1] : []).map((replicas) => ({
+      at: at(),
+      scale: { name, replicas },
+    })),
+    ...some(random, 1, () => ({ at: at(), rollout: { name } })),
+    // Such a PDB may hold a drain for ever, and rightly.
+    ...bounds.map(() => ({ at: calm, delete: { kind: "PodDisruptionBudget", name } })),
+  ];
+  return { manifests, steps };
+}
+
+export function surgingWorkloads(random: Random, stormySeconds: number, calm: string) {
+  const singles = some(random, 2, (index) => single(random, `single-${index}`, stormySeconds, calm));
+  return { manifests: singles.flatMap(({ manifests }) => manifests), steps: singles.flatMap(({ steps }) => steps) };
 }
