@@ -59,7 +59,7 @@ export class Gauge {
     if (record.type === "NodeRemoved") this.#known.delete(record.data.key);
     if (record.type !== "PodTerminating" && record.type !== "PodRemoved") return;
     const pod = state.pods.get(record.data.key);
-    if (pod && isWanted(pod) && isOnDrainingNode(state, pod)) this.#sums.evictions++;
+    if (pod && isWanted({ ...pod, surged: undefined }) && isOnDrainingNode(state, pod)) this.#sums.evictions++;
   }
 
   /** The last state holds until the end. */

@@ -78,6 +78,14 @@ test("replays a simulated log closely, and does not replay its evictions", async
   expect(changed.series.map(({ at }) => at)).toEqual(recorded.series.map(({ at }) => at));
 });
 
+test("a surge counts as one eviction, and its successor as no more demand", async () => {
+  const log = scratch("log");
+  const { evictions, nodes } = await json("simulate", "singles", "--log", log);
+  const { recorded, baseline, changed } = await whatIf(log, "--set", "surge=never");
+  for (const arm of [recorded, baseline, changed])
+    expect(arm).toMatchObject({ evictions, launches: 0, nodesAtEnd: nodes, pendingPodsAtEnd: 0 });
+});
+
 test("a pod that takes the place of a deleted one needs no second node, and one more does", async () => {
   const start = [pool({}, SMALL), host("a"), big("web-1", "a", -5)];
   const moved = [pool({}, SMALL), host("b"), big("web-2", "b", 5)];

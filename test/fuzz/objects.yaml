@@ -139,3 +139,7 @@ items:
     kind: CSINode
     metadata: { name: node, uid: m }
     spec: { drivers: [{ name: ebs.csi.aws.com, allocatable: { count: 26 } }] }
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: { namespace: shop, name: web, uid: n1 }
+    spec: { replicas: 1, minReadySeconds: 5, strategy: { type: RollingUpdate, rollingUpdate: { maxSurge: 25% } } }
