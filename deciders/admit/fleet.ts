@@ -28,7 +28,7 @@ export const frozenBeforeDrain = (view: View, { reason, step, taintedAtMs }: Rem
 
 /** What the hub's orders allow: its freezes, halted rollouts and permits. */
 export class Permits {
-  /** Permits not yet taken in this pass, by the plan that they are reserved for. */
+  /** Permits not yet taken in this pass, by the repack that they are reserved for. */
   readonly #free = new Map<string | undefined, number>();
 
   constructor(private readonly view: View) {

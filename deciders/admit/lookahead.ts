@@ -10,7 +10,7 @@ import { drainingInOrder, hardnessOf, movesFrom } from "../scheduling/moves.ts";
 import { SchedulerPrediction, type Move } from "../scheduling/prediction.ts";
 import { PlacementSandbox } from "../scheduling/sandbox.ts";
 
-/** A longer plan is too dear to play again for each eviction, and loses little by one pod that goes astray. */
+/** A repack of more pods gets no lookahead: replaying it for each eviction costs too much, and one stray pod matters little. */
 const MOST_PODS = 300;
 const STEPS_PER_PASS = 4_000_000;
 const REORDERINGS = 3;
@@ -23,9 +23,9 @@ interface Order {
 const byTier = (moves: Move[]): Move[] => moves.sort((a, b) => tierOf(a.pod) - tierOf(b.pod));
 
 /**
- * Finds an order in which the pods of running plans would all land, and holds evictions to it. PDBs let pods go in
- * another, and a small pod that goes early can take the last place of a large one. So a pod goes out of turn, or
- * beside pods of another kind, only if the others would still land.
+ * Finds an order in which the pods of running repacks would all land, and holds evictions to it. PDBs may release pods
+ * in a different order, and a small pod that goes early can take the last place of a large one. So a pod goes out of
+ * turn, or beside pods of another kind, only if the others would still land.
  */
 export class Lookahead {
   readonly #sandbox: PlacementSandbox;
@@ -75,7 +75,10 @@ export class Lookahead {
     return true;
   }
 
-  /** Hardest first leaves least to chance. Node by node is what the plan was made with. Then those left over go first. */
+  /**
+   * Tries orders until one strands no pod: the hardest pods first, which leaves least to chance; then node by node, as
+   * the repack was rehearsed; then with the pods that were stranded first.
+   */
   #bestOrder(draining: Move[], later: Move[]): Order {
     const hardestFirst = draining.toSorted((a, b) => hardnessOf(b.pod) - hardnessOf(a.pod));
     let best = this.#play([...byTier(hardestFirst), ...later]);

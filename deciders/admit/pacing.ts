@@ -34,7 +34,7 @@ const placesTaken = (by: Pod, of: Pod): number =>
   Math.max(1, ...needsOf(of).map(([name, amount]) => Math.ceil(amountOf(by.shape.requests, name) / amount)));
 
 /**
- * Lets a plan evict a pod only if it, and every pod already on its way, has a place whatever order the scheduler takes
+ * Lets a repack evict a pod only if it, and every pod already on its way, has a place whatever order the scheduler takes
  * them in. With room to spare that is all of them at once; in a tight fleet it comes down to one at a time.
  */
 export class Pacing {

@@ -60,7 +60,7 @@ export class PdbAllowances implements PdbChecks {
     return overlap || this.#suspects.some((key) => keys.has(key));
   }
 
-  /** False only if `hold` would find nothing for any of them. */
+  /** False only if `hold` would find nothing for any of a node's pods. */
   mayHoldAny(pods: readonly Pod[]): boolean {
     if (this.view.state.pdbs.size === 0) return false;
     const { keys, overlap } = this.#coverage.ofAll(pods);

@@ -15,7 +15,7 @@ export interface Stranded {
   rejection?: Rejection;
 }
 
-/** Checks on every pass that the pods of running plans still have somewhere to land, on the nodes as they really are. */
+/** Checks on every pass that the pods of running repacks still have somewhere to land, on the nodes as they really are. */
 export class PromisedRoom {
   #played?: {
     prediction: SchedulerPrediction;

@@ -73,11 +73,11 @@ export function standingAdvice(
   return plans.find(({ remove }) => remove.every(({ node, reason }) => names.has(node) && isKind(reason)));
 }
 
-/** Whether the pool has a plan that has yet to start some of its removals. Once all have started, the next may begin. */
+/** Whether the pool has a repack that has yet to start some of its removals. Once all have started, the next may begin. */
 export const isBusy = ({ ledger }: Context, { name }: NodePool): boolean =>
   [...ledger.leaving].some(({ poolName }) => poolName === name);
 
-/** After plans that did not come out as predicted a pool rests, four times as long each time. */
+/** After repacks that did not come out as predicted a pool rests, four times as long each time. */
 export function backOffOf(view: View, { name }: NodePool, longestMs: number): Verdict | undefined {
   const { misses = 0, atMs = 0 } = view.state.setbacks.get(name) ?? {};
   const untilMs = atMs + Math.min(FIRST_REST_MS * 4 ** Math.min(misses - 1, 10), longestMs);

@@ -58,7 +58,7 @@ export class Floor {
     }));
   }
 
-  /** As though machines could be bought by the slice. */
+  /** A lower bound on the price, as though fractions of machines could be bought. */
   bySlice(cpu: number, memory: number): number {
     let micros = 0;
     for (const { weight, rate } of this.#rates)

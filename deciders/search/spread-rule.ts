@@ -37,7 +37,7 @@ export const isCollapsed = ({ places, least }: Crowded): boolean => places < lea
 export const crowdingOf = (crowded: readonly Crowded[]): number =>
   crowded.reduce((sum, { wanted, places }) => sum + wanted - places, 0);
 
-/** What each lacks while its pods that are to move are off their nodes. */
+/** The places that each spread lacks while its moving pods are off their nodes. */
 export function shortfallsOf(spreads: readonly Spread[], scorer: Scorer): Shortfall[] {
   return spreads.flatMap((spread) => {
     const held = [...scorer.peersBy(spread.pod, spread.topologyKey).keys()].sort();

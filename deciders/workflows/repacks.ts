@@ -81,7 +81,7 @@ function advance(
   return holds;
 }
 
-/** Once no drain runs, waiting will not lift such a hold. */
+/** Whether the hold is one that waiting will not lift, once no drain runs. */
 const isLasting = ({ verdict, reason }: Verdict): boolean =>
   reason.kind === "PodsDoNotFit" || (reason.kind === "Budget" && verdict === "keep");
 

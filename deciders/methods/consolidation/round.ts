@@ -64,7 +64,7 @@ export function* searchPool(
     finder.renew();
     return search.together(singles);
   };
-  // A plan changes the cluster, so the round ends with it. Advice changes nothing, and stands while the round goes on.
+  // A repack changes the cluster, so it ends the round. Advice changes nothing, and stands while the round goes on.
   const isComplete = () => left.length === 0 || (found && isManaging(state) && !context.steps.isUnlimited);
   while (!isComplete() && (findings.length === 0 || context.steps.isUnlimited || finder.hasSteps)) {
     const searched = searchNext(findings.length === 0);

@@ -10,7 +10,7 @@ import type { View } from "../../core/view.ts";
 import { hasJustMoved } from "../../search/objective.ts";
 import { wasteOf } from "../../search/waste.ts";
 
-/** Rounds that find nothing come less and less often, between these. */
+/** The bounds of the gap between rounds, which grows while rounds find nothing. */
 const SHORTEST_GAP_MS = 10 * SECOND;
 const LONGEST_GAP_MS = 5 * MINUTE;
 /** Waste that grows by this share of the candidates' price starts a round at once. */

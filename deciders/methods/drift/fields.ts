@@ -21,7 +21,7 @@ const NO_KUBELET = unorderedDigestOf({});
 const taintsDigest = (taints: readonly Taint[]): Digest =>
   valueDigest([...new Set(taints.map(formatTaint))].sort().join(", ") || undefined);
 
-/** Not `formatDuration`, whose wording may change from one release to the next. */
+/** Avoids `formatDuration`, because a change to its wording would change the digest and drift nodes. */
 function durationDigest(ms: number | "Never" | undefined): Digest {
   if (typeof ms !== "number") return ms ?? null;
   return ms % 3_600_000 === 0 ? `${ms / 3_600_000}h` : `${ms / 1000}s`;

@@ -87,7 +87,7 @@ export function groupDrift({ instance, stamp }: Launched, { securityGroups }: Se
 
 const offeringCounts = new WeakMap<Catalog, number>();
 
-/** Undefined unless the catalogue is AWS's own. */
+/** How many offerings the catalogue lists. Undefined unless it is AWS's own. */
 function countOfferings(catalog: Catalog | undefined): number | undefined {
   if (!catalog?.zones || catalog.estimated) return undefined;
   const { zones, types } = catalog;
@@ -96,7 +96,7 @@ function countOfferings(catalog: Catalog | undefined): number | undefined {
   return count;
 }
 
-/** Undefined where the catalogue does not cover the node's zone. */
+/** Whether EC2 sells the node's type in its zone. Undefined where the catalogue does not cover that zone. */
 export function isOffered(catalog: Catalog | undefined, labels: Labels): boolean | undefined {
   const [name, zone] = [labels[LABEL.instanceType], labels[LABEL.zone]];
   if (name === undefined || zone === undefined || !catalog?.zones?.some((each) => each.name === zone)) return undefined;

@@ -15,11 +15,11 @@ function hostsByWorkload(homes: readonly Home[]): Map<string, Host[]> {
   return hosts;
 }
 
-/** What would wait for a node that is bought now. */
+/** Tells which pods can wait for a node that is bought now, in order to be spread. */
 export interface Patience {
-  /** The host was launched so lately that it would. */
+  /** Whether the host was launched so lately that a node bought now would come up about as soon. */
   isYoung: (host: Host) => boolean;
-  /** The pod is on a node whose drain would. */
+  /** Whether the drain of the pod's node would wait for a new node. */
   canWait: (pod: Pod) => boolean;
   isRunning: (host: Host) => boolean;
 }

@@ -7,7 +7,7 @@ import { settingOf } from "../../../schemas/settings.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import { hasStarted, isBlipping, sicknessOf } from "./clock.ts";
 
-/** So that a small pool or cluster is still repaired. */
+/** Floors under the breaker's percentages, so that a small pool or cluster is still repaired. */
 const UNHEALTHY_ALWAYS_ALLOWED = 2;
 const HOURLY_ALWAYS_ALLOWED = 3;
 
@@ -53,7 +53,7 @@ export class RepairBreaker {
     }
   }
 
-  /** Everything that it weighs for a repair of this machine, less the `excused` nodes. Nothing where it is off. */
+  /** The breaker's counts for a repair of this machine, less the `excused` nodes. Empty where the breaker is off. */
   countsFor(machine: Machine, excused?: ReadonlySet<string>): BreakerCount[] {
     const limits = settingOf(this.state.facts.settings, machine.pool, "repairBreaker");
     if (limits === "off") return [];

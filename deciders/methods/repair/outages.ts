@@ -20,7 +20,7 @@ const HEALING_MS = 10 * MINUTE;
 /** Added to the tolerated time of nodes that are lost together. */
 const UNEXPLAINED_MS = 10 * MINUTE;
 const TURN_MS = 15 * MINUTE;
-/** How many that never returned go in the first turn. */
+/** How many of the nodes that never returned from an outage are repaired in the first turn. */
 const FIRST_STRAGGLERS = 3;
 
 /** The other nodes that failed together with one. */
@@ -35,7 +35,7 @@ interface Companions {
 /** Once half are back the outage is over, and what still ails the others is their own. */
 const isOver = ({ counts, lost }: Companions): boolean => counts.recovered > lost.size;
 
-/** Where neither its pool nor its zone is known, it may be. */
+/** Whether the span's node shares the machine's pool or zone. True if neither is known, since it may. */
 const isBeside = ({ poolName, labels }: Machine, { pool, zone }: Span): boolean =>
   (pool ?? zone) === undefined || pool === poolName || zone === labels[LABEL.zone];
 
@@ -46,7 +46,7 @@ function healsUntilMs(spell: Spell, own: Illness, others: number): number {
   return spell.untilMs + (hasRebooted ? RECONNECTS_WITHIN_MS : Math.min(2 * togetherMs, HEALING_MS));
 }
 
-/** These fail on a sound node that is cut off. An agent that reports a fault has been heard from. */
+/** Whether the condition also fails on a sound node that is cut off. Any other comes from an agent that is in contact. */
 const isLossOfContact = (condition: string): boolean => condition === "Ready" || isStatusCheck(condition);
 
 export class Outages {
@@ -73,7 +73,7 @@ export class Outages {
       .find(Boolean);
   }
 
-  /** Where this machine is left over from an outage that is over: all that are, and the turn that it waits for. */
+  /** If the machine still fails after its outage has ended: all nodes left from that outage, and the turn that it waits for. */
   stragglersWith(machine: Machine): { nodes: Set<string>; turn?: Outage } | undefined {
     // Among nodes that blip, a recovery ends nothing.
     for (const own of failuresOf(this.view.state, machine.node).filter((each) => each.relapsedAtMs === undefined)) {
@@ -136,7 +136,10 @@ export class Outages {
     return mayGoOn ? undefined : { ...counts, because: "turn" };
   }
 
-  /** Undefined while this turn has room. Each takes one more than all before it, so a dead rack does not wait for hours. */
+  /**
+   * When the next repair may start, or undefined if one may now. Each turn repairs one node more than all earlier turns
+   * together, so that a dead rack does not wait for hours.
+   */
   #nextTurnAtMs(removals: readonly Spell[], atLeast: number): number | undefined {
     const thisTurn = removals.map(({ untilMs }) => untilMs + TURN_MS).filter((endsMs) => !this.view.reached(endsMs));
     const size = Math.max(atLeast, removals.length - thisTurn.length + 1);

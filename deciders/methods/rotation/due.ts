@@ -31,7 +31,7 @@ export function rotationsOf(view: View, machine: Machine): Rotation[] {
   return [...(expiry ? [expiry] : []), ...(drift ? [{ kind: "Drifted", drift } as const] : [])];
 }
 
-/** The reason that a node in a plan goes by now: the same as before, or else any that is left. */
+/** The reason that a node in a repack goes by now: the same as before, or else any that is left. */
 export function rotationOf(view: View, machine: Machine, kind: Rotation["kind"]): Rotation | undefined {
   const reasons = rotationsOf(view, machine);
   return reasons.find((reason) => reason.kind === kind) ?? reasons[0];

@@ -68,7 +68,7 @@ function* search(context: Context, pool: NodePool, own: readonly Machine[], due:
     (a, b) => triedAt(a) - triedAt(b) || (a.claim?.createdAtMs ?? 0) - (b.claim?.createdAtMs ?? 0),
   );
   const window = windowOf(ordered, context.budgets.allowance(pool, "Drifted"));
-  // Emptiness has yet to give its verdicts, and would take such a node from under the plan.
+  // Emptiness has yet to give its verdicts, and would take such a node from under the repack.
   const idle = context.machines.filter((machine) => !isStaying(context, judgeEmptiness(context, machine)));
   const finder = new ReplacementFinder(
     context,
@@ -154,7 +154,7 @@ function* rotatePool(context: Context, pool: NodePool, due: Due): Proposals {
   }
 }
 
-/** Replaces expired and drifted nodes: together, repacked, and replacement first. Each pool has its own plan and budget. */
+/** Replaces expired and drifted nodes: together, repacked, and replacement first. Each pool has its own repack and budget. */
 export function* proposeRotation(context: Context): Proposals {
   const due = yield* dueMachines(context);
   if (due.size > 0) for (const pool of context.state.pools.values()) yield* rotatePool(context, pool, due);

@@ -47,7 +47,7 @@ function enforceDeadline(
   return true;
 }
 
-/** Gives what holds the pod, or else whether it goes now: a plan may have it wait for a place. */
+/** Gives what holds the pod, or else whether it goes now: a repack may have it wait for a place. */
 function evict(context: WorkflowContext, machine: Machine, pod: Pod, node: string): Hold | boolean {
   const admitted = context.gate.admitEviction(pod, machine, { needsPlace: isPaced(machine) });
   if (admitted !== true) return admitted;

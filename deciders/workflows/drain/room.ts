@@ -22,7 +22,7 @@ const EVICTION_MS = 5 * SECOND;
 /** Time for a pod's replacement to become ready, so that a PDB allows the next eviction. */
 const HEAD_START_MS = 30 * SECOND;
 
-/** A plan never evicts a pod that has nowhere to go, and sees to that itself. A drain that must finish does. */
+/** Whether the gate holds each eviction until the pod has a place. It does in a repack, unless the drain must finish. */
 export const isPaced = (machine: Machine): boolean =>
   machine.removal?.plan !== undefined && !isDeleting(machine) && !isForced(machine.removal.reason);
 
@@ -89,7 +89,7 @@ function mayLeave(context: Context, machine: Machine, pod: Pod, homeless: Readon
   return !context.ledger.provisioned.withoutRoom.has(keyOf(pod));
 }
 
-/** Runs after provisioning, which knows which of them have somewhere to go. */
+/** Records which waiting pods may now leave. Runs after provisioning, which knows which have somewhere to go. */
 export function noteRoomFound(context: WorkflowContext): void {
   if (!context.ledger.provisioned.isComplete) return;
   const homeless = new Set(Array.from(context.ledger.provisioned.homeless, keyOf));

@@ -41,7 +41,7 @@ function usersDeadlineOf({ claim, node, removal, pods }: Machine): number | unde
     // The deadline must not come forward when the slowest pod has left, or the others would lose their grace periods.
     return drainingSinceMs + LAST_CHANCE_MS + Math.max(longestGraceMs, longestGraceOf(pods));
   }
-  // Consolidation gives way rather than force anything, and expiry has its own time to.
+  // Consolidation gives way rather than force anything, and a forced expiry has its own deadline, above.
   const isPatient = reason?.kind === "Underutilized" || reason?.kind === "Expired";
   const fromMs = claim?.deletedAtMs ?? node?.deletedAtMs ?? (isPatient ? undefined : drainingSinceMs);
   const graceMs = claim?.terminationGracePeriodMs;
@@ -81,7 +81,7 @@ export function isStillStopping(view: View, machine: Machine, leaving: readonly 
   );
 }
 
-/** Runs after provisioning, which knows whether the pods that still serve have somewhere to go. */
+/** Begins the drains that waited for room. Runs after provisioning, which knows whether their pods have any. */
 export function beginDrains(context: WorkflowContext): void {
   for (const machine of context.machines) {
     const { removal, subject } = machine;

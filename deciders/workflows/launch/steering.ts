@@ -19,15 +19,15 @@ import { firstBindingsOn, wishesOn } from "./first-pods.ts";
  * meanwhile.
  */
 
-/** What a node still lacks by then may be waiting for a pod that the reservation keeps off it. */
+/** A Ready node opens after this long, since what it still lacks may need a pod that the taint keeps off. */
 const RESERVED_WHILE_READY_MS = 10 * SECOND;
 const RESERVED_AT_MOST_MS = 60 * SECOND;
 const RESERVED_FOR_COHORT_MS = 20 * SECOND;
-/** One burst of pods can be split between two batches. */
+/** Launches that begin this close together are one cohort, since a burst of pods can be split between two batches. */
 const ONE_COHORT_MS = 5 * SECOND;
 const STEERED_FOR_MS = 90 * SECOND;
 
-/** Only where pods compete for new nodes, and no DaemonSet that starts a node would be kept off. */
+/** Whether a new node starts closed: only if pods compete for new nodes, and no DaemonSet that starts it is kept off. */
 export function shouldReserve({ state, ledger }: Context, claim: NodeClaim): boolean {
   const own = ledger.expectedPods.get(claim.name)?.length ?? 0;
   if (own === 0 || own >= state.waiting.size) return false;

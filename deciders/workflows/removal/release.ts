@@ -59,7 +59,7 @@ export function releaseStranded(context: WorkflowContext, machine: Machine, remo
   const pods = strandedPods(machine).filter((pod) => {
     const wasThere = (pod.createdAtMs ?? 0) <= sinceMs;
     if (!tolerates(pod.shape.tolerations, OUT_OF_SERVICE_TAINT)) return wasThere;
-    // Its replacement can be bound here for as long as the Node stands, so it goes after the Node, if no volume waits.
+    // A pod that tolerates the taint could be made again on this Node, so it is deleted after the Node unless it has volumes.
     return node ? wasThere && pod.volumeClaims !== undefined : wasThere || !pod.status.ready;
   });
   const volumes = strandedVolumes(context, machine);
