@@ -171,7 +171,7 @@ test("a second pass buys nothing for pods that the first one housed", () => {
       plannedPods: [...first.placed].flatMap(([pod, at]) => (at === each ? [pod] : [])),
     }));
     const hosts = [...kept, ...bootingHosts(first)];
-    const pods = hosts.flatMap(({ plannedPods }) => reserved);
+    const pods = hosts.flatMap(({ plannedPods }) => plannedPods);
     expect(planOf({ ...world, pods, hosts }).launches.map((launch) => launch.pods.map(({ name }) => name))).toEqual([]);
   });
 });
