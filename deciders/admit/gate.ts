@@ -167,6 +167,8 @@ export class Gate {
 
   /** A new kind of removal does not compile until it says here what it must get past. */
   #takeRemoval(machine: Machine, reason: RemovalReason, turn: Turn | undefined): Verdict | undefined {
+    // The first verdict stands, so no voluntary removal overrides a method that has kept the machine.
+    const earlier = this.verdicts.on(machine.subject);
     switch (reason.kind) {
       case "Deleted":
       case "Interrupted":
@@ -177,12 +179,13 @@ export class Gate {
       case "Empty":
       case "Unused":
         // A launch that is called off has never been in service, and so disrupts nothing.
-        return reason.source === "launch" ? undefined : this.#takeEmpty(machine);
+        return reason.source === "launch" ? undefined : (earlier ?? this.#takeEmpty(machine));
       case "Drifted":
       case "Expired":
       case "Underutilized":
-        if (turn) return this.#takeTurn(machine, reason, turn);
+        if (turn) return earlier ?? this.#takeTurn(machine, reason, turn);
         return (
+          earlier ??
           this.context.blockers.blockerOf(machine, reason) ??
           (machine.pool && this.#budgets.take(machine.pool, budgetReasonOf(reason)))
         );

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Verdicts } from "../../deciders/admit/verdicts.ts";
-import { remove } from "../../deciders/core/proposal.ts";
+import { leave, remove } from "../../deciders/core/proposal.ts";
 import { workflowContextOf } from "../../deciders/workflows/context.ts";
 import { runMethod } from "../../deciders/workflows/execute.ts";
 import { machine, pod, pool, Story } from "../support/story.ts";
@@ -42,6 +42,18 @@ test("it holds one to what protects a pod, unless the removal is not Kerf's choi
   expect(saidOf(UNDERUTILIZED)).toEqual(["a keep DoNotDisrupt"]);
   expect(saidOf({ kind: "Interrupted", cause: "StateChange" })).toEqual(["a remove Interrupted"]);
 });
+
+test.for([UNDERUTILIZED, { kind: "Empty", source: "pod" }])(
+  "it holds $kind to an earlier method's verdict",
+  (reason) => {
+    const { said, commands } = run([budgeted("5"), machine("a")], function* ({ machines: [only] }) {
+      yield leave(only.subject, { verdict: "keep", reason: { kind: "DoNotDisrupt" } });
+      yield remove(only, reason);
+    });
+    expect(said).toEqual(["a keep DoNotDisrupt"]);
+    expect(commands).toEqual([]);
+  },
+);
 
 test("it counts the launches of all methods against a pool's limits", () => {
   const node = (claim) => ({ claim, pool: "default", offer: {}, capacity: { cpu: 4000 }, pods: [] });
