@@ -8,7 +8,7 @@ import type { Evidence, Tick } from "./evidence.ts";
 
 function checkWeights(evidence: Evidence, { pool, launch, moves }: Repack, { asOfMs }: Tick): void {
   const weightsOf = (name: string | undefined) => evidence.poolSince(name, asOfMs).map(({ weight }) => weight);
-  const poolOfNode = (name: string) => evidence.world.cluster.nodes.get(name)?.metadata.labels?.[LABEL.nodePool];
+  const poolOfNode = (name: string) => evidence.world.cluster.nodes.get(name)?.metadata.labels[LABEL.nodePool];
   const destinations = new Set([...launch.map((node) => node.pool), ...moves.map(({ to }) => poolOfNode(to))]);
   const own = weightsOf(pool);
   for (const name of destinations) {

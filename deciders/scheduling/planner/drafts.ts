@@ -66,7 +66,10 @@ export function openDraft(work: Work, option: Option, counts: Map<Group, number>
   const load = [...counts].reduce<number[]>((sum, [group, count]) => plus(sum, group.size, count), []);
   const draft: Draft = { option, host: hostFor(work, option), counts, load, cover: [], charge: {} };
   applyDraft(draft, 1);
-  if (!book(draft, option)) return void applyDraft(draft, -1);
+  if (!book(draft, option)) {
+    applyDraft(draft, -1);
+    return undefined;
+  }
   work.drafts.set(draft.host, draft);
   work.hosts.push(draft.host);
   work.placement.addHost(draft.host);
