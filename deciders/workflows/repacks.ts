@@ -91,7 +91,7 @@ function advance(context: WorkflowContext, underway: Underway): Map<Member, Verd
   return holds;
 }
 
-/** Once no drain runs, waiting will not lift such a hold. */
+/** Whether the hold is one that waiting will not lift, once no drain runs. */
 const isLasting = ({ verdict, reason }: Verdict): boolean =>
   reason.kind === "PodsDoNotFit" ||
   reason.kind === "AwaitingCompletion" ||
