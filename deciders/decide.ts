@@ -5,6 +5,7 @@ import type { Decided } from "./core/decided.ts";
 import type { Proposals } from "./core/proposal.ts";
 import { liveKarpenter, staleness } from "./core/standstill.ts";
 import { proposeConsolidation } from "./methods/consolidation/index.ts";
+import { proposeDeployWaits } from "./methods/deploys.ts";
 import { proposeEmptiness } from "./methods/emptiness.ts";
 import { proposeInterruptions } from "./methods/interruption.ts";
 import { proposeOrphans } from "./methods/orphans.ts";
@@ -13,6 +14,7 @@ import { proposeOverdueClaims } from "./methods/overdue-claims.ts";
 import { proposeProvisioning } from "./methods/provisioning/index.ts";
 import { proposeRepairs } from "./methods/repair/index.ts";
 import { proposeRotation } from "./methods/rotation/index.ts";
+import { proposeSteering } from "./methods/steering.ts";
 import { issueReports } from "./report/index.ts";
 import { unlessAtRest } from "./rest.ts";
 import { DEFAULT_PLAN_STEPS } from "./scheduling/plan-types.ts";
@@ -54,6 +56,7 @@ const STAGES: readonly Stage[] = [
   continueRemovals,
   method(proposeOrphans),
   method(proposeOverdueClaims),
+  method(proposeDeployWaits),
   method((context) => proposeProvisioning(context, podsAwaitingPlaces(context))),
   continueRepacks,
   beginDrains,
@@ -65,6 +68,7 @@ const STAGES: readonly Stage[] = [
   method(proposeRotation),
   method(proposeEmptiness),
   method(proposeConsolidation),
+  method(proposeSteering),
   whenManaging(tendMarks),
   whenManaging(tendNodeClasses),
   whenManaging(tendDriftStamps),

@@ -1,19 +1,19 @@
+import { assertNever } from "../schemas/errors.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import type { Pod } from "../schemas/objects/pod.ts";
 import type { Observation, WatchedKind } from "../schemas/observations.ts";
-import { assertNever } from "../schemas/errors.ts";
 import { forgetFailures, resetOnClassEdit, resetOnPoolEdit } from "./breakers.ts";
+import { moveClock, seedClock, startClock } from "./clock.ts";
 import { noteQueueMessage } from "./interruption.ts";
 import { noteClaimSeen } from "./launches.ts";
-import { notePdb } from "./repack.ts";
 import { noteSurge } from "./surges.ts";
-import { noteWaiting } from "./waiting.ts";
-import { moveClock, seedClock, startClock } from "./clock.ts";
 import { measure, measureClass } from "./measured.ts";
 import { dropPod, putPod } from "./pods.ts";
 import { countNotFound, resetNotFound } from "./removal.ts";
+import { notePdb } from "./repack.ts";
 import { noteCondition, noteInstanceStatus, startHealth } from "./repair.ts";
 import { rejectedKey, TABLE_OF, type MutableState } from "./state.ts";
+import { noteWaiting } from "./waiting.ts";
 
 function changePod(state: MutableState, key: string, after: Pod | undefined): void {
   const before = state.pods.get(key);
@@ -29,6 +29,7 @@ function forget(state: MutableState, kind: WatchedKind, key: string): void {
   state.rejected.delete(rejectedKey(kind, key));
   if (kind === "PodDisruptionBudget") state.pdbZeros.delete(key);
   if (kind === "NodePool") forgetFailures(state, key);
+  if (kind === "NodePool") state.histories.delete(key);
   if (kind === "NodePool") state.searches.deleteWhere(({ pool }) => pool === key);
   if (kind === "EC2NodeClass") state.resolutions.delete(key);
 }

@@ -2,13 +2,14 @@ import { actionKey, commandId, type Action, type Command } from "../schemas/comm
 import type { Decision, Outcome, Result } from "../schemas/decisions.ts";
 import { MINUTE } from "../schemas/values/time.ts";
 import { gistOf, subjectKey } from "../schemas/verdicts.ts";
-import { foldLaunchTransition, noteLaunchResult } from "./launches.ts";
-import { advanceRemoval, countTry, noteRoom, noteTermination, startRemovals } from "./removal.ts";
-import { beginDrain, countRepairs, noteGivenUp, noteHealthShown } from "./repair.ts";
 import { noteCompletionWait } from "./completion.ts";
 import { noteVerdictEnded } from "./expiry.ts";
+import { noteBought } from "./history.ts";
+import { foldLaunchTransition, noteLaunchResult } from "./launches.ts";
 import { notePodPatch } from "./pod-patching.ts";
+import { advanceRemoval, countTry, noteRoom, noteTermination, startRemovals } from "./removal.ts";
 import { endPlan, endTurn, foldSearch, notePlanLaunches, notePlanRollBack, startPlan } from "./repack.ts";
+import { beginDrain, countRepairs, noteGivenUp, noteHealthShown } from "./repair.ts";
 import type { MutableState } from "./state.ts";
 import { noteReturn, noteSurgeRefused } from "./surges.ts";
 
@@ -46,6 +47,7 @@ function foldCommand(state: MutableState, id: string, command: Command): void {
       return endTurn(state, command);
     case "Provision":
       notePlanLaunches(state, command);
+      for (const { pool } of command.launch) noteBought(state, pool);
       return foldLaunchTransition(state, id, command);
     case "AdoptClaim":
     case "FixAttempt":

@@ -6,13 +6,14 @@ import { foldClockStep } from "./clock-step.ts";
 import { observe } from "./cluster.ts";
 import { beginCompletionWaits } from "./completion.ts";
 import { abandonAttempts, foldDecision, foldOutcome, forgetOldAttempts } from "./decisions.ts";
+import { excuseAbsence } from "./expiry.ts";
 import { foldFleet, notePermitsUsed, tickFleet } from "./fleet/index.ts";
+import { sampleDemand } from "./history.ts";
 import { forgetInterruptions } from "./interruption.ts";
 import { forgetSoldOut } from "./launches.ts";
 import { foldCarried, foldGap } from "./lifeboat.ts";
 import { isOnlySteered } from "./pod-patching.ts";
 import { doubtStatusChecks, forgetHealed } from "./repair.ts";
-import { excuseAbsence } from "./expiry.ts";
 import { isManaging, type MutableState } from "./state.ts";
 
 /** A record as far as a fold reads it, so that a dump can be folded without a log. */
@@ -88,6 +89,7 @@ export function fold(state: MutableState, record: Foldable): void {
     case "Tick":
       state.facts.behindMs = record.data.behindMs;
       tickFleet(state, state.facts.writer ? sourcesOf(state.facts.writer) : []);
+      if (!isStale(state, state.facts.writer ? sourcesOf(state.facts.writer) : [])) sampleDemand(state);
       forgetSoldOut(state);
       forgetHealed(state);
       forgetInterruptions(state);

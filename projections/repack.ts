@@ -3,6 +3,7 @@ import { keyOf } from "../schemas/objects/common.ts";
 import { allowsSome, type Pdb } from "../schemas/objects/workloads.ts";
 import { searchKey, type EndPlan, type EndTurn, type Repack, type SearchNote } from "../schemas/repack.ts";
 import type { Reason } from "../schemas/verdicts.ts";
+import { noteRepacked } from "./history.ts";
 import { foldLaunchTransition } from "./launches.ts";
 import type { MutableState } from "./state.ts";
 
@@ -71,6 +72,7 @@ export function endPlan(state: MutableState, { plan: id, because, predictedMicro
   state.plans.delete(id);
   state.searches.deleteWhere(({ pool }) => pool === plan.pool);
   const isConsolidation = plan.remove.every(({ reason }) => reason.kind === "Underutilized");
+  if (isConsolidation && plan.started.length > 0) noteRepacked(state, plan.pool);
   const isMiss = isConsolidation ? realisedMicros * 2 < predictedMicros : plan.started.length === 0;
   const { misses = 0, digests = [] } = state.setbacks.get(plan.pool) ?? {};
   // Only a move that the scheduler would not follow is bound to fail again.

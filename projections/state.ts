@@ -73,6 +73,7 @@ export function emptyState(): MutableState {
     searches: new Table(),
     examined: new Table(),
     setbacks: new Table(),
+    histories: new Table(),
     pdbZeros: new Table(),
     budgetWaits: new Table(),
     completionWaits: new Table(),

@@ -10,3 +10,6 @@ export function ownCostKeysOf(annotations: Readonly<Record<string, string>>): st
   if (isKerfsCost(cost, mark)) return [ANNOTATION.deletionCost, ANNOTATION.deletionCostMark];
   return mark === undefined ? [] : [ANNOTATION.deletionCostMark];
 }
+
+/** The costs of steered nodes are multiples of this, which leaves room to order one workload's pods between them. */
+export const COST_STEP = 1000;

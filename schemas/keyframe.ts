@@ -4,6 +4,7 @@ import { PodClock } from "./clock.ts";
 import { Command } from "./commands/index.ts";
 import { Attempt } from "./decisions.ts";
 import { Standing } from "./fleet/orders.ts";
+import { History } from "./history.ts";
 import { InstanceStatus, Interruption } from "./interruption.ts";
 import { Breaker, Launch, Waiting } from "./launch.ts";
 import { Catalog, Offering } from "./objects/catalog.ts";
@@ -78,6 +79,8 @@ export const ROWS = {
   examined: Examined,
   /** By pool. */
   setbacks: Setbacks,
+  /** By pool. */
+  histories: History,
   /** By PDB: since when it has allowed no eviction. */
   pdbZeros: z.object({ sinceMs: TimeMs }),
   /** By node: how long it has waited its turn since it expired. */

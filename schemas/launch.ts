@@ -22,6 +22,8 @@ export const PlannedNode = z.object({
   labels: Labels,
   /** The pods that it is for. */
   pods: z.array(z.string()),
+  /** It is sized for demand that keeps rising, besides those pods. */
+  ahead: z.literal(true).optional(),
   /** Theirs and the DaemonSets' together. */
   requests: Resources,
   /** The next cheapest type that holds these pods. */

@@ -21,7 +21,10 @@ export function accountOf(planned: PlannedNode) {
   const cpu = formatQuantity("cpu", amountOf(requests, "cpu"));
   const memory = `${Math.ceil(amountOf(requests, "memory") / 2 ** 20)}Mi`;
   const why = [
-    `${claim} is for ${counted(pods.length, "pod")} (${few(pods)}), asking with the DaemonSets for ${cpu} CPU and ${memory} of memory.`,
+    `${claim} is for ${pods.length > 0 ? `${counted(pods.length, "pod")} (${few(pods)})` : "no pod yet"}, asking with the DaemonSets for ${cpu} CPU and ${memory} of memory.`,
+    ...(planned.ahead
+      ? [`Demand in NodePool ${pool} keeps rising, so that includes room for the pods that are expected next.`]
+      : []),
     `Kerf chose ${atPrice(offer)} an hour, ${offer.capacityType} in ${offer.zone}, from NodePool ${pool}.`,
     second ? `Second came ${atPrice(second)}.` : "No other type on offer holds them.",
     ...(cheaper ? [`${atPrice(cheaper)} is cheaper, but ${describeRejection(cheaper.rejection)}.`] : []),

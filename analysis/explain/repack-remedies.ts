@@ -15,6 +15,7 @@ export function findingRemedies(finding: Finding): string[] {
     SpotDiversity: ["Let its NodePool use more instance types, so that enough cheaper spot types remain."],
     MinValues: ["Lower minValues in its NodePool's requirements, or let it use more instance types."],
     Spread: [`Drop the preference to be spread from ${finding.pod ?? "its pods"}, if one place is enough.`],
+    DoesNotPay: ["Wait: the longer demand stays as it is, the less a move must save. Or delete its NodeClaim."],
     JustMoved: ["Wait: half an hour after the pool's last plan, a smaller saving is enough again."],
     Undone: ["See where the scheduler put the pods last time, and why: Kerf does not make the same move twice."],
     NoPrice: ["Give Kerf a price for its type: access to AWS's prices, or offline --prices or --catalog."],

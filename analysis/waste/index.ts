@@ -30,8 +30,15 @@ export interface WasteOptions extends TrialOptions {
 
 /** Waste is a matter of the cluster, so what only makes Kerf itself hold still is put aside. */
 function asLastSeen(state: State): State {
-  const { lost, setbacks, karpenterPods } = emptyState();
-  return { ...state, lost, setbacks, karpenterPods, facts: { ...state.facts, behindMs: 0, karpenterLeases: [] } };
+  const { lost, setbacks, histories, karpenterPods } = emptyState();
+  return {
+    ...state,
+    lost,
+    setbacks,
+    histories,
+    karpenterPods,
+    facts: { ...state.facts, behindMs: 0, karpenterLeases: [] },
+  };
 }
 
 const sum = (amounts: readonly number[]): number => amounts.reduce((a, b) => a + b, 0);

@@ -13,7 +13,12 @@ import type { Verdicts } from "./verdicts.ts";
 export class OpenLedger implements Ledger {
   readonly leaving: Set<Machine>;
   readonly steered = new Map<Machine, Steering>();
-  provisioned: Ledger["provisioned"] = { withoutRoom: new Set(), homeless: new Set(), isComplete: true };
+  provisioned: Ledger["provisioned"] = {
+    withoutRoom: new Set(),
+    forecastHosts: new Set(),
+    homeless: new Set(),
+    isComplete: true,
+  };
   readonly expectedPods = new Map<string, readonly Pod[]>();
   readonly launches: PlannedNode[] = [];
   readonly moves = new Map<string, string>();

@@ -11,6 +11,8 @@ export interface Provisioned {
   readonly expected: ReadonlyMap<string, readonly Pod[]>;
   /** The keys of the pods that fit no node that is running. */
   readonly withoutRoom: ReadonlySet<string>;
+  /** The IDs of the hosts whose room is kept for a rise in demand. */
+  readonly forecastHosts: ReadonlySet<string>;
   /** Pods that nothing can hold. */
   readonly homeless: ReadonlySet<Pod>;
   /** False if some pods were not planned, so that `expected` is not the whole demand. */

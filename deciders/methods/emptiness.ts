@@ -1,8 +1,25 @@
-import { wait } from "../../schemas/verdicts.ts";
+import { priceOf } from "../../projections/cost.ts";
+import type { Machine } from "../../projections/machines.ts";
+import { wait, type Verdict } from "../../schemas/verdicts.ts";
 import type { Context } from "../core/context.ts";
 import { judgeEmptiness } from "../core/emptiness.ts";
+import { spansOf } from "../core/history.ts";
 import { samplePods } from "../core/pods.ts";
 import { leave, remove, type Proposals } from "../core/proposal.ts";
+import { Horizons } from "../search/horizon.ts";
+import { costDelta, totalOf } from "../search/objective.ts";
+
+/** Keeps an empty node that swinging demand would soon have bought again. */
+function swingHold(context: Context, machine: Machine): Verdict | undefined {
+  const { state, ledger } = context;
+  const { pool } = machine;
+  const savingMicros = priceOf(state, machine);
+  if (!pool || savingMicros === undefined || spansOf(state, pool).length < 2) return undefined;
+  const horizons = new Horizons(context, pool, ({ removal, subject }) => !removal && !ledger.reasonToRemove(subject));
+  const horizon = horizons.ofSwings(savingMicros);
+  const costs = horizon && costDelta(context, pool, { machines: [], savingMicros, launchedMicros: 0 }, horizon);
+  return costs && totalOf(costs) >= 0 ? wait({ kind: "SwingingDemand", priceMicros: savingMicros, costs }) : undefined;
+}
 
 /** Removes the empty machines that are due, and gives a verdict to all others that are not for consolidation to judge. */
 export function* proposeEmptiness(context: Context): Proposals {
@@ -15,10 +32,15 @@ export function* proposeEmptiness(context: Context): Proposals {
     const expected = context.ledger.expectedPods.get(machine.claim?.name ?? "");
     const isIdle = reason.kind === "Empty" || reason.kind === "Unused" || reason.kind === "ConsolidateAfter";
     if (isIdle && expected) yield leave(machine.subject, wait({ kind: "Nominated", pods: samplePods(expected) }));
+    else if (isIdle && context.ledger.provisioned.forecastHosts.has(machine.subject.name))
+      yield leave(machine.subject, wait({ kind: "RisingDemand", pool: machine.poolName ?? "" }));
     else if (reason.kind === "Empty" || reason.kind === "Unused") due.push({ machine, reason });
     else yield leave(machine.subject, verdict);
   }
 
-  for (const { machine, reason } of due.sort((a, b) => a.reason.sinceMs - b.reason.sinceMs))
-    yield remove(machine, reason);
+  for (const { machine, reason } of due.sort((a, b) => a.reason.sinceMs - b.reason.sinceMs)) {
+    // A pool that names a time has said how long an empty node is worth keeping.
+    const hold = reason.setting === "consolidateAfter" && reason.afterMs === 0 && swingHold(context, machine);
+    yield hold ? leave(machine.subject, hold) : remove(machine, reason);
+  }
 }

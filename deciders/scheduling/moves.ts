@@ -1,3 +1,4 @@
+import { BYTES_PER_MILLICORE } from "../../projections/history.ts";
 import { isTerminated, type Machine } from "../../projections/machines.ts";
 import type { Host } from "../../projections/model/host.ts";
 import { UNBOUND } from "../../projections/state.ts";
@@ -8,7 +9,6 @@ import { tierOf } from "../core/evictions.ts";
 import { movableOn } from "../core/pods.ts";
 import type { View } from "../core/view.ts";
 import type { Move } from "./prediction.ts";
-import { BYTES_PER_MILLICORE } from "./sandbox.ts";
 
 /** Large pods, and those tied to a volume or to other pods, have the fewest places to go. */
 export function hardnessOf({ shape, volumeClaims }: Pod): number {

@@ -1,3 +1,4 @@
+import { BYTES_PER_MILLICORE } from "../../projections/history.ts";
 import type { Host } from "../../projections/model/host.ts";
 import type { State } from "../../projections/state.ts";
 import { memo } from "../../schemas/memo.ts";
@@ -8,8 +9,6 @@ import { Scorer } from "./scoring.ts";
 
 /** A plan counts on the room of this many nodes, and of two more for each that it removes. */
 const SHORTLIST = 150;
-/** About what a core costs, in memory. */
-export const BYTES_PER_MILLICORE = 2 ** 33 / 1000;
 
 /** A cluster's hosts with their pods, for moves to be tried on. It is dear to lay out, so one serves a whole search. */
 export class PlacementSandbox {

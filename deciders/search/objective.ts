@@ -1,37 +1,49 @@
+/** The one objective: what the fleet costs, plus what the disruption costs, plus what waiting pods cost. */
+import type { Costs } from "../../schemas/history.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
-import { MINUTE } from "../../schemas/values/time.ts";
+import { HOUR, SECOND } from "../../schemas/values/time.ts";
+import { bootMsOf } from "../core/history.ts";
+import { outageMsOf } from "../core/outage.ts";
+import { movableOn } from "../core/pods.ts";
 import type { View } from "../core/view.ts";
-import type { Replacement } from "./replacement.ts";
+import type { Change, Horizon } from "./horizon.ts";
 
-/** Of two plans, the one with an eviction more must save this much more an hour: about 35 cents a month. */
-const MICROS_PER_EVICTION = 500;
-/** For a while after a repack, an eviction is charged this many times as much. */
-const JUST_MOVED_FACTOR = 8;
-const JUST_MOVED_MS = 30 * MINUTE;
+/** A cent and a half. In a pool that stands still, an eviction must so save about 35 cents a month. */
+const EVICTION_MICROS = 15_000;
+/** A workload with no ready pod, which is worth four evictions in 20 s. */
+const OUTAGE_MICROS_PER_HOUR = 4 * 180 * EVICTION_MICROS;
+/** A swing comes unannounced, so no node is bought ahead of it, and a few pods wait for a whole boot. */
+const SWING_MICROS = 2 * EVICTION_MICROS;
+/** Old and new nodes run side by side for a boot, and for about this long besides. */
+const DRAIN_MS = 30 * SECOND;
 
 /** What it costs to evict a pod, as Karpenter reckons it: 1, moved by its deletion cost and priority. */
 export const evictionCostOf = ({ deletionCost = 0, shape }: Pod): number =>
   Math.min(Math.max(1 + deletionCost / 2 ** 27 + shape.priority / 2 ** 25, 0), 10);
 
-export function hasJustMoved(view: View, { name }: NodePool): boolean {
-  const endedAtMs = view.state.setbacks.get(name)?.atMs;
-  return view.state.plans.in(name).length > 0 || (endedAtMs !== undefined && !view.reached(endedAtMs + JUST_MOVED_MS));
+const over = (ms: number, microsPerHour: number): number => Math.round((microsPerHour * ms) / HOUR);
+
+/** Where demand ends the horizon by coming back, its pods wait a boot for the room that was given up. */
+function waitingMicrosOf({ savingMicros }: Change, { because }: Horizon, bootMs: number): number {
+  if (because === "still" || because === "repacked" || because === "draining") return 0;
+  return over(bootMs, savingMicros) + (because === "swings" ? SWING_MICROS : 0);
 }
 
-/** What a choice would change, in micros an hour. Lower is better. */
-export interface CostDelta {
-  fleet: number;
-  disruption: number;
-  /** For the time that pods spend without a node, which no choice is charged for. */
-  waiting: number;
+export function costDelta(view: View, pool: NodePool, change: Change, horizon: Horizon): Costs {
+  const { machines, savingMicros, launchedMicros } = change;
+  const pods = machines.flatMap(movableOn);
+  const bootMs = bootMsOf(view.state, pool);
+  const evicting = pods.reduce((sum, pod) => sum + EVICTION_MICROS * evictionCostOf(pod), 0);
+  const outageMs = pods.reduce((sum, pod) => sum + outageMsOf(view, pod), 0);
+  return {
+    ...horizon,
+    evictions: pods.length,
+    fleetMicros: over(bootMs + DRAIN_MS, launchedMicros) - over(horizon.horizonMs, savingMicros),
+    disruptionMicros: Math.round(evicting) + over(outageMs, OUTAGE_MICROS_PER_HOUR),
+    waitingMicros: waitingMicrosOf(change, horizon, bootMs),
+  };
 }
 
-/** The one objective by which replacements are compared. Rules that refuse one outright are in `rules.ts`. */
-export function costDelta(view: View, pool: NodePool, { pods, savingMicros }: Replacement): CostDelta {
-  const each = MICROS_PER_EVICTION * (hasJustMoved(view, pool) ? JUST_MOVED_FACTOR : 1);
-  const evictions = pods.reduce((sum, pod) => sum + evictionCostOf(pod), 0);
-  return { fleet: -savingMicros, disruption: each * evictions, waiting: 0 };
-}
-
-export const totalOf = ({ fleet, disruption, waiting }: CostDelta): number => fleet + disruption + waiting;
+export const totalOf = ({ fleetMicros, disruptionMicros, waitingMicros }: Costs): number =>
+  fleetMicros + disruptionMicros + waitingMicros;

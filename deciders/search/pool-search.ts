@@ -1,13 +1,16 @@
 import type { Machine } from "../../projections/machines.ts";
+import type { Costs } from "../../schemas/history.ts";
+import { once } from "../../schemas/memo.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Finding } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
 import type { View } from "../core/view.ts";
 import { alternativesTo, idOf } from "./alternatives.ts";
 import type { ReplacementFinder } from "./finder.ts";
+import { Horizons } from "./horizon.ts";
 import { costDelta, totalOf } from "./objective.ts";
-import { isRefusal, narrow, type Refusal, type Replacement } from "./replacement.ts";
-import { vet } from "./rules.ts";
+import { isRefusal, narrow, priceOfLaunches, type Refusal, type Replacement } from "./replacement.ts";
+import { refusalOf, vet } from "./rules.ts";
 import { Screen } from "./screen.ts";
 import { spareAmong } from "./spare.ts";
 import { subsetsOf } from "./subsets.ts";
@@ -25,15 +28,13 @@ export interface Searched {
   findings: Map<Machine, Finding | undefined>;
 }
 
-export const findingsOf = (singles: Singles): Searched["findings"] =>
-  new Map(Array.from(singles, ([machine, result]) => [machine, isRefusal(result) ? result.finding : undefined]));
-
 const needsNoLaunch = (result: Replacement | Refusal | undefined): boolean =>
   result !== undefined && !isRefusal(result) && result.launches.length === 0;
 
 /** One pool's search in one pass. */
 export class PoolSearch {
   readonly #screen: Screen;
+  readonly #horizons: Horizons;
 
   constructor(
     private readonly view: View,
@@ -41,6 +42,17 @@ export class PoolSearch {
     private readonly finder: ReplacementFinder,
   ) {
     this.#screen = new Screen(view, finder, pool);
+    this.#horizons = new Horizons(view, pool);
+  }
+
+  costsOf({ machines, savingMicros, launches }: Replacement): Costs {
+    const change = { machines, savingMicros, launchedMicros: priceOfLaunches(launches) };
+    return costDelta(this.view, this.pool, change, this.#horizons.of(change));
+  }
+
+  findingsOf(singles: Singles): Searched["findings"] {
+    const findingOf = (result: Replacement | Refusal) => (isRefusal(result) ? result.finding : undefined);
+    return new Map(Array.from(singles, ([machine, result]) => [machine, findingOf(this.#ifItPays(result))]));
   }
 
   alone(machine: Machine): Replacement | Refusal {
@@ -49,12 +61,12 @@ export class PoolSearch {
 
   /** Finds the set of these nodes whose going saves most for the pods that it disturbs. */
   together(singles: Singles): Searched {
-    const { view, pool, finder } = this;
-    const costOf = (replacement: Replacement) => totalOf(costDelta(view, pool, replacement));
-    const findings = findingsOf(singles);
+    const { finder } = this;
+    const costOf = once((replacement: Replacement) => totalOf(this.costsOf(replacement)));
+    const findings = this.findingsOf(singles);
     const movable = [...singles.keys()].filter((machine) => findings.get(machine)?.kind !== "PodsDoNotFit");
     const replacements = [...singles.values(), ...this.#findSets(movable, singles)]
-      .filter((result): result is Replacement => !isRefusal(result))
+      .filter((result): result is Replacement => !isRefusal(result) && costOf(result) < 0)
       .sort((a, b) => costOf(a) - costOf(b));
 
     let best: Replacement | undefined;
@@ -67,12 +79,11 @@ export class PoolSearch {
       const isOwed =
         (mayWin && (index < REHEARSALS_AT_LEAST || replacement.launches.length === 0)) || (isSingle && !best);
       if (!isOwed && !(finder.hasSteps && (mayWin || isSingle))) continue;
-      const result = this.#vetted(
-        finder.rehearse(replacement, {
-          keepSpread: true,
-          isRough: !mayWin || (index >= REHEARSALS_AT_LEAST && !finder.hasSteps),
-        }),
-      );
+      const rehearsed = finder.rehearse(replacement, {
+        keepSpread: true,
+        isRough: !mayWin || (index >= REHEARSALS_AT_LEAST && !finder.hasSteps),
+      });
+      const result = this.#ifItPays(this.#vetted(rehearsed));
       if (isRefusal(result)) lost.set(replacement, result.finding);
       else if (!best || costOf(result) < costOf(best)) best = result;
       if (only && isSingle && isRefusal(result)) findings.set(only, result.finding);
@@ -99,6 +110,14 @@ export class PoolSearch {
       tried.add(idOf(subset));
     }
     return results.map((result) => this.#vetted(result));
+  }
+
+  /** A node that does not pay alone may yet pay with others, so this is no part of the vetting. */
+  #ifItPays(result: Replacement | Refusal): Replacement | Refusal {
+    if (isRefusal(result)) return result;
+    const costs = this.costsOf(result);
+    if (totalOf(costs) < 0) return result;
+    return refusalOf(result, costs.because === "repacked" ? "JustMoved" : "DoesNotPay", costs);
   }
 
   #vetted(result: Replacement | Refusal): Replacement | Refusal {

@@ -1,5 +1,6 @@
 import { offeringOf, priceOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
+import type { Costs } from "../../schemas/history.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Finding } from "../../schemas/reasons/repack.ts";
 import { settingOf } from "../../schemas/settings.ts";
@@ -7,7 +8,7 @@ import { own } from "../../schemas/values/scalars.ts";
 import { movableOn } from "../core/pods.ts";
 import type { View } from "../core/view.ts";
 import type { PlannedLaunch } from "../scheduling/plan-types.ts";
-import { costDelta, evictionCostOf, hasJustMoved, totalOf } from "./objective.ts";
+import { evictionCostOf } from "./objective.ts";
 import { digestOfReplacement, priceOfLaunches, type Refusal, type Replacement } from "./replacement.ts";
 
 /** With fewer types to choose from, the cheapest spot pool is also the likeliest to be interrupted. */
@@ -36,30 +37,23 @@ function meetsMinValues({ pool, alternatives }: PlannedLaunch): boolean {
 export const leastSavingOf = ({ state }: View, pool: NodePool, removedMicros: number): number =>
   Math.max(Math.ceil((removedMicros * settingOf(state.facts.settings, pool, "minSavingPercent")) / 100), 1);
 
+export function refusalOf({ launches, removedMicros }: Replacement, cause: Cause, costs?: Costs): Refusal {
+  const instanceTypes = launches.slice(0, 5).map(({ offer }) => offer.instanceType);
+  const replacement = launches.length > 0 ? { instanceTypes, priceMicros: priceOfLaunches(launches) } : undefined;
+  return { finding: { kind: "NoCheaperOption", cause, priceMicros: removedMicros, replacement, costs }, pods: [] };
+}
+
 /** Holds a replacement to the pool's rules, and keeps from EC2 any choice so dear that the saving would not hold. */
 export function vet(view: View, pool: NodePool, replacement: Replacement): Replacement | Refusal {
   const { state } = view;
   const { machines, removedMicros, savingMicros } = replacement;
-  const cheapest = {
-    instanceTypes: replacement.launches.slice(0, 5).map(({ offer }) => offer.instanceType),
-    priceMicros: priceOfLaunches(replacement.launches),
-  };
-  const refuse = (cause: Cause): Refusal => ({
-    finding: {
-      kind: "NoCheaperOption",
-      cause,
-      priceMicros: removedMicros,
-      replacement: replacement.launches.length > 0 ? cheapest : undefined,
-    },
-    pods: [],
-  });
+  const refuse = (cause: Cause) => refusalOf(replacement, cause);
   if (savingMicros <= 0) return refuse("Price");
   const leastMicros = leastSavingOf(view, pool, removedMicros);
   if (replacement.launches.length > 0 && savingMicros < leastMicros) return refuse("MinSaving");
-  if (hasJustMoved(view, pool) && totalOf(costDelta(view, pool, replacement)) >= 0) return refuse("JustMoved");
   if (pool.consolidationPolicy === "Balanced" && !isBalanced(view, pool, replacement)) return refuse("Balanced");
 
-  const markUp = (removedMicros - leastMicros) / cheapest.priceMicros;
+  const markUp = (removedMicros - leastMicros) / priceOfLaunches(replacement.launches);
   const launches = replacement.launches.map((launch) => ({
     ...launch,
     alternatives: launch.alternatives.filter(

@@ -13,6 +13,7 @@ import { consolidationWait } from "../methods/consolidation/candidates.ts";
 import { rotationOf } from "../methods/rotation/due.ts";
 import type { WorkflowContext } from "./context.ts";
 import { startRemoval } from "./execute.ts";
+import { overtakenBy } from "./overtaken.ts";
 import { endTurns, launchDue, needsOf, stopOf, type Member, type Underway } from "./replacements.ts";
 
 /** A repack that has started no removal or launch for this long is given up, so that its replacements are not paid for in vain. */
@@ -126,6 +127,7 @@ function continueRepack(
     );
   });
   let because = repack.undone ?? waiting.map((member) => objectionTo(context, member)).find(Boolean);
+  because ??= overtakenBy(context, repack, waiting);
   if (waiting.length > 0 && failed.length > 0) because ??= { kind: "AwaitingReplacement", claims: failed };
 
   const hasStalled = () => context.reached(repack.movedAtMs + STALLED_MS);

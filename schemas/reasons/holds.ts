@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { Problem } from "../objects/common.ts";
 import { Budget, BudgetReason, Concern } from "../objects/node-pool.ts";
+import { Costs } from "../history.ts";
 import { Source, WatchedKind } from "../observations.ts";
 import { SurgeFailure, SurgeObstacle } from "../surge.ts";
-import { TimeMs } from "../values/scalars.ts";
+import { PriceMicros, TimeMs } from "../values/scalars.ts";
 import { reason } from "./common.ts";
 import { FLEET_HOLDS } from "./fleet.ts";
-import { REPACK_HOLDS } from "./repack.ts";
 import { quietTime } from "./removal.ts";
+import { REPACK_HOLDS } from "./repack.ts";
 import { BreakerCount, Outage, Sickness } from "./repair.ts";
 
 /** Up to three names, and how many there are in all. */
@@ -61,6 +62,10 @@ export const HOLD_REASONS = [
   reason("NotInitialized", { waitingFor: z.string().optional() }),
   /** Pods are expected to land on it. */
   reason("Nominated", { pods: Sample }),
+  /** It is empty, but the forecast counts on its room. */
+  reason("RisingDemand", { pool }),
+  /** It is empty, but to remove it and buy it again would cost more than to keep it. */
+  reason("SwingingDemand", { priceMicros: PriceMicros, costs: Costs }),
   reason("Paused", { pool, concern: Concern }),
   /** `source` is absent where the log itself is behind. */
   reason("StaleView", { source: Source.optional(), cause: z.string() }),

@@ -29,6 +29,8 @@ export const PENDING_REASONS = [
   reason("FitsNode", { node: z.string(), overdue: z.boolean() }),
   /** More pods are arriving, or the pass ran out of steps before this one. */
   reason("Batching", {}),
+  /** It is the surge of a deploy, whose old pods are making room for it. */
+  reason("Deploying", {}),
   /** Each pool has one or the other. */
   reason("NoInstanceType", {
     pools: z.array(z.object({ pool: z.string(), rejection: Rejection.optional(), obstacle: PoolObstacle.optional() })),

@@ -2,11 +2,12 @@ import type { z } from "zod";
 import { toDollars } from "../values/scalars.ts";
 import { counted, listed } from "../values/text.ts";
 import { formatDuration, formatTimeNear } from "../values/time.ts";
+import { describeCosts } from "./costs-wording.ts";
 import { describeDrift } from "./drift.ts";
 import { describeRejection } from "./rejection-wording.ts";
 import type { Finding, REPACK_HOLDS, RepackReason } from "./repack.ts";
 
-const hourly = (micros: number): string =>
+export const hourly = (micros: number): string =>
   `$${toDollars(micros)
     .toFixed(4)
     .replace(/0{1,2}$/, "")} an hour`;
@@ -16,12 +17,16 @@ function describeNoCheaper({
   priceMicros,
   replacement,
   pod = "a pod",
+  costs: terms,
 }: Extract<Finding, { kind: "NoCheaperOption" }>): string {
   const costs = `It costs ${hourly(priceMicros)}`;
   const option = replacement
     ? `${listed(replacement.instanceTypes)} at ${hourly(replacement.priceMicros)}`
     : "the other nodes";
+  const saving = `would save ${hourly(priceMicros - (replacement?.priceMicros ?? 0))}`;
+  const weighed = terms && `${costs}; moving its pods to ${option} ${saving}. ${describeCosts(terms)}`;
   return {
+    DoesNotPay: weighed ?? costs,
     Price: `${costs}, and the cheapest home for its pods is ${option}.`,
     MinSaving: `${costs}; moving its pods to ${option} would save less than kerf.dev/min-saving.`,
     Balanced: `${costs}; moving its pods to ${option} would save too little for the pods that it disturbs (Balanced).`,
@@ -29,7 +34,9 @@ function describeNoCheaper({
     MinValues: `${costs}; ${option} is cheaper, but too few choices are to meet the pool's minValues.`,
     Spread: `${costs}, but without it the workload of ${pod}, which asks to be spread, would be on too few hosts or zones.`,
     Undone: `${costs}; moving its pods to ${option} was tried, and the scheduler did not follow.`,
-    JustMoved: `${costs}; moving its pods to ${option} would save too little to do so soon after the pool's last plan.`,
+    JustMoved:
+      weighed ??
+      `${costs}; moving its pods to ${option} would save too little to do so soon after the pool's last plan.`,
     NoPrice: "Its price is not known, so nothing can be shown to be cheaper.",
   }[cause];
 }
@@ -41,7 +48,7 @@ export function describeRepack(reason: RepackReason | z.infer<(typeof REPACK_HOL
         reason.launches > 0
           ? `Replacing ${counted(reason.nodes, "node")} with ${reason.launches}`
           : `Moving the pods of ${counted(reason.nodes, "node")} to the others`;
-      return `${how} saves ${hourly(reason.savingMicros)}.`;
+      return `${how} saves ${hourly(reason.savingMicros)}.${reason.costs ? ` ${describeCosts(reason.costs)}` : ""}`;
     }
     case "Drifted":
       return `It has drifted: ${describeDrift(reason.drift)}.`;

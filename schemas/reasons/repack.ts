@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Costs } from "../history.ts";
 import { PriceMicros, TimeMs } from "../values/scalars.ts";
 import { reason } from "./common.ts";
 import { Drift } from "./drift.ts";
@@ -17,7 +18,7 @@ export type Rotation = z.infer<typeof Rotation>;
 
 /** Why a node goes whose pods have to move. The figures are those of its whole plan. */
 export const REPACK_REASONS = [
-  reason("Underutilized", { nodes: z.int(), launches: z.int(), savingMicros: z.int() }),
+  reason("Underutilized", { nodes: z.int(), launches: z.int(), savingMicros: z.int(), costs: Costs.optional() }),
   Expired,
   Drifted,
 ] as const;
@@ -37,6 +38,7 @@ const FINDINGS = [
       "Spread",
       "Undone",
       "JustMoved",
+      "DoesNotPay",
       "NoPrice",
     ]),
     priceMicros: PriceMicros,
@@ -44,6 +46,7 @@ const FINDINGS = [
     replacement: z.object({ instanceTypes: z.array(z.string()), priceMicros: PriceMicros }).optional(),
     /** The pod whose workload would end up in too few places. */
     pod: z.string().optional(),
+    costs: Costs.optional(),
   }),
 ] as const;
 

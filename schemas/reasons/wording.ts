@@ -5,11 +5,12 @@ import { formatAmount } from "../values/scalars.ts";
 import { counted, listed } from "../values/text.ts";
 import { formatDuration, formatTimeNear } from "../values/time.ts";
 import type { Progress, Reason, Verdict } from "../verdicts.ts";
+import { describeCosts } from "./costs-wording.ts";
 import { describeFleetHold } from "./fleet-wording.ts";
 import type { Hold, Sample } from "./holds.ts";
 import { describeRejection } from "./rejection-wording.ts";
-import { describeRepack } from "./repack-wording.ts";
 import type { QuietTime } from "./removal.ts";
+import { describeRepack, hourly } from "./repack-wording.ts";
 import {
   describeCount,
   describeInterruption,
@@ -158,6 +159,10 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
       return reason.waitingFor ? `It is starting, and waits for ${reason.waitingFor}.` : "It is not initialized yet.";
     case "Nominated":
       return `${named(reason.pods)} should land on it.`;
+    case "RisingDemand":
+      return `Demand in NodePool ${reason.pool} keeps rising, and is expected to need it within a boot.`;
+    case "SwingingDemand":
+      return `It is empty, and to remove it would save ${hourly(reason.priceMicros)}. ${describeCosts(reason.costs)}`;
     case "Paused":
       return `kerf.dev/pause stops ${reason.concern} ${reason.pool ? `in NodePool ${reason.pool}` : "by default"}.`;
     case "Lifeboat":
@@ -178,6 +183,8 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
       return reason.overdue
         ? `By Kerf's model it fits ${reason.node}, but kube-scheduler has not put it there: see the scheduler's Events on the pod.`
         : `It fits ${reason.node}, and waits for kube-scheduler.`;
+    case "Deploying":
+      return "Its deploy is going on, and the old pods should make room for it sooner than a new node would.";
     case "Batching":
       return "It is about to be planned, with the other pods that are arriving.";
     case "NoInstanceType":

@@ -2,6 +2,7 @@
 import { offeringOf } from "../../../projections/cost.ts";
 import type { Machine } from "../../../projections/machines.ts";
 import { isManaging } from "../../../projections/state.ts";
+import type { Costs } from "../../../schemas/history.ts";
 import type { NodePool } from "../../../schemas/objects/node-pool.ts";
 import type { Repack, SearchNote } from "../../../schemas/repack.ts";
 import { keep, wait } from "../../../schemas/verdicts.ts";
@@ -11,7 +12,7 @@ import type { View } from "../../core/view.ts";
 import { poolStandings } from "../../offers/standings.ts";
 import { projectCluster } from "../../scheduling/projected-cluster.ts";
 import { ReplacementFinder } from "../../search/finder.ts";
-import { findingsOf, PoolSearch, type Searched, type Singles } from "../../search/pool-search.ts";
+import { PoolSearch, type Searched, type Singles } from "../../search/pool-search.ts";
 import { isRefusal, type Replacement } from "../../search/replacement.ts";
 import { wasteOf } from "../../search/waste.ts";
 import { windowOf } from "../../search/window.ts";
@@ -20,8 +21,8 @@ import { proposeRepack, repackOf } from "../repack.ts";
 /** Nodes that cannot go alone are tried together if they waste this share of their price, or are the pool's worst. */
 const WORTH_COMBINING = 0.2;
 
-const reasonFor = ({ machines, launches, savingMicros }: Replacement) =>
-  ({ kind: "Underutilized", nodes: machines.length, launches: launches.length, savingMicros }) as const;
+const reasonFor = ({ machines, launches, savingMicros }: Replacement, costs: Costs) =>
+  ({ kind: "Underutilized", nodes: machines.length, launches: launches.length, savingMicros, costs }) as const;
 
 function mightGoTogether({ state }: View, singles: Singles): boolean {
   const tooDear = [...singles].filter(([, result]) => isRefusal(result) && result.finding.kind === "NoCheaperOption");
@@ -58,7 +59,7 @@ export function* searchPool(
       !context.budgets.hold(pool, "Underutilized") &&
       [...singles.values()].some((result) => !isRefusal(result));
     if (!isWorst && !mayStart && !mightGoTogether(context, singles))
-      return { alternatives: [], findings: findingsOf(singles) };
+      return { alternatives: [], findings: search.findingsOf(singles) };
     // A search of sets is dear, so it gets a pass of its own.
     if (!isFirstOfPass && !context.steps.isUnlimited) return undefined;
     finder.renew();
@@ -70,11 +71,10 @@ export function* searchPool(
     const searched = searchNext(findings.length === 0);
     if (!searched) break;
     const { best, alternatives } = searched;
-    if (best && !found)
-      found = yield* proposeRepack(pool, {
-        ...repackOf(context, finder, pool, best, () => reasonFor(best)),
-        alternatives,
-      });
+    if (best && !found) {
+      const reason = reasonFor(best, search.costsOf(best));
+      found = yield* proposeRepack(pool, { ...repackOf(context, finder, pool, best, () => reason), alternatives });
+    }
     left.splice(0, searched.findings.size);
     for (const [machine, finding] of searched.findings) {
       findings.push({ node: machine.subject.name, finding });

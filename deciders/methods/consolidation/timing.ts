@@ -7,7 +7,7 @@ import type { Search } from "../../../schemas/repack.ts";
 import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
 import type { Context } from "../../core/context.ts";
 import type { View } from "../../core/view.ts";
-import { hasJustMoved } from "../../search/objective.ts";
+import { hasJustMoved } from "../../search/horizon.ts";
 import { wasteOf } from "../../search/waste.ts";
 
 /** The bounds of the gap between rounds, which grows while rounds find nothing. */
@@ -32,17 +32,29 @@ export function examinationOf(view: View, machine: Machine) {
   return examined?.concern === "consolidation" && examined.atMs >= clockOf(machine) ? examined : undefined;
 }
 
+const refusalIn = (examined: ReturnType<typeof examinationOf>) =>
+  examined?.finding?.kind === "NoCheaperOption" ? examined.finding : undefined;
+
+/** A horizon grows as time passes, so a move that did not pay is weighed again once its horizon could have doubled. */
+function gapAfter(view: View, { fruitless }: Search, candidates: readonly Machine[]): number {
+  const horizonMs = candidates.reduce(
+    (least, machine) => Math.min(least, refusalIn(examinationOf(view, machine))?.costs?.horizonMs ?? Infinity),
+    Infinity,
+  );
+  return Math.min(SHORTEST_GAP_MS * 2 ** Math.min(fruitless, 5), Math.max(horizonMs, MINUTE), LONGEST_GAP_MS);
+}
+
 export function isRoundDue(view: View, last: Search, candidates: readonly Machine[]): boolean {
   const { state } = view;
   const isOutdated = (machine: Machine): boolean => {
     const examined = examinationOf(view, machine);
-    const wasTooSoon = examined?.finding?.kind === "NoCheaperOption" && examined.finding.cause === "JustMoved";
-    return !examined || (wasTooSoon && machine.pool !== undefined && !hasJustMoved(view, machine.pool));
+    const { cause, costs } = refusalIn(examined) ?? {};
+    const wasTooSoon = cause === "JustMoved" && machine.pool !== undefined && !hasJustMoved(view, machine.pool);
+    return !examined || wasTooSoon || (cause === "DoesNotPay" && costs?.because !== "still");
   };
   const hasNews = state.facts.changedSeq > last.roundSeq || candidates.some(isOutdated);
   if (!hasNews || !view.reached(last.atMs + shortestGapMs(view))) return false;
-  if (view.reached(last.atMs + Math.min(SHORTEST_GAP_MS * 2 ** Math.min(last.fruitless, 5), LONGEST_GAP_MS)))
-    return true;
+  if (view.reached(last.atMs + gapAfter(view, last, candidates))) return true;
   const grownMicros = sum(candidates, (machine) => wasteOf(state, machine).micros) - last.wasteMicros;
   return grownMicros >= NOTABLE_WASTE * sum(candidates, (machine) => priceOf(state, machine) ?? 0);
 }

@@ -1,11 +1,13 @@
 import type { Host } from "../../../projections/model/host.ts";
 import { memo, once } from "../../../schemas/memo.ts";
 import { keyOf } from "../../../schemas/objects/common.ts";
+import type { NodePool } from "../../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
 import { keep, wait, type Verdict } from "../../../schemas/verdicts.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import type { Context } from "../../core/context.ts";
+import type { Rise } from "../../core/trend.ts";
 import { leave, type Proposal, type Proposals } from "../../core/proposal.ts";
 import type { View } from "../../core/view.ts";
 import { podsInNeed } from "../../demand/index.ts";
@@ -14,8 +16,9 @@ import { availableHostsOf, type AvailableHost } from "../../scheduling/available
 import { planApart } from "../../scheduling/plan-apart.ts";
 import type { PlanRequest, PodAssignment, Unplaced } from "../../scheduling/plan-types.ts";
 import { planPods } from "../../scheduling/plan.ts";
-import { spreadWishesOf } from "../../scheduling/spread-wish.ts";
+import { buysCapacity, spreadWishesOf } from "../../scheduling/spread-wish.ts";
 import { plannedNodeOf } from "../planned-node.ts";
+import { planAhead, risingPools, type Ahead } from "./ahead.ts";
 import { heldByCohort, isBatchClosed, oneTrialEach } from "./batches.ts";
 import { spreadShortfallsOf, type Patience } from "./spread.ts";
 import { stalledUntil } from "./stalled.ts";
@@ -29,6 +32,7 @@ const SCHEDULER_AGREES_MS = 2 * MINUTE;
 interface Findings {
   expected: Map<string, Pod[]>;
   withoutRoom: Set<string>;
+  forecastHosts: Set<string>;
 }
 
 /** Only a pod that is pending has a verdict, and not one that is still on a node being drained. */
@@ -66,14 +70,45 @@ function noFit({ pod, pools: rejections }: Unplaced, standings: readonly PoolSta
   return keep({ kind: "NoInstanceType", pools });
 }
 
-function* buy(context: Context, { launches }: PodAssignment): Proposals {
+/** The plan's launches, with what rising pools will need next. A spread's launches stay as they are. */
+function lookAhead(
+  context: Context,
+  rising: ReadonlyMap<NodePool, Rise>,
+  { hosts, pools }: Pick<PlanRequest, "hosts" | "pools">,
+  { placed, launches, deferred }: PodAssignment,
+): Ahead {
+  const ahead: Ahead = { launches, early: new Set(), hosts: new Set() };
+  if (rising.size === 0 || deferred.length > 0) return ahead;
+  const arrivals = new Map<Host, Pod[]>();
+  for (const [pod, host] of placed) memo(arrivals, host, () => []).push(pod);
+  const filled = hosts.map((host) => {
+    const pods = arrivals.get(host);
+    return pods || host.plannedPods ? { ...host, pods: [...host.pods, ...(pods ?? [])], plannedPods: undefined } : host;
+  });
+  for (const offered of pools) {
+    const rise = rising.get(offered.pool);
+    const own = launches.filter(({ pool }) => pool === offered.pool);
+    if (rise && !spreadWishesOf(own.flatMap(({ pods }) => pods)).some(buysCapacity))
+      planAhead(context, offered, rise, filled, ahead);
+  }
+  return ahead;
+}
+
+function* buy(context: Context, { launches, early }: Ahead): Proposals {
   if (launches.length === 0) return;
   const isHeld = heldByCohort(context);
   const ready = isBatchClosed(context, launches) ? launches.filter(({ pods }) => !pods.some(isHeld)) : [];
   const due = new Set(oneTrialEach(context.state, ready));
   for (const pod of launches.flatMap((launch) => (due.has(launch) ? [] : launch.pods)))
     yield* judgePod(context, pod, wait({ kind: "Batching" }));
-  if (due.size > 0) yield { kind: "Launch", nodes: Array.from(due, (launch) => plannedNodeOf(context, launch)) };
+  if (due.size > 0)
+    yield {
+      kind: "Launch",
+      nodes: Array.from(due, (launch) => ({
+        ...plannedNodeOf(context, launch),
+        ...(early.has(launch) && { ahead: true as const }),
+      })),
+    };
 }
 
 /** The cheapest plan that puts no workload which asks to be spread in too few places. */
@@ -111,7 +146,7 @@ function planFor(
 export function* proposeProvisioning(context: Context, patient: ReadonlySet<string>): Proposals {
   const { state } = context;
   const standings = poolStandings(context);
-  const findings: Findings = { expected: new Map(), withoutRoom: new Set() };
+  const findings: Findings = { expected: new Map(), withoutRoom: new Set(), forecastHosts: new Set() };
   const promise = (isComplete: boolean, homeless: readonly Pod[] = []): Proposal => ({
     kind: "Promise",
     provisioned: { ...findings, homeless: new Set(homeless), isComplete },
@@ -134,21 +169,25 @@ export function* proposeProvisioning(context: Context, patient: ReadonlySet<stri
     yield* judgePod(context, pod, wait({ kind: "LaunchesDidNotHelp", launches: waiting.launches, untilMs }, untilMs));
     demand.delete(key);
   }
-  if (demand.size === 0) {
+  const rising = risingPools(context);
+  if (demand.size + rising.size === 0) {
     yield promise(true);
     return;
   }
 
   const available = new Map(availableHostsOf(context, demand).map((each) => [each.host, each]));
   const pools = standings.flatMap(({ offering }) => offering?.() ?? []);
+  const hosts = [...available.keys()];
   const plan = planFor(
     context,
-    { pods: [...demand.values()], hosts: [...available.keys()], pools },
+    { pods: [...demand.values()], hosts, pools },
     {
       canWait: (pod) => patient.has(keyOf(pod)),
       isRunning: (host) => available.get(host)?.openSinceMs !== undefined,
     },
   );
+  const ahead = lookAhead(context, rising, { hosts, pools }, plan);
+  findings.forecastHosts = ahead.hosts;
   for (const [pod, host] of plan.placed)
     yield* judgePod(context, pod, notePlaced(context, findings, pod, available.get(host) ?? { host }));
   for (const unplaced of plan.unplaced) yield* judgePod(context, unplaced.pod, noFit(unplaced, standings));
@@ -157,5 +196,5 @@ export function* proposeProvisioning(context: Context, patient: ReadonlySet<stri
     plan.deferred.length === 0,
     plan.unplaced.map(({ pod }) => pod),
   );
-  yield* buy(context, plan);
+  yield* buy(context, ahead);
 }

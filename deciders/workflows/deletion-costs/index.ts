@@ -5,6 +5,7 @@ import { memo, once } from "../../../schemas/memo.ts";
 import { isFinished, isTerminating, type Pod } from "../../../schemas/objects/pod.ts";
 import type { WorkflowContext } from "../context.ts";
 import { keepingSpread, type Costed } from "./spread.ts";
+import { inTurns } from "./turns.ts";
 import { Writes } from "./writes.ts";
 
 const markedAmong = once((pods: readonly Pod[]) =>
@@ -24,8 +25,13 @@ const isSteerable = once(
 const isBeingRemoved = ({ ledger }: WorkflowContext, machine: Machine): boolean =>
   isDeleting(machine) || ledger.reasonToRemove(machine.subject) !== undefined;
 
+/** The pods of such a node are not worth a write. What they have still counts against a spread. */
+const isGoing = (context: WorkflowContext, machine: Machine): boolean =>
+  isBeingRemoved(context, machine) ||
+  (context.ledger.steered.get(machine)?.deletionCost === undefined && context.ledger.leaving.has(machine));
+
 /** By workload, the pods that would have a cost if only their nodes mattered. */
-function candidatesOf(context: WorkflowContext, writes: Writes): Map<string, Costed[]> {
+function candidatesOf(context: WorkflowContext): Map<string, Costed[]> {
   const { machines, ledger } = context;
   const candidates = new Map<string, Costed[]>();
   const add = (pod: Pod, cost: number | undefined) => {
@@ -34,10 +40,8 @@ function candidatesOf(context: WorkflowContext, writes: Writes): Map<string, Cos
   for (const machine of machines) {
     const [wanted, marked] = [ledger.steered.get(machine)?.deletionCost, markedAmong(machine.pods)];
     if (wanted === undefined && marked.length === 0) continue;
-    // The pods of a node that is being removed are not worth a write. What they have still counts against a spread.
-    if (isBeingRemoved(context, machine) || (wanted === undefined && ledger.leaving.has(machine)))
-      for (const pod of replicasAmong(marked)) add(pod, pod.steeredCost);
-    else if (wanted !== undefined) for (const pod of replicasAmong(machine.pods)) add(pod, writes.costFor(pod, wanted));
+    if (isGoing(context, machine)) for (const pod of replicasAmong(marked)) add(pod, pod.steeredCost);
+    else if (wanted !== undefined) for (const pod of replicasAmong(machine.pods)) add(pod, wanted);
   }
   return candidates;
 }
@@ -46,12 +50,18 @@ export function tendDeletionCosts(context: WorkflowContext): void {
   const { state, machines } = context;
   const writes = new Writes(context);
   if (writes.isSpent) return;
+  const going = new Set(machines.filter((machine) => isGoing(context, machine)).map(({ node }) => node?.name));
   const kept = new Set<Pod>();
   const due: Costed[] = [];
-  for (const [workload, candidates] of candidatesOf(context, writes)) {
+  for (const [workload, candidates] of candidatesOf(context)) {
     const pods = state.model.byWorkload.listOf(workload);
     if (!isSteerable(pods)) continue;
-    for (const costed of keepingSpread(state, replicasAmong(pods), candidates)) {
+    const replicas = replicasAmong(pods);
+    const writable = inTurns(state, replicas, candidates).flatMap(({ pod, cost: wanted }) => {
+      const cost = going.has(pod.status.nodeName) ? pod.steeredCost : writes.costFor(pod, wanted);
+      return cost === undefined ? [] : { pod, cost };
+    });
+    for (const costed of keepingSpread(state, replicas, writable)) {
       kept.add(costed.pod);
       if (costed.cost !== costed.pod.steeredCost) due.push(costed);
     }

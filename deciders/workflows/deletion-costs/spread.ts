@@ -24,7 +24,7 @@ interface Rule {
 type Counts = ReadonlyMap<string, number>;
 
 /** The constraints and anti-affinities, hard or soft, that keep a pod apart from its own kind. */
-const rulesOf = once(({ shape, labels }: Pod): Rule[] =>
+export const rulesOf = once(({ shape, labels }: Pod): Rule[] =>
   [...(shape.spread ?? []), ...(shape.podAntiAffinity ?? []).map((term) => ({ ...term, maxSkew: 1 }))].flatMap(
     ({ topologyKey, selector, maxSkew }) =>
       selector && matches(selector, labels) ? [{ topologyKey, selector, maxSkew }] : [],
@@ -32,9 +32,9 @@ const rulesOf = once(({ shape, labels }: Pod): Rule[] =>
 );
 
 /** A steered node is meant to go, and the skew over hosts with it. */
-const isSkewKept = ({ topologyKey }: Rule): boolean => topologyKey !== LABEL.hostname;
+export const isSkewKept = ({ topologyKey }: Rule): boolean => topologyKey !== LABEL.hostname;
 
-function placeOf({ nodes }: State, { status: { nodeName } }: Pod, key: string): string | undefined {
+export function placeOf({ nodes }: State, { status: { nodeName } }: Pod, key: string): string | undefined {
   return key === LABEL.hostname ? nodeName : own(nodes.get(nodeName ?? "")?.labels ?? {}, key);
 }
 

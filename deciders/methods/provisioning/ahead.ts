@@ -1,0 +1,130 @@
+/** While a pool's demand keeps rising, buys nodes of the size that it will need, a boot ahead. */
+import { priceOf } from "../../../projections/cost.ts";
+import { demandSizeOf } from "../../../projections/history.ts";
+import type { Host } from "../../../projections/model/host.ts";
+import { isManaging } from "../../../projections/state.ts";
+import { memo } from "../../../schemas/memo.ts";
+import type { NodePool } from "../../../schemas/objects/node-pool.ts";
+import type { Pod } from "../../../schemas/objects/pod.ts";
+import type { Offer } from "../../../schemas/offer.ts";
+import { settingOf } from "../../../schemas/settings.ts";
+import { amountOf } from "../../../schemas/values/resources.ts";
+import type { Context } from "../../core/context.ts";
+import { demandOf } from "../../core/history.ts";
+import { riseOf, type Rise } from "../../core/trend.ts";
+import type { View } from "../../core/view.ts";
+import { forecastPods, isForecast, modelsOf } from "../../demand/forecast.ts";
+import { isTripped } from "../../offers/breakers.ts";
+import type { PoolOffers } from "../../offers/standings.ts";
+import type { PlannedLaunch } from "../../scheduling/plan-types.ts";
+import { planPods } from "../../scheduling/plan.ts";
+import { priceOfLaunches } from "../../search/replacement.ts";
+
+/** What is bought ahead may cost this share of the pool's price, or else one ordinary node. */
+const MOST_SURPLUS_SHARE = 0.25;
+/** A forecast is wrong at every peak, so only this share of it is bought. */
+const TRUSTED_SHARE = 0.75;
+/** What is left of a rise is to fill about this many nodes, and the pool that many, so that a fall can empty some. */
+const FEWEST_NODES = { inRise: 4, inPool: 12 };
+
+export interface Ahead {
+  /** All the launches to make, for pending pods too. */
+  launches: readonly PlannedLaunch[];
+  /** Those of them that are for the forecast, in whole or in part. */
+  early: Set<PlannedLaunch>;
+  /** The IDs of the hosts whose room the forecast counts on. */
+  hosts: Set<string>;
+}
+
+const sizeOfPods = (pods: readonly Pod[]): number =>
+  pods.reduce((sum, { shape }) => sum + demandSizeOf(shape.requests), 0);
+
+/** The pools to buy ahead for. One whose launches have been failing buys only what pods wait for. */
+export function risingPools(view: View): Map<NodePool, Rise> {
+  const { state } = view;
+  const mayBuy = (pool: NodePool) =>
+    settingOf(state.facts.settings, pool, "buyAhead") === "auto" &&
+    !state.breakers.values().some((breaker) => breaker.pool === pool.name && isTripped(breaker));
+  const pools = isManaging(state) ? state.pools.values().filter(mayBuy) : [];
+  return new Map(pools.flatMap((pool) => [riseOf(view, pool)].flatMap((rise) => (rise ? [[pool, rise]] : []))));
+}
+
+/** The pool's price, and the price of the node that its middle dollar pays for. */
+function pricesOf({ state, machines }: View, pool: NodePool) {
+  const prices = machines
+    .flatMap((machine) => (machine.pool === pool && !machine.removal ? (priceOf(state, machine) ?? []) : []))
+    .sort((a, b) => a - b);
+  const totalMicros = prices.reduce((sum, price) => sum + price, 0);
+  let below = 0;
+  return { totalMicros, ordinaryMicros: prices.find((price) => 2 * (below += price) >= totalMicros) ?? 0 };
+}
+
+/** What was bought for a forecast alone, and has not been used yet. */
+function unusedMicrosOf({ state, machines }: View, pool: NodePool): number {
+  const booting = state.launches
+    .in(pool.name)
+    .map(({ plan }) => (plan?.pods.length === 0 ? plan.offer.priceMicros : 0));
+  const idle = machines
+    .filter((machine) => machine.pool === pool && machine.clock?.used === false && !machine.removal)
+    .map((machine) => (state.launches.has(machine.claim?.name ?? "") ? 0 : (priceOf(state, machine) ?? 0)));
+  return [...booting, ...idle].reduce((sum, price) => sum + price, 0);
+}
+
+const largeOffers = new WeakMap<readonly Offer[], Map<number, Offer[]>>();
+
+/** The offers with at least so many cores, or else the largest. The planner needs a lasting array. */
+function atLeast(offers: readonly Offer[], cpuMillis: number): Offer[] {
+  const coresOf = ({ capacity }: Offer) => amountOf(capacity, "cpu");
+  const least = offers.reduce(
+    (most, offer) => (coresOf(offer) <= cpuMillis ? Math.max(most, coresOf(offer)) : most),
+    0,
+  );
+  return memo(
+    memo(largeOffers, offers, () => new Map()),
+    least,
+    () => offers.filter((offer) => coresOf(offer) >= least),
+  );
+}
+
+/** Adds to `ahead` what this pool's rise calls for. `hosts` hold the pending pods that fit them. */
+export function planAhead(
+  context: Context,
+  offered: PoolOffers,
+  rise: Rise,
+  hosts: readonly Host[],
+  ahead: Ahead,
+): void {
+  const { state, steps } = context;
+  const { pool } = offered;
+  const needed = ahead.launches.filter((launch) => launch.pool === pool);
+  const pending = needed.flatMap(({ pods }) => pods);
+  const demand = demandOf(state, pool);
+  const models = modelsOf(context, pool, pending);
+  // Jobs end at times of their own, so a large node that is filled with them stays half empty for long.
+  if (2 * sizeOfPods(models.filter(({ runsOnce }) => runsOnce)) > sizeOfPods(models)) return;
+  const forecast = forecastPods(models, Math.min(TRUSTED_SHARE * rise.perBoot, MOST_SURPLUS_SHARE * demand));
+  const offers = atLeast(offered.offers, Math.min(rise.inAll / FEWEST_NODES.inRise, demand / FEWEST_NODES.inPool));
+  const plan = planPods({
+    state,
+    pods: [...pending, ...forecast],
+    hosts,
+    pools: [{ ...offered, offers }],
+    steps: steps.left,
+  });
+  steps.spend(plan.stepsUsed);
+  for (const host of plan.placed.values()) ahead.hosts.add(host.id);
+
+  const launches = plan.launches.map((launch) => ({ ...launch, pods: launch.pods.filter((pod) => !isForecast(pod)) }));
+  // A pending pod that this plan sends elsewhere was given its launch for a reason that this plan does not see.
+  if (launches.flatMap(({ pods }) => pods).length < pending.length) return;
+  const { totalMicros, ordinaryMicros } = pricesOf(context, pool);
+  const mostMicros =
+    priceOfLaunches(needed) +
+    Math.max(MOST_SURPLUS_SHARE * totalMicros, ordinaryMicros) -
+    unusedMicrosOf(context, pool);
+  launches.sort((a, b) => b.pods.length - a.pods.length);
+  while (priceOfLaunches(launches) > mostMicros && launches.at(-1)?.pods.length === 0) launches.pop();
+  if (priceOfLaunches(launches) > Math.max(mostMicros, priceOfLaunches(needed))) return;
+  ahead.launches = [...ahead.launches.filter((launch) => launch.pool !== pool), ...launches];
+  for (const launch of launches) ahead.early.add(launch);
+}

@@ -1,0 +1,106 @@
+/**
+ * How long a saving will last. Demand that has stayed within a band for some time is expected to stay there for as long
+ * again, which assumes no period. So waiting costs at most about as much as the move that it puts off.
+ */
+import { priceOf } from "../../projections/cost.ts";
+import { SAMPLE_MS, sampleStartOf } from "../../projections/history.ts";
+import { isTerminated, type Machine } from "../../projections/machines.ts";
+import type { Costs } from "../../schemas/history.ts";
+import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import { HOUR, MINUTE, SECOND, wholeSeconds } from "../../schemas/values/time.ts";
+import { demandOf, lastDipMs, lastEndOf, spansOf, swingMsOf, wanderMsOf } from "../core/history.ts";
+import { movableOn } from "../core/pods.ts";
+import { hasKeptFalling } from "../core/trend.ts";
+import type { View } from "../core/view.ts";
+import { UNUSABLE_SHARE, wasteOf } from "./waste.ts";
+
+const LONGEST_HORIZON_MS = 30 * HOUR;
+/** For a while after a repack the horizon is short, so that pods which have just moved are not moved again for little. */
+const JUST_MOVED = { forMs: 30 * MINUTE, horizonMs: 225 * MINUTE };
+
+/** These machines removed, to save so much an hour, with launches that cost so much an hour. */
+export interface Change {
+  machines: readonly Machine[];
+  savingMicros: number;
+  launchedMicros: number;
+}
+
+export type Horizon = Pick<Costs, "horizonMs" | "because">;
+
+export function hasJustMoved(view: View, { name }: NodePool): boolean {
+  const endedAtMs = view.state.setbacks.get(name)?.atMs;
+  return (
+    view.state.plans.in(name).length > 0 || (endedAtMs !== undefined && !view.reached(endedAtMs + JUST_MOVED.forMs))
+  );
+}
+
+/** How soon scale-downs would empty the first of these anyway, if each pod takes as long as the last has so far. */
+function untilEmptyMs({ state }: View, machines: readonly Machine[]): number {
+  const nowMs = sampleStartOf(state.nowMs);
+  return machines.reduce((least, machine) => {
+    const pods = movableOn(machine);
+    const quietMs = Math.max(nowMs - (machine.clock?.lastPodEventAtMs ?? nowMs), SAMPLE_MS);
+    const isSteered = pods.length > 0 && pods.every(({ steeredCost }) => steeredCost !== undefined);
+    return isSteered ? Math.min(least, pods.length * quietMs) : least;
+  }, Infinity);
+}
+
+/** The horizons of one pool's savings, in one pass. */
+export class Horizons {
+  readonly #slackMicros: number;
+  /** How much demand the pool serves for a millionth of a dollar an hour, waste aside. */
+  readonly #demandPerMicro: number;
+
+  /** `isStaying` picks the machines whose room counts. */
+  constructor(
+    private readonly view: View,
+    private readonly pool: NodePool,
+    isStaying: (machine: Machine) => boolean = ({ removal }) => !removal,
+  ) {
+    const { state, machines } = view;
+    const own = machines.filter((each) => each.pool === pool && each.node && !isTerminated(each) && isStaying(each));
+    const priceMicros = own.reduce((sum, machine) => sum + (priceOf(state, machine) ?? 0), 0);
+    const wasteMicros = own.reduce((sum, machine) => sum + wasteOf(state, machine).micros, 0);
+    this.#slackMicros = wasteMicros - UNUSABLE_SHARE * priceMicros;
+    this.#demandPerMicro = demandOf(state, pool) / Math.max(priceMicros - wasteMicros, 1);
+  }
+
+  of({ machines, savingMicros, launchedMicros }: Change): Horizon {
+    const { view, pool } = this;
+    const { state } = view;
+    const [spans, demand, band] = [spansOf(state, pool), demandOf(state, pool), this.#bandOf(savingMicros)];
+    const since = (atMs = -Infinity) => sampleStartOf(state.nowMs) - atMs;
+    const sinceAbove = since(lastEndOf(spans, ({ high }) => high > demand + band));
+    const sinceBelow = since(lastEndOf(spans, ({ low }) => low < demand - band));
+    const dipMs = lastDipMs(spans, demand + band);
+    const isFalling = hasKeptFalling(view, pool);
+    const { overtaken } = state.histories.get(pool.name) ?? {};
+    const swing = this.ofSwings(savingMicros);
+
+    const bounds: [Horizon["because"], number][] = [
+      ["still", LONGEST_HORIZON_MS],
+      ["repacked", hasJustMoved(view, pool) ? JUST_MOVED.horizonMs : Infinity],
+      ["overtaken", overtaken ? Math.max(overtaken.afterMs, since(overtaken.atMs)) : Infinity],
+      ["returned", dipMs === undefined ? Infinity : Math.abs(dipMs - sinceAbove)],
+      // A fall that goes on for as long again takes twice that to come back. It would also empty what a repack launches.
+      ["moved", Math.min(isFalling && launchedMicros === 0 ? 3 * sinceAbove : sinceAbove, sinceBelow)],
+      ["wandered", wanderMsOf(spans, band, sampleStartOf(state.nowMs))],
+      ["draining", isFalling ? untilEmptyMs(view, machines) : Infinity],
+    ];
+    const [because, leastMs] = bounds.reduce((least, bound) => (bound[1] < least[1] ? bound : least));
+    const horizonMs = Math.max(wholeSeconds(leastMs), SECOND);
+    return swing ? { ...swing, horizonMs: Math.min(swing.horizonMs, horizonMs) } : { because, horizonMs };
+  }
+
+  /** The horizon of a saving whose room lies within the swings of demand. Undefined if it does not. */
+  ofSwings(savingMicros: number): Horizon | undefined {
+    const level = demandOf(this.view.state, this.pool) + this.#bandOf(savingMicros);
+    const horizonMs = swingMsOf(this.view, this.pool, level, (this.#demandPerMicro * savingMicros) / 2);
+    return horizonMs === undefined ? undefined : { because: "swings", horizonMs };
+  }
+
+  /** How far demand can rise: through the pool's other slack, and half of what this saving gives up. */
+  #bandOf(savingMicros: number): number {
+    return this.#demandPerMicro * (Math.max(this.#slackMicros - savingMicros, 0) + savingMicros / 2);
+  }
+}
