@@ -190,9 +190,9 @@ export class Cloud {
 
   /** moto goes straight from running to terminated, so it is told only when a shutdown ends. */
   #showShutdowns(answer: wire.Answer): wire.Answer {
-    const running =
-      /(<instanceId>(i-\w+)<\/instanceId>(?:(?!<instanceId>).)*?<instanceState>)\s*<code>16<\/code>\s*<name>running<\/name>/gs;
-    const body = answer.body.replace(running, (whole, before, id) => {
+    const states =
+      /(<instanceId>(i-\w+)<\/instanceId>(?:(?!<instanceId>).)*?<instanceState>)\s*<code>\d+<\/code>\s*<name>[\w-]+<\/name>/gs;
+    const body = answer.body.replace(states, (whole, before, id) => {
       const instance = this.instances.get(id);
       return instance ? before + stateOf(instance) : whole;
     });
