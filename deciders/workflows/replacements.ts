@@ -53,8 +53,9 @@ export function endTurns(context: WorkflowContext, { repack, waiting, draining }
     draining.every(({ machine }) => machine.instanceId !== instanceId || isTerminated(machine)),
   );
   if (over.length === 0 || !next || !repack.later?.length) return;
-  if (draining.length === 0 && context.blockers.delayOf(next.machine, next.target.reason)) return;
-  for (const { instanceId } of over) context.outbox.record({ type: "EndTurn", plan: repack.id, instanceId });
+  // Drains that run side by side can keep a PDB at zero throughout, so a turn also ends when a later node has gone.
+  const ended = context.blockers.delayOf(next.machine, next.target.reason) ? over.slice(0, -1) : over;
+  for (const { instanceId } of ended) context.outbox.record({ type: "EndTurn", plan: repack.id, instanceId });
 }
 
 /** How long the latest of these took from claim to initialized node. */
@@ -79,9 +80,9 @@ function turnsWithinBoot(view: View, { repack: { turns = [], pace }, replacement
 
 /** How many launches the nodes need whose turn comes within a boot. */
 function launchesDue(context: Context, underway: Underway, allowance: number): number {
-  const { repack, draining } = underway;
+  const { repack } = underway;
   const waiting = underway.waiting.filter(({ machine, target }) => !completionWaitOf(context, machine, target.reason));
-  const machines = [...draining, ...waiting].map(({ machine }) => machine);
+  const machines = waiting.map(({ machine }) => machine);
   const width = Math.max(widthOf(context.state, machines, allowance), 1);
   const nodes = width * (1 + turnsWithinBoot(context, underway)) - (repack.turns?.length ?? 0);
   return Math.max(0, ...waiting.slice(0, Math.max(nodes, 0)).map((member) => needsOf(repack, member)));

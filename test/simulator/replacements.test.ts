@@ -48,7 +48,7 @@ test.each([
   const { summary, spare, log } = await roll({ budget });
   expect([summary.launches, summary.terminations, spare]).toEqual([NODES, NODES, 2]);
   expect(summary.secondsToSettle - summary.secondsToFirstTermination).toBeLessThan((NODES - 1) * (TURN_SECONDS + 5));
-  expect(await replayFailure(log)).toBeUndefined();
+  expect(await replayFailure(log.lines)).toBeUndefined();
 });
 
 test("with slow boots it launches further ahead, and waits for less than one boot in all", async () => {
