@@ -3,7 +3,6 @@
  * chooses the nodes that should go, and has scale-downs and new pods drain them.
  */
 import { isPrepaid } from "../../projections/cost.ts";
-import { demandOn, demandSizeOf } from "../../projections/history.ts";
 import { isInLifeboat } from "../../projections/lifeboat.ts";
 import { initializedAtMs, type Machine } from "../../projections/machines.ts";
 import { workloadKeyOf } from "../../projections/model/pod-index.ts";
@@ -13,15 +12,14 @@ import { once } from "../../schemas/memo.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { settingOf } from "../../schemas/settings.ts";
-import { addResources, amountOf, type Resources } from "../../schemas/values/resources.ts";
 import type { Context } from "../core/context.ts";
+import { headroomOf, type Headroom } from "../core/headroom.ts";
 import { expectedFallOf, riseOf } from "../core/trend.ts";
 import { reasonToLeaveAlone } from "../core/ownership.ts";
 import { pauseOf } from "../core/pause.ts";
 import { movableOn } from "../core/pods.ts";
 import type { Proposals } from "../core/proposal.ts";
 import type { View } from "../core/view.ts";
-import { UNUSABLE_SHARE } from "../search/waste.ts";
 
 /** The deletion cost of an empty node. It rises by a step for each thousandth that a node is full. */
 const LOWEST_COST = -1_000_000_000;
@@ -41,23 +39,12 @@ const levelOn = once((pods: readonly Pod[]): number | undefined => {
   return cost === undefined ? undefined : (cost - LOWEST_COST) / COST_STEP;
 });
 
-const requestsOn = once((pods: readonly Pod[]) =>
-  pods.reduce<Resources>((sum, { shape }) => addResources(sum, shape.requests), {}),
-);
-
 /** Whether no scale-down is likely to take it. */
 const isFixed = ({ state }: View, pod: Pod): boolean =>
   !pod.runsOnce && (pod.owner?.kind !== "ReplicaSet" || state.model.byWorkload.with(workloadKeyOf(pod)).size < 2);
 
-/** How much demand of this mix fits a node, by whichever of CPU and memory runs out first. */
-function sizeOf({ node }: Machine, mix: Resources): number {
-  const shareOf = (name: string) => amountOf(node?.allocatable ?? {}, name) / Math.max(amountOf(mix, name), 1);
-  return (1 - UNUSABLE_SHARE) * demandSizeOf(mix) * Math.min(shareOf("cpu"), shareOf("memory"));
-}
-
-function candidateOf(view: View, machine: Machine, mix: Resources): Candidate {
-  const load = demandOn(machine.pods);
-  const size = Math.max(sizeOf(machine, mix), load, 1);
+function candidateOf(view: View, { machine, load, free }: Headroom): Candidate {
+  const size = Math.max(load + free, 1);
   const fullness = Math.round((FULL * load) / size);
   if (movableOn(machine).some((pod) => isFixed(view, pod))) return { machine, size, level: 2 * FULL + fullness };
   // A node keeps its level until it has lost half of its load or gained much, which bounds the writes to its pods.
@@ -74,9 +61,9 @@ function couldGo({ state }: View, machine: Machine): boolean {
 
 /** Shuns the nodes that the pool could do without now, and sets costs on those that it could if demand fell. */
 function* steerPool(context: Context, pool: NodePool, fall: number, staying: readonly Machine[]): Proposals {
-  const mix = staying.map(({ pods }) => requestsOn(pods)).reduce(addResources, {});
-  const all = staying.map((machine) => candidateOf(context, machine, mix));
-  const free = all.reduce((sum, { machine, size }) => sum + size - demandOn(machine.pods), 0);
+  const room = headroomOf(staying);
+  const all = room.map((each) => candidateOf(context, each));
+  const free = room.reduce((sum, each) => sum + each.free, 0);
   const setsCosts = settingOf(context.state.facts.settings, pool, "steerScaleDown") === "on" && !riseOf(context, pool);
   let ahead = 0;
   for (const { machine, size, level } of all.sort((a, b) => a.level - b.level)) {

@@ -8,11 +8,11 @@ import { isTerminated, type Machine } from "../../projections/machines.ts";
 import type { Costs } from "../../schemas/history.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { HOUR, MINUTE, SECOND, wholeSeconds } from "../../schemas/values/time.ts";
+import { headroomOf } from "../core/headroom.ts";
 import { demandOf, lastDipMs, lastEndOf, spansOf, swingMsOf, wanderMsOf } from "../core/history.ts";
 import { movableOn } from "../core/pods.ts";
 import { hasKeptFalling } from "../core/trend.ts";
 import type { View } from "../core/view.ts";
-import { UNUSABLE_SHARE, wasteOf } from "./waste.ts";
 
 const LONGEST_HORIZON_MS = 30 * HOUR;
 /** For a while after a repack the horizon is short, so that pods which have just moved are not moved again for little. */
@@ -47,8 +47,8 @@ function untilEmptyMs({ state }: View, machines: readonly Machine[]): number {
 
 /** The horizons of one pool's savings, in one pass. */
 export class Horizons {
-  readonly #slackMicros: number;
-  /** How much demand the pool serves for a millionth of a dollar an hour, waste aside. */
+  readonly #free: number;
+  /** How much demand the pool can hold for a millionth of a dollar an hour. */
   readonly #demandPerMicro: number;
 
   /** `isStaying` picks the machines whose room counts. */
@@ -60,9 +60,9 @@ export class Horizons {
     const { state, machines } = view;
     const own = machines.filter((each) => each.pool === pool && each.node && !isTerminated(each) && isStaying(each));
     const priceMicros = own.reduce((sum, machine) => sum + (priceOf(state, machine) ?? 0), 0);
-    const wasteMicros = own.reduce((sum, machine) => sum + wasteOf(state, machine).micros, 0);
-    this.#slackMicros = wasteMicros - UNUSABLE_SHARE * priceMicros;
-    this.#demandPerMicro = demandOf(state, pool) / Math.max(priceMicros - wasteMicros, 1);
+    const room = headroomOf(own);
+    this.#free = room.reduce((sum, { free }) => sum + free, 0);
+    this.#demandPerMicro = room.reduce((sum, { load }) => sum + load, this.#free) / Math.max(priceMicros, 1);
   }
 
   of({ machines, savingMicros, launchedMicros }: Change): Horizon {
@@ -99,8 +99,9 @@ export class Horizons {
     return horizonMs === undefined ? undefined : { because: "swings", horizonMs };
   }
 
-  /** How far demand can rise: through the pool's other slack, and half of what this saving gives up. */
+  /** How far demand can rise: through the pool's other free room, and half of what this saving gives up. */
   #bandOf(savingMicros: number): number {
-    return this.#demandPerMicro * (Math.max(this.#slackMicros - savingMicros, 0) + savingMicros / 2);
+    const given = this.#demandPerMicro * savingMicros;
+    return Math.max(this.#free - given, 0) + given / 2;
   }
 }

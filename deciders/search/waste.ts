@@ -12,9 +12,6 @@ interface Waste {
   share: number;
 }
 
-/** About this share of a pool is room that no packing can use. */
-export const UNUSABLE_SHARE = 0.1;
-
 const lastWaste = latest<Waste>();
 
 /** Of each kind of machine, by its memory a core and its devices, the offer with the cheapest core. */

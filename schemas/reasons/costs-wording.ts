@@ -11,7 +11,7 @@ function describeHorizon({ because, horizonMs }: Costs): string {
   return {
     still: `The pool has stood still, so Kerf counts on ${time} of that`,
     repacked: `The pool has just been repacked, so Kerf counts on ${time} of that`,
-    moved: `Demand has been at this level for ${time}, so Kerf counts on as long again`,
+    moved: `Demand has not been at this level for long, so Kerf counts on ${time} of that`,
     wandered: `Demand has moved a little in the time that Kerf has seen, so Kerf counts on ${time} of that`,
     returned: `Demand has come back before, so Kerf counts on ${time} of that`,
     swings: `Demand swings up and down, so Kerf counts on ${time} of that`,

@@ -49,14 +49,18 @@ export function risingPools(view: View): Map<NodePool, Rise> {
   return new Map(pools.flatMap((pool) => [riseOf(view, pool)].flatMap((rise) => (rise ? [[pool, rise]] : []))));
 }
 
-/** The pool's price, and the price of the node that its middle dollar pays for. */
-function pricesOf({ state, machines }: View, pool: NodePool) {
-  const prices = machines
-    .flatMap((machine) => (machine.pool === pool && !machine.removal ? (priceOf(state, machine) ?? []) : []))
-    .sort((a, b) => a - b);
-  const totalMicros = prices.reduce((sum, price) => sum + price, 0);
+/** The pool's price, and the price and size of its ordinary node: the one that its middle dollar pays for. */
+function fleetOf({ state, machines }: View, pool: NodePool) {
+  const fleet = machines
+    .filter((machine) => machine.pool === pool && machine.node && !machine.removal)
+    .map((machine) => ({ micros: priceOf(state, machine) ?? 0, cpu: amountOf(machine.node?.capacity ?? {}, "cpu") }))
+    .sort((a, b) => a.micros - b.micros);
+  const totalMicros = fleet.reduce((sum, { micros }) => sum + micros, 0);
   let below = 0;
-  return { totalMicros, ordinaryMicros: prices.find((price) => 2 * (below += price) >= totalMicros) ?? 0 };
+  return {
+    totalMicros,
+    ordinary: fleet.find(({ micros }) => 2 * (below += micros) >= totalMicros) ?? { micros: 0, cpu: 0 },
+  };
 }
 
 /** What was bought for a forecast alone, and has not been used yet. */
@@ -103,7 +107,9 @@ export function planAhead(
   // Jobs end at times of their own, so a large node that is filled with them stays half empty for long.
   if (2 * sizeOfPods(models.filter(({ runsOnce }) => runsOnce)) > sizeOfPods(models)) return;
   const forecast = forecastPods(models, Math.min(TRUSTED_SHARE * rise.perBoot, MOST_SURPLUS_SHARE * demand));
-  const offers = atLeast(offered.offers, Math.min(rise.inAll / FEWEST_NODES.inRise, demand / FEWEST_NODES.inPool));
+  const { totalMicros, ordinary } = fleetOf(context, pool);
+  const share = Math.min(rise.inAll / FEWEST_NODES.inRise, demand / FEWEST_NODES.inPool);
+  const offers = atLeast(offered.offers, Math.max(share, Math.min(ordinary.cpu, rise.inAll)));
   const plan = planPods({
     state,
     pods: [...pending, ...forecast],
@@ -117,10 +123,9 @@ export function planAhead(
   const launches = plan.launches.map((launch) => ({ ...launch, pods: launch.pods.filter((pod) => !isForecast(pod)) }));
   // A pending pod that this plan sends elsewhere was given its launch for a reason that this plan does not see.
   if (launches.flatMap(({ pods }) => pods).length < pending.length) return;
-  const { totalMicros, ordinaryMicros } = pricesOf(context, pool);
   const mostMicros =
     priceOfLaunches(needed) +
-    Math.max(MOST_SURPLUS_SHARE * totalMicros, ordinaryMicros) -
+    Math.max(MOST_SURPLUS_SHARE * totalMicros, ordinary.micros) -
     unusedMicrosOf(context, pool);
   launches.sort((a, b) => b.pods.length - a.pods.length);
   while (priceOfLaunches(launches) > mostMicros && launches.at(-1)?.pods.length === 0) launches.pop();
