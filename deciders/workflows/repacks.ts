@@ -14,7 +14,7 @@ import { rotationOf } from "../methods/rotation/due.ts";
 import type { WorkflowContext } from "./context.ts";
 import { startRemoval } from "./execute.ts";
 import { overtakenBy } from "./overtaken.ts";
-import { endTurns, launchDue, needsOf, stopOf, type Member, type Underway } from "./replacements.ts";
+import { endTurns, launchDue, needsOf, stopOf, turnsFree, type Member, type Underway } from "./replacements.ts";
 
 /** A repack that has started no removal or launch for this long is given up, so that its replacements are not paid for in vain. */
 const STALLED_MS = 20 * MINUTE;
@@ -74,6 +74,7 @@ function advance(context: WorkflowContext, underway: Underway): Map<Member, Verd
   // Until the soft taints are on, an evicted pod would as soon land on a node that is next in line.
   const isSteered = waiting.every(({ machine: { node } }) => node?.taints.some(({ key }) => key === LEAVING_TAINT.key));
   const holds = new Map<Member, Verdict>();
+  let free = turnsFree(context, underway);
   for (const member of waiting) {
     const { machine, target } = member;
     const reason =
@@ -83,11 +84,14 @@ function advance(context: WorkflowContext, underway: Underway): Map<Member, Verd
     const early =
       completionWaitOf(context, machine, reason) ??
       replacementWait(context, underway, member) ??
-      (isSteered && machine.pool ? reason.kind === "Underutilized" && priceWait(context, machine) : queuedIn(repack));
+      (isSteered && machine.pool && free > 0
+        ? reason.kind === "Underutilized" && priceWait(context, machine)
+        : queuedIn(repack));
     if (early) context.gate.judge(machine.subject, withDue(early, reason));
     const hold =
       early || startRemoval(context, machine, reason, { repack: repack.id, isDraining: draining.length > 0 });
     if (hold) holds.set(member, hold);
+    else free--;
   }
   return holds;
 }

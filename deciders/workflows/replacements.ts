@@ -46,6 +46,12 @@ export function stopOf({ budgets }: Context, { id }: RunningRepack, { machine, t
   return isPassing || hold?.reason.kind === "Permit" ? undefined : hold;
 }
 
+/** How many more turns may start. A drain that would only queue for a PDB would make the turns seem shorter than they are. */
+export function turnsFree({ state }: View, { repack, waiting, draining }: Underway): number {
+  const machines = waiting.map(({ machine }) => machine);
+  return repack.later?.length ? widthOf(state, machines, Infinity) - draining.length : Infinity;
+}
+
 /** A turn is over once its node is gone and PDBs would let the next one go. Its length is the pace of the repack. */
 export function endTurns(context: WorkflowContext, { repack, waiting, draining }: Underway): void {
   const [next] = waiting;
@@ -53,9 +59,8 @@ export function endTurns(context: WorkflowContext, { repack, waiting, draining }
     draining.every(({ machine }) => machine.instanceId !== instanceId || isTerminated(machine)),
   );
   if (over.length === 0 || !next || !repack.later?.length) return;
-  // Drains that run side by side can keep a PDB at zero throughout, so a turn also ends when a later node has gone.
-  const ended = context.blockers.delayOf(next.machine, next.target.reason) ? over.slice(0, -1) : over;
-  for (const { instanceId } of ended) context.outbox.record({ type: "EndTurn", plan: repack.id, instanceId });
+  if (draining.length === 0 && context.blockers.delayOf(next.machine, next.target.reason)) return;
+  for (const { instanceId } of over) context.outbox.record({ type: "EndTurn", plan: repack.id, instanceId });
 }
 
 /** How long the latest of these took from claim to initialized node. */
