@@ -36,6 +36,14 @@ function remediesOf(reason: Reason | Hold): string[] {
           : `Let Kerf change the label pod-template-hash and the annotation ${ANNOTATION.surged} of ${reason.pod}.`,
         `Or annotate it with ${ANNOTATION.surge}: never, and it is evicted with an outage.`,
       ];
+    case "RisingDemand":
+      return [
+        `It goes once the rise ends. Set ${ANNOTATION.buyAhead}: "off" on NodePool ${reason.pool} to keep no room for one.`,
+      ];
+    case "SwingingDemand":
+      return [
+        `It goes once the swings end. Or set ${ANNOTATION.emptyAfter} on its NodePool, and it goes after that time.`,
+      ];
     case "Prepaid":
       return ["If the reservation has ended, or is needed elsewhere, delete the Node."];
     case "AwaitingReplacement":
