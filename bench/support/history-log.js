@@ -2,7 +2,7 @@
 import { decide } from "../../dist/deciders/decide.js";
 import { decisionOf } from "../../dist/deciders/decision.js";
 import { openLog } from "../../dist/log/open.js";
-import { Journal } from "../../dist/runtime/journal.js";
+import { ClusterJournal } from "../../dist/runtime/journal.js";
 import { keyOf } from "../../dist/schemas/objects/common.js";
 import { instanceIdOf } from "../../dist/schemas/objects/instance.js";
 import { VERSION } from "../../dist/schemas/version.js";
@@ -78,7 +78,7 @@ function replacement(random, state, old, atMs) {
 /** Each minute has five ticks with records, and two without. Gives the names of the nodes that were replaced. */
 export async function writeHistory(folder, { records, nodes, podsPerMinute, policy }) {
   const log = await openLog(folder, { cluster: "bench", maxBytes: 2 ** 40, warn: console.error });
-  const journal = new Journal(log);
+  const journal = new ClusterJournal(log);
   const state = await journal.open(NOW_MS);
   const random = new Random("history");
   const gone = [];

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { openLog } from "../../../dist/log/open.js";
-import { Folder } from "../../../dist/projections/state-builder.js";
-import { Journal } from "../../../dist/runtime/journal.js";
+import { StateBuilder } from "../../../dist/projections/state-builder.js";
+import { ClusterJournal } from "../../../dist/runtime/journal.js";
 import { keyOf } from "../../../dist/schemas/objects/common.js";
 import { eventsOf, NOW_MS, TICK } from "../cluster.js";
 import { cpuSeconds, cpuSecondsOf } from "./clock.js";
@@ -33,7 +33,7 @@ function replace(old, serial, nowMs) {
 
 export async function write(size, folder) {
   const log = await logIn(folder);
-  const journal = new Journal(log);
+  const journal = new ClusterJournal(log);
   const state = await journal.open(NOW_MS);
   for (const events = eventsOf(size); events.length > 0;) await journal.append(events.splice(0, 5000), NOW_MS);
   const keyframeSeconds = await cpuSecondsOf(() => journal.writeKeyframe(NOW_MS));
@@ -55,7 +55,7 @@ export async function write(size, folder) {
 /** Reading, verifying and folding, first the keyframe and then the churn. */
 export async function fold(size, folder) {
   const log = await logIn(folder);
-  const reader = new Folder();
+  const reader = new StateBuilder();
   const start = cpuSeconds();
   let restored;
   for await (const records of log.read({ from: { keyframeAtMs: Infinity } })) {
@@ -72,7 +72,7 @@ export async function fold(size, folder) {
 /** What the controller does before its first record. */
 export async function restart(size, folder) {
   const log = await logIn(folder);
-  const journal = new Journal(log);
+  const journal = new ClusterJournal(log);
   const restartSeconds = await cpuSecondsOf(async () => {
     await log.lock();
     await journal.catchUp();
