@@ -18,7 +18,7 @@ test.each([
   [["import", EXAMPLE], "required option '--log"],
   [["log", EXAMPLE], "kerf import"],
   [["replay", "nowhere"], "There is no log at nowhere"],
-  [["simulate", "spik"], "Built in are: burst,"],
+  [["simulate", "spik"], "Built in are: batch, burst,"],
   [["simulate", "nowhere.yaml"], "nowhere.yaml: no such file"],
   [["simulate", "idle", "--seed", "1.5"], "must be a whole number"],
   [["demo", "--listen", "8080"], "is not HOST:PORT"],

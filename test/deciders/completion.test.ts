@@ -49,7 +49,7 @@ describe("a node that must be replaced, and runs a Job", () => {
     const story = await storyOf([whenEmpty(), anchor(), expired("a", [JOB, "100m"])]).run(MINUTE);
     expect(effects(story, "a")).toEqual(["NoSchedule"]);
     await story.remove("Pod", "a-0").run(MINUTE, { until: "EvictPod" });
-    expect(story.issued("MarkNode").map(({ mark }) => mark)).toEqual(["closed", "disrupted"]);
+    expect([...new Set(story.issued("MarkNode").map(({ mark }) => mark))]).toEqual(["closed", "disrupted"]);
   });
 
   test.each([

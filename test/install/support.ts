@@ -44,6 +44,7 @@ export async function playBusyLife() {
     { at: "19m", apply: [{ ...web(1, { cpu: "10m", annotations: leftOver }), metadata: { name: "marked" } }] },
     { at: "20m", delete: { kind: "Deployment", name: "marked" } },
     { at: "20m", delete: { kind: "Deployment", name: "spread" } },
+    { at: "22m", deleteNode: { pool: "default" } },
   ];
   const nodes = [{ name: "victim", pool: "default", instanceType: "m6i.xlarge" }];
   const scenario = scenarioOf({ duration: "25m", nodes, timeline }, withRole, small, web(2));
