@@ -12,4 +12,10 @@ export function ownCostKeysOf(annotations: Readonly<Record<string, string>>): st
 }
 
 /** The costs of steered nodes are multiples of this, which leaves room to order one workload's pods between them. */
-export const COST_STEP = 1000;
+export const COST_STEP = 100_000;
+
+/** The cost of the steered node that a pod's cost was given for. */
+export const nodeCostOf = (cost: number): number => Math.floor(cost / COST_STEP) * COST_STEP;
+
+/** An odd cost is a turn that the pod takes for another node's sake, and says nothing of its own node. */
+export const isLent = (cost: number): boolean => cost % 2 !== 0;

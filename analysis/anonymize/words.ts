@@ -9,7 +9,7 @@ export const WORDS: ReadonlySet<string> = new Set(
   certificate change changed changes cheaper check checks chief chunk claim claims class classes clock closed cloud
   cloudprovider cluster code command compatible complete condition conditions conflict connect connection
   consistency consistent consolidatable consolidate consolidation constraint constraints contain container
-  containerd containers context control controller cordon cordoned corrupt could count cpu cr crd create created
+  containerd containers context control controller cordon cordoned corrupt cost could count cpu cr crd create created
   critical cron csi custom daemon data dcgm deadline deadlock decision delete deleted deleting deletion demand
   deployment deprecated describe detach detached detachment detail device devices diagnostic did digest digests disk
   disrupt disrupted disrupting disruption diversity dns do docker does doesn domain don double down drain drained

@@ -8,7 +8,7 @@ import { isInLifeboat } from "../../projections/lifeboat.ts";
 import { initializedAtMs, type Machine } from "../../projections/machines.ts";
 import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import { isManaging } from "../../projections/state.ts";
-import { COST_STEP } from "../../schemas/deletion-cost.ts";
+import { COST_STEP, isLent, nodeCostOf } from "../../schemas/deletion-cost.ts";
 import { once } from "../../schemas/memo.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
@@ -37,8 +37,8 @@ interface Candidate {
 
 /** The level that these pods were given in an earlier pass. */
 const levelOn = once((pods: readonly Pod[]): number | undefined => {
-  const cost = pods.find(({ steeredCost = 1 }) => steeredCost % COST_STEP === 0)?.steeredCost;
-  return cost === undefined ? undefined : (cost - LOWEST_COST) / COST_STEP;
+  const cost = pods.find(({ steeredCost }) => steeredCost !== undefined && !isLent(steeredCost))?.steeredCost;
+  return cost === undefined ? undefined : (nodeCostOf(cost) - LOWEST_COST) / COST_STEP;
 });
 
 const requestsOn = once((pods: readonly Pod[]) =>

@@ -4,7 +4,7 @@ import { MINUTE } from "../../schemas/values/time.ts";
 import { ANNOTATION, SHUNNED_TAINT } from "../../schemas/well-known.ts";
 import { isKerf } from "../faults/deployment.ts";
 import { isKind } from "../world/api/admission.ts";
-import { annotationOf, hasTaint, isDeleting } from "../world/api/facts.ts";
+import { annotationOf, controllerOf, hasTaint, isDeleting } from "../world/api/facts.ts";
 import type { Pod } from "../world/api/objects.ts";
 import type { Evidence } from "./evidence.ts";
 
@@ -17,6 +17,9 @@ function usersCostOf(pod: Pod): string | undefined {
   const cost = annotationOf(pod, ANNOTATION.deletionCost);
   return cost === markOf(pod) ? undefined : cost;
 }
+
+const isKeptApart = ({ spec }: Pod): boolean =>
+  Boolean(spec.topologySpreadConstraints?.length) || spec.affinity?.podAntiAffinity !== undefined;
 
 export class SteeringMarks {
   /** By node, the last pass that wanted each mark. */
@@ -47,9 +50,14 @@ export class SteeringMarks {
   leftOver(): string | undefined {
     const { cluster, time } = this.evidence.world;
     const isOver = (atMs = -Infinity) => atMs + SLACK_MS < time.nowMs;
-    const pod = cluster.pods
-      .all()
-      .find((pod) => markOf(pod) !== undefined && !isDeleting(pod) && isOver(this.#costedAtMs.get(pod.spec.nodeName)));
+    const isOnSteered = (pod: Pod) => !isOver(this.#costedAtMs.get(pod.spec.nodeName));
+    const pods = cluster.pods.all();
+    // Where a spread workload has a pod on a steered node, its other pods may take turns with that one.
+    const inTurns = new Set(
+      pods.flatMap((pod) => (isKeptApart(pod) && isOnSteered(pod) && controllerOf(pod)?.uid) || []),
+    );
+    const mayBeMarked = (pod: Pod) => isDeleting(pod) || isOnSteered(pod) || inTurns.has(controllerOf(pod)?.uid ?? "");
+    const pod = pods.find((pod) => markOf(pod) !== undefined && !mayBeMarked(pod));
     if (pod) return `${pod.metadata.name} still has ${ANNOTATION.deletionCostMark}, on a node that is not steered`;
     const node = cluster.nodes
       .all()

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { CallError } from "../../clients/call-error.ts";
 import { evictionCostOf } from "../../deciders/search/objective.ts";
+import { COST_STEP, isLent, nodeCostOf } from "../../schemas/deletion-cost.ts";
 import { DEFAULT_SETTINGS } from "../../schemas/settings.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { refusal } from "../support/clients.ts";
@@ -113,6 +114,16 @@ describe("the values come off", () => {
   });
 });
 
+test.each([
+  ["none where other replicas do not", {}, ["web-a1"]],
+  ["one where all do", { "karpenter.sh/do-not-disrupt": "true" }, ["web-a0", "web-a1"]],
+])("a pod that asks not to be disrupted gets a cost: %s", async (_, annotations, names) => {
+  steer({ a: -5 });
+  const story = new Story(cluster(replicas({ a: 2, b: 2 }, { annotations })));
+  await annotate(story, "web-a0", { "karpenter.sh/do-not-disrupt": "true" }).run(10 * SECOND);
+  expect(Object.keys(marked(story))).toEqual(names);
+});
+
 describe("a user's value", () => {
   test("that replaces Kerf's stays, and loses the mark", async () => {
     const story = await annotate(await steered(), "web-a0", { [COST]: "7" }).run(MINUTE);
@@ -213,21 +224,95 @@ describe("a spread", () => {
     replicas(counts, spec),
   ];
 
+  const [FIRST, SECOND_IN_LINE, THIRD] = [-3 * COST_STEP, -2 * COST_STEP, -COST_STEP];
+  /** The marked pods, as a scale-down would take them. */
+  const lineOf = (story) =>
+    Object.entries(marked(story))
+      .sort(([, a], [, b]) => a - b)
+      .map(([name]) => name);
+  const nodesOf = (story) =>
+    lineOf(story)
+      .map((name) => name.slice(4).replace(/\d+/, ""))
+      .join(" ");
+
   test.each([
-    ["within maxSkew", { a: 4, b: 4, c: 4 }, over(ZONE, 2, "DoNotSchedule"), { a: -1 }, "aa"],
-    ["under anti-affinity", { a: 4, b: 4, c: 4 }, apart, { a: -1 }, "a"],
-    ["no worse than it is", { a: 6, b: 2, c: 2 }, over(ZONE), { b: -2, a: -1 }, "aaaaa"],
-    ["in the order of the costs", { a: 3, b: 2, c: 2 }, over(ZONE), { a: -2, b: -1 }, "aab"],
-    ["in three places", { a: 3, b: 3, c: 3 }, over(HOST), { a: -1 }, "aa"],
-    ["in no more than three", { a: 2, b: 2, c: 2, d: 2 }, over(HOST), { a: -2, b: -1 }, "aab"],
+    ["by turns", { a: 3, b: 3, c: 3 }, over(ZONE), { a: FIRST }, "a b c a"],
+    ["within maxSkew", { a: 4, b: 4, c: 4 }, over(ZONE, 2, "DoNotSchedule"), { a: FIRST }, "a a b c a"],
+    ["under anti-affinity", { a: 3, b: 3, c: 3 }, apart, { a: FIRST }, "a b c a"],
+    ["under the stricter of two rules", { a: 3, b: 3, c: 3 }, { ...over(ZONE, 3), ...apart }, { a: FIRST }, "a b c a"],
+    ["with no more turns than it takes", { a: 1, aa: 3, b: 4, c: 4 }, over(ZONE), { a: FIRST }, "a"],
+    ["by the fullest zone going first", { a: 5, b: 2, c: 2 }, over(ZONE), { b: FIRST }, "a a a b"],
+    ["in the order of the costs", { a: 1, aa: 2, b: 1, bb: 2 }, over(ZONE), { a: THIRD, b: FIRST }, "b a"],
+    [
+      "with steered nodes first in each zone",
+      { a: 2, aa: 1, b: 2, bb: 1 },
+      over(ZONE),
+      { a: FIRST, bb: THIRD },
+      "a bb a",
+    ],
+    ["by the most crowded node", { a: 2, aa: 1, b: 1, bb: 2 }, over(ZONE), { a: FIRST }, "a bb a"],
+    ["in three places", { a: 3, b: 3, c: 3 }, over(HOST), { a: FIRST }, "a a"],
+    ["in no more than three", { a: 2, b: 2, c: 2, d: 2 }, over(HOST), { a: FIRST, b: THIRD }, "a a b"],
+    ["with no turns over a label that no node has", { a: 2, b: 2 }, over("rack"), { a: FIRST }, "a a"],
   ])("is kept %s", async (_, counts, spec, costs, nodes) => {
-    const story = await steered(zoned(counts, spec), costs);
-    expect(Object.keys(marked(story)).map((name) => name[4])).toEqual([...nodes]);
+    expect(nodesOf(await steered(zoned(counts, spec), costs))).toBe(nodes);
+  });
+
+  const inTurns = () => steered(zoned({ a: 2, aa: 1, b: 3, c: 3 }, over(ZONE)), { a: FIRST });
+
+  test("has costs that tell the steered node's own, and which pods only take a turn for it", async () => {
+    const story = await inTurns();
+    const costs = lineOf(story).map((name) => marked(story)[name]);
+    expect(costs.map(nodeCostOf)).toEqual([FIRST, FIRST, FIRST, FIRST]);
+    expect(costs.map(isLent)).toEqual([false, true, true, false]);
+    steer({});
+    expect(marked(await story.restart().run(SECOND))).toEqual({});
+  });
+
+  const onNodeB = (metadata) => (story) => story.patch("Node", "b", { metadata });
+  const DO_NOT_DISRUPT = { "karpenter.sh/do-not-disrupt": "true" };
+
+  test.each([
+    [
+      "in a pool that says off",
+      (story) => {
+        const metadata = { labels: { "karpenter.sh/nodepool": "other" } };
+        const other = pool({ annotations: { "kerf.dev/steer-scale-down": "off" } });
+        story.put({ ...other, metadata: { ...other.metadata, name: "other", uid: "other" } });
+        story.patch("Node", "b", { metadata }).patch("NodeClaim", "claim-b", { metadata });
+      },
+    ],
+    [
+      "that is not Kerf's",
+      (story) => story.patch("NodeClaim", "claim-b", { spec: { nodeClassRef: { group: "x.io" } } }),
+    ],
+    ["that must not be disrupted", onNodeB({ annotations: DO_NOT_DISRUPT })],
+    ["whose pods must not be", (story) => [0, 1, 2].map((index) => annotate(story, `web-b${index}`, DO_NOT_DISRUPT))],
+  ])("takes no turn from a node %s", async (_, change) => {
+    const story = await inTurns();
+    expect(nodesOf(story)).toBe("a b c a");
+    change(story);
+    expect(nodesOf(await story.run(2 * MINUTE))).toBe("a");
+  });
+
+  test.each(["a", "b"])("keeps its turns while node %s is being removed", async (name) => {
+    const story = await inTurns();
+    await story
+      .patch("NodeClaim", `claim-${name}`, { metadata: { deletionTimestamp: iso(story.nowMs) } })
+      .run(2 * MINUTE, { except: ["EvictPod"] });
+    expect([story.verdict(name).verdict, nodesOf(story), writes(story).length]).toEqual(["remove", "a b c a", 4]);
+  });
+
+  test("begins its turns again before they reach the next node's cost", async () => {
+    const annotations = { [COST]: `${SECOND_IN_LINE - 2}`, [MARK]: `${SECOND_IN_LINE - 2}` };
+    steer({ a: FIRST });
+    const story = new Story(zoned({ a: 3, b: 3, c: 3 }, over(ZONE)));
+    expect(nodesOf(await annotate(story, "web-a0", annotations).run(10 * SECOND))).toBe("a b c a");
   });
 
   test("that another workload counts in is left alone", async () => {
-    const story = await steered(zoned({ a: 4, b: 4, c: 4 }, over(ZONE)), { a: -1 });
-    expect(marked(story)).toEqual({ "web-a0": -1 });
+    const story = await inTurns();
+    expect(lineOf(story)).toHaveLength(4);
     story.put(replicas({ b: 1 }, { app: "next" }, { metadata: { labels: { app: "web" } } }));
     expect(marked(await story.run(SECOND))).toEqual({});
   });
@@ -238,15 +323,28 @@ describe("a spread", () => {
     expect(marked(await story.remove("Pod", "web-a1").run(SECOND))).toEqual({});
   });
 
-  test("survives any scale-down of the marked pods, whichever of equal cost goes first", async () => {
+  describe("of any shape", () => {
     const names = ["a", "aa", "b", "bb", "c", "d"];
     const each = (arbitrary) => fc.record(Object.fromEntries(names.map((name) => [name, arbitrary])));
-    const cases = [each(fc.nat(4)), each(fc.constantFrom(undefined, -1, -2, -3)), fc.integer({ min: 1, max: 3 })];
-    let taken = 0;
-    const property = fc.asyncProperty(...cases, async (counts, costs, maxSkew) => {
-      const story = await steered(zoned(counts, over(ZONE, maxSkew)), costs);
-      const zones = [..."abcd"].filter((zone) => counts[zone] + (counts[zone + zone] ?? 0) > 0);
-      const start = zones.map((zone) => counts[zone] + (counts[zone + zone] ?? 0));
+    const costs = each(fc.constantFrom(undefined, undefined, FIRST, SECOND_IN_LINE, THIRD));
+    const shape = fc.record({
+      counts: each(fc.nat(4)),
+      costs,
+      maxSkew: fc.integer({ min: 1, max: 3 }),
+      hosts: fc.boolean(),
+    });
+    const podsOf = (story) => story.kube.all("Pod").map(({ metadata }) => metadata.name);
+
+    function settled({ counts, costs, maxSkew, hosts }) {
+      const rules = [over(ZONE, maxSkew), ...(hosts ? [over(HOST)] : [])];
+      const topologySpreadConstraints = rules.flatMap((rule) => rule.topologySpreadConstraints);
+      return steered(zoned(counts, { topologySpreadConstraints }), costs);
+    }
+
+    /** Tries every scale-down of the marked pods, whichever of equal cost goes first. */
+    function expectSound(story, maxSkew) {
+      const zones = [...new Set(podsOf(story).map((name) => name[4]))];
+      const start = zones.map((zone) => podsOf(story).filter((name) => name[4] === zone).length);
       const skewOf = (left) => Math.max(...left) - Math.min(...left);
       const visited = new Set();
       const visit = (left, pods) => {
@@ -264,9 +362,49 @@ describe("a spread", () => {
         }
       };
       visit(start, Object.entries(marked(story)));
-      taken += Object.keys(marked(story)).length;
+      expect(Object.values(marked(story)).filter((cost) => cost >= 0)).toEqual([]);
+    }
+
+    test("survives any scale-down of the marked pods, and no value is rewritten as they go", async () => {
+      let [taken, lent] = [0, 0];
+      const property = fc.asyncProperty(shape, async (given) => {
+        const story = await settled(given);
+        expectSound(story, given.maxSkew);
+        // In fewer than three zones, a rule over hosts can strike out a turn, and the later ones then move up.
+        if (given.hosts && new Set(podsOf(story).map((name) => name[4])).size < 3) return;
+        const [line, values] = [lineOf(story), marked(story)];
+        await story.run(2 * MINUTE);
+        expect(writes(story)).toHaveLength(line.length);
+        for (const name of line) {
+          await story.remove("Pod", name).run(SECOND);
+          delete values[name];
+          expect(marked(story)).toEqual(values);
+        }
+        taken += line.length;
+        lent += writes(story).filter(({ cost }) => isLent(cost)).length;
+      });
+      await fc.assert(property, { numRuns: 40, seed: 1 });
+      expect(taken).toBeGreaterThan(100);
+      expect(lent).toBeGreaterThan(20);
     });
-    await fc.assert(property, { numRuns: 30, seed: 1 });
-    expect(taken).toBeGreaterThan(30);
+
+    test("is sound within seconds of a change of pods or nodes, and comes to rest", async () => {
+      let rewritten = 0;
+      const property = fc.asyncProperty(shape, fc.nat(), costs, async (given, victim, nextCosts) => {
+        const story = await settled(given);
+        const [pods, before] = [podsOf(story), writes(story).length];
+        if (pods.length > 0) story.remove("Pod", pods[victim % pods.length]);
+        expectSound(await story.run(5 * SECOND), given.maxSkew);
+        steer(nextCosts);
+        // The wishes are no part of the state, so a cluster at rest would not hear of them.
+        story.restart();
+        for (const waitMs of [5 * SECOND, MINUTE, 4 * MINUTE]) expectSound(await story.run(waitMs), given.maxSkew);
+        const atRest = writes(story).length;
+        expect(writes(await story.run(5 * MINUTE))).toHaveLength(atRest);
+        rewritten += atRest - before;
+      });
+      await fc.assert(property, { numRuns: 25, seed: 1 });
+      expect(rewritten).toBeGreaterThan(50);
+    });
   });
 });

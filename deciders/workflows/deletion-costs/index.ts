@@ -3,6 +3,8 @@ import { isDeleting, type Machine } from "../../../projections/machines.ts";
 import { workloadKeyOf } from "../../../projections/model/pod-index.ts";
 import { memo, once } from "../../../schemas/memo.ts";
 import { isFinished, isTerminating, type Pod } from "../../../schemas/objects/pod.ts";
+import { settingOf } from "../../../schemas/settings.ts";
+import { foreignness, reasonToLeaveAlone } from "../../core/ownership.ts";
 import type { WorkflowContext } from "../context.ts";
 import { keepingSpread, type Costed } from "./spread.ts";
 import { inTurns } from "./turns.ts";
@@ -30,6 +32,19 @@ const isGoing = (context: WorkflowContext, machine: Machine): boolean =>
   isBeingRemoved(context, machine) ||
   (context.ledger.steered.get(machine)?.deletionCost === undefined && context.ledger.leaving.has(machine));
 
+/** Whether a node's pods may take turns for the sake of other nodes. */
+const mayLend = ({ state }: WorkflowContext, machine: Machine): boolean =>
+  settingOf(state.facts.settings, machine.pool, "steerScaleDown") === "on" &&
+  !machine.node?.doNotDisrupt &&
+  !foreignness(machine) &&
+  !reasonToLeaveAlone(state, machine);
+
+/** A pod that asks not to be disrupted is never put ahead of replicas that do not. */
+const shieldedAmong = once((replicas: readonly Pod[]) => {
+  const shielded = replicas.filter(({ doNotDisrupt }) => doNotDisrupt !== undefined);
+  return new Set(shielded.length < replicas.length ? shielded : []);
+});
+
 /** By workload, the pods that would have a cost if only their nodes mattered. */
 function candidatesOf(context: WorkflowContext): Map<string, Costed[]> {
   const { machines, ledger } = context;
@@ -50,14 +65,22 @@ export function tendDeletionCosts(context: WorkflowContext): void {
   const { state, machines } = context;
   const writes = new Writes(context);
   if (writes.isSpent) return;
-  const going = new Set(machines.filter((machine) => isGoing(context, machine)).map(({ node }) => node?.name));
+  const namesWhere = (holds: (machine: Machine) => boolean) =>
+    new Set(machines.filter(holds).map(({ node }) => node?.name));
+  const going = namesWhere((machine) => isGoing(context, machine));
+  let lenders: Set<string | undefined> | undefined;
+  const isOnLender = ({ status }: Pod) =>
+    (lenders ??= namesWhere((machine) => !isGoing(context, machine) && mayLend(context, machine))).has(status.nodeName);
   const kept = new Set<Pod>();
   const due: Costed[] = [];
   for (const [workload, candidates] of candidatesOf(context)) {
     const pods = state.model.byWorkload.listOf(workload);
     if (!isSteerable(pods)) continue;
     const replicas = replicasAmong(pods);
-    const writable = inTurns(state, replicas, candidates).flatMap(({ pod, cost: wanted }) => {
+    const shielded = shieldedAmong(replicas);
+    const open = candidates.filter(({ pod }) => !shielded.has(pod));
+    const turns = inTurns(state, replicas, open, (pod) => !shielded.has(pod) && isOnLender(pod));
+    const writable = turns.flatMap(({ pod, cost: wanted }) => {
       const cost = going.has(pod.status.nodeName) ? pod.steeredCost : writes.costFor(pod, wanted);
       return cost === undefined ? [] : { pod, cost };
     });

@@ -1,39 +1,95 @@
 /** A workload that is spread over zones can leave a steered node only as fast as it leaves the other zones. */
 import type { State } from "../../../projections/state.ts";
-import { COST_STEP } from "../../../schemas/deletion-cost.ts";
+import { COST_STEP, nodeCostOf } from "../../../schemas/deletion-cost.ts";
 import { memo } from "../../../schemas/memo.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
 import { isSkewKept, placeOf, rulesOf, type Costed } from "./spread.ts";
 
-/**
- * Puts the candidates in an order in which the zones take turns. Where a zone has no candidate left, one of its other
- * pods takes the turn. The costs lie between those of nodes, and a pod keeps its own while that is still in order.
- */
-export function inTurns(state: State, replicas: readonly Pod[], candidates: readonly Costed[]): readonly Costed[] {
-  const rule = replicas[0] && rulesOf(replicas[0]).find(isSkewKept);
-  if (!rule) return candidates;
-  const wanted = new Map(candidates.map(({ pod, cost }) => [pod, cost]));
-  const rankOf = (pod: Pod) => wanted.get(pod) ?? 0;
-  const line = replicas.toSorted(
-    (a, b) => rankOf(a) - rankOf(b) || (a.steeredCost ?? 0) - (b.steeredCost ?? 0) || (a.name < b.name ? -1 : 1),
-  );
-  // Each queue has its first pod last.
-  const queues = new Map<string, Pod[]>();
-  for (const pod of line.toReversed()) {
-    const place = placeOf(state, pod, rule.topologyKey);
-    if (place !== undefined) memo(queues, place, () => []).push(pod);
-  }
+/** How many turns fit between the costs of two nodes. Each has an even cost, and an odd one for `isLent`. */
+const SLOTS = COST_STEP / 2;
 
-  const turns = new Map<Pod, number>();
-  let lastCost = -Infinity;
-  for (const pod of line) {
-    const [level, own] = [wanted.get(pod), queues.get(placeOf(state, pod, rule.topologyKey) ?? "")];
-    while (level !== undefined && own && own.length > 1 && !turns.has(pod) && lastCost + 1 < level + COST_STEP) {
-      const fullest = [...queues.values()].reduce((a, b) => (b.length > a.length ? b : a), own);
-      const next = (fullest.length - own.length < rule.maxSkew ? own : fullest).pop() as Pod;
-      const [least, kept = 0] = [Math.max(lastCost, level) + 1, next.steeredCost];
-      turns.set(next, (lastCost = kept >= least && kept < level + COST_STEP ? kept : least));
-    }
+/** A pod that can take a turn. `level` is its node's cost, or zero on a node that is not steered. */
+interface Waiting {
+  pod: Pod;
+  level: number;
+  /** How many replicas its node has while this one is there, if they go in this order. */
+  crowd: number;
+}
+
+interface Zone {
+  name: string;
+  /** Has its first pod last. */
+  queue: Waiting[];
+  /** How many of its pods can take no turn. */
+  fixed: number;
+}
+
+const sizeOf = ({ queue, fixed }: Zone): number => queue.length + fixed;
+const levelOf = ({ queue }: Zone): number => queue.at(-1)?.level ?? 0;
+const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
+
+/** Pods keep the order that they have. Others go from the most crowded node first, as a scale-down would take them. */
+const inLine = (a: Waiting, b: Waiting): number =>
+  a.level - b.level ||
+  (a.pod.steeredCost ?? 0) - (b.pod.steeredCost ?? 0) ||
+  (a.level === 0 && b.crowd - a.crowd) ||
+  byName(a.pod, b.pod);
+
+/**
+ * Each turn, with the level of the node that it serves. The next turn depends only on the pods that are left, so the
+ * order holds while a scale-down takes them.
+ */
+function* turnsAmong(zones: readonly Zone[], maxSkew: number): Generator<Waiting & { serves: number }> {
+  // No zone can fall further than the skew below one whose pods stay, and each keeps a pod.
+  const fewest = Math.max(...zones.map(({ fixed }) => fixed - maxSkew), 1);
+  for (;;) {
+    const [own] = zones
+      .filter((zone) => levelOf(zone) < 0 && sizeOf(zone) > fewest)
+      .sort((a, b) => levelOf(a) - levelOf(b) || sizeOf(b) - sizeOf(a) || byName(a, b));
+    if (!own) return;
+    const [fuller] = zones
+      .filter((zone) => sizeOf(zone) - sizeOf(own) >= maxSkew)
+      .sort((a, b) => sizeOf(b) - sizeOf(a) || levelOf(a) - levelOf(b) || byName(a, b));
+    const serves = levelOf(own);
+    yield { serves, ...((fuller ?? own).queue.pop() as Waiting) };
   }
-  return Array.from(turns, ([pod, cost]) => ({ pod, cost }));
+}
+
+/**
+ * Puts the candidates in an order in which the zones take turns. Where a zone has no candidate left, one of its pods
+ * that `mayLend` takes the turn. The costs lie between those of nodes, and a pod keeps its own while that is in order.
+ */
+export function inTurns(
+  state: State,
+  replicas: readonly Pod[],
+  candidates: readonly Costed[],
+  mayLend: (pod: Pod) => boolean,
+): readonly Costed[] {
+  const [rule] = (replicas[0] ? rulesOf(replicas[0]) : []).filter(isSkewKept).sort((a, b) => a.maxSkew - b.maxSkew);
+  if (!rule) return candidates;
+  const levels = new Map(candidates.map(({ pod, cost }) => [pod, nodeCostOf(cost)]));
+  const zones = new Map<string, Zone>();
+  const crowds = new Map<string | undefined, number>();
+  for (const pod of replicas.toSorted((a, b) => byName(b, a))) {
+    const crowd = (crowds.get(pod.status.nodeName) ?? 0) + 1;
+    crowds.set(pod.status.nodeName, crowd);
+    const name = placeOf(state, pod, rule.topologyKey);
+    if (name === undefined) continue;
+    const zone = memo(zones, name, (): Zone => ({ name, queue: [], fixed: 0 }));
+    if (levels.has(pod) || mayLend(pod)) zone.queue.push({ pod, crowd, level: levels.get(pod) ?? 0 });
+    else zone.fixed++;
+  }
+  for (const { queue } of zones.values()) queue.sort((a, b) => inLine(b, a));
+
+  const costed = candidates.filter(({ pod }) => placeOf(state, pod, rule.topologyKey) === undefined);
+  let last = { serves: 0, slot: 0 };
+  for (const { pod, level, serves } of turnsAmong([...zones.values()], rule.maxSkew)) {
+    const least = serves === last.serves ? last.slot + 1 : 1;
+    if (least >= SLOTS) break;
+    const held = Math.floor(((pod.steeredCost ?? 0) - serves) / 2);
+    // Slots creep up as pods come and go. A high one is given up, to leave room for the turns after it.
+    last = { serves, slot: held >= least && held < SLOTS / 2 ? held : least };
+    costed.push({ pod, cost: serves + 2 * last.slot + Number(level !== serves) });
+  }
+  return costed;
 }
