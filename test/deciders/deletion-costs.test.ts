@@ -269,6 +269,17 @@ describe("a spread", () => {
     expect(marked(await story.restart().run(SECOND))).toEqual({});
   });
 
+  test.each([
+    ["when steering ends", (story) => (steer({}), story.restart())],
+    ["at a stand-down", (story) => story.put(event("KarpenterLeasesObserved", { liveIn: ["karpenter"] }))],
+  ])("loses its last turns first %s", async (_, end) => {
+    const story = await steered(zoned({ a: 5, b: 5, c: 5 }, over(ZONE)), { a: FIRST });
+    const line = lineOf(story);
+    end(story).tick();
+    await story.act();
+    expect([line.length, lineOf(story)]).toEqual([10, line.slice(0, 5)]);
+  });
+
   const onNodeB = (metadata) => (story) => story.patch("Node", "b", { metadata });
   const DO_NOT_DISRUPT = { "karpenter.sh/do-not-disrupt": "true" };
 

@@ -61,6 +61,11 @@ function candidatesOf(context: WorkflowContext): Map<string, Costed[]> {
   return candidates;
 }
 
+/** The highest go first, so that a scale-down in the meantime still finds the start of an order that keeps the spread. */
+function takeOff(writes: Writes, pods: readonly Pod[]): void {
+  for (const pod of pods.toSorted((a, b) => (b.steeredCost ?? 0) - (a.steeredCost ?? 0))) writes.write(pod, undefined);
+}
+
 export function tendDeletionCosts(context: WorkflowContext): void {
   const { state, machines } = context;
   const writes = new Writes(context);
@@ -90,14 +95,18 @@ export function tendDeletionCosts(context: WorkflowContext): void {
     }
   }
   // A value that should not be there does harm, and one that is missing only forgoes a saving.
-  for (const { pods } of machines)
-    for (const pod of markedAmong(pods)) if (!kept.has(pod)) writes.write(pod, undefined);
+  takeOff(
+    writes,
+    machines.flatMap(({ pods }) => markedAmong(pods).filter((pod) => !kept.has(pod))),
+  );
   for (const { pod, cost } of due.sort((a, b) => a.cost - b.cost)) writes.write(pod, cost);
 }
 
 /** Takes off all of Kerf's values, but for those on a node which is past saving. */
 export function clearDeletionCosts(context: WorkflowContext): void {
-  const writes = new Writes(context);
-  for (const machine of context.machines)
-    if (!isBeingRemoved(context, machine)) for (const pod of markedAmong(machine.pods)) writes.write(pod, undefined);
+  const staying = context.machines.filter((machine) => !isBeingRemoved(context, machine));
+  takeOff(
+    new Writes(context),
+    staying.flatMap(({ pods }) => markedAmong(pods)),
+  );
 }
