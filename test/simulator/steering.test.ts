@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { MemoryLog } from "../../log/memory.ts";
 import { Controller } from "../../runtime/controller.ts";
 import { release } from "../../runtime/release/index.ts";
+import { isLent } from "../../schemas/deletion-cost.ts";
 import { DEFAULT_SETTINGS } from "../../schemas/settings.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { isKerf } from "../../simulator/faults/deployment.ts";
@@ -143,6 +144,14 @@ test("a user's deletion cost is never changed, whether it came before Kerf's or 
   await time.runFor(3 * MINUTE);
   const costs = podsWith(COST).map(({ metadata }) => metadata.annotations[COST]);
   expect([costs.sort(), found()]).toEqual([["-5", "-5", "7"], { ...CLEAN, costs: 3, shunned: 1 }]);
+});
+
+test("the checker allows a turn on a node that is not steered", async () => {
+  const { scaleBy, podsWith, checker, deployment } = await running({ ...SMALL, replicas: 12 });
+  await scaleBy([...STIR, -2, 0, 0, 0, 0, 0]);
+  expect(podsWith(MARK).filter(({ metadata }) => isLent(Number(metadata.annotations[MARK])))).not.toEqual([]);
+  checker.finish(deployment.state);
+  expect(checker.breach).toBeUndefined();
 });
 
 test("an observer sees the pool move, and writes nothing", async () => {
