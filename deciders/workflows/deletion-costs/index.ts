@@ -3,6 +3,8 @@ import { isDeleting, type Machine } from "../../../projections/machines.ts";
 import { workloadKeyOf } from "../../../projections/model/pod-index.ts";
 import { memo, once } from "../../../schemas/memo.ts";
 import { isFinished, isTerminating, type Pod } from "../../../schemas/objects/pod.ts";
+import { settingOf } from "../../../schemas/settings.ts";
+import { foreignness, reasonToLeaveAlone } from "../../core/ownership.ts";
 import type { WorkflowContext } from "../context.ts";
 import { keepingSpread, type Costed } from "./spread.ts";
 import { inTurns } from "./turns.ts";
@@ -30,6 +32,19 @@ const isGoing = (context: WorkflowContext, machine: Machine): boolean =>
   isBeingRemoved(context, machine) ||
   (context.ledger.steered.get(machine)?.deletionCost === undefined && context.ledger.leaving.has(machine));
 
+/** Whether a node's pods may take turns for the sake of other nodes. */
+const mayLend = ({ state }: WorkflowContext, machine: Machine): boolean =>
+  settingOf(state.facts.settings, machine.pool, "steerScaleDown") === "on" &&
+  !machine.node?.doNotDisrupt &&
+  !foreignness(machine) &&
+  !reasonToLeaveAlone(state, machine);
+
+/** A pod that asks not to be disrupted is never put ahead of replicas that do not. */
+const shieldedAmong = once((replicas: readonly Pod[]) => {
+  const shielded = replicas.filter(({ doNotDisrupt }) => doNotDisrupt !== undefined);
+  return new Set(shielded.length < replicas.length ? shielded : []);
+});
+
 /** By workload, the pods that would have a cost if only their nodes mattered. */
 function candidatesOf(context: WorkflowContext): Map<string, Costed[]> {
   const { machines, ledger } = context;
@@ -46,18 +61,31 @@ function candidatesOf(context: WorkflowContext): Map<string, Costed[]> {
   return candidates;
 }
 
+/** The highest go first, so that a scale-down in the meantime still finds the start of an order that keeps the spread. */
+function takeOff(writes: Writes, pods: readonly Pod[]): void {
+  for (const pod of pods.toSorted((a, b) => (b.steeredCost ?? 0) - (a.steeredCost ?? 0))) writes.write(pod, undefined);
+}
+
 export function tendDeletionCosts(context: WorkflowContext): void {
   const { state, machines } = context;
   const writes = new Writes(context);
   if (writes.isSpent) return;
-  const going = new Set(machines.filter((machine) => isGoing(context, machine)).map(({ node }) => node?.name));
+  const namesWhere = (holds: (machine: Machine) => boolean) =>
+    new Set(machines.filter(holds).map(({ node }) => node?.name));
+  const going = namesWhere((machine) => isGoing(context, machine));
+  let lenders: Set<string | undefined> | undefined;
+  const isOnLender = ({ status }: Pod) =>
+    (lenders ??= namesWhere((machine) => !isGoing(context, machine) && mayLend(context, machine))).has(status.nodeName);
   const kept = new Set<Pod>();
   const due: Costed[] = [];
   for (const [workload, candidates] of candidatesOf(context)) {
     const pods = state.model.byWorkload.listOf(workload);
     if (!isSteerable(pods)) continue;
     const replicas = replicasAmong(pods);
-    const writable = inTurns(state, replicas, candidates).flatMap(({ pod, cost: wanted }) => {
+    const shielded = shieldedAmong(replicas);
+    const open = candidates.filter(({ pod }) => !shielded.has(pod));
+    const turns = inTurns(state, replicas, open, (pod) => !shielded.has(pod) && isOnLender(pod));
+    const writable = turns.flatMap(({ pod, cost: wanted }) => {
       const cost = going.has(pod.status.nodeName) ? pod.steeredCost : writes.costFor(pod, wanted);
       return cost === undefined ? [] : { pod, cost };
     });
@@ -67,14 +95,18 @@ export function tendDeletionCosts(context: WorkflowContext): void {
     }
   }
   // A value that should not be there does harm, and one that is missing only forgoes a saving.
-  for (const { pods } of machines)
-    for (const pod of markedAmong(pods)) if (!kept.has(pod)) writes.write(pod, undefined);
+  takeOff(
+    writes,
+    machines.flatMap(({ pods }) => markedAmong(pods).filter((pod) => !kept.has(pod))),
+  );
   for (const { pod, cost } of due.sort((a, b) => a.cost - b.cost)) writes.write(pod, cost);
 }
 
 /** Takes off all of Kerf's values, but for those on a node which is past saving. */
 export function clearDeletionCosts(context: WorkflowContext): void {
-  const writes = new Writes(context);
-  for (const machine of context.machines)
-    if (!isBeingRemoved(context, machine)) for (const pod of markedAmong(machine.pods)) writes.write(pod, undefined);
+  const staying = context.machines.filter((machine) => !isBeingRemoved(context, machine));
+  takeOff(
+    new Writes(context),
+    staying.flatMap(({ pods }) => markedAmong(pods)),
+  );
 }
