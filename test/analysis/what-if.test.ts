@@ -44,11 +44,11 @@ test("replays a simulated log closely, and does not replay its evictions", async
   const nodes = [{ pool: "default", instanceType: "m6i.large", count: 3 }];
   const timeline = [
     { at: "1m", scale: { name: "web", replicas: 3 } },
-    { at: "20m", scale: { name: "web", replicas: 8 } },
+    { at: "40m", scale: { name: "web", replicas: 8 } },
   ];
   const scenario = {
     kind: "Scenario",
-    spec: { duration: "23m", instanceFamilies: ["m6i"], kerfStartsAt: "10s", nodes, timeline },
+    spec: { duration: "43m", instanceFamilies: ["m6i"], kerfStartsAt: "10s", nodes, timeline },
   };
   const documents = [scenario, nodeClass, repacking({ consolidateAfter: "90s" }, SMALL), deployment];
   const log = scratch("log");

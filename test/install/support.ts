@@ -44,10 +44,9 @@ export async function playBusyLife() {
     { at: "19m", apply: [{ ...web(1, { cpu: "10m", annotations: leftOver }), metadata: { name: "marked" } }] },
     { at: "20m", delete: { kind: "Deployment", name: "marked" } },
     { at: "20m", delete: { kind: "Deployment", name: "spread" } },
-    { at: "22m", deleteNode: { pool: "default" } },
   ];
   const nodes = [{ name: "victim", pool: "default", instanceType: "m6i.xlarge" }];
-  const scenario = scenarioOf({ duration: "25m", nodes, timeline }, withRole, small, web(2));
+  const scenario = scenarioOf({ duration: "45m", nodes, timeline }, withRole, small, web(2));
   const metrics = new Metrics();
   const onRecord = (record) => (records.push(record), metrics.count(record));
   const { world, deployment, meter } = await stage({ scenario, seed: 1, onRecord });

@@ -17,19 +17,24 @@ export interface Costed {
 
 interface Rule {
   topologyKey: string;
-  selector: Selector;
+  /** Absent for the rule that a workload has without saying so. */
+  selector?: Selector;
   maxSkew: number;
 }
 
 type Counts = ReadonlyMap<string, number>;
 
+/** kube-scheduler spreads a workload that declares no constraint by this one, and its owner may count on that. */
+const DEFAULT_RULE: Rule = { topologyKey: LABEL.zone, maxSkew: 5 };
+
 /** The constraints and anti-affinities, hard or soft, that keep a pod apart from its own kind. */
-export const rulesOf = once(({ shape, labels }: Pod): Rule[] =>
-  [...(shape.spread ?? []), ...(shape.podAntiAffinity ?? []).map((term) => ({ ...term, maxSkew: 1 }))].flatMap(
+export const rulesOf = once(({ shape, labels }: Pod): Rule[] => [
+  ...[...(shape.spread ?? []), ...(shape.podAntiAffinity ?? []).map((term) => ({ ...term, maxSkew: 1 }))].flatMap(
     ({ topologyKey, selector, maxSkew }) =>
       selector && matches(selector, labels) ? [{ topologyKey, selector, maxSkew }] : [],
   ),
-);
+  ...(shape.spread?.length ? [] : [DEFAULT_RULE]),
+]);
 
 /** A steered node is meant to go, and the skew over hosts with it. */
 export const isSkewKept = ({ topologyKey }: Rule): boolean => topologyKey !== LABEL.hostname;
@@ -65,6 +70,7 @@ const workloadsAmong = once((pods: readonly Pod[]) => {
 
 /** Whether the rule also counts another workload's pods, as in a rollout. Those scale down in an order of their own. */
 function isShared({ model }: State, pod: Pod, { selector }: Rule): boolean {
+  if (!selector) return false;
   const narrowing = narrowingOf(selector);
   const lists = narrowing?.values.map((value) => model.labelled(narrowing.key).listOf(value));
   return (lists ?? [model.byNamespace.listOf(pod.namespace)]).some((pods) =>
