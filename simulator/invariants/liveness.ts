@@ -43,6 +43,9 @@ function pendingPod(evidence: Evidence, catalog: Catalog): string | undefined {
   return undefined;
 }
 
+/** A pool that leaves `consolidateAfter` at 0s may keep an empty node for this long after demand has swung. */
+const SWINGS_MS = 30 * MINUTE;
+
 function nodeLeft(evidence: Evidence, node: Node, lastPodAtMs: number): string | undefined {
   const { world, settings } = evidence;
   const { cluster, time } = world;
@@ -54,7 +57,7 @@ function nodeLeft(evidence: Evidence, node: Node, lastPodAtMs: number): string |
 
   const [pool] = evidence.poolSince(labels[LABEL.nodePool], Infinity);
   if (!isEmpty || !pool || !isManaged(pool) || annotationOf(node, ANNOTATION.doNotDisrupt) === "true") return undefined;
-  const allowances = [settingOf(settings, pool, "emptyAfter") ?? pool.consolidateAfter];
+  const allowances = [settingOf(settings, pool, "emptyAfter") ?? (pool.consolidateAfter || SWINGS_MS)];
   allowances.push(settingOf(settings, pool, "unusedAfter"));
   const allowedMs = Math.max(...allowances.map((after) => (after === "Never" ? Infinity : after)));
   const members = cluster.nodes.all().filter(({ metadata }) => metadata.labels[LABEL.nodePool] === pool.name);
