@@ -47,9 +47,9 @@ function candidateOf(view: View, { machine, load, free }: Headroom): Candidate {
   const size = Math.max(load + free, 1);
   const fullness = Math.round((FULL * load) / size);
   if (movableOn(machine).some((pod) => isFixed(view, pod))) return { machine, size, level: 2 * FULL + fullness };
-  // A node keeps its level until it has lost a quarter of its load or gained much, which bounds the writes to its pods.
+  // A node keeps its level until it has lost half of its load or gained much, which bounds the writes to its pods.
   const last = levelOn(machine.pods) ?? Infinity;
-  return { machine, size, level: last < 1.3 * fullness && fullness < last + FULL / 4 ? last : fullness };
+  return { machine, size, level: last < 2 * fullness && fullness < last + FULL / 4 ? last : fullness };
 }
 
 /** Whether the node would go if it were empty. */

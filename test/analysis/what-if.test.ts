@@ -30,7 +30,7 @@ test("replays a simulated log closely, and does not replay its evictions", async
     spec: { containers: [{ resources: { requests: { cpu: "800m" } } }] },
   };
   const deployment = manifest("apps/v1", "Deployment", "web", {
-    spec: { replicas: 6, selector: { matchLabels: { app: "web" } }, template },
+    spec: { replicas: 3, selector: { matchLabels: { app: "web" } }, template },
   });
   const selectors = [{ tags: { a: "b" } }];
   const nodeClass = manifest("karpenter.k8s.aws/v1", "EC2NodeClass", "default", {
@@ -42,13 +42,10 @@ test("replays a simulated log closely, and does not replay its evictions", async
     },
   });
   const nodes = [{ pool: "default", instanceType: "m6i.large", count: 3 }];
-  const timeline = [
-    { at: "1m", scale: { name: "web", replicas: 3 } },
-    { at: "40m", scale: { name: "web", replicas: 8 } },
-  ];
+  const timeline = [{ at: "5m", scale: { name: "web", replicas: 8 } }];
   const scenario = {
     kind: "Scenario",
-    spec: { duration: "43m", instanceFamilies: ["m6i"], kerfStartsAt: "10s", nodes, timeline },
+    spec: { duration: "8m", instanceFamilies: ["m6i"], kerfStartsAt: "10s", nodes, timeline },
   };
   const documents = [scenario, nodeClass, repacking({ consolidateAfter: "90s" }, SMALL), deployment];
   const log = scratch("log");

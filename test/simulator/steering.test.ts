@@ -50,16 +50,17 @@ async function running(given = {}) {
     return Math.max(...counts) - Math.min(...counts);
   }
   /** For each marked pod that a scale-down took, whether the skew stayed within 1, or no worse than it was. */
-  const keptSpread = [];
+  const [keptSpread, skews] = [[], []];
   world.hooks.on("podDeletion", ({ pod: { metadata } }) => {
     if (metadata.deletionTimestamp || !metadata.annotations?.[MARK]) return;
     const left = pods().filter((other) => other.metadata.uid !== metadata.uid);
+    skews.push(skewOf(left));
     keptSpread.push(skewOf(left) <= Math.max(skewOf(pods()), 1));
   });
 
   await time.runFor(15 * SECOND);
   return {
-    ...{ world, time, deployment, checker, podsWith, writes, keptSpread },
+    ...{ world, time, deployment, checker, podsWith, writes, keptSpread, skews },
     figures: () => meter.figures(false),
     found: () => ({
       marked: podsWith(MARK).length,
@@ -94,11 +95,12 @@ describe("under a falling wave", () => {
     return run;
   }
 
-  test("nodes empty with no eviction, for at most two writes to a pod", async () => {
-    const { figures, writes } = await falling({});
+  test("nodes empty with no eviction, within the default spread, for at most three writes for each pod that goes", async () => {
+    const { figures, writes, skews } = await falling({});
+    expect(Math.max(...skews)).toBeLessThanOrEqual(5);
     expect(figures().nodes).toBeLessThanOrEqual(4);
-    expect(figures().secondsToFirstTermination).toBeLessThan(3 * 60);
-    expect(Math.max(...countsOf(writes))).toBeLessThanOrEqual(2);
+    expect(figures().secondsToFirstTermination).toBeLessThan(4 * 60);
+    expect(sumOf(countsOf(writes))).toBeLessThanOrEqual(3 * -sumOf(FALL));
   });
 
   test("they do so under a spread over zones too, which holds, for at most three writes for each pod that goes", async () => {

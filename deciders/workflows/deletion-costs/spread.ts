@@ -25,7 +25,7 @@ interface Rule {
 type Counts = ReadonlyMap<string, number>;
 
 /** kube-scheduler spreads a workload that declares no constraint by this one, and its owner may count on that. */
-const DEFAULT_RULE: Rule = { topologyKey: LABEL.zone, maxSkew: 5 };
+export const DEFAULT_RULE: Rule = { topologyKey: LABEL.zone, maxSkew: 5 };
 
 /** The constraints and anti-affinities, hard or soft, that keep a pod apart from its own kind. */
 export const rulesOf = once(({ shape, labels }: Pod): Rule[] => [
@@ -110,7 +110,7 @@ class Spread {
     const { fullest, most, second } = this.#before;
     const left = (this.#left.get(place) ?? 0) - 1;
     // Where each pod has a place to itself, fewer pods need fewer places.
-    const keepsPlaces = left > 0 || this.#places > FEWEST_PLACES || most === 1;
+    const keepsPlaces = this.rule === DEFAULT_RULE || left > 0 || this.#places > FEWEST_PLACES || most === 1;
     return keepsPlaces && (place === fullest ? second : most) - left <= this.#mostSkew;
   }
 
@@ -129,8 +129,8 @@ export function keepingSpread(
   candidates: readonly Costed[],
 ): readonly Costed[] {
   const sample = candidates[0]?.pod;
-  const rules = sample ? rulesOf(sample) : [];
-  if (!sample || rules.length === 0) return candidates;
+  if (!sample) return candidates;
+  const rules = rulesOf(sample);
   if (rules.some((rule) => isSkewKept(rule) && isShared(state, sample, rule))) return [];
   const spreads = rules.map((rule) => new Spread(rule, countsOf(state, replicas, rule.topologyKey)));
   let lastCost: number | undefined;

@@ -3,7 +3,7 @@ import type { State } from "../../../projections/state.ts";
 import { COST_STEP, nodeCostOf } from "../../../schemas/deletion-cost.ts";
 import { memo } from "../../../schemas/memo.ts";
 import type { Pod } from "../../../schemas/objects/pod.ts";
-import { isSkewKept, placeOf, rulesOf, type Costed } from "./spread.ts";
+import { DEFAULT_RULE, isSkewKept, placeOf, rulesOf, type Costed } from "./spread.ts";
 
 /** How many turns fit between the costs of two nodes. Each has an even cost, and an odd one for `isLent`. */
 const SLOTS = COST_STEP / 2;
@@ -39,9 +39,9 @@ const inLine = (a: Waiting, b: Waiting): number =>
  * Each turn, with the level of the node that it serves. The next turn depends only on the pods that are left, so the
  * order holds while a scale-down takes them.
  */
-function* turnsAmong(zones: readonly Zone[], maxSkew: number): Generator<Waiting & { serves: number }> {
-  // No zone can fall further than the skew below one whose pods stay, and each keeps a pod.
-  const fewest = Math.max(...zones.map(({ fixed }) => fixed - maxSkew), 1);
+function* turnsAmong(zones: readonly Zone[], maxSkew: number, least: number): Generator<Waiting & { serves: number }> {
+  // No zone can fall further than the skew below one whose pods stay.
+  const fewest = Math.max(...zones.map(({ fixed }) => fixed - maxSkew), least);
   for (;;) {
     const [own] = zones
       .filter((zone) => levelOf(zone) < 0 && sizeOf(zone) > fewest)
@@ -79,11 +79,15 @@ export function inTurns(
     if (levels.has(pod) || mayLend(pod)) zone.queue.push({ pod, crowd, level: levels.get(pod) ?? 0 });
     else zone.fixed++;
   }
+  const isDefault = rule === DEFAULT_RULE;
+  // Turns cost writes, and in a small workload no order can break the default rule.
+  if (isDefault && (zones.size < 2 || [...zones.values()].every((zone) => sizeOf(zone) <= rule.maxSkew)))
+    return candidates;
   for (const { queue } of zones.values()) queue.sort((a, b) => inLine(b, a));
 
   const costed = candidates.filter(({ pod }) => placeOf(state, pod, rule.topologyKey) === undefined);
   let last = { serves: 0, slot: 0 };
-  for (const { pod, level, serves } of turnsAmong([...zones.values()], rule.maxSkew)) {
+  for (const { pod, level, serves } of turnsAmong([...zones.values()], rule.maxSkew, isDefault ? 0 : 1)) {
     const least = serves === last.serves ? last.slot + 1 : 1;
     if (least >= SLOTS) break;
     const held = Math.floor(((pod.steeredCost ?? 0) - serves) / 2);
