@@ -4,6 +4,7 @@ export class Checker {
   disturb() {}
   stored() {}
   disrupting() {}
+  steering() {}
   serving(_, serve) {
     return serve();
   }
