@@ -10,12 +10,29 @@ const env = {
   AWS_ENDPOINT_URL: "http://127.0.0.1:9",
 };
 
+const unit = { env, testTimeout: 60_000, restoreMocks: true };
+
+/** These replace a module, so each needs modules of its own. */
+const MOCKING = ["deciders/deletion-costs", "simulator/controller-fault", "simulator/steering-safety"].map(
+  (name) => `test/${name}.test.ts`,
+);
+
 export default defineConfig({
   test: {
     // Vitest would leave a core idle, which on two is half. End-to-end tests mostly wait.
     maxWorkers: Math.max(availableParallelism(), 2),
     projects: [
-      { test: { name: "unit", env, include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"], testTimeout: 60_000 } },
+      // Loading the source anew for each file would take a fifth of the time.
+      {
+        test: {
+          ...unit,
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/e2e/**", ...MOCKING],
+          isolate: false,
+        },
+      },
+      { test: { ...unit, name: "unit-mocking", include: MOCKING } },
       {
         test: {
           name: "e2e",

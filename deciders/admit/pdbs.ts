@@ -9,7 +9,7 @@ import type { PdbChecks } from "../core/context.ts";
 import { hasReplica } from "../core/services.ts";
 import { surgeObstacleOf } from "../core/surge.ts";
 import type { HoldOf, View } from "../core/view.ts";
-import { coverageOf, podsUnder, type Coverage } from "./pdb-coverage.ts";
+import { coverageOf, podsUnder, type Coverage } from "../scheduling/pdb-coverage.ts";
 import { isBeingPatched } from "./surges.ts";
 
 const BLOCKS_AFTER_MS = 10 * MINUTE;

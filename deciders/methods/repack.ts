@@ -7,7 +7,7 @@ import type { RepackReason } from "../../schemas/reasons/repack.ts";
 import type { Repack } from "../../schemas/repack.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { wait, type Verdict } from "../../schemas/verdicts.ts";
-import { widthOf } from "../admit/width.ts";
+import { widthOf } from "../scheduling/width.ts";
 import type { Context } from "../core/context.ts";
 import type { Proposals } from "../core/proposal.ts";
 import { budgetReasonOf } from "../core/removal-reasons.ts";

@@ -5,6 +5,7 @@ import type { Catalog } from "../../schemas/objects/catalog.ts";
 import { isEc2Class, type NodePool } from "../../schemas/objects/node-pool.ts";
 import { settingOf } from "../../schemas/settings.ts";
 import { formatDuration, MINUTE } from "../../schemas/values/time.ts";
+import { subjectKey } from "../../schemas/verdicts.ts";
 import { ANNOTATION, DISRUPTED_TAINT, IDLE_TAINT, LABEL, RESERVED_TAINT } from "../../schemas/well-known.ts";
 import { LEAVING_TAINT, UNREGISTERED_TAINT } from "../../schemas/well-known.ts";
 import { annotationOf, hasTaint, isActive, isDeleting, isReady, isWorkload } from "../world/api/facts.ts";
@@ -43,10 +44,10 @@ function pendingPod(evidence: Evidence, catalog: Catalog): string | undefined {
   return undefined;
 }
 
-/** A pool that leaves `consolidateAfter` at 0s may keep an empty node for this long after demand has swung. */
+/** A pool that leaves `consolidateAfter` at 0s may keep an empty node for this long, if Kerf says that demand swings. */
 const SWINGS_MS = 30 * MINUTE;
 
-function nodeLeft(evidence: Evidence, node: Node, lastPodAtMs: number): string | undefined {
+function nodeLeft(evidence: Evidence, node: Node, lastPodAtMs: number, state: State | undefined): string | undefined {
   const { world, settings } = evidence;
   const { cluster, time } = world;
   const { name, labels } = node.metadata;
@@ -57,7 +58,8 @@ function nodeLeft(evidence: Evidence, node: Node, lastPodAtMs: number): string |
 
   const [pool] = evidence.poolSince(labels[LABEL.nodePool], Infinity);
   if (!isEmpty || !pool || !isManaged(pool) || annotationOf(node, ANNOTATION.doNotDisrupt) === "true") return undefined;
-  const allowances = [settingOf(settings, pool, "emptyAfter") ?? (pool.consolidateAfter || SWINGS_MS)];
+  const swings = state?.verdicts.get(subjectKey({ kind: "Node", name }))?.verdict.reason.kind === "SwingingDemand";
+  const allowances = [settingOf(settings, pool, "emptyAfter") ?? (pool.consolidateAfter || (swings ? SWINGS_MS : 0))];
   allowances.push(settingOf(settings, pool, "unusedAfter"));
   const allowedMs = Math.max(...allowances.map((after) => (after === "Never" ? Infinity : after)));
   const members = cluster.nodes.all().filter(({ metadata }) => metadata.labels[LABEL.nodePool] === pool.name);
@@ -100,6 +102,6 @@ export function watchLiveness(evidence: Evidence, catalog: Catalog): (state: Sta
     pendingPod(evidence, catalog) ??
     cluster.nodes
       .all()
-      .map((node) => nodeLeft(evidence, node, lastPodAtMs.get(node.metadata.name) ?? time.nowMs))
+      .map((node) => nodeLeft(evidence, node, lastPodAtMs.get(node.metadata.name) ?? time.nowMs, state))
       .find(Boolean);
 }

@@ -6,7 +6,7 @@ import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Pdb } from "../../schemas/objects/workloads.ts";
 import { matches } from "../../schemas/values/requirements.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
-import { narrowingOf } from "../scheduling/pod-matcher.ts";
+import { narrowingOf } from "./pod-matcher.ts";
 
 export class Coverage {
   readonly #byLabels = new WeakMap<Labels, Map<string, readonly string[]>>();
