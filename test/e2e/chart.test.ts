@@ -50,15 +50,18 @@ describe("as rendered", () => {
     [{}, "1.30.0", true],
     [{}, "1.29.9", false],
     [{ patchPods: false }, "1.34.0", false],
-  ])("with %j on %s, the right to patch pods, its policy and the config agree", async (values, version, patches) => {
-    const objects = await render({ mode: "manage", ...values }, "kerf", "--kube-version", version);
-    const of = (wanted) => objects.find(({ kind }) => kind === wanted);
-    expect([
-      of("ClusterRole").rules.some(({ resources, verbs }) => resources.includes("pods") && verbs.includes("patch")),
-      of("ValidatingAdmissionPolicyBinding") !== undefined,
-      Config.parse(JSON.parse(of("ConfigMap").data["config.json"])).patchPods,
-    ]).toEqual([patches, patches, patches]);
-  });
+  ])(
+    "with %j on %s, the config agrees with the right to patch pods, which has its policy",
+    async (values, version, patches) => {
+      const objects = await render({ mode: "manage", ...values }, "kerf", "--kube-version", version);
+      const of = (wanted) => objects.find(({ kind }) => kind === wanted);
+      expect([
+        of("ClusterRole").rules.some(({ resources, verbs }) => resources.includes("pods") && verbs.includes("patch")),
+        of("ValidatingAdmissionPolicyBinding") !== undefined,
+        Config.parse(JSON.parse(of("ConfigMap").data["config.json"])).patchPods,
+      ]).toEqual([patches, version !== "1.29.9", patches]);
+    },
+  );
 
   test.each([
     [{ config: { patchPods: false } }, "config.patchPods"],

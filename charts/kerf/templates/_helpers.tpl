@@ -18,9 +18,14 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
-{{/* Empty for no. The right is never granted without its policy, which needs Kubernetes 1.30. */}}
+{{/* Empty for no. ValidatingAdmissionPolicy came with Kubernetes 1.30. */}}
+{{- define "kerf.hasPolicies" -}}
+{{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}true{{ end -}}
+{{- end }}
+
+{{/* Empty for no. The right is never granted without its policy. */}}
 {{- define "kerf.patchesPods" -}}
-{{- if and .Values.patchPods (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}true{{ end -}}
+{{- if and .Values.patchPods (include "kerf.hasPolicies" .) }}true{{ end -}}
 {{- end }}
 
 {{- define "kerf.anyAddress" -}}

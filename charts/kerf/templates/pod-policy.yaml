@@ -1,4 +1,4 @@
-{{- if and (eq .Values.mode "manage") (include "kerf.patchesPods" .) }}
+{{- if and (eq .Values.mode "manage") (include "kerf.hasPolicies" .) }}
 {{- $name := printf "%s-pods" (include "kerf.name" .) }}
 # RBAC can grant only the whole right to patch pods, which includes changing their images. This narrows it.
 apiVersion: admissionregistration.k8s.io/v1
