@@ -47,7 +47,8 @@ function foldCommand(state: MutableState, id: string, command: Command): void {
       return endTurn(state, command);
     case "Provision":
       notePlanLaunches(state, command);
-      for (const { pool } of command.launch) noteBought(state, pool);
+      // A repack's own late launch is no sign that demand has returned.
+      if (command.plan === undefined) for (const { pool } of command.launch) noteBought(state, pool);
       return foldLaunchTransition(state, id, command);
     case "AdoptClaim":
     case "FixAttempt":

@@ -9,6 +9,8 @@ import type { MutableState } from "./state.ts";
 const FIRST_REST_MS = HOUR;
 const LONGEST_REST_MS = DAY;
 const REFUSALS_TO_GIVE_UP = 3;
+/** A webhook that is down answers 500, for as long as it is down. */
+const FAILURES_TO_GIVE_UP = 10;
 const REFUSALS = ["Forbidden", "Invalid", "BadRequest"];
 
 /** The marks themselves fill the table, so a Kerf with no log finds every surge. */
@@ -32,7 +34,7 @@ export function noteReturn(state: MutableState, { pod, failed }: CommandOf<"Retu
 }
 
 export function noteSurgeRefused(state: MutableState, action: Action, { code = "" }: Result): void {
-  if (action.type !== "SurgePod" || !REFUSALS.includes(code)) return;
-  if ((state.attempts.get(actionKey(action))?.failures ?? 0) >= REFUSALS_TO_GIVE_UP)
-    rest(state, keyOf(action.pod), "Refused");
+  if (action.type !== "SurgePod") return;
+  const most = REFUSALS.includes(code) ? REFUSALS_TO_GIVE_UP : FAILURES_TO_GIVE_UP;
+  if ((state.attempts.get(actionKey(action))?.failures ?? 0) >= most) rest(state, keyOf(action.pod), "Refused");
 }

@@ -85,8 +85,8 @@ export const ROWS = {
   pdbZeros: z.object({ sinceMs: TimeMs }),
   /** By node: how long it has waited its turn since it expired. */
   budgetWaits: z.object({ waitedMs: DurationMs }),
-  /** By node: since when drift or expiry has waited for its pods that cannot be restarted. */
-  completionWaits: z.object({ sinceMs: TimeMs }),
+  /** By node: the clock of the wait for its pods that cannot be restarted. */
+  completionWaits: z.object({ sinceMs: TimeMs, stoppedAtMs: TimeMs.optional() }),
   attempts: Attempt,
   verdicts: RecordedVerdict,
 };

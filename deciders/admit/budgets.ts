@@ -60,6 +60,12 @@ export class Budgets implements BudgetChecks {
     );
   }
 
+  stop(pool: NodePool, reason: BudgetReason): Verdict | undefined {
+    const hold = this.#permits.stop(pool, reason) ?? this.#budgetHold(pool, reason);
+    const isPassing = hold?.reason.kind === "Budget" && hold.verdict === "wait" && hold.untilMs === undefined;
+    return isPassing ? undefined : hold;
+  }
+
   room(pool: NodePool, reason: BudgetReason): number {
     const { disrupting, notReady } = this.#usageOf(pool.name);
     return Math.max(this.allowance(pool, reason) - disrupting - notReady, 0);

@@ -1,4 +1,5 @@
 /** Drift and expiry give a pod that cannot be restarted time to end by itself. */
+import { completionWaitSince } from "../../projections/completion.ts";
 import type { Machine } from "../../projections/machines.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { isForced, type RepackReason } from "../../schemas/reasons/repack.ts";
@@ -21,7 +22,7 @@ export function completionWaitOf(
   const isLeftToDrain = (pod: Pod) => reason.kind === "Drifted" && graceMs !== undefined && pod.doNotDisrupt === true;
   const loss = pods.map((pod) => (isLeftToDrain(pod) ? undefined : lossOf(pod))).find(Boolean);
   if (!loss) return undefined;
-  const sinceMs = view.state.completionWaits.get(subject.name)?.sinceMs ?? view.state.nowMs;
+  const sinceMs = completionWaitSince(view.state, subject.name);
   const untilMs =
     sinceMs + Math.min(LONGEST_WAIT_MS, graceMs ?? Infinity, pool?.template.terminationGracePeriodMs ?? Infinity);
   return view.reached(untilMs) ? undefined : wait({ ...loss, kind: "AwaitingCompletion", untilMs }, untilMs);

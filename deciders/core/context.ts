@@ -23,6 +23,8 @@ export interface PdbChecks {
 export interface BudgetChecks {
   /** Why no voluntary removal may start now. `repack` is the ID of the one whose permits may be used. */
   hold(pool: NodePool, reason: BudgetReason, repack?: string): Verdict | undefined;
+  /** A hold that the end of the running drains would not lift: a closed budget, or a stop by the fleet. */
+  stop(pool: NodePool, reason: BudgetReason): Verdict | undefined;
   /** How many nodes may be under disruption at once. */
   allowance(pool: NodePool, reason: BudgetReason): number;
   /** How many more removals the pool's own budgets would admit. */

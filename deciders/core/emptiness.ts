@@ -9,6 +9,7 @@ import type { QuietTime } from "../../schemas/reasons/removal.ts";
 import { settingOf } from "../../schemas/settings.ts";
 import type { DurationOrNever } from "../../schemas/values/scalars.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
+import type { Context } from "./context.ts";
 import { reasonToLeaveAlone } from "./ownership.ts";
 import { pauseOf } from "./pause.ts";
 import { machineProtection, occupantsOf, samplePods } from "./pods.ts";
@@ -27,6 +28,13 @@ function allowanceOf(
   return emptyAfter === undefined
     ? { after: pool.consolidateAfter, setting: "consolidateAfter" }
     : { after: emptyAfter, setting: "kerf.dev/empty-after" };
+}
+
+/** Whether a node of this pool would go once it was empty, now or when a budget's window ends. */
+export function losesEmptyNodes({ state, budgets }: Context, pool: NodePool): boolean {
+  if (allowanceOf(state, pool, true).after === "Never" || pauseOf(state, pool, "emptiness")) return false;
+  const stop = budgets.stop(pool, "Empty");
+  return !stop || (stop.reason.kind === "Budget" && stop.untilMs !== undefined);
 }
 
 export function quietSince(

@@ -13,13 +13,14 @@ import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { settingOf } from "../../schemas/settings.ts";
 import type { Context } from "../core/context.ts";
+import { losesEmptyNodes } from "../core/emptiness.ts";
 import { headroomOf, type Headroom } from "../core/headroom.ts";
 import { expectedFallOf, riseOf } from "../core/trend.ts";
 import { reasonToLeaveAlone } from "../core/ownership.ts";
-import { pauseOf } from "../core/pause.ts";
 import { movableOn } from "../core/pods.ts";
 import type { Proposals } from "../core/proposal.ts";
 import type { View } from "../core/view.ts";
+import { KeptPlaces } from "../scheduling/kept-places.ts";
 
 /** The deletion cost of an empty node. It rises by a step for each thousandth that a node is full. */
 const LOWEST_COST = -1_000_000_000;
@@ -52,12 +53,12 @@ function candidateOf(view: View, { machine, load, free }: Headroom): Candidate {
   return { machine, size, level: last < 2 * fullness && fullness < last + FULL / 4 ? last : fullness };
 }
 
-/** Whether the node would go if it were empty. */
-function couldGo({ state }: View, machine: Machine): boolean {
-  const { node, pool } = machine;
-  if (!node || !pool || node.doNotDisrupt || isPrepaid(machine) || reasonToLeaveAlone(state, machine)) return false;
-  return pool.consolidateAfter !== "Never" && !pauseOf(state, pool, "emptiness");
-}
+/** Whether nothing about the node itself would keep it if it were empty. */
+const couldGo = ({ state }: View, machine: Machine): boolean =>
+  machine.node !== undefined &&
+  !machine.node.doNotDisrupt &&
+  !isPrepaid(machine) &&
+  !reasonToLeaveAlone(state, machine);
 
 /** Shuns the nodes that the pool could do without now, and sets costs on those that it could if demand fell. */
 function* steerPool(context: Context, pool: NodePool, fall: number, staying: readonly Machine[]): Proposals {
@@ -65,10 +66,15 @@ function* steerPool(context: Context, pool: NodePool, fall: number, staying: rea
   const all = room.map((each) => candidateOf(context, each));
   const free = room.reduce((sum, each) => sum + each.free, 0);
   const setsCosts = settingOf(context.state.facts.settings, pool, "steerScaleDown") === "on" && !riseOf(context, pool);
+  const places = new KeptPlaces(
+    context.machines.filter((machine) => machine.pool === pool),
+    staying,
+  );
   let ahead = 0;
   for (const { machine, size, level } of all.sort((a, b) => a.level - b.level)) {
     if (!couldGo(context, machine)) continue;
     const shunned = ahead + size <= free;
+    if (shunned && !places.giveUp(machine)) continue;
     const hasCost = setsCosts && ahead + size / 2 <= free + fall && level <= FULL;
     if (!shunned && !hasCost) return;
     yield { kind: "Steer", machine, shunned, deletionCost: hasCost ? LOWEST_COST + level * COST_STEP : undefined };
@@ -81,7 +87,7 @@ export function* proposeSteering(context: Context): Proposals {
   if (!isManaging(state) || isInLifeboat(state)) return;
   for (const pool of state.pools.values()) {
     const fall = expectedFallOf(context, pool);
-    if (fall === undefined) continue;
+    if (fall === undefined || !losesEmptyNodes(context, pool)) continue;
     const staying = machines.filter(
       (machine) =>
         machine.pool === pool &&

@@ -57,7 +57,7 @@ function end(
 /** Why a node's replacements are not up. Undefined once they are. */
 function replacementWait(context: Context, { repack, starting }: Underway, member: Member): Verdict | undefined {
   const needs = needsOf(repack, member);
-  if (needs > repack.claims.length) return stopOf(context, repack, member) ?? queuedIn(repack);
+  if (needs > repack.claims.length) return stopOf(context, member) ?? queuedIn(repack);
   const claims = repack.claims.slice(0, needs).filter((claim) => starting.includes(claim));
   return claims.length > 0 ? wait({ kind: "AwaitingReplacement", claims }) : undefined;
 }

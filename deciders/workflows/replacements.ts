@@ -8,7 +8,7 @@ import { SECOND } from "../../schemas/values/time.ts";
 import type { Reason, Verdict } from "../../schemas/verdicts.ts";
 import { completionWaitOf } from "../admit/completion.ts";
 import { overrunBy } from "../admit/limits.ts";
-import { widthOf } from "../admit/width.ts";
+import { widthOf } from "../scheduling/width.ts";
 import type { Context } from "../core/context.ts";
 import { movableOn } from "../core/pods.ts";
 import { budgetReasonOf } from "../core/removal-reasons.ts";
@@ -39,12 +39,8 @@ export interface Underway {
 export const needsOf = ({ claims, later = [] }: RunningRepack, { target }: Member): number =>
   target.needs ?? claims.length + later.length;
 
-/** What holds a node's turn beyond the drains that are running: a closed budget, or a stop by the fleet. */
-export function stopOf({ budgets }: Context, { id }: RunningRepack, { machine, target }: Member): Verdict | undefined {
-  const hold = machine.pool && budgets.hold(machine.pool, budgetReasonOf(target.reason), id);
-  const isPassing = hold?.reason.kind === "Budget" && hold.verdict === "wait" && hold.untilMs === undefined;
-  return isPassing || hold?.reason.kind === "Permit" ? undefined : hold;
-}
+export const stopOf = ({ budgets }: Context, { machine, target }: Member): Verdict | undefined =>
+  machine.pool && budgets.stop(machine.pool, budgetReasonOf(target.reason));
 
 /** How many more turns may start. A drain that would only queue for a PDB would make the turns seem shorter than they are. */
 export function turnsFree({ state }: View, { repack, waiting, draining }: Underway): number {
@@ -116,7 +112,7 @@ export function launchDue(
   const [next] = waiting;
   const pool = next?.machine.pool;
   const [pod] = later.length > 0 ? waiting.flatMap(({ machine }) => movableOn(machine)) : [];
-  if (!pool || !pod || isInLifeboat(context.state) || stopOf(context, repack, next)) return { hasLaunched: false };
+  if (!pool || !pod || isInLifeboat(context.state) || stopOf(context, next)) return { hasLaunched: false };
 
   const allowance = context.budgets.allowance(pool, budgetReasonOf(next.target.reason));
   const isFull = shortOfRoom && starting.length === 0 && replacements.every((each) => movableOn(each).length > 0);

@@ -37,6 +37,18 @@ describe("a node that must be replaced, and runs a Job", () => {
     expect(story.verdict("a").untilMs).toBe(NINE + 13 * HOUR);
   });
 
+  test("stays open under a closed budget, and that time does not count", async () => {
+    const closed = repacking({ consolidationPolicy: "WhenEmpty", budgets: [{ nodes: "0" }] });
+    const story = await storyOf([closed, anchor(), expired("a", [JOB])]).run(7 * HOUR);
+    expect([story.verdict("a").reason.kind, story.issued("MarkNode")]).toEqual(["Budget", []]);
+    await story.put(whenEmpty()).run(HOUR);
+    expect(effects(story, "a")).toEqual(["NoSchedule"]);
+    await story.put(closed).run(10 * HOUR);
+    expect(effects(story, "a")).not.toContain("NoSchedule");
+    await story.put(whenEmpty()).restart().run(MINUTE);
+    expect(Math.round((story.verdict("a").untilMs - story.nowMs) / HOUR)).toBe(5);
+  });
+
   test("leaves the budget to a node whose Job is restartable", async () => {
     const restartable = { ...JOB, annotations: { "kerf.dev/restartable": "true" } };
     const story = await storyOf([whenEmpty(), anchor(), expired("a", [JOB]), expired("b", [restartable])]).run(

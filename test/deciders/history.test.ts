@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { lastDipMs, swingMsOf, wanderMsOf } from "../../deciders/core/history.ts";
 import { expectedFallOf, hasKeptFalling, riseOf } from "../../deciders/core/trend.ts";
 import { viewOf } from "../../deciders/core/view.ts";
-import { SAMPLE_MS } from "../../projections/history.ts";
+import { noteRepacked, SAMPLE_MS } from "../../projections/history.ts";
 import { DAY, HOUR, MINUTE } from "../../schemas/values/time.ts";
 import { event, machine, pod, pool, Story } from "../support/story.ts";
 
@@ -24,6 +24,29 @@ const ask = (question, story, ...rest) => question(viewOf(story.state), story.st
 const ramp = (from, step, length) => Array.from({ length }, (_, index) => from + index * step);
 
 describe("the history", () => {
+  test.each([
+    [undefined, MINUTE],
+    ["a repack", undefined],
+  ])("after a consolidation, a launch for the plan %s overtakes it after %s ms", (plan, afterMs) => {
+    const story = following([1, 2]);
+    noteRepacked(story.state, "default");
+    const offer = { instanceType: "large", zone: "a", capacityType: "on-demand", priceMicros: 1 };
+    const launch = {
+      claim: "b",
+      pool: "default",
+      offer,
+      options: [],
+      capacity: {},
+      labels: {},
+      pods: [],
+      requests: {},
+    };
+    const commands = [{ type: "Provision", launch: [launch], plan }];
+    const decision = { sawSeq: story.state.seq, version: "test", advice: false, commands, verdicts: [], cleared: [] };
+    story.at(story.nowMs + MINUTE).fold(event("Decision", decision));
+    expect(story.state.histories.get("default").overtaken?.afterMs).toBe(afterMs);
+  });
+
   test("has one span for each level, and takes the last level of a sample", () => {
     expect(spansOf(following([1, 1, 2, 2, 1])).map(({ high }) => high)).toEqual([1000, 2000, 1000]);
     expect(spansOf(following([1, 9, 2], 1000)).map(({ high }) => high)).toEqual([2000]);

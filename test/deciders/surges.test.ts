@@ -177,3 +177,11 @@ test("an observer touches no pod, marked or not", async () => {
   await story.run(20 * MINUTE);
   expect([moves(story), story.kube.all("Pod")]).toEqual([[], before]);
 });
+
+test("a patch that a dead webhook keeps failing does not hold a deleted node for ever", async () => {
+  const story = await draining([deployment(), web()], "SurgePod");
+  const failure = { result: "failed", code: "InternalError", message: "failed calling webhook" };
+  for (const until of [...Array(9).fill("SurgePod"), "EvictPod"])
+    await story.answer("SurgePod", failure).run(10 * MINUTE, { until });
+  expect([story.issued("SurgePod").length, story.issued("EvictPod").length]).toEqual([10, 1]);
+});

@@ -39,6 +39,27 @@ describe("while demand keeps rising", () => {
     expect(await replayFailure(ahead.log.lines)).toBeUndefined();
   });
 
+  test("pods that cannot share a node do not each get a large one", async () => {
+    const labelSelector = { matchLabels: { app: "web" } };
+    const apart = [{ topologyKey: "kubernetes.io/hostname", labelSelector }];
+    const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: apart } };
+    const spec = {
+      duration: "20m",
+      nodes: [{ pool: "default", instanceType: "m6i.8xlarge", count: 2 }],
+      timeline: Array.from({ length: 30 }, (_, index) => scaleTo(60 + 30 * index, 3 + index)),
+    };
+    const peakOf = async (annotations) =>
+      (await play(spec, poolWith({ consolidationPolicy: "WhenEmpty" }, annotations), web(2, { cpu: "2", affinity })))
+        .peakCostPerHour;
+    expect(await peakOf({})).toBeLessThanOrEqual(1.25 * (await peakOf({ "kerf.dev/buy-ahead": "off" })));
+  });
+
+  test("a pool that keeps its empty nodes buys only what pods wait for", async () => {
+    const keeping = { "kerf.dev/empty-after": "Never" };
+    const [ahead, plain] = [await rise(keeping), await rise({ ...keeping, "kerf.dev/buy-ahead": "off" })];
+    expect([ahead.launches, ahead.peakCostPerHour]).toEqual([plain.launches, plain.peakCostPerHour]);
+  });
+
   test("one burst buys nothing spare", async () => {
     const burst = [scaleTo(60, 52)];
     const [ahead, plain] = [await rise({}, burst), await rise({ "kerf.dev/buy-ahead": "off" }, burst)];

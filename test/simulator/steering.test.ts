@@ -136,6 +136,32 @@ test("under noise the spread holds, and no pod is written to more than twice in 
 const SMALL = { zones: ZONES.slice(0, 2), count: 1, replicas: 7, podSpec: SPREAD, consolidateAfter: "1h" };
 const STIR = [-1, -1, -1];
 
+test.each([ZONE, "kubernetes.io/hostname"])(
+  "a soft spread over %s keeps its three places through a deploy",
+  async (topologyKey) => {
+    const soft = [{ maxSkew: 1, topologyKey, whenUnsatisfiable: "ScheduleAnyway", labelSelector }];
+    const spec = { timeline: [{ at: "3m", rollout: { name: "web" } }] };
+    const { world, time, scaleBy } = await running({
+      count: 1,
+      replicas: 9,
+      podSpec: { topologySpreadConstraints: soft },
+      spec,
+    });
+    await scaleBy(STIR);
+    await time.runFor(10 * MINUTE);
+    expect(new Set(world.cluster.pods.all().map((pod) => pod.spec.nodeName)).size).toBe(3);
+  },
+);
+
+test.each([
+  [{ "kerf.dev/empty-after": "Never" }, 0],
+  [{}, 1],
+])("in a pool with the annotations %j, %i nodes are shunned", async (annotations, shunned) => {
+  const { scaleBy, found } = await running({ ...SMALL, annotations });
+  await scaleBy([...STIR, 0]);
+  expect(found().shunned).toBe(shunned);
+});
+
 test("a user's deletion cost is never changed, whether it came before Kerf's or after", async () => {
   const owned = web(2, { annotations: { [COST]: "-5" }, cpu: "10m" });
   owned.metadata.name = owned.spec.selector.matchLabels.app = owned.spec.template.metadata.labels.app = "owned";
@@ -157,7 +183,7 @@ test("the checker allows a turn on a node that is not steered", async () => {
 });
 
 test("an observer sees the pool move, and writes nothing", async () => {
-  const { world, time, scaleBy, found } = await running({ ...SMALL, spec: { kerfStartsAt: "1h" } });
+  const { world, scaleBy, found } = await running({ ...SMALL, spec: { kerfStartsAt: "1h" } });
   const changed = [];
   world.hooks.on("change", ({ kind, by }) => void (by === "observer" && changed.push(kind)));
   const ignore = () => undefined;

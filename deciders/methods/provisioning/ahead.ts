@@ -10,6 +10,8 @@ import type { Offer } from "../../../schemas/offer.ts";
 import { settingOf } from "../../../schemas/settings.ts";
 import { amountOf } from "../../../schemas/values/resources.ts";
 import type { Context } from "../../core/context.ts";
+import { losesEmptyNodes } from "../../core/emptiness.ts";
+import { headroomOf } from "../../core/headroom.ts";
 import { demandOf } from "../../core/history.ts";
 import { riseOf, type Rise } from "../../core/trend.ts";
 import type { View } from "../../core/view.ts";
@@ -39,14 +41,18 @@ export interface Ahead {
 const sizeOfPods = (pods: readonly Pod[]): number =>
   pods.reduce((sum, { shape }) => sum + demandSizeOf(shape.requests), 0);
 
-/** The pools to buy ahead for. One whose launches have been failing buys only what pods wait for. */
-export function risingPools(view: View): Map<NodePool, Rise> {
-  const { state } = view;
+/** The pools to buy ahead for. One whose launches fail, or that would keep a surplus, buys only what pods wait for. */
+export function risingPools(context: Context): Map<NodePool, Rise> {
+  const { state } = context;
   const mayBuy = (pool: NodePool) =>
     settingOf(state.facts.settings, pool, "buyAhead") === "auto" &&
     !state.breakers.values().some((breaker) => breaker.pool === pool.name && isTripped(breaker));
-  const pools = isManaging(state) ? state.pools.values().filter(mayBuy) : [];
-  return new Map(pools.flatMap((pool) => [riseOf(view, pool)].flatMap((rise) => (rise ? [[pool, rise]] : []))));
+  const rising = new Map<NodePool, Rise>();
+  for (const pool of isManaging(state) ? state.pools.values().filter(mayBuy) : []) {
+    const rise = riseOf(context, pool);
+    if (rise && losesEmptyNodes(context, pool)) rising.set(pool, rise);
+  }
+  return rising;
 }
 
 /** The pool's price, and the price and size of its ordinary node: the one that its middle dollar pays for. */
@@ -63,14 +69,22 @@ function fleetOf({ state, machines }: View, pool: NodePool) {
   };
 }
 
-/** What was bought for a forecast alone, and has not been used yet. */
+/** The price of the room that no pod uses: on the pool's nodes, and on those that were bought ahead and still boot. */
 function unusedMicrosOf({ state, machines }: View, pool: NodePool): number {
-  const booting = state.launches
-    .in(pool.name)
-    .map(({ plan }) => (plan?.pods.length === 0 ? plan.offer.priceMicros : 0));
-  const idle = machines
-    .filter((machine) => machine.pool === pool && machine.clock?.used === false && !machine.removal)
-    .map((machine) => (state.launches.has(machine.claim?.name ?? "") ? 0 : (priceOf(state, machine) ?? 0)));
+  const booting = state.launches.in(pool.name).map(({ plan }) => {
+    if (!plan?.ahead) return 0;
+    const used = Math.max(
+      ...["cpu", "memory"].map((name) => amountOf(plan.requests, name) / Math.max(amountOf(plan.capacity, name), 1)),
+    );
+    return plan.offer.priceMicros * (plan.pods.length === 0 ? 1 : 1 - used);
+  });
+  const running = machines.filter(
+    (machine) =>
+      machine.pool === pool && machine.node && !machine.removal && !state.launches.has(machine.claim?.name ?? ""),
+  );
+  const idle = headroomOf(running).map(
+    ({ machine, load, free }) => ((priceOf(state, machine) ?? 0) * free) / Math.max(load + free, 1),
+  );
   return [...booting, ...idle].reduce((sum, price) => sum + price, 0);
 }
 

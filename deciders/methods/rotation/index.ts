@@ -51,8 +51,11 @@ function* dueMachines(context: Context): Proposals<Due> {
     const isLeftToOthers =
       otherwise.verdict === "remove" ||
       (blocker?.reason.kind === "Paused" && ["NotEvaluated", "ConsolidateAfter"].includes(otherwise.reason.kind));
+    // The wait for a Job closes the node to new pods, which is in vain while the node could not go anyway.
+    const stop =
+      pool && blocker?.reason.kind === "AwaitingCompletion" ? context.budgets.stop(pool, "Drifted") : undefined;
     if (reason) due.set(machine, reason);
-    else if (blocker && !isLeftToOthers) yield leave(machine.subject, withDue(blocker, first));
+    else if (blocker && !isLeftToOthers) yield leave(machine.subject, withDue(stop ?? blocker, first));
   }
   return due;
 }

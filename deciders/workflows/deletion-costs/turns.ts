@@ -65,7 +65,9 @@ export function inTurns(
   candidates: readonly Costed[],
   mayLend: (pod: Pod) => boolean,
 ): readonly Costed[] {
-  const [rule] = (replicas[0] ? rulesOf(replicas[0]) : []).filter(isSkewKept).sort((a, b) => a.maxSkew - b.maxSkew);
+  const [rule] = (candidates[0] ? rulesOf(candidates[0].pod) : [])
+    .filter(isSkewKept)
+    .sort((a, b) => a.maxSkew - b.maxSkew);
   if (!rule) return candidates;
   const levels = new Map(candidates.map(({ pod, cost }) => [pod, nodeCostOf(cost)]));
   const zones = new Map<string, Zone>();
