@@ -55,7 +55,7 @@ export interface ReplayReport {
 }
 
 class Replay {
-  readonly builder = new StateBuilder();
+  builder = new StateBuilder();
   readonly counts = { records: 0, recordsBeforeKeyframe: 0, ticks: 0, decisions: 0, keyframes: 0, unfinishedTicks: 0 };
   readonly versions = new Set<string>();
   readonly differences: Difference[] = [];
@@ -72,11 +72,11 @@ class Replay {
   add(record: LogRecord): void {
     this.counts.records++;
     const before = this.builder.state;
-    if (before) {
-      this.settle(record);
-      this.#checkKeyframe(record, before);
-    }
-    foldRead(this.builder, record);
+    if (before) this.settle(record);
+    // Its writer went on from the keyframe's state, and so does a thread that starts there.
+    const differing = before && this.#checkKeyframe(record, before);
+    if (differing) this.builder = differing;
+    else foldRead(this.builder, record);
     this.last = record;
     const { state } = this.builder;
     if (!state) {
@@ -110,17 +110,19 @@ class Replay {
     this.#differ(record, { kind: "decision", details, recorded, recomputed });
   }
 
-  #checkKeyframe(record: LogRecord, folded: MutableState): void {
+  /** At the end of a keyframe that differs from the folded state, gives the builder that has read it. */
+  #checkKeyframe(record: LogRecord, folded: MutableState): StateBuilder | undefined {
     if (record.type === "KeyframeStarted") this.#keyframe = new StateBuilder();
     else if (record.type !== "KeyframeChunk" && record.type !== "KeyframeEnded") this.#keyframe = undefined;
-    if (!this.#keyframe) return;
-    foldRead(this.#keyframe, record);
-    const restored = this.#keyframe.state;
-    if (!restored) return;
+    const keyframe = this.#keyframe;
+    if (keyframe) foldRead(keyframe, record);
+    if (!keyframe?.state) return undefined;
     this.#keyframe = undefined;
     this.counts.keyframes++;
-    const details = stateDetails(restored, folded);
-    if (details.length > 0) this.#differ(record, { kind: "keyframe", details });
+    const details = stateDetails(keyframe.state, folded);
+    if (details.length === 0) return undefined;
+    this.#differ(record, { kind: "keyframe", details });
+    return keyframe;
   }
 
   #differ({ seq, atMs }: LogRecord, difference: Omit<Difference, "seq" | "at">): void {

@@ -50,7 +50,8 @@ test("a pod bound just before the termination saves its node", async () => {
 });
 
 test("a Node that a user deletes is drained within its PDB, and its volume detaches before it is terminated", async () => {
-  const { name, node, claim, instance } = await cluster.addNode(await admin.create(shrinkingPool("deleted", "1h")));
+  const pool = await admin.create(shrinkingPool("deleted", "1h"));
+  const { name, node, claim, instance } = await cluster.addNode(pool);
   const nodeSelector = { "karpenter.sh/nodepool": "deleted" };
   const volumes = [{ name: "data", persistentVolumeClaim: { claimName: "data" } }];
   const budget = pdb("db", { minAvailable: 1 });
@@ -60,9 +61,12 @@ test("a Node that a user deletes is drained within its PDB, and its volume detac
     (await admin.list("v1", "Pod"))
       .filter(({ spec, status }) => spec.nodeName === name && status.phase === "Running")
       .map(({ metadata }) => metadata.labels.app);
-  const attachments = () => admin.list("storage.k8s.io/v1", "VolumeAttachment");
+  const attachments = async () =>
+    (await admin.list("storage.k8s.io/v1", "VolumeAttachment")).filter(({ spec }) => spec.nodeName === name);
   await eventually("The pods run", async () => expect(await running()).toEqual(["db", "web", "web"]));
   expect(await attachments()).toHaveLength(1);
+  // A paced drain waits for each pod's replacement, which needs a place.
+  await cluster.addNode(pool);
   let leftAtTermination;
   cluster.cloud.beforeCall = async ({ action }) => {
     if (action === "TerminateInstances") leftAtTermination ??= [...(await running()), ...(await attachments())];
