@@ -11,7 +11,6 @@ import { settingOf } from "../../../schemas/settings.ts";
 import { amountOf } from "../../../schemas/values/resources.ts";
 import type { Context } from "../../core/context.ts";
 import { losesEmptyNodes } from "../../core/emptiness.ts";
-import { headroomOf } from "../../core/headroom.ts";
 import { demandOf } from "../../core/history.ts";
 import { riseOf, type Rise } from "../../core/trend.ts";
 import type { View } from "../../core/view.ts";
@@ -69,22 +68,29 @@ function fleetOf({ state, machines }: View, pool: NodePool) {
   };
 }
 
-/** The price of the room that no pod uses: on the pool's nodes, and on those that were bought ahead and still boot. */
-function unusedMicrosOf({ state, machines }: View, pool: NodePool): number {
-  const booting = state.launches.in(pool.name).map(({ plan }) => {
-    if (!plan?.ahead) return 0;
-    const used = Math.max(
-      ...["cpu", "memory"].map((name) => amountOf(plan.requests, name) / Math.max(amountOf(plan.capacity, name), 1)),
-    );
-    return plan.offer.priceMicros * (plan.pods.length === 0 ? 1 : 1 - used);
+function emptyShareOf({ pods, allocatable }: Host): number {
+  const usedOf = (name: string) =>
+    pods.reduce((sum, { shape }) => sum + amountOf(shape.requests, name), 0) / Math.max(amountOf(allocatable, name), 1);
+  return 1 - Math.max(usedOf("cpu"), usedOf("memory"));
+}
+
+/**
+ * The price of what was bought for a forecast alone and has not been used yet, and of the room on `passedOver` hosts
+ * that are mostly empty. Where pods cannot share a node, that room is what large nodes waste.
+ */
+function unusedMicrosOf({ state, machines }: View, pool: NodePool, passedOver: readonly Host[]): number {
+  const shares = new Map(passedOver.map((host) => [host.id, emptyShareOf(host)]));
+  const wastedOn = (...ids: (string | undefined)[]) =>
+    ids.map((id) => shares.get(id ?? "") ?? 0).find((share) => share > 0.5) ?? 0;
+  const booting = state.launches.in(pool.name).map(({ claim, plan }) => {
+    const share = plan?.pods.length === 0 ? 1 : wastedOn(claim, state.claims.get(claim)?.nodeName);
+    return share * (plan?.offer.priceMicros ?? 0);
   });
-  const running = machines.filter(
-    (machine) =>
-      machine.pool === pool && machine.node && !machine.removal && !state.launches.has(machine.claim?.name ?? ""),
-  );
-  const idle = headroomOf(running).map(
-    ({ machine, load, free }) => ((priceOf(state, machine) ?? 0) * free) / Math.max(load + free, 1),
-  );
+  const idle = machines
+    .filter((machine) => machine.pool === pool && !machine.removal && !state.launches.has(machine.claim?.name ?? ""))
+    .map(
+      (machine) => (machine.clock?.used === false ? 1 : wastedOn(machine.node?.name)) * (priceOf(state, machine) ?? 0),
+    );
   return [...booting, ...idle].reduce((sum, price) => sum + price, 0);
 }
 
@@ -140,7 +146,11 @@ export function planAhead(
   const mostMicros =
     priceOfLaunches(needed) +
     Math.max(MOST_SURPLUS_SHARE * totalMicros, ordinary.micros) -
-    unusedMicrosOf(context, pool);
+    unusedMicrosOf(
+      context,
+      pool,
+      hosts.filter(({ id }) => !ahead.hosts.has(id)),
+    );
   launches.sort((a, b) => b.pods.length - a.pods.length);
   while (priceOfLaunches(launches) > mostMicros && launches.at(-1)?.pods.length === 0) launches.pop();
   if (priceOfLaunches(launches) > Math.max(mostMicros, priceOfLaunches(needed))) return;
