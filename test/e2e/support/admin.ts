@@ -24,7 +24,7 @@ export class ApiError extends Error {
 }
 
 function collectionOf({ apiVersion, kind, metadata }: Manifest): string {
-  const plural = kind.toLowerCase().replace(/y$/, "ie") + (kind.endsWith("s") ? "es" : "s");
+  const plural = kind.toLowerCase().replace(/(?<![aeiou])y$/, "ie") + (kind.endsWith("s") ? "es" : "s");
   const namespace = metadata?.namespace ? `/namespaces/${metadata.namespace}` : "";
   return `${apiVersion === "v1" ? "/api" : "/apis"}/${apiVersion}${namespace}/${plural}`;
 }
