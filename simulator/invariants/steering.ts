@@ -18,6 +18,9 @@ function usersCostOf(pod: Pod): string | undefined {
   return cost === markOf(pod) ? undefined : cost;
 }
 
+/** kube-scheduler spreads every workload over zones by this much, so one with more pods counts as spread. */
+const DEFAULT_SKEW = 5;
+
 const isKeptApart = ({ spec }: Pod): boolean =>
   Boolean(spec.topologySpreadConstraints?.length) || spec.affinity?.podAntiAffinity !== undefined;
 
@@ -52,9 +55,11 @@ export class SteeringMarks {
     const isOver = (atMs = -Infinity) => atMs + SLACK_MS < time.nowMs;
     const isOnSteered = (pod: Pod) => !isOver(this.#costedAtMs.get(pod.spec.nodeName));
     const pods = cluster.pods.all();
+    const isLarge = (pod: Pod) =>
+      pods.filter((other) => controllerOf(other)?.uid === controllerOf(pod)?.uid).length > DEFAULT_SKEW;
     // Where a spread workload has a pod on a steered node, its other pods may take turns with that one.
     const inTurns = new Set(
-      pods.flatMap((pod) => (isKeptApart(pod) && isOnSteered(pod) && controllerOf(pod)?.uid) || []),
+      pods.flatMap((pod) => (isOnSteered(pod) && (isKeptApart(pod) || isLarge(pod)) && controllerOf(pod)?.uid) || []),
     );
     const mayBeMarked = (pod: Pod) => isDeleting(pod) || isOnSteered(pod) || inTurns.has(controllerOf(pod)?.uid ?? "");
     const pod = pods.find((pod) => markOf(pod) !== undefined && !mayBeMarked(pod));
