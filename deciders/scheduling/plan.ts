@@ -31,8 +31,9 @@ function workOf({
   placement = placementWithDaemons(state, hosts),
 }: PlanRequest): Work {
   const open = hosts.filter((host) => !host.closed);
-  const zoneNodes = new Map<string, number>();
-  for (const { labels } of open) addTo(zoneNodes, zoneKey(labels[LABEL.nodePool], labels[LABEL.zone]), 1);
+  const zoneCores = new Map<string, number>();
+  for (const { labels, allocatable } of open)
+    addTo(zoneCores, zoneKey(labels[LABEL.nodePool], labels[LABEL.zone]), allocatable.cpu ?? 0);
   const drawn: Drawn = new Map();
   const dimensions = new Dimensions(placement, pods);
   return {
@@ -44,7 +45,7 @@ function workOf({
     drafts: new Map(),
     homes: new Map(),
     ruling: [],
-    zoneNodes,
+    zoneCores,
     steps,
     stepsUsed: 0,
     packerSteps: 0,

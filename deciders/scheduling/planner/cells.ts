@@ -92,11 +92,11 @@ export function rankedCells(work: Work, group: Group, usesOf: (cell: Cell) => nu
     const lanes = bestLanes(cell.lanes);
     if (!lanes[0]) return [];
     const price = Math.min(...lanes.map((lane) => cheapestOf(lane)?.offer.priceMicros ?? Infinity));
-    const nodes = work.zoneNodes.get(zoneKey(lanes[0].source.inventory.pool.name, cell.sample.labels[LABEL.zone])) ?? 0;
+    const cores = work.zoneCores.get(zoneKey(lanes[0].source.inventory.pool.name, cell.sample.labels[LABEL.zone])) ?? 0;
     // A cell that this plan has not used yet would cost a node of its own.
     return {
       cell,
-      rank: [-lanes[0].weight, -gradeOf(lanes[0]), usesOf(cell) || Number.MAX_SAFE_INTEGER, price, nodes],
+      rank: [-lanes[0].weight, -gradeOf(lanes[0]), usesOf(cell) || Number.MAX_SAFE_INTEGER, price, cores],
     };
   });
   return ranked.sort((a, b) => compareRanks(a.rank, b.rank)).map(({ cell }) => cell);

@@ -33,7 +33,7 @@ function bestOption(work: Work, draft: Draft): Option {
     for (const option of slice.holders()) {
       if (best && option.offer.priceMicros > best.option.offer.priceMicros) break;
       if ((option.exotic && !exotic) || !serves(option) || !isAffordable(option)) continue;
-      const rank = [...slice.rank, option.offer.priceMicros, work.zoneNodes.get(zoneKeyOf(option)) ?? 0];
+      const rank = [...slice.rank, option.offer.priceMicros, work.zoneCores.get(zoneKeyOf(option)) ?? 0];
       if (!best || compareRanks(rank, best.rank) < 0) best = { option, rank };
     }
   }
@@ -50,7 +50,7 @@ export function choose(work: Work, draft: Draft, pods: readonly Pod[]): void {
   const option = bestOption(work, draft);
   applyDraft(draft, 1);
   book(draft, option);
-  addTo(work.zoneNodes, zoneKeyOf(draft.option), 1);
+  addTo(work.zoneCores, zoneKeyOf(draft.option), draft.option.offer.allocatable.cpu ?? 0);
   draft.host = hostFor(work, draft.option);
   for (const pod of pods) work.placement.place(pod, draft.host);
 }

@@ -72,8 +72,8 @@ export interface Work {
   readonly homes: Map<Pod, Host>;
   /** Groups that have a required rule about other pods. */
   readonly ruling: Group[];
-  /** How many nodes each pool has in each zone, by `zoneKey`. */
-  readonly zoneNodes: Map<string, number>;
+  /** How much CPU each pool has in each zone, by `zoneKey`. */
+  readonly zoneCores: Map<string, number>;
   readonly steps: number;
   /** Steps spent on finding pods a place. */
   stepsUsed: number;
