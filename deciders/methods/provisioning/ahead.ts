@@ -75,21 +75,30 @@ function emptyShareOf({ pods, allocatable }: Host): number {
 }
 
 /**
- * The price of what was bought for a forecast alone and has not been used yet, and of the room on `passedOver` hosts
- * that are mostly empty. Where pods cannot share a node, that room is what large nodes waste.
+ * The price of the room that no pod has or waits for, on nodes that were bought for a forecast alone, and on mostly empty
+ * ones that the forecast is not `filling`. Where pods cannot share a node, those are what large nodes waste.
  */
-function unusedMicrosOf({ state, machines }: View, pool: NodePool, passedOver: readonly Host[]): number {
-  const shares = new Map(passedOver.map((host) => [host.id, emptyShareOf(host)]));
-  const wastedOn = (...ids: (string | undefined)[]) =>
-    ids.map((id) => shares.get(id ?? "") ?? 0).find((share) => share > 0.5) ?? 0;
+function unusedMicrosOf(
+  { state, machines }: View,
+  pool: NodePool,
+  hosts: readonly Host[],
+  filling: ReadonlySet<string>,
+): number {
+  const byId = new Map<string | undefined, Host>(hosts.map((host) => [host.id, host]));
+  const unusedShareOf = (isSpare: boolean, host: Host | undefined): number => {
+    if (!host) return isSpare ? 1 : 0;
+    const share = emptyShareOf(host);
+    return isSpare || (share > 0.5 && !filling.has(host.id)) ? share : 0;
+  };
   const booting = state.launches.in(pool.name).map(({ claim, plan }) => {
-    const share = plan?.pods.length === 0 ? 1 : wastedOn(claim, state.claims.get(claim)?.nodeName);
-    return share * (plan?.offer.priceMicros ?? 0);
+    const host = byId.get(claim) ?? byId.get(state.claims.get(claim)?.nodeName);
+    return unusedShareOf(plan?.pods.length === 0, host) * (plan?.offer.priceMicros ?? 0);
   });
   const idle = machines
     .filter((machine) => machine.pool === pool && !machine.removal && !state.launches.has(machine.claim?.name ?? ""))
     .map(
-      (machine) => (machine.clock?.used === false ? 1 : wastedOn(machine.node?.name)) * (priceOf(state, machine) ?? 0),
+      (machine) =>
+        unusedShareOf(machine.clock?.used === false, byId.get(machine.node?.name)) * (priceOf(state, machine) ?? 0),
     );
   return [...booting, ...idle].reduce((sum, price) => sum + price, 0);
 }
@@ -146,11 +155,7 @@ export function planAhead(
   const mostMicros =
     priceOfLaunches(needed) +
     Math.max(MOST_SURPLUS_SHARE * totalMicros, ordinary.micros) -
-    unusedMicrosOf(
-      context,
-      pool,
-      hosts.filter(({ id }) => !ahead.hosts.has(id)),
-    );
+    unusedMicrosOf(context, pool, hosts, ahead.hosts);
   launches.sort((a, b) => b.pods.length - a.pods.length);
   while (priceOfLaunches(launches) > mostMicros && launches.at(-1)?.pods.length === 0) launches.pop();
   if (priceOfLaunches(launches) > Math.max(mostMicros, priceOfLaunches(needed))) return;
