@@ -13,10 +13,12 @@ import { isRefusal, narrow, priceOfLaunches, type Refusal, type Replacement } fr
 import { refusalOf, vet } from "./rules.ts";
 import { Screen } from "./screen.ts";
 import { spareAmong } from "./spare.ts";
-import { subsetsOf } from "./subsets.ts";
+import { subsetsOf, twinsIn } from "./subsets.ts";
 
 /** Rehearsals go on for this long even when the pass's steps are spent, or a large pool would never get a plan. */
 const REHEARSALS_AT_LEAST = 1;
+/** How often a plan is tried without a node that it would launch again. A plan of few pods may overrun the pass for that. */
+const TWINS = { tries: 8, alwaysPods: 100 };
 
 /** What each node's going alone would come to, before any rehearsal. */
 export type Singles = Map<Machine, Replacement | Refusal>;
@@ -88,9 +90,27 @@ export class PoolSearch {
       else if (!best || costOf(result) < costOf(best)) best = result;
       if (only && isSingle && isRefusal(result)) findings.set(only, result.finding);
     }
+    best &&= this.#sparingTwins(best);
     // Nodes that can go only together are owed another look too, should a budget or a PDB hold them now.
     for (const machine of best?.machines ?? []) findings.set(machine, undefined);
     return { best, alternatives: alternativesTo(best, replacements, lost), findings };
+  }
+
+  /** A rehearsal may end up launching the like of a node that it removes. Keeping that node spares its pods. */
+  #sparingTwins(first: Replacement): Replacement {
+    const { finder } = this;
+    let [best, untried] = [first, twinsIn(first)];
+    for (let tries = 0; tries < TWINS.tries && (finder.hasSteps || best.pods.length <= TWINS.alwaysPods); tries++) {
+      const twins = untried.shift();
+      if (!twins) break;
+      const going = best.machines.filter((machine) => !twins.includes(machine));
+      if (going.length === 0) continue;
+      const found = finder.find(going);
+      const result = isRefusal(found) ? found : this.#vetted(finder.rehearse(found, { keepSpread: true }));
+      if (!isRefusal(result) && totalOf(this.costsOf(result)) < totalOf(this.costsOf(best)))
+        [best, untried] = [result, twinsIn(result)];
+    }
+    return best;
   }
 
   #findSets(movable: readonly Machine[], singles: Singles): (Replacement | Refusal)[] {

@@ -1,5 +1,7 @@
 import { offeringOf } from "../../projections/cost.ts";
+import { demandOn } from "../../projections/history.ts";
 import type { Machine } from "../../projections/machines.ts";
+import type { Offering } from "../../schemas/objects/catalog.ts";
 import type { Replacement } from "./replacement.ts";
 
 /** Up to this many nodes, every subset is tried. */
@@ -15,6 +17,19 @@ function withoutMatches(window: readonly Machine[], { launches }: Replacement): 
     return index < 0;
   });
   return going.reverse();
+}
+
+/** The nodes that a plan would replace with their like: all of them together, then each alone. */
+export function twinsIn({ machines, launches }: Replacement): Machine[][] {
+  const keyOf = (offering: Offering | undefined) =>
+    JSON.stringify([offering?.instanceType, offering?.zone, offering?.capacityType]);
+  const fullestFirst = machines.toSorted((a, b) => demandOn(b.pods) - demandOn(a.pods));
+  const twins = launches.flatMap(({ offer }) => {
+    const index = fullestFirst.findIndex((machine) => keyOf(offeringOf(machine)) === keyOf(offer));
+    return index < 0 ? [] : fullestFirst.splice(index, 1);
+  });
+  const alone = twins.map((twin) => [twin]);
+  return twins.length > 1 ? [twins, ...alone] : alone;
 }
 
 function groupedBy(window: readonly Machine[], keyOf: (machine: Machine) => string | undefined): Machine[][] {
