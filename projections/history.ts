@@ -84,14 +84,31 @@ function withSample(spans: readonly DemandSpan[], level: number, nowMs: number):
   return all.length > SPANS_KEPT ? thinned(all, nowMs) : all;
 }
 
+/** About how much of a pool's demand may be missing because Kerf has just evicted it, and its successors have no node yet. */
+function inTransit({ attempts, nodes, pods, nowMs }: MutableState, pool: string, level: number): number {
+  const isOwn = (node: string) => nodes.get(node)?.labels[LABEL.nodePool] === pool;
+  const evicted = attempts
+    .values()
+    .filter(({ action, outcome }) => action.type === "EvictPod" && isOwn(action.node) && outcome?.result !== "failed")
+    .filter(({ outcome }) => !outcome || nowMs - outcome.atMs < 2 * SAMPLE_MS);
+  if (evicted.length === 0) return 0;
+  const running = nodes
+    .values()
+    .reduce((sum, { name }) => sum + (isOwn(name) ? pods.in(name).filter(isWorkload).length : 0), 0);
+  // An evicted pod's size is no longer known, so each counts as twice the average.
+  return (2 * evicted.length * level) / Math.max(running, 1);
+}
+
 /** Only for a whole view: a cluster that is half listed would look like one that has shrunk. */
 export function sampleDemand(state: MutableState): void {
   const demand = demandByPool(state);
   for (const { name } of state.pools.values()) {
     const history = state.histories.get(name) ?? { spans: [] };
     const level = demand.get(name) ?? 0;
-    if (history.spans.at(-1)?.high !== level)
-      state.histories.set(name, { ...history, spans: withSample(history.spans, level, state.nowMs) });
+    const last = history.spans.at(-1)?.high;
+    if (last === level || (last !== undefined && level < last && last - level <= inTransit(state, name, last)))
+      continue;
+    state.histories.set(name, { ...history, spans: withSample(history.spans, level, state.nowMs) });
   }
 }
 

@@ -1,4 +1,5 @@
 /** Reads a pool's history. Times are taken at the start of a sample, so that answers change only from one to the next. */
+import { SAMPLE_MS, sampleStartOf } from "../../projections/history.ts";
 import type { State } from "../../projections/state.ts";
 import type { DemandSpan } from "../../schemas/history.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
@@ -68,5 +69,10 @@ export function swingMsOf({ state, reached }: View, pool: NodePool, level: numbe
   if (!first || !second || swings < FEWEST_SWINGS) return undefined;
   // The count changes when the oldest span leaves the window.
   reached(second.fromMs + SWINGS_WITHIN_MS);
-  return wholeSeconds(((spans.at(-1)?.fromMs ?? 0) - second.fromMs) / swings);
+  const periodMs = ((spans.at(-1)?.fromMs ?? 0) - second.fromMs) / swings;
+  // A swing that is overdue is expected to take as long again.
+  const nowMs = sampleStartOf(state.nowMs);
+  reached(nowMs + SAMPLE_MS);
+  const overdueMs = nowMs - (lastEndOf(spans, ({ high }) => high >= level) ?? nowMs) - periodMs;
+  return wholeSeconds(Math.max(periodMs, overdueMs));
 }

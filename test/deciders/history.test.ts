@@ -24,6 +24,20 @@ const ask = (question, story, ...rest) => question(viewOf(story.state), story.st
 const ramp = (from, step, length) => Array.from({ length }, (_, index) => from + index * step);
 
 describe("the history", () => {
+  test("passes over the dip of Kerf's own eviction, until the successor is overdue", () => {
+    const story = following([1]);
+    sample(story.put(pod("other", { on: "a", cpu: "1" })));
+    const commands = [{ type: "EvictPod", pod: { namespace: "default", name: "other", uid: "other" }, node: "a" }];
+    const decision = { sawSeq: story.state.seq, version: "test", advice: false, commands, verdicts: [], cleared: [] };
+    story.at(story.nowMs + SAMPLE_MS).fold(event("Decision", decision));
+    const [[action, { id }]] = story.state.attempts.entries();
+    story.fold(event("Outcome", { id, action, result: "done" }));
+    sample(story.remove("Pod", "other"));
+    expect(spansOf(story).map(({ high }) => high)).toEqual([2000]);
+    sample(story.at(story.nowMs + 2 * SAMPLE_MS));
+    expect(spansOf(story).map(({ high }) => high)).toEqual([2000, 1000]);
+  });
+
   test.each([
     [undefined, MINUTE],
     ["a repack", undefined],
@@ -111,6 +125,7 @@ test("a fall goes on until its next step is overdue", () => {
   const story = following(ramp(20, -1, 5));
   expect(ask(hasKeptFalling, story)).toBe(true);
   expect(ask(hasKeptFalling, sample(story.at(story.nowMs + MINUTE)))).toBe(false);
+  expect(ask(swingMsOf, sample(story.at(story.nowMs + 10 * MINUTE)), 7000, 1000)).toBe(6 * MINUTE);
 });
 
 test("demand may fall to its lowest of the last day, in a pool that has moved in that time", () => {
