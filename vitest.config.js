@@ -19,7 +19,7 @@ const MOCKING = ["deciders/deletion-costs", "simulator/controller-fault", "simul
 
 export default defineConfig({
   test: {
-    // Vitest would leave a core idle, which on two is half. End-to-end tests mostly wait.
+    // Vitest would leave a core idle, which on two is half.
     maxWorkers: Math.max(availableParallelism(), 2),
     projects: [
       // Loading the source anew for each file would take a fifth of the time.

@@ -27,10 +27,11 @@ export function headroomOf(machines: readonly Machine[]): Headroom[] {
   const count = loads.reduce((sum, load) => sum + load.count, 0);
   return machines.map((machine) => {
     const allocatable = machine.node?.allocatable ?? {};
+    if (count === 0) return { machine, load: 0, free: demandSizeOf(allocatable) };
     const podsBy = (name: string) =>
       (count * (amountOf(allocatable, name) - amountOf(loadOf(machine.pods).all, name))) /
       Math.max(amountOf(mix, name), 1);
     const pods = Math.max(Math.floor(Math.min(podsBy("cpu"), podsBy("memory"))), 0);
-    return { machine, load: demandOn(machine.pods), free: (pods * demandSizeOf(mix)) / Math.max(count, 1) };
+    return { machine, load: demandOn(machine.pods), free: (pods * demandSizeOf(mix)) / count };
   });
 }

@@ -79,6 +79,12 @@ describe("where demand swings", () => {
     expect((await swing({}, "70m")).costPerHour).toBeLessThanOrEqual(during.costPerHourAtStart);
   });
 
+  test("a pool whose last pod has gone does not keep its nodes for many swings", async () => {
+    const timeline = [...swings, scaleTo(1500, 0)];
+    const spec = { duration: "45m", nodes: nodes(2), timeline };
+    expect((await play(spec, poolWith({ consolidateAfter: "0s" }), web(6))).nodes).toBe(0);
+  });
+
   test("a time that the pool names for empty nodes stands", async () => {
     const { reasons } = await swing({ "kerf.dev/empty-after": "0s" }, "26m");
     expect(reasons.map(({ kind }) => kind)).toContain("Empty");
