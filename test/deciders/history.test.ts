@@ -125,7 +125,6 @@ test("a fall goes on until its next step is overdue", () => {
   const story = following(ramp(20, -1, 5));
   expect(ask(hasKeptFalling, story)).toBe(true);
   expect(ask(hasKeptFalling, sample(story.at(story.nowMs + MINUTE)))).toBe(false);
-  expect(ask(swingMsOf, sample(story.at(story.nowMs + 10 * MINUTE)), 7000, 1000)).toBe(6 * MINUTE);
 });
 
 test("demand may fall to its lowest of the last day, in a pool that has moved in that time", () => {
@@ -140,6 +139,7 @@ test("swings count where they are large enough, and have reached the level", () 
   expect(ask(swingMsOf, story, 7000, 1000)).toBe(4 * MINUTE);
   expect(ask(swingMsOf, story, 9000, 1000)).toBeUndefined();
   expect(ask(swingMsOf, story, 7000, 5000)).toBeUndefined();
+  expect(ask(swingMsOf, sample(story.at(story.nowMs + 10 * MINUTE)), 7000, 1000)).toBe(6 * MINUTE);
   expect(ask(swingMsOf, sample(story.at(story.nowMs + HOUR)), 7000, 1000)).toBeUndefined();
 });
 

@@ -79,7 +79,8 @@ test("scale-downs take the marked pods first, through a deploy, and a lost log o
 
   const first = await runKerf(cluster, "manage", join(cluster.dir, "log-1"));
   await first.readyAs("writer");
-  for (const replicas of [14, 13, 12]) {
+  // The last step leaves one node emptier than the others.
+  for (const replicas of [14, 13, 11]) {
     expect([(await allPods()).filter(isMarked), await shunned()]).toEqual([[], []]);
     await setTimeout(SAMPLE_MS + 500 - (Date.now() % SAMPLE_MS));
     await scale("plain", replicas);
