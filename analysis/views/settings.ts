@@ -4,6 +4,7 @@ import { NodePool } from "../../schemas/objects/node-pool.ts";
 import { settingOf } from "../../schemas/settings.ts";
 import { formatDurationOrNever } from "../../schemas/values/time.ts";
 import { ANNOTATION } from "../../schemas/well-known.ts";
+import { poolYaml } from "../pool-yaml.ts";
 
 function settingsOf({ facts: { settings } }: State, pool: NodePool): PoolSetting[] {
   const all = [
@@ -43,5 +44,7 @@ function settingsOf({ facts: { settings } }: State, pool: NodePool): PoolSetting
 }
 
 export const poolSettings = (state: State): PoolSettings => ({
-  pools: state.pools.values().map((pool) => ({ name: pool.name, settings: settingsOf(state, pool) })),
+  pools: state.pools
+    .values()
+    .map((pool) => ({ name: pool.name, settings: settingsOf(state, pool), yaml: poolYaml(pool) })),
 });

@@ -11,6 +11,12 @@ export const PoolSetting = z.object({
 export type PoolSetting = z.infer<typeof PoolSetting>;
 
 export const PoolSettings = z.object({
-  pools: z.array(z.object({ name: z.string(), settings: z.array(PoolSetting) })),
+  pools: z.array(
+    z.object({
+      name: z.string(),
+      settings: z.array(PoolSetting),
+      yaml: z.string().describe("The pool as Kerf reads it, to edit for `apply`"),
+    }),
+  ),
 });
 export type PoolSettings = z.infer<typeof PoolSettings>;
