@@ -22,11 +22,11 @@ import {
 import type { NodeTile } from "../schemas/api/cluster.ts";
 import type { DecisionView } from "../schemas/api/explanations.ts";
 import type { ClusterStatus } from "../schemas/fleet/status.ts";
-import type { Reason } from "../schemas/verdicts.ts";
+import { isBlock, isIll } from "../schemas/reasons/bearings.ts";
 import type { Look } from "./components/badge.tsx";
 import { words } from "./format.ts";
 
-/** What the map tells apart.  */
+/** What the map tells apart. */
 export const STANDINGS = {
   sick: { tone: "bad", icon: HeartPulse, label: "Sick" },
   blocked: { tone: "warn", icon: Lock, label: "Blocked" },
@@ -37,34 +37,12 @@ export const STANDINGS = {
 } as const satisfies Record<string, Look>;
 export type Standing = keyof typeof STANDINGS;
 
-/** Reasons that somebody can lift, as opposed to a node being needed. */
-const BLOCKS = [
-  "PodDisruptionBudget",
-  "DoNotDisrupt",
-  "Budget",
-  "PodStays",
-  "NotRestartable",
-  "AwaitingCompletion",
-  "SurgeFailed",
-  "Freeze",
-  "RolloutHalted",
-  "AwaitingHub",
-  "Paused",
-  "Invalid",
-  "StaleView",
-  "ZonalShift",
-] satisfies Reason["kind"][];
-const ILLS = ["Unhealthy", "RepairAfter", "RepairBreaker", "Outage"] satisfies Reason["kind"][];
-const isAmong = (kinds: readonly string[], reason = "") => kinds.includes(reason);
-
-export const isBlock = (reason: string | undefined): boolean => isAmong(BLOCKS, reason);
-
 export function standingOf({
   phase,
   verdict,
   reason,
 }: Partial<Pick<NodeTile, "phase" | "verdict" | "reason">>): Standing {
-  if (phase === "sick" || isAmong(ILLS, reason)) return "sick";
+  if (phase === "sick" || isIll(reason)) return "sick";
   if (phase === "leaving" || verdict === "remove") return "leaving";
   if (phase === "launching" || reason === "NotInitialized") return "launching";
   if (isBlock(reason)) return "blocked";

@@ -23,15 +23,3 @@ export function Filter(props: ComponentProps<"input">) {
     />
   );
 }
-
-/** Whether every word of the filter is somewhere in the texts, in any case. */
-export function matcherOf(filter = ""): (texts: readonly (string | undefined)[]) => boolean {
-  const wanted = filter
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .filter(Boolean);
-  return (texts) => {
-    const all = wanted.length > 0 ? texts.join(" ").toLowerCase() : "";
-    return wanted.every((word) => all.includes(word));
-  };
-}

@@ -3,11 +3,12 @@ import type { ClusterView } from "../../../schemas/api/cluster.ts";
 import { useParam, useSetParams } from "../../address.ts";
 import { Card } from "../../components/card.tsx";
 import { Segments } from "../../components/controls.tsx";
-import { Filter, matcherOf } from "../../components/filter.tsx";
+import { Filter } from "../../components/filter.tsx";
 import { Placeholder } from "../../components/states.tsx";
 import { useWidth } from "../../components/use-width.ts";
 import { count } from "../../format.ts";
 import { standingOf, STANDINGS } from "../../looks.ts";
+import { matcherOf } from "../../matcher.ts";
 import { MapGrid } from "./map-grid.tsx";
 import { layOut } from "./map-layout.ts";
 

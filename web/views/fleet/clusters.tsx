@@ -13,6 +13,7 @@ import {
 } from "lucide-react";
 import { Link } from "react-router";
 import type { ClusterStatus } from "../../../schemas/fleet/status.ts";
+import { isBlock } from "../../../schemas/reasons/bearings.ts";
 import { useAt, useParam, useSetParams } from "../../address.ts";
 import { Sparkline } from "../../charts/sparkline.tsx";
 import { Badge, type Look } from "../../components/badge.tsx";
@@ -20,7 +21,7 @@ import { Gauge } from "../../components/figures.tsx";
 import { PROBLEM_TITLES } from "../../components/problem.tsx";
 import { Table, type Column } from "../../components/table.tsx";
 import { count, monthly, percent, plural, price, share, signed, span, stamp, UNKNOWN } from "../../format.ts";
-import { FRESHNESS, isBlock } from "../../looks.ts";
+import { FRESHNESS } from "../../looks.ts";
 import { pathsOf } from "../../paths.ts";
 
 export const labelsOf = ({ labels }: ClusterStatus) => Object.entries(labels).map(([key, value]) => `${key}=${value}`);

@@ -8,10 +8,11 @@ import { useLiveStatus } from "../../api/queries.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, PageHead } from "../../components/card.tsx";
 import { Stat, Stats } from "../../components/figures.tsx";
-import { Filter, matcherOf } from "../../components/filter.tsx";
+import { Filter } from "../../components/filter.tsx";
 import { Problem } from "../../components/problem.tsx";
 import { Loaded, Notice, Placeholder } from "../../components/states.tsx";
 import { count, dollars, monthly, percent, plural, share } from "../../format.ts";
+import { matcherOf } from "../../matcher.ts";
 import { ClusterTable, labelsOf } from "./clusters.tsx";
 import { Commitments } from "./commitments.tsx";
 import { Freezes } from "./freezes.tsx";
@@ -156,7 +157,9 @@ function Present({ clusters, status }: { clusters: readonly ClusterStatus[]; sta
 
 function Overview({ status }: { status: FleetStatus }) {
   const [at, matches] = [useAt(), matcherOf(useParam("q"))];
-  const clusters = status.clusters.filter((cluster) => matches([cluster.name, ...labelsOf(cluster)]));
+  const clusters = status.clusters.filter((cluster) =>
+    matches([cluster.name, ...labelsOf(cluster)], { ...cluster.labels, "kerf.dev/cluster": cluster.name }),
+  );
   const frozen = status.freezes.filter(({ state }) => state === "active").length;
   return (
     <>
