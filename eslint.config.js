@@ -8,7 +8,7 @@ import { noIdleGenerator } from "./scripts/lint-generators.mjs";
 
 const core = ["schemas", "producers", "projections", "deciders", "actuators", "log", "clients"];
 
-/** The import table of docs/architecture.md: what each folder may import besides itself. */
+/** The import table of docs/design/architecture.md: what each folder may import besides itself. */
 const mayImport = {
   schemas: [],
   producers: ["schemas", "clients"],

@@ -1,4 +1,4 @@
-// Plays a scenario against any node controller on a real control plane, and prints its figures: docs/benchmark.md.
+// Plays a scenario against any node controller on a real control plane, and prints its figures: docs/design/benchmark.md.
 import { join } from "node:path";
 import { runnerImport } from "vite";
 

@@ -24,7 +24,7 @@ const flags = words.slice(named.length);
 const unknown = named.filter((name) => !known.includes(name));
 if (unknown.length > 0) {
   console.error(`There is no benchmark named ${unknown.join(" or ")}. There are: ${known.join(", ")}.`);
-  console.error("To play a scenario against a controller, run node bench/play.js (docs/benchmark.md).");
+  console.error("To play a scenario against a controller, run node bench/play.js (docs/design/benchmark.md).");
   process.exit(2);
 }
 

@@ -1,4 +1,8 @@
-// Writes the built-in catalogue. docs/catalog.md says how to run it.
+// Writes the built-in catalogue:
+//   npm run build
+//   pip install --no-deps --target /tmp/sources moto==5.2.7 apache-libcloud==3.9.1
+//   pip install --no-deps --target /tmp/retired moto==5.1.22
+//   node scripts/build-catalog.mjs /tmp/sources /tmp/retired
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";

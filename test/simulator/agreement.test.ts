@@ -9,7 +9,7 @@ import { loadScenario, simulate } from "../../simulator/simulate.ts";
 /** The real control plane's scheduler was allowed this many writes. */
 const AS_MEASURED = { schedulerQps: 500, schedulerBurst: 500 };
 
-// What the namesakes gave on a real control plane: see docs/performance.md.
+// What the namesakes gave on a real control plane: see docs/design/performance.md.
 test.each([
   ["idle", 0.384, "secondsToFirstTermination", 69],
   ["burst", 1.15, "secondsToAllReady", 44],
