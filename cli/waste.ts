@@ -2,18 +2,22 @@ import { formatDollars, formatMonthly } from "../analysis/money.ts";
 import { withMoment } from "../analysis/source.ts";
 import { few, tallied } from "../analysis/summaries.ts";
 import { whenOf } from "../analysis/time.ts";
+import { groupingOf } from "../analysis/waste/grouping.ts";
 import { wasteOf } from "../analysis/waste/index.ts";
 import { counted } from "../schemas/values/text.ts";
 import { formatTimeNear } from "../schemas/values/time.ts";
+import { partsOfWaste } from "../schemas/waste-terms.ts";
 import { HOURS_A_MONTH, type Blocker, type Usage, type Waste } from "../schemas/waste.ts";
 import { billLines } from "./bill.ts";
 import { bar, sparkline } from "./charts.ts";
 import { sourceOptions, type ReadFlags } from "./flags.ts";
 import { shareBar } from "./progress.ts";
 import { headings, section, styled, table, wrapped, type Line, type Terminal } from "./terminal.ts";
+import { groupLines } from "./waste-groups.ts";
 
 export interface WasteFlags extends ReadFlags {
   since?: string;
+  by?: string;
   top: number;
 }
 
@@ -85,14 +89,32 @@ function seriesLines(series: readonly Usage[]): Line[] {
   return table([...rows, row("Cost an hour", costs, Math.max(...costs), formatDollars)], "  ");
 }
 
-function wasteLines(
-  { at, chosen = [], cost, bill, waste, blockers, usage, series, notes, pricesEstimated }: Waste,
-  top: number,
-): Line[] {
+function headLines(report: Waste): Line[] {
+  const { at, cost, bill, waste, blockers, usage, managed } = report;
+  const spend = `the ${formatMonthly(cost.perMonth)} a month that ${counted(usage.nodes, "node")} cost${usage.nodes === 1 ? "s" : ""}`;
+  const parts = partsOfWaste(report).map(({ perMonth, words }) => [formatMonthly(perMonth), words]);
+  return [
+    styled("bold", `Waste at ${at}`),
+    blockers.length > 0
+      ? `${formatMonthly(waste.perMonth)} of ${spend} is wasted (${percent(waste.perHour, cost.perHour)}).`
+      : `No waste was found in ${spend}.`,
+    ...table(parts, "  ", [0]),
+    ...(bill?.unusedPerHour
+      ? [
+          `${formatMonthly(bill.unusedPerHour * HOURS_A_MONTH)} a month of that cost is unused commitment, which no removal would save.`,
+        ]
+      : []),
+    ...(managed || blockers.length === 0
+      ? []
+      : [styled("dim", "This is one moment. kerf savings simulates the switch, with its evictions and waiting.")]),
+  ];
+}
+
+function wasteLines(report: Waste, top: number): Line[] {
+  const { at, chosen = [], bill, blockers, groups, usage, series, notes, pricesEstimated } = report;
   const nowMs = Date.parse(at);
   const shown = blockers.slice(0, top);
   const [first] = series;
-  const spend = `the ${formatMonthly(cost.perMonth)} a month that ${counted(usage.nodes, "node")} cost${usage.nodes === 1 ? "s" : ""}`;
   const remarks = [
     ...notes,
     ...(blockers.some(({ basis }) => basis === "repack")
@@ -102,15 +124,8 @@ function wasteLines(
     ...(pricesEstimated ? ["Some prices are estimates: --catalog and --prices give real ones."] : []),
   ];
   return [
-    styled("bold", `Waste at ${at}`),
-    blockers.length > 0
-      ? `${formatMonthly(waste.perMonth)} of ${spend} is wasted (${percent(waste.perHour, cost.perHour)}).`
-      : `No waste was found in ${spend}.`,
-    ...(bill?.unusedPerHour
-      ? [
-          `${formatMonthly(bill.unusedPerHour * HOURS_A_MONTH)} a month of that cost is unused commitment, which no removal would save.`,
-        ]
-      : []),
+    ...headLines(report),
+    ...(groups ? groupLines(groups, report) : []),
     ...(blockers.length > 0 ? ["", ...rankingLines(shown, blockers.slice(top))] : []),
     ...shown.flatMap((blocker, index) => blockerLines(blocker, index, nowMs)),
     ...billLines({ NOW: bill }),
@@ -132,9 +147,10 @@ function wasteLines(
 
 export async function waste(terminal: Terminal, sources: string[], flags: WasteFlags): Promise<void> {
   const since = whenOf("--since", flags.since);
+  const by = groupingOf("--by", flags.by);
   const onProgress = (share: number) => terminal.status(`${shareBar(share)} trying a repack`);
   const result = await withMoment(sources, await sourceOptions(terminal, flags), (moment) =>
-    wasteOf(moment, { since, onProgress }),
+    wasteOf(moment, { since, by, onProgress }),
   ).finally(() => terminal.status(""));
   await (flags.output === "json" ? terminal.json(result) : terminal.print(wasteLines(result, flags.top)));
 }

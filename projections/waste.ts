@@ -50,9 +50,15 @@ export function soleResetterOf(state: State, machine: Machine): OwnerMoves | und
   return pods.some((pod) => isWorkload(pod) && !isFinished(pod) && isOther(pod)) ? undefined : resetter;
 }
 
+/** The reason of a verdict, or what protects a pod from the drain that it tells of. */
+export function causeOf({ reason, progress }: Verdict) {
+  const hold = progress?.hold;
+  return hold?.kind === "PodDisruptionBudget" || hold?.kind === "DoNotDisrupt" ? hold : reason;
+}
+
 /** What a verdict puts a node's idle capacity down to. Undefined where the node is needed, or not yet judged. */
 export function culpritOf(state: State, machine: Machine, given: Verdict): Culprit | undefined {
-  const { verdict, reason, progress, untilMs, due } = given;
+  const { verdict, untilMs, due } = given;
   const pool = `NodePool ${machine.poolName ?? "(none)"}`;
   const of = (kind: BlockerKind, name = pool): Culprit => ({ kind, name });
   const resetting = (resetter: OwnerMoves | undefined) => resetter && of("ClockResets", resetter.owner);
@@ -61,8 +67,7 @@ export function culpritOf(state: State, machine: Machine, given: Verdict): Culpr
     return pod ? workloadOf(pod) : `Pod ${key}`;
   };
   const inItsTurn = of(due ? "Leaving" : "Underutilized");
-  const hold = progress?.hold;
-  const cause = hold?.kind === "PodDisruptionBudget" || hold?.kind === "DoNotDisrupt" ? hold : reason;
+  const cause = causeOf(given);
   switch (cause.kind) {
     case "Empty":
     case "Unused":

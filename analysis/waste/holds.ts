@@ -4,11 +4,14 @@ import { podsToEvict } from "../../deciders/core/evictions.ts";
 import { foreignness, reasonToLeaveAlone } from "../../deciders/core/ownership.ts";
 import { pauseOf } from "../../deciders/core/pause.ts";
 import { occupantsOf, podProtection, samplePods } from "../../deciders/core/pods.ts";
+import { tolerantOn } from "../../deciders/core/tolerant-pods.ts";
 import type { View } from "../../deciders/core/view.ts";
 import { consolidationWait } from "../../deciders/methods/consolidation/candidates.ts";
 import { isPrepaid } from "../../projections/cost.ts";
 import { initializedAtMs, type Machine } from "../../projections/machines.ts";
+import { isManaging, type State } from "../../projections/state.ts";
 import { culpritKey, culpritOf, type Culprit } from "../../projections/waste.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
 import { isReady } from "../../schemas/objects/node.ts";
 import { isTerminating } from "../../schemas/objects/pod.ts";
 import { keep, wait, type Verdict } from "../../schemas/verdicts.ts";
@@ -66,12 +69,21 @@ function holdsOnPods(context: Context, machine: Machine): Verdict[] {
     context.blockers.blockerOf(machine, { kind: "Underutilized" }),
     ...protections.map((hold) => (hold.untilMs === undefined ? keep(hold) : wait(hold, hold.untilMs))),
     ...machine.pods.flatMap((pod) => lossOf(pod) ?? []).map((hold) => keep(hold)),
+    ...tolerantOn(machine).map((pod) => keep({ kind: "PodStays", pod: keyOf(pod) })),
     ...pdbs.map((hold) => keep(hold)),
     isRepacked ? consolidationWait(context, machine) : policy("consolidationPolicy"),
     pool.consolidateAfter === "Never" ? policy("consolidateAfter") : undefined,
     pauseOf(context.state, pool, "consolidation"),
     context.budgets.hold(pool, "Underutilized"),
   ].filter((verdict) => verdict !== undefined);
+}
+
+function suspectWith(machine: Machine, first: Hold, found: readonly Hold[], isWhole: boolean): Suspect {
+  const [hold = first, ...rest] = [first, ...found]
+    .filter((hold, at, all) => all.findIndex(({ culprit }) => culpritKey(culprit) === culpritKey(hold.culprit)) === at)
+    .sort((a, b) => RANKS[b.culprit.kind] - RANKS[a.culprit.kind]);
+  const others = rest.filter(({ culprit }) => RANKS[culprit.kind] > 0);
+  return { machine, hold, others, rank: RANKS[hold.culprit.kind], isWhole };
 }
 
 export const isUnmanaged = ({ state }: View, machine: Machine): boolean =>
@@ -89,8 +101,13 @@ export function suspectOf(context: Context, machine: Machine, verdict: Verdict):
   if (context.ledger.buffers.spare.has(machine.subject.name) && first?.culprit.kind !== "Unhealthy") return undefined;
   // What could not be read may be a pod that runs there, so nothing can be said of the room that it has.
   if (verdict.reason.kind === "Invalid" && verdict.reason.object !== "NodePool") return undefined;
-  if (first?.culprit.kind === "Unhealthy" || occupantsOf(context, machine).length === 0)
-    return first && { machine, hold: first, others: [], rank: RANKS[first.culprit.kind], isWhole: true };
+  if (first?.culprit.kind === "Unhealthy") return suspectWith(machine, first, [], true);
+  if (occupantsOf(context, machine).length === 0) {
+    // A clock is asked before the budgets are, so its verdict hides one that would keep the node all the same.
+    const isTimed = verdict.reason.kind === "ConsolidateAfter";
+    const budget = isTimed && machine.pool && context.budgets.hold(machine.pool, "Empty");
+    return first && suspectWith(machine, first, budget ? holdOf(budget) : [], true);
+  }
 
   if (machine.pool?.replicas !== undefined) return undefined;
   const isUp = machine.node && isReady(machine.node) && initializedAtMs(state, machine) !== undefined;
@@ -102,11 +119,16 @@ export function suspectOf(context: Context, machine: Machine, verdict: Verdict):
     .filter(({ culprit }) => RANKS[culprit.kind] >= (isGoing ? RANKS.PodStays : 1))
     // Jobs that keep resetting the clock end soon enough, so it is their coming that holds the node.
     .filter(({ culprit }) => culprit.kind !== "NotRestartable" || !(isGoing || culprit.name === first?.culprit.name));
-  const holds = [...(first ? [first] : []), ...found]
-    .filter((hold, at, all) => all.findIndex(({ culprit }) => culpritKey(culprit) === culpritKey(hold.culprit)) === at)
-    .sort((a, b) => RANKS[b.culprit.kind] - RANKS[a.culprit.kind]);
   const free: Hold = { culprit: { kind: "Underutilized", name: `NodePool ${machine.pool.name}` }, verdict };
-  const [hold = free, ...others] = holds;
-  const lasting = others.filter(({ culprit }) => RANKS[culprit.kind] > 0);
-  return { machine, hold, others: lasting, rank: RANKS[hold.culprit.kind], isWhole: false };
+  return suspectWith(machine, first ?? free, found, false);
 }
+
+/** The holds that stand level with the last to be lifted. Lifting only some of them frees nothing. */
+export const lastHoldsOf = ({ hold, others, rank }: Suspect): Hold[] => [
+  hold,
+  ...others.filter(({ culprit }) => RANKS[culprit.kind] === rank),
+];
+
+/** Kerf steers new pods away from a node that runs nothing else. Where it manages already, that has not helped. */
+export const isSteerable = (state: State, { verdict: { reason } }: Hold): boolean =>
+  !isManaging(state) && !(reason.kind === "ConsolidateAfter" && reason.occupied);

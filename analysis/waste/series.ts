@@ -28,9 +28,10 @@ export async function firstKnownMs(moment: Moment): Promise<number | undefined> 
 
 /** Capacity against requests up to a moment, at its prices. */
 export async function usageSeries(moment: Moment, sinceMs = -Infinity, signal?: AbortSignal): Promise<Usage[]> {
-  const firstMs = moment.isRecorded ? await firstKnownMs(moment) : undefined;
-  if (firstMs === undefined) return [];
   const { facts, nowMs } = moment.state;
+  if (!moment.isRecorded) return [];
+  const firstMs = sinceMs >= nowMs ? nowMs : await firstKnownMs(moment);
+  if (firstMs === undefined) return [];
   const times = sampleTimes(Math.max(sinceMs, firstMs), nowMs).slice(0, -1);
   const series: Usage[] = [];
 

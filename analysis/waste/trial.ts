@@ -14,6 +14,7 @@ import { offeringOf } from "../../projections/cost.ts";
 import type { Machine } from "../../projections/machines.ts";
 import { memo } from "../../schemas/memo.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
+import { apportion } from "./amounts.ts";
 import type { Suspect } from "./holds.ts";
 
 const WINDOW_NODES = 100;
@@ -36,17 +37,6 @@ export interface Repacked {
   plans: Map<Suspect, Replacement>;
   /** Nodes that the steps ran out before. */
   untried: Set<Suspect>;
-}
-
-/** Whole amounts in proportion to the weights, which add up to `total` exactly. */
-function apportion(total: number, weights: readonly number[]): number[] {
-  const sum = weights.reduce((a, b) => a + b, 0);
-  let [weighed, given] = [0, 0];
-  return weights.map((weight) => {
-    const share = Math.round((total * (weighed += weight)) / sum) - given;
-    given += share;
-    return share;
-  });
 }
 
 /** Repacks a cluster on paper, plan after plan, each starting from what the last one left. */

@@ -7,8 +7,8 @@ import { formatDuration } from "../../schemas/values/time.ts";
 import type { BlockerKind } from "../../schemas/waste.ts";
 import { ANNOTATION, DISRUPTED_TAINT } from "../../schemas/well-known.ts";
 import { remediesFor } from "../explain/remedies.ts";
-import { tallied } from "../summaries.ts";
-import type { Suspect } from "./holds.ts";
+import { few, tallied } from "../summaries.ts";
+import { isSteerable, type Suspect } from "./holds.ts";
 
 /** The suspects of one blocker, dearest first. */
 export type Group = readonly [Suspect, ...Suspect[]];
@@ -37,8 +37,14 @@ export const titleOf = ({ kind, name }: Culprit): string => TITLES[kind](name);
 
 const LET_KERF = "Let Kerf manage the pool (kerf run --mode manage)";
 
-function ofClockResets(state: State, { machine, hold: { culprit, verdict } }: Suspect) {
-  const { reason } = verdict;
+const unannotate = ([node = "", ...more]: readonly string[]): string =>
+  `Take the annotation off: kubectl annotate node ${node} ${ANNOTATION.doNotDisrupt}-${more.length > 0 ? `, and likewise for ${few(more, 2)}.` : ""}`;
+
+function ofClockResets(state: State, { machine, hold }: Suspect) {
+  const {
+    culprit,
+    verdict: { reason },
+  } = hold;
   const everyMs = resetterOf(state, machine, Infinity)?.everyMs ?? 0;
   const after = reason.kind === "ConsolidateAfter" ? reason.afterMs : machine.pool?.consolidateAfter;
   const setting = reason.kind === "ConsolidateAfter" ? reason.setting : "consolidateAfter";
@@ -48,7 +54,7 @@ function ofClockResets(state: State, { machine, hold: { culprit, verdict } }: Su
   return {
     why: `Its pods land about every ${every}, and each restarts the clock, so ${setting}${typeof after === "number" ? ` (${formatDuration(after)})` : ""} never runs out.${isOccupied ? "" : " Nothing else runs there."}`,
     fixes: [
-      ...(isManaging(state) || isOccupied ? [] : [`${LET_KERF}: it steers new pods away from an empty node.`]),
+      ...(isSteerable(state, hold) ? [`${LET_KERF}: it steers new pods away from an empty node.`] : []),
       `Under Kerf, annotate the pods of ${culprit.name} with ${ANNOTATION.resetsClock}: "false".`,
       `Pin those pods to nodes that stay anyway, or set ${setting} below ${every} in ${pool}.`,
     ],
@@ -121,12 +127,12 @@ export function explanationOf(state: State, group: Group): { why: string; fixes:
     case "DoNotDisrupt":
       return {
         why: example,
-        fixes: [
-          `Take ${ANNOTATION.doNotDisrupt} off ${culprit.name.startsWith("Nodes") ? "the Nodes" : `the pods of ${culprit.name}`}.`,
-          ...(culprit.name.startsWith("Nodes")
-            ? []
-            : ["Give the annotation a duration, such as 4h, in place of true."]),
-        ],
+        fixes: culprit.name.startsWith("Nodes")
+          ? [unannotate(group.map((each) => each.machine.subject.name))]
+          : [
+              `Take ${ANNOTATION.doNotDisrupt} off the pods of ${culprit.name}.`,
+              "Give the annotation a duration, such as 4h, in place of true.",
+            ],
       };
     case "PodStays":
       return {

@@ -31,10 +31,12 @@ export function defineAdvice(program: Command, terminal: Terminal): void {
     "- < cluster.json",
     "cluster.json.gz --prices prices.json -o json",
     "kerf-log --since -1d",
+    "kerf-log --by label=team",
   );
   readingDumps(readingLogs(waste), AT)
     .argument("<source...>", SOURCES)
     .option("--since <time>", `where a log's chart begins, counted from --at: ${TIME}`)
+    .option("--by <namespace|label=KEY>", "add each team's cost, and the waste that it causes")
     .option("--top <count>", "how many blockers to describe; JSON has them all", wholeNumber(1, 100_000), 10)
     .action(async (sources: string[], flags: WasteFlags) =>
       (await import("../waste.ts")).waste(terminal, sources, flags),

@@ -19,7 +19,7 @@ const AWS_KEYS = [
 ];
 const WELL_KNOWN = new Set([LABEL.capacityType, ...AWS_KEYS.map((name) => `karpenter.k8s.aws/${name}`)]);
 const RESERVED_DOMAIN = /^([^/]*\.)?karpenter\.(sh|k8s\.aws)\//;
-const LABEL_KEY = /^([a-z\d]([a-z\d.-]{0,251}[a-z\d])?\/)?[A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?$/;
+export const LABEL_KEY = /^([a-z\d]([a-z\d.-]{0,251}[a-z\d])?\/)?[A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?$/;
 export const LABEL_VALUE = /^([A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?)?$/;
 
 export function faultOfKey(key: string, by = "a pool"): string | undefined {

@@ -72,6 +72,29 @@ test.each([
   expect(ranking(await ask("waste", [objects, anchor]))).toEqual([[...blocker, 73]]);
 });
 
+test("the headline tells what switching saves from what needs an edit", async () => {
+  const { freedBy, blockers } = await json("waste", EXAMPLE);
+  expect(blockers.map((blocker) => blocker.freedBy)).toEqual(["kerf", "edit", "kerf", "edit"]);
+  expect(freedBy).toMatchObject({ kerf: { perMonth: 210.24 }, time: { perMonth: 0 }, edit: { perMonth: 122.35 } });
+  expect((await kerf(["waste", EXAMPLE])).stdout).toMatch(
+    /\$210 +goes by switching to Kerf.*\n +\$122 +needs an edit\n.*kerf savings/,
+  );
+});
+
+const RECENT = { atMs: minutesAgo(1) };
+const EMPTIED = host("a", { lastPodEventAtMs: minutesAgo(1) });
+const FOR_AN_HOUR = { ...RECENT, annotations: { "karpenter.sh/do-not-disrupt": "1h" } };
+
+test.each([
+  ["a clock", [repacking(), hosting("a", RECENT)], "ConsolidateAfter", "time"],
+  ["an annotation that ends", [repacking(), hosting("a", FOR_AN_HOUR)], "DoNotDisrupt", "time"],
+  ["that annotation and a policy", [onDemand(), hosting("a", FOR_AN_HOUR)], "DoNotDisrupt", "edit"],
+  ["a clock on an empty node", [onDemand(), EMPTIED], "ConsolidateAfter", "time"],
+  ["that clock and a budget of zero", [onDemand({ budgets: [{ nodes: "0" }] }), EMPTIED], "Budget", "edit"],
+])("says what it takes to free a node from %s", async (_name, objects, kind, freedBy) => {
+  expect((await ask("waste", [objects, anchor])).blockers).toMatchObject([{ kind, freedBy }]);
+});
+
 const NO_ORDERS = { fleet: "f", seq: 1, limits: [], permits: [], freezes: [], pins: [], trials: [] };
 const managed = (orders) => [
   { type: "WriterStarted", data: { mode: "manage", origin: "live", version: "0" } },
@@ -186,7 +209,9 @@ test("counts all of a sick node, and names what it leaves out", async () => {
     node("odd", {}, odd),
   ];
   const waste = await ask("waste", objects);
-  expect(waste.blockers).toMatchObject([{ kind: "Unhealthy", perMonth: 73, until: "2027-01-04T09:08:00Z" }]);
+  expect(waste.blockers).toMatchObject([
+    { kind: "Unhealthy", perMonth: 73, freedBy: "repair", until: "2027-01-04T09:08:00Z" },
+  ]);
   expect(waste.notes.join()).toMatch(/No price is known for z9.odd.*Not examined/);
 });
 
