@@ -42,9 +42,7 @@ export function wrapped(lead: Span, text: string): Line[] {
   return lines.map((line, at) => [at === 0 ? lead : indent, line]);
 }
 
-/** For a command that is printed to be pasted. */
-export const shellWord = (text: string): string =>
-  /^[\w./:,-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+export { shellWord } from "../schemas/values/text.ts";
 
 export const headings = (...names: string[]): Span[] => names.map((name) => styled("dim", name));
 

@@ -1,3 +1,5 @@
+import type { WorkloadName } from "../schemas/workload-name.ts";
+
 export type Values = Readonly<Record<string, string | number | readonly string[] | undefined>>;
 
 /** With its `?`. Colons stay as they are, so that a time can be read in a link. */
@@ -19,6 +21,8 @@ export function pathsOf(cluster: string, at: string | undefined) {
     node: (name: string) => to(["nodes", name]),
     pod: (name: string) => to(["pods", ...name.split("/")]),
     pool: (name: string) => to(["pools", name]),
+    workloads: (query?: Values) => to(["workloads"], query),
+    workload: ({ kind, namespace, name }: WorkloadName) => to(["workloads", kind.toLowerCase(), namespace, name]),
     decision: (id: string, query?: Values) => to(["decisions", id], query),
     whatIf: (query?: Values) => to(["what-if"], query),
     audit: (query?: Values) => to(["audit"], query),

@@ -2,7 +2,6 @@ import { moveClock } from "../../projections/clock.ts";
 import type { Foldable } from "../../projections/fold.ts";
 import { machinesOf, type Machine } from "../../projections/machines.ts";
 import { putPod } from "../../projections/pods.ts";
-import { StateBuilder } from "../../projections/state-builder.ts";
 import { isManaging, type MutableState, type State } from "../../projections/state.ts";
 import { Table } from "../../projections/table.ts";
 import type { PodClock } from "../../schemas/clock.ts";
@@ -11,6 +10,7 @@ import type { PlannedNode } from "../../schemas/launch.ts";
 import { splitKey } from "../../schemas/objects/common.ts";
 import { instanceIdOf } from "../../schemas/objects/instance.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
+import { sampleOf } from "../../schemas/reasons/holds.ts";
 import type { RemovalReason } from "../../schemas/reasons/removal.ts";
 import type { Verdict } from "../../schemas/verdicts.ts";
 import { namesOf, type Identity } from "../directory.ts";
@@ -20,6 +20,7 @@ import { Sieve } from "../sift.ts";
 import { EDIT_TYPES, Edits } from "./edits.ts";
 import { KarpenterTrail } from "./karpenter.ts";
 import type { Move } from "./moves.ts";
+import { SiftedFold } from "./sifted-fold.ts";
 import { isEnd, noteSighting } from "./sightings.ts";
 import { Trail } from "./trail.ts";
 
@@ -66,9 +67,10 @@ export class MachineStory {
   /** The last verdict on it before somebody deleted it. */
   verdict?: { verdict: Verdict; seq: number; atMs: number };
   gone?: { seq: number; atMs: number };
-  readonly #builder = new StateBuilder({ isSifted: true });
+  readonly #fold: SiftedFold;
   readonly #names: string[];
-  #hasBegun = false;
+  /** Where the plan that launched it expects each of its pods to land. */
+  #destinations = new Map<string, string>();
 
   /** `pdbs` are the keys of those whose edits matter. */
   constructor(
@@ -78,22 +80,27 @@ export class MachineStory {
     this.#names = namesOf(identity);
     const texts = [...this.#names, ...pdbs.map((key) => nameField(key))];
     this.sieve = new Sieve(texts, EDIT_TYPES);
-    this.sieve.tables = ["cluster", "pools", "classes", "resolutions"];
+    this.#fold = new SiftedFold(this.sieve, ["cluster", "pools", "classes", "resolutions"], {
+      begin: (state) => this.#begin(state),
+      follow: (state, record, fold) => this.#follow(state, record, fold),
+    });
     this.trail = new Trail(this.sieve);
   }
 
   add(record: Foldable): void {
-    const due = this.#builder.take(record);
-    const { state } = this.#builder;
-    if (!state) return;
-    if (!this.#hasBegun && record.type === "KeyframeEnded") this.#begin(state);
-    if (this.#hasBegun) return due.forEach((next) => this.#follow(state, next));
-    // A lifeboat's log starts with rows of the state, and then its writer.
-    this.#builder.add(record);
-    if (record.type !== "StateCarried") this.#begin(state);
+    this.#fold.add(record);
   }
 
-  #follow(state: MutableState, record: Foldable): void {
+  /** A plan keeps each of its new nodes for all of its pods, and the verdict says so. Only some are meant for this one. */
+  withOwnPods(verdict: Verdict): Verdict {
+    const { reason } = verdict;
+    if (reason.kind !== "Nominated" || !reason.pods.names.every((pod) => this.#destinations.has(pod))) return verdict;
+    const own = [...this.#destinations].flatMap(([pod, to]) => (to === this.identity.claim ? pod : []));
+    const isOwn = reason.pods.count <= own.length && reason.pods.names.every((pod) => own.includes(pod));
+    return isOwn || own.length === 0 ? verdict : { ...verdict, reason: { ...reason, pods: sampleOf(own) } };
+  }
+
+  #follow(state: MutableState, record: Foldable, fold: () => void): void {
     this.edits.add(state, record);
     if (record.type === "PodBound" && !state.pods.has(record.data.key)) this.#recallPod(state, record.data.key);
     const names = namesInEvent(record);
@@ -102,12 +109,13 @@ export class MachineStory {
     const podBefore = podKey === undefined ? undefined : state.pods.get(podKey);
     if (wasMine && (record.type === "NodeRemoved" || record.type === "ObjectRemoved"))
       this.lastSeen ??= machineOf(state, this.identity);
-    this.#builder.add(record);
+    fold();
 
     const isMine = (name: string | undefined) => this.#isMine(state, name);
     this.trail.follow(record, {
       command: (command) => namesInCommand(command).some(isMine),
       subject: ({ kind, name }) => kind !== "NodePool" && isMine(name),
+      retell: (verdict) => this.withOwnPods(verdict),
     });
     if (record.type === "Decision") this.#noteDecision(record, isMine);
     if (!wasMine && !names.some(isMine)) return;
@@ -134,8 +142,6 @@ export class MachineStory {
   }
 
   #begin(state: State): void {
-    this.#hasBegun = true;
-    this.sieve.tables = undefined;
     const { node, claim = "", instanceId = "" } = this.identity;
     if (node !== undefined && this.#isMine(state, node)) this.moves.push(...(state.clocks.get(node)?.moves ?? []));
     this.launch = state.launches.get(claim)?.plan;
@@ -159,6 +165,8 @@ export class MachineStory {
         this.cancellation = { seq, because: command.because };
       const id = commandId(data.sawSeq, index);
       if (!data.advice && plannedIn([command]).some((planned) => planned.claim === claim)) this.launchedBy = id;
+      if (command.type === "Repack" && this.launchedBy === id)
+        this.#destinations = new Map(command.moves.map(({ pod, to }) => [pod, to]));
       if (command.type !== "Disrupt") return;
       const target = command.remove.find((each) => each.instanceId === instanceId);
       if (target) this.removal = { id, seq, advice: data.advice, reason: target.reason, plan: command.plan };

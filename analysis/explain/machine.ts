@@ -10,10 +10,12 @@ import { machineView } from "../plan.ts";
 import type { Moment } from "../source.ts";
 import { authorNotes, historyOf } from "./causes.ts";
 import { clockAdvice } from "./clock-advice.ts";
+import { editableFor } from "./editable.ts";
+import { endOf, isTakenAway } from "./ending.ts";
 import { explanation, judgementOf, type Explanation } from "./explanation.ts";
 import { judge } from "./judge.ts";
 import { accountOf } from "./launch.ts";
-import { machineOf, type MachineStory } from "./machine-story.ts";
+import { machineOf } from "./machine-story.ts";
 import { moveView, ownerView } from "./moves.ts";
 import { planTest, readStory, type Reach } from "./read-story.ts";
 import { remediesFor } from "./remedies.ts";
@@ -36,7 +38,11 @@ function overlayNotes(state: State, machine: Machine): string[] {
 
 function outlookOf(state: State, { verdict, reason, untilMs, progress }: Verdict): string[] {
   const advises = !isManaging(state);
-  if (verdict === "remove" && !progress && reason.kind !== "Deleted")
+  if (verdict === "remove" && !progress && isTakenAway(reason))
+    return reason.kind === "Deleted"
+      ? []
+      : [`That is not Kerf's doing: it ${advises ? "would only clean" : "only cleans"} up.`];
+  if (verdict === "remove" && !progress)
     return [
       advises ? "Kerf would remove it now. This is advice: only --mode manage acts." : "Kerf is about to remove it.",
     ];
@@ -50,42 +56,6 @@ function outlookOf(state: State, { verdict, reason, untilMs, progress }: Verdict
       ? `It is due to go ${when}, unless another pod lands on it.`
       : `That ends ${when}.`,
   ];
-}
-
-function endOf(
-  { removal, cancellation, gone, karpenter }: MachineStory,
-  nowMs: number,
-): Pick<Explanation, "message"> & Partial<Explanation> {
-  const since = gone
-    ? `It has been gone since ${formatTimeNear(gone.atMs, nowMs)} (record ${gone.seq}).`
-    : "It is gone.";
-  if (cancellation && (!removal || removal.reason.kind === "Deleted")) {
-    const message = `${since} Kerf cancelled its launch (${cancellation.because}) in record ${cancellation.seq}.`;
-    return { message, removedBy: "kerf" };
-  }
-  const by = karpenter.removalReason === undefined ? "" : ` Karpenter removed it as ${karpenter.removalReason}.`;
-  if (!removal)
-    return { message: `${since} The removal was external: Kerf gave no command for it.${by}`, removedBy: "external" };
-  const command = `command ${removal.id}${removal.seq === undefined ? "" : ` (record ${removal.seq})`}`;
-  const why = describeReason(removal.reason, nowMs);
-  if (removal.advice)
-    return {
-      message: `${since} The removal was external: Kerf only advised it, in ${command}.${by}`,
-      removedBy: "external",
-      notes: [`Its reason was: ${why}`],
-    };
-  const isExternal = removal.reason.kind === "Deleted";
-  const how = isExternal
-    ? `The removal was external, and Kerf finished it with ${command}.`
-    : `Kerf removed it with ${command}.`;
-  return {
-    verdict: "remove",
-    reason: removal.reason.kind,
-    basis: "recorded",
-    message: `${since} ${how}`,
-    notes: [why],
-    removedBy: isExternal ? "external" : "kerf",
-  };
 }
 
 export async function explainMachine(moment: Moment, identity: Identity, reach: Reach): Promise<Explanation> {
@@ -123,7 +93,7 @@ export async function explainMachine(moment: Moment, identity: Identity, reach: 
   const advice = clockAdvice(state, machine, verdict, owners);
   return explanation(state, {
     ...common,
-    ...judgementOf(state, machine.subject, verdict),
+    ...judgementOf(state, machine.subject, story.withOwnPods(verdict)),
     notes: [
       ...outlookOf(state, verdict),
       ...healthNotes(state, machine),
@@ -131,6 +101,9 @@ export async function explainMachine(moment: Moment, identity: Identity, reach: 
       ...advice.notes,
       ...authorNotes(state, machine, verdict, common.causes),
     ],
-    remedies: [...advice.remedies, ...(advice.remedies.length > 0 && !verdict.due ? [] : remediesFor(verdict))],
+    remedies: [
+      ...advice.remedies,
+      ...(advice.remedies.length > 0 && !verdict.due ? [] : remediesFor(verdict, editableFor(state, machine))),
+    ],
   });
 }

@@ -1,7 +1,7 @@
 import type { Foldable } from "../../projections/fold.ts";
 import { commandId, isAction, type Command } from "../../schemas/commands/index.ts";
 import { formatTime } from "../../schemas/values/time.ts";
-import { isAlert, type Subject } from "../../schemas/verdicts.ts";
+import { isAlert, type Subject, type Verdict } from "../../schemas/verdicts.ts";
 import type { Sieve } from "../sift.ts";
 import { summarizeCommand, summarizeResult, summarizeVerdict } from "../summaries.ts";
 import type { Step, Topic } from "./explanation.ts";
@@ -53,6 +53,8 @@ const TOPICS: Partial<Record<Command["type"], Topic>> = {
 export interface Interest {
   command(command: Command, id: string): boolean;
   subject(subject: Subject): boolean;
+  /** A verdict as it is to be told. */
+  retell?(verdict: Verdict): Verdict;
 }
 
 /** The steps in one thing's history, each command with its outcome. */
@@ -98,7 +100,11 @@ export class Trail {
       // The commands tell of a removal's steps, though not of what held them up.
       const isPlainStep = verdict.progress && !verdict.progress.hold && !isAlert(verdict);
       if (!isPlainStep && subjects.some((subject) => interest.subject(subject)))
-        this.note(record, "verdict", `Verdict: ${summarizeVerdict(verdict, record.atMs)}`);
+        this.note(
+          record,
+          "verdict",
+          `Verdict: ${summarizeVerdict(interest.retell?.(verdict) ?? verdict, record.atMs)}`,
+        );
     }
     commands.forEach((command, index) => {
       const id = commandId(sawSeq, index);

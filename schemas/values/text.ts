@@ -6,6 +6,10 @@ export function printable(text: string): string {
   );
 }
 
+/** For a command that is printed to be pasted. */
+export const shellWord = (text: string): string =>
+  /^[\w./:,-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** `a`, `a and b`, or `a, b and 3 more` where `total` is more than the names given. */

@@ -5,9 +5,9 @@ import { condensed } from "../../analysis/timeline.ts";
 
 test.each([
   [{ kind: "NoCheaperOption", cause: "MinSaving" }, "kerf.dev/min-saving"],
-  [{ kind: "PodsDoNotFit", pod: "a/b" }, "what a/b asks for"],
-  [{ kind: "PodDisruptionBudget", pod: "a/b", pdbs: ["a/p"], blocks: {} }, "Loosen a/p"],
-  [{ kind: "PodStays", pod: "a/b" }, "tolerations of a/b"],
+  [{ kind: "PodsDoNotFit", pod: "a/b" }, "what pod a/b asks for"],
+  [{ kind: "PodDisruptionBudget", pod: "a/b", pdbs: ["a/p"], blocks: {} }, "Loosen PodDisruptionBudget a/p"],
+  [{ kind: "PodStays", pod: "a/b" }, "tolerations in pod a/b"],
   [{ kind: "AwaitingReplacement", claims: ["new"] }, "explain new"],
   [{ kind: "Queued", pool: "web" }, "budgets in NodePool web"],
   [{ kind: "BackOff", pool: "web" }, "EndPlan"],
