@@ -5,12 +5,13 @@ import { Command } from "../schemas/commands/index.ts";
 import { Config } from "../schemas/config.ts";
 import { EVENT_TYPES } from "../schemas/records.ts";
 import { Reason } from "../schemas/verdicts.ts";
+import { ANNOTATION } from "../schemas/well-known.ts";
 
 const pages = [
   "README.md",
   "CHANGELOG.md",
   "CONTRIBUTING.md",
-  ...readdirSync("docs")
+  ...readdirSync("docs", { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => join("docs", name)),
 ];
@@ -18,15 +19,21 @@ const missingFrom = (page, names) => names.filter((name) => !readFileSync(page, 
 
 test("the docs name every record, command, reason and config key", () => {
   expect(
-    missingFrom("docs/records.md", [...EVENT_TYPES, ...Command.options.map(({ shape }) => shape.type.value)]),
+    missingFrom("docs/reference/records.md", [...EVENT_TYPES, ...Command.options.map(({ shape }) => shape.type.value)]),
   ).toEqual([]);
   expect(
     missingFrom(
-      "docs/verdicts.md",
+      "docs/reference/verdicts.md",
       Reason.options.map(({ shape }) => shape.kind.value),
     ),
   ).toEqual([]);
-  expect(missingFrom("docs/running.md", Object.keys(Config.shape))).toEqual([]);
+  expect(missingFrom("docs/reference/config.md", Object.keys(Config.shape))).toEqual([]);
+});
+
+test("one page names every annotation and every default of a pool", () => {
+  const defaults = Object.keys(Config.shape.poolDefaults.in.unwrap().unwrap().shape);
+  expect(defaults).toContain("emptyAfter");
+  expect(missingFrom("docs/reference/annotations.md", [...Object.values(ANNOTATION), ...defaults])).toEqual([]);
 });
 
 test.each(pages)("every link in %s leads to a file, and to a heading of it", (page) => {

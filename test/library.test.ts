@@ -19,7 +19,7 @@ function errorsIn(name, values) {
 }
 
 test("the docs name exactly what the package exports", () => {
-  const [, table] = /## Exports\n([^]*?)\nThe types/.exec(readFileSync("docs/library.md", "utf8"));
+  const [, table] = /## Exports\n([^]*?)\nThe types/.exec(readFileSync("docs/reference/library.md", "utf8"));
   const documented = [...table.matchAll(/^\|([^|]*)\|/gm)].flatMap(([, cell]) => cell.match(/(?<=`)\w+/g) ?? []);
   expect(documented.sort()).toEqual(Object.keys(kerf).sort());
 });

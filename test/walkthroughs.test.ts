@@ -1,44 +1,56 @@
-import { readFileSync } from "node:fs";
+/** Runs the commands in the manual's `console` blocks. With `--update` it rewrites their output. */
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { kerf, scratch } from "./cli/support.ts";
 
-const PAGE = "docs/walkthroughs.md";
-
-/** What each case must show, however the page is rewritten. */
-const CAUSES = {
-  "The idle node": [/Jobs default\/tick-\* land every 30s/, /idle taint/],
-  "The surplus after a burst": [/Launches +\d +\d +50\b/],
-  "The spike that never shrinks": [/34 +Nodes that could be repacked now/, /CPU cores .*█.*[▁▂▃] /],
-  "The dead kubelet": [/Ready is Unknown[^]*is terminated[^]*ForceOutPod default\/db-0/],
-  "The flapping GPU": [/failing since 09:00:40 \(DCGMHealthCode101 and DCGMHealthCode4\)/],
+/** What each page's commands must print, since its text says that they do. */
+const CLAIMS = {
+  "docs/start/first-steps.md": /Ready is Unknown[^]*is terminated[^]*ForceOutPod default\/db-0/,
+  "docs/how-to/commitment.md": /In all +(\$[\d.]+) +\1\n/,
+  "docs/how-to/gpus.md": /Launched .* g\d.*[^]*: Empty[^]*09:00:40 .*DCGM[^]*09:10:40 +Removing .*: Unhealthy/,
+  "docs/how-to/lone-replica.md": /5 at the end.*\n +Evictions +15;.*\n(?! +Outages)[^]*the successor of/,
+  "docs/how-to/spot.md": /reclaiming[^]*Launched[^]*is ready[^]*Evicted/,
+  "docs/how-to/stop-churn.md": /a month more[^]*Evictions .* -\d/,
+  "docs/how-to/try-beside-karpenter.md": /Launches +\d +\d +50\b/,
+  "docs/how-to/why-a-node-stays.md": /resetting the clock[^]*kerf.dev\/resets-clock/,
 };
 
-async function transcriptOf(command, folder) {
-  const [, words, lines] = /^\$ kerf (.*?)(?: \| head -(\d+))?$/.exec(command);
+const FILTERS = {
+  head: (lines, option) => lines.slice(0, -Number(option)),
+  tail: (lines, option) => lines.slice(Number(option)),
+  grep: (lines, option) => lines.filter((line) => new RegExp(/^-E '(.*)'$/.exec(option)[1]).test(line)),
+};
+
+async function outputOf(command, folder) {
+  const [, words, filter, option] = /^\$ kerf (.*?)(?: \| (\w+) (.*))?$/.exec(command);
   const args = words.split(" ").map((word) => (/^\w+-log$/.test(word) ? join(folder, word) : word));
   const { status, stdout, stderr } = await kerf(args);
   expect({ command, status, stderr }).toEqual({ command, status: 0, stderr: "" });
-  const shown = stdout.replaceAll(`${folder}/`, "").split("\n", lines ? Number(lines) : undefined);
-  return `${command}\n${shown.join("\n").trimEnd()}\n`;
+  const lines = stdout.replaceAll(`${folder}/`, "").trimEnd().split("\n");
+  return filter ? FILTERS[filter](lines, option) : lines;
 }
 
-test("the walk-throughs show what their commands print, and reach each cause in three", async () => {
+const pages = ["docs/start", "docs/how-to"]
+  .flatMap((folder) => readdirSync(folder).map((name) => `${folder}/${name}`))
+  .filter((page) => readFileSync(page, "utf8").includes("```console"));
+
+test("each page with commands to run has its claim", () => {
+  expect(pages.toSorted()).toEqual(Object.keys(CLAIMS).sort());
+});
+
+test.each(pages)("%s shows what its commands print", { timeout: 300_000 }, async (page) => {
   const folder = scratch("logs");
-  const [opening, ...cases] = readFileSync(PAGE, "utf8").split(/^(?=## )/m);
-  expect(cases.map((text) => /^## (.*)/.exec(text)[1])).toEqual(Object.keys(CAUSES));
-  let page = opening;
-  for (const [index, causes] of Object.values(CAUSES).entries()) {
-    expect(cases[index].match(/^\$ /gm).length).toBeLessThanOrEqual(3);
-    let printed = "";
-    for (const part of cases[index].split(/(?<=^```console\n)|(?=^```$)/m)) {
-      const commands = part.match(/^\$ .*/gm) ?? [];
-      const transcripts = [];
-      for (const command of commands) transcripts.push(await transcriptOf(command, folder));
-      printed += transcripts.join("");
-      page += commands.length > 0 ? transcripts.join("\n") : part;
+  let [text, printed] = [readFileSync(page, "utf8"), ""];
+  for (const [block, indent] of [...text.matchAll(/^( *)```console\n[^]*?```$/gm)]) {
+    const lines = ["```console"];
+    for (const command of block.match(/(?<=^ *)\$ kerf .*/gm)) {
+      const output = await outputOf(command, folder);
+      lines.push(command, ...output);
+      printed += `${output.join("\n")}\n`;
     }
-    for (const cause of causes) expect(printed).toMatch(cause);
+    text = text.replace(block, () => [...lines, "```"].map((line) => line && indent + line).join("\n"));
   }
-  await expect(page).toMatchFileSnapshot(`../${PAGE}`);
-}, 300_000);
+  expect(printed).toMatch(CLAIMS[page]);
+  await expect(text).toMatchFileSnapshot(`../${page}`);
+});

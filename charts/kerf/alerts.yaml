@@ -1,5 +1,5 @@
 # The chart's alerts. SCOPE stands for the labels of this release's scrape job, and each alert has a heading in
-# docs/runbook.md. An observer mends nothing, so it gets only the first list.
+# docs/how-to/runbook.md. An observer mends nothing, so it gets only the first list.
 controller:
   - alert: KerfNoWriter
     expr: absent(kerf_writer{SCOPE} == 1)

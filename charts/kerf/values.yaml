@@ -111,5 +111,5 @@ serviceMonitor:
 alerts:
   enabled: false
   labels: {}
-  # Where you keep docs/runbook.md. Each alert links to its own heading there.
-  runbookUrl: docs/runbook.md
+  # Where you keep docs/how-to/runbook.md. Each alert links to its own heading there.
+  runbookUrl: docs/how-to/runbook.md

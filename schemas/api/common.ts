@@ -40,7 +40,7 @@ export const ApiError = z.object({
 });
 export type ApiError = z.infer<typeof ApiError>;
 
-/** Stated in docs/api.md, and by `/api/session`. */
+/** Stated in docs/reference/api.md, and by `/api/session`. */
 export const LIMITS = {
   bodyBytes: 2 ** 20,
   streams: 100,

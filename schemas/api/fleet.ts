@@ -10,7 +10,7 @@ export const StatusQuery = z.object({
 
 const Document = z
   .union([z.string(), z.record(z.string(), z.unknown())], { error: "must be a document, as JSON or YAML" })
-  .describe("As JSON, or with the type application/yaml as YAML. docs/fleet.md has its fields");
+  .describe("As JSON, or with the type application/yaml as YAML. docs/how-to/fleet.md has its fields");
 const Because = z.strictObject({ reason: z.string().max(500).optional() }).optional();
 const Freezes = z.object({ freezes: z.array(FreezeStatus) });
 const Done = z.object({ done: z.literal(true) });

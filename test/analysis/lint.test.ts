@@ -191,6 +191,6 @@ test("fails on an error, and on a warning only when asked", async () => {
 });
 
 test("the docs name every rule", () => {
-  const page = readFileSync("docs/waste.md", "utf8");
+  const page = readFileSync("docs/reference/reports.md", "utf8");
   expect(Object.keys(LINT_RULES).filter((rule) => !page.includes(`\`${rule}\``))).toEqual([]);
 });

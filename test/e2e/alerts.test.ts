@@ -24,10 +24,10 @@ beforeAll(async () => {
 });
 
 test("the runbook has an entry for each alert, and for no other", () => {
-  const headings = readFileSync("docs/runbook.md", "utf8").match(/(?<=^## )Kerf\w+$/gm);
+  const headings = readFileSync("docs/how-to/runbook.md", "utf8").match(/(?<=^## )Kerf\w+$/gm);
   expect(headings.sort()).toEqual(rules.map(({ alert }) => alert).sort());
   for (const { alert, annotations } of rules)
-    expect(annotations.runbook_url).toBe(`docs/runbook.md#${alert.toLowerCase()}`);
+    expect(annotations.runbook_url).toBe(`docs/how-to/runbook.md#${alert.toLowerCase()}`);
 });
 
 function troubledController() {

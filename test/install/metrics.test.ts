@@ -92,8 +92,9 @@ test("before it has a state, a process still says that it neither writes nor is 
   expect(text).not.toMatch(/^kerf_view_stale /m);
 });
 
-test("docs/metrics.md has a row for every metric, with its labels, and for no other", () => {
-  const rows = [...readFileSync("docs/metrics.md", "utf8").matchAll(/^\| `(k\w+)` *\|([^|]*)\|/gm)];
+test("docs/reference/metrics.md has a row for every metric, with its labels, and for no other", () => {
+  const [page] = readFileSync("docs/reference/metrics.md", "utf8").split("## The hub's");
+  const rows = [...page.matchAll(/^\| `(k\w+)` *\|([^|]*)\|/gm)];
   const ours = life.metrics.registry.getMetricsAsArray().filter(({ name }) => /^(kerf|karpenter)_/.test(name));
   expect(rows.map(([, name]) => name).sort()).toEqual(ours.map(({ name }) => name).sort());
   for (const [, name, labels] of rows) {

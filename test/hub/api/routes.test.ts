@@ -138,5 +138,5 @@ test("the metrics name a silent cluster, and each is documented", async () => {
   expect(metrics).toContain('kerf_fleet_cluster_silent{name="a\\"b",id="b"} 1');
   expect(metrics).toContain('kerf_fleet_cluster_age_seconds{name="a\\"b",id="b"} 90');
   const names = (text) => [...new Set(text.match(/kerf_(fleet|hub)_\w+/g))].sort();
-  expect(names(readFileSync("docs/api.md", "utf8"))).toEqual(names(metrics));
+  expect(names(readFileSync("docs/reference/metrics.md", "utf8"))).toEqual(names(metrics));
 });
