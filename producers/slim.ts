@@ -12,7 +12,7 @@ type Shape = true | { readonly [field: string]: Shape };
 const whole = (...fields: string[]): Record<string, true> => Object.fromEntries(fields.map((field) => [field, true]));
 
 /** Stands in for an EC2NodeClass's `spec.userData`. */
-const USER_DATA_HASH = "kerf.dev/user-data-hash";
+export const USER_DATA_HASH = "kerf.dev/user-data-hash";
 
 /** Others hold anything at all: `last-applied-configuration` is the whole manifest. */
 const READ_ANNOTATION =

@@ -10,13 +10,15 @@ import { lintPdbs } from "./pdbs.ts";
 import { lintClocks, lintWorkload } from "./pods.ts";
 import { lintPool, lintUnusable } from "./pools.ts";
 import { lintWindows } from "./windows.ts";
-import { workloadsOf } from "./workloads.ts";
+import { workloadsOf, type Found } from "./workloads.ts";
 
 /** Settings that cannot do what they seem to. `manifests` adds what only a dump's own objects show. */
 export function lintOf(state: State, manifests = new Manifests()): Lint {
   const workloads = workloadsOf(state, manifests.templates);
+  const unusable = [...lintUnusable(state)];
+  const isNews = ({ object, field }: Found) => !unusable.some((each) => each.object === object && each.field === field);
   const found = [
-    ...lintUnusable(state),
+    ...unusable,
     ...lintPdbs(state, workloads),
     ...state.pools.values().flatMap((pool) => [...lintPool(state, pool), ...lintBudgets(state, pool)]),
     ...lintWindows(state, workloads),
@@ -25,7 +27,7 @@ export function lintOf(state: State, manifests = new Manifests()): Lint {
     ...workloads.flatMap((workload) => [...lintWorkload(state, workload)]),
     ...lintBuffers(state),
     ...lintDeviceClaims(state, workloads),
-    ...manifests.findings,
+    ...manifests.findings.filter(isNews),
   ];
   // Replicas, and a template with its pods, say the same thing many times.
   const distinct = new Map(

@@ -2,13 +2,14 @@ import { normalize } from "../../producers/normalize/index.ts";
 import { textAt } from "../../producers/normalize/raw.ts";
 import { workloadOf } from "../../projections/waste.ts";
 import { isMapping, textOf } from "../../schemas/kube/fields.ts";
-import { PoolAnnotations } from "../../schemas/kube/pool-settings.ts";
 import { protectionOf } from "../../schemas/objects/pod.ts";
 import { showValue } from "../../schemas/problem.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { isSchedule, isTimeZone, nextFiring } from "../../schemas/values/schedule.ts";
 import { ANNOTATION, LABEL } from "../../schemas/well-known.ts";
+import { hasGroupOf, isEditedKind } from "./known-fields.ts";
 import type { Scheduled } from "./pods.ts";
+import { mappingAt, unknownKeysIn } from "./unknown-keys.ts";
 import { podSpecPath, type Found, type Workload } from "./workloads.ts";
 
 const TEMPLATED = ["Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"];
@@ -18,30 +19,9 @@ const AUTOSCALERS = {
   pod: ["cluster-autoscaler.kubernetes.io/safe-to-evict", "false"],
   node: ["cluster-autoscaler.kubernetes.io/scale-down-disabled", "true"],
 } as const;
-const POOL_SETTINGS = Object.keys(PoolAnnotations.shape).filter((key) => key.startsWith("kerf.dev/"));
-/** What the API server keeps of a v1 NodePool, by path. It drops any other field. */
-const POOL_FIELDS = {
-  spec: ["template", "disruption", "limits", "weight", "replicas"],
-  "spec.disruption": ["consolidationPolicy", "consolidateAfter", "budgets"],
-  "spec.template.spec": [
-    "nodeClassRef",
-    "requirements",
-    "taints",
-    "startupTaints",
-    "expireAfter",
-    "terminationGracePeriod",
-  ],
-};
-const MOVED_FIELDS = { expireAfter: "spec.template.spec.expireAfter", kubelet: "the EC2NodeClass's spec.kubelet" };
 /** A Monday, from which the runs of a schedule are counted. */
 const WEEK_START_MS = Date.UTC(2024, 0, 1);
 const RUNS_SAMPLED = 21;
-
-const mappingAt = (raw: unknown, path: string): Record<string, unknown> =>
-  path
-    .split(".")
-    .filter(Boolean)
-    .reduce<Record<string, unknown>>((held, key) => (isMapping(held[key]) ? held[key] : {}), isMapping(raw) ? raw : {});
 
 /** The median time from one run to the next. */
 function periodOf(schedule: string, timezone: string): number | undefined {
@@ -84,33 +64,6 @@ function* ofProtection(
   }
 }
 
-function* ofPool(object: string, raw: unknown): Generator<Found, void, undefined> {
-  const settingsAt = (path: string) => Object.keys(mappingAt(raw, path)).filter((key) => key.startsWith("kerf.dev/"));
-  const rule = "IgnoredAnnotation";
-  for (const key of settingsAt("metadata.annotations").filter((each) => !POOL_SETTINGS.includes(each))) {
-    const fix = `A NodePool takes ${POOL_SETTINGS.join(", ")}.`;
-    yield { rule, object, field: `metadata.annotations[${key}]`, message: "Kerf has no such setting.", fix };
-  }
-  const template = "spec.template.metadata.annotations";
-  for (const key of settingsAt(template).filter((each) => POOL_SETTINGS.includes(each) && each !== ANNOTATION.repair)) {
-    const message = "Here it only reaches the nodes, where Kerf does not read it.";
-    yield {
-      rule,
-      object,
-      field: `${template}[${key}]`,
-      message,
-      fix: "Move it to the NodePool's own metadata.annotations.",
-    };
-  }
-  if (textAt(raw, "apiVersion") === "karpenter.sh/v1beta1") return;
-  for (const [path, known] of Object.entries(POOL_FIELDS))
-    for (const key of Object.keys(mappingAt(raw, path)).filter((each) => !known.includes(each))) {
-      const home = own(MOVED_FIELDS, key);
-      const fix = home ? `Move it to ${home}.` : `${path} takes ${known.join(", ")}.`;
-      yield { rule: "IgnoredField", object, field: `${path}.${key}`, message: "A v1 NodePool has no such field.", fix };
-    }
-}
-
 /** Gathers from a dump's objects what Kerf's own view of them leaves out: templates, schedules and mistakes. */
 export class Manifests {
   readonly findings: Found[] = [];
@@ -119,8 +72,11 @@ export class Manifests {
 
   readonly add = (raw: unknown): void => {
     const [kind = "", name = ""] = [textAt(raw, "kind"), textAt(raw, "metadata", "name")];
-    if (kind === "NodePool") this.findings.push(...ofPool(`${kind} ${name}`, raw));
-    if (kind === "NodePool") this.findings.push(...ofProtection(`${kind} ${name}`, raw, "spec.template.", "node"));
+    if (isEditedKind(kind) && hasGroupOf(kind, raw)) this.findings.push(...unknownKeysIn(kind, raw));
+    if (kind === "NodePool") {
+      const found = [...ofProtection(`${kind} ${name}`, raw, "spec.template.", "node")];
+      this.findings.push(...found.filter(({ field }) => field.includes(".annotations[")));
+    }
     if (kind === "Node") {
       const isPooled = textAt(raw, "metadata", "labels", LABEL.nodePool) !== undefined;
       const found = [...ofProtection(`${kind} ${name}`, raw, "", "node")];

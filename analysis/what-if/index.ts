@@ -19,6 +19,7 @@ import { sampleTimes } from "../waste/series.ts";
 import { playArm, type Setup } from "./arm.ts";
 import { Changes, type Applied } from "./changes.ts";
 import { Gauge, isListed } from "./gauge.ts";
+import { problemsIn } from "./given.ts";
 import { Recording } from "./recording.ts";
 import { resultOf } from "./result.ts";
 
@@ -70,6 +71,7 @@ function begin(state: State, sinceMs: number, untilMs: number, prices: Setup["pr
   return {
     recording: new Recording({ ...state, facts: { ...facts, ...billing } }, sinceMs),
     problems: commitmentProblemsOf({ ...state, facts }),
+    faults: problemsIn(state),
     gauges: { recorded: gauge(), baseline: gauge(), changed: gauge() },
     pricesEstimated: pricesAreEstimated({ ...state, facts }),
   };
@@ -77,8 +79,7 @@ function begin(state: State, sinceMs: number, untilMs: number, prices: Setup["pr
 type Begun = ReturnType<typeof begin>;
 
 async function compare(begun: Begun, setup: Setup, changes: Changes, options: WhatIfOptions) {
-  const { start, edits } = setup.recording;
-  changes.check([...start, ...edits.flatMap(({ manifest }) => manifest ?? [])]);
+  await changes.check(setup.recording, begun.faults, setup.prices.catalog);
   const isSame = changes.applied.size + changes.assignments.length === 0;
   const play = (arm: "baseline" | "changed") =>
     playArm(setup, {

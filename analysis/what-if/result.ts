@@ -49,6 +49,7 @@ function notesOn(
     ...problems.map(({ message }) => `${message}.`),
     !isAsked && "Nothing was changed, so both arms are the same. --apply and --set make them differ.",
     isAsked && !isDifferent && "The changes say what the cluster has already.",
+    ...changes.notes,
     changes.ignored.size > 0 && `Of what was applied, these kinds were ignored: ${listed([...changes.ignored])}.`,
     [...changes.applied.values()].some(({ kind }) => kind === "EC2NodeClass") &&
       "An applied EC2NodeClass sizes new nodes, and drifts none of those that run.",

@@ -16,7 +16,7 @@ import { windowsKubeletProblem } from "./node-class-windows.ts";
 type Fields = { [Key in keyof typeof CLASS_FIELDS]?: NonNullable<z.infer<(typeof CLASS_FIELDS)[Key]>> };
 type Refuse = (path: PropertyKey[], message: string) => void;
 
-const NOT_SUPPORTED = "is not supported by Kerf";
+export const NOT_SUPPORTED = "is not supported by Kerf";
 const ALIAS_FAMILIES: Record<string, Family> = {
   al2023: "AL2023",
   bottlerocket: "Bottlerocket",

@@ -17,7 +17,10 @@ const AWS_KEYS = [
   ...["name", "manufacturer", "count", "memory"].map((name) => `instance-gpu-${name}`),
   ...["name", "manufacturer", "count"].map((name) => `instance-accelerator-${name}`),
 ];
-const WELL_KNOWN = new Set([LABEL.capacityType, ...AWS_KEYS.map((name) => `karpenter.k8s.aws/${name}`)]);
+export const KARPENTER_KEYS: ReadonlySet<string> = new Set([
+  LABEL.capacityType,
+  ...AWS_KEYS.map((name) => `karpenter.k8s.aws/${name}`),
+]);
 const RESERVED_DOMAIN = /^([^/]*\.)?karpenter\.(sh|k8s\.aws)\//;
 export const LABEL_KEY = /^([a-z\d]([a-z\d.-]{0,251}[a-z\d])?\/)?[A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?$/;
 export const LABEL_VALUE = /^([A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?)?$/;
@@ -25,7 +28,7 @@ export const LABEL_VALUE = /^([A-Za-z\d]([\w.-]{0,61}[A-Za-z\d])?)?$/;
 export function faultOfKey(key: string, by = "a pool"): string | undefined {
   if (!LABEL_KEY.test(key)) return `${showValue(key)} is not a valid label key`;
   if (key === LABEL.hostname || key === LABEL.nodePool) return `${showValue(key)} may not be set by ${by}`;
-  if (RESERVED_DOMAIN.test(key) && !WELL_KNOWN.has(key))
+  if (RESERVED_DOMAIN.test(key) && !KARPENTER_KEYS.has(key))
     return `${showValue(key)} is in a reserved domain, and is not one of its well-known keys`;
   return undefined;
 }
