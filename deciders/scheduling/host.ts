@@ -1,6 +1,7 @@
 import type { Host } from "../../projections/model/host.ts";
 import { REPEATED_LABELS } from "../../schemas/instance-labels.ts";
-import { latest } from "../../schemas/memo.ts";
+import { latest, memo } from "../../schemas/memo.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
 import type { Offer } from "../../schemas/offer.ts";
 import { own, type Labels } from "../../schemas/values/scalars.ts";
 import type { Taint } from "../../schemas/values/taints.ts";
@@ -43,5 +44,15 @@ export function hostOfOffer(
     allocatable: offer.allocatable,
     attachLimits: offer.attachLimits,
     pods: [],
+  };
+}
+
+/** Gives each host as it will be once a plan's pods have landed, with no place kept for any others. */
+export function filledWith(placed: Iterable<readonly [Pod, Host]>): (host: Host) => Host {
+  const arrivals = new Map<string, Pod[]>();
+  for (const [pod, { id }] of placed) memo(arrivals, id, () => []).push(pod);
+  return (host) => {
+    const pods = arrivals.get(host.id);
+    return pods || host.plannedPods ? { ...host, pods: [...host.pods, ...(pods ?? [])], plannedPods: undefined } : host;
   };
 }

@@ -4,7 +4,7 @@ import { refOf } from "../../schemas/commands/common.ts";
 import { isFinished, isTerminating, isWorkload } from "../../schemas/objects/pod.ts";
 import type { RemovalReason } from "../../schemas/reasons/removal.ts";
 import type { Verdict } from "../../schemas/verdicts.ts";
-import type { Turn } from "../admit/gate.ts";
+import type { Turn } from "../admit/removals.ts";
 import type { Context } from "../core/context.ts";
 import type { Proposal, Proposals } from "../core/proposal.ts";
 import type { Sliced } from "../core/sliced.ts";

@@ -1,4 +1,4 @@
-import { isDeleting, isTerminated } from "../../projections/machines.ts";
+import { isDeleting, isTerminated, type Machine } from "../../projections/machines.ts";
 import { TABLE_OF } from "../../projections/state.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import { keep, wait } from "../../schemas/verdicts.ts";
@@ -28,18 +28,21 @@ export function standDown(context: WorkflowContext, karpenter: HoldOf<"Karpenter
   clearDeletionCosts(context);
 }
 
-export function holdRemovals(context: WorkflowContext, stale: HoldOf<"StaleView">): void {
-  for (const machine of context.machines) {
-    if (machine.removal) holdRemoval(context, machine, machine.removal, stale);
-    else if (isDeleting(machine) || isTerminated(machine)) context.gate.judge(machine.subject, wait(stale));
-  }
+function holdMachine(context: WorkflowContext, machine: Machine, stale: HoldOf<"StaleView">): void {
+  if (machine.removal) holdRemoval(context, machine, machine.removal, stale);
+  else context.gate.judge(machine.subject, wait(stale));
 }
 
+export function holdRemovals(context: WorkflowContext, stale: HoldOf<"StaleView">): void {
+  for (const machine of context.machines)
+    if (machine.removal !== undefined || isDeleting(machine) || isTerminated(machine))
+      holdMachine(context, machine, stale);
+}
+
+/** Holds whatever has no verdict yet. */
 export function holdAll(context: WorkflowContext, stale: HoldOf<"StaleView">): void {
-  for (const machine of context.machines) {
-    if (machine.removal) holdRemoval(context, machine, machine.removal, stale);
-    else context.gate.judge(machine.subject, wait(stale));
-  }
+  for (const machine of context.machines)
+    if (!context.ledger.isDecided(machine.subject)) holdMachine(context, machine, stale);
   for (const { pod } of context.state.waiting.values()) context.gate.judge({ kind: "Pod", name: pod }, wait(stale));
 }
 

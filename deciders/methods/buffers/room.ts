@@ -1,12 +1,11 @@
 /** The hosts that chunks can be on, once every real pod has its place. */
 import type { Host } from "../../../projections/model/host.ts";
-import { memo } from "../../../schemas/memo.ts";
 import { keyOf } from "../../../schemas/objects/common.ts";
 import { isTerminating, isWorkload, type Pod } from "../../../schemas/objects/pod.ts";
 import { LABEL } from "../../../schemas/well-known.ts";
 import type { Context } from "../../core/context.ts";
 import { availableHostsOf } from "../../scheduling/available-hosts.ts";
-import { hostOfOffer } from "../../scheduling/host.ts";
+import { filledWith, hostOfOffer } from "../../scheduling/host.ts";
 
 export interface Room {
   host: Host;
@@ -23,17 +22,12 @@ export interface Room {
 export function roomsOf(context: Context): Room[] {
   const { state, ledger } = context;
   const { placed = new Map<Pod, Host>(), launches = [], unplaced = [] } = ledger.provisioned.plan ?? {};
-  const arrivals = new Map<string, Pod[]>();
-  for (const [pod, { id }] of placed) memo(arrivals, id, () => []).push(pod);
+  const fill = filledWith(placed);
   const demand = [...placed.keys(), ...launches.flatMap(({ pods }) => pods), ...unplaced.map(({ pod }) => pod)];
   const leaving = new Set(Array.from(ledger.leaving, ({ subject }) => subject.name));
   const available = availableHostsOf(context, new Map(demand.map((pod) => [keyOf(pod), pod])));
   const existing = available.map(({ host: given, claim, openSinceMs }): Room => {
-    const arriving = arrivals.get(given.id) ?? [];
-    const host =
-      arriving.length > 0 || given.plannedPods
-        ? { ...given, pods: [...given.pods, ...arriving], plannedPods: undefined }
-        : given;
+    const host = fill(given);
     const isStatic = state.pools.get(host.labels[LABEL.nodePool] ?? "")?.replicas !== undefined;
     const isUsed = host.pods.some((pod) => isWorkload(pod) && !isTerminating(pod));
     return {

@@ -16,6 +16,7 @@ import { podsInNeed } from "../../demand/index.ts";
 import { isStillLearning, poolStandings } from "../../offers/standings.ts";
 import { availableHostsOf, type AvailableHost } from "../../scheduling/available-hosts.ts";
 import { taintRejection } from "../../scheduling/constraints/taints.ts";
+import { filledWith } from "../../scheduling/host.ts";
 import { planApart } from "../../scheduling/plan-apart.ts";
 import type { PlanRequest, PodAssignment } from "../../scheduling/plan-types.ts";
 import { planInSlices } from "../../scheduling/plan.ts";
@@ -77,12 +78,7 @@ function lookAhead(
 ): Ahead {
   const ahead: Ahead = { launches, early: new Set(), hosts: new Set() };
   if (rising.size === 0 || deferred.length > 0) return ahead;
-  const arrivals = new Map<Host, Pod[]>();
-  for (const [pod, host] of placed) memo(arrivals, host, () => []).push(pod);
-  const filled = hosts.map((host) => {
-    const pods = arrivals.get(host);
-    return pods || host.plannedPods ? { ...host, pods: [...host.pods, ...(pods ?? [])], plannedPods: undefined } : host;
-  });
+  const filled = hosts.map(filledWith(placed));
   for (const offered of pools) {
     const rise = rising.get(offered.pool);
     const own = launches.filter(({ pool }) => pool === offered.pool);

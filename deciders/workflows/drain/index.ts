@@ -50,7 +50,7 @@ function enforceDeadline(
 
 /** Gives what holds the pod, or else whether it goes now: a repack may have it wait for a place. */
 function evict(context: WorkflowContext, machine: Machine, pod: Pod, node: string): Hold | boolean {
-  const admitted = context.gate.admitEviction(pod, machine, {
+  const admitted = context.gate.evictions.admit(pod, machine, {
     needsPlace: isPaced(machine),
     hasTime: !context.reached(lastEvictionMsOf(machine, pod)),
   });
@@ -61,12 +61,12 @@ function evict(context: WorkflowContext, machine: Machine, pod: Pod, node: strin
     pod: podRefOf(pod),
     node,
     unprotected: pod.doNotDisrupt === true ? undefined : pod.doNotDisrupt,
-    service: context.gate.serviceSizeOf(pod),
+    service: context.gate.evictions.serviceSizeOf(pod),
     tolerant: isTolerant(pod) ? { onNode: tolerantOn(machine).length, started: !mayGoDown(machine, pod) } : undefined,
   };
   context.outbox.want(eviction);
   const failure = failureOf(context, eviction);
-  if (!failure) context.gate.countEviction(pod);
+  if (!failure) context.gate.evictions.count(pod);
   return failure ?? true;
 }
 
@@ -98,7 +98,7 @@ export function drain(context: WorkflowContext, machine: Machine, node: string):
   let { hold } = turn;
   // A tolerant pod is not asked twice, but has used its allowance all the same.
   for (const pod of tier.filter((each) => isTolerant(each) && !going.has(each) && isOnItsWayOut(context, each))) {
-    context.gate.countEviction(pod);
+    context.gate.evictions.count(pod);
     going.add(pod);
   }
   for (const pod of turn.pods.filter((each) => !going.has(each))) {

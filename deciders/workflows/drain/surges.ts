@@ -29,7 +29,7 @@ const targetOf = (pod: Pod) => ({ pod: podRefOf(pod), node: pod.status.nodeName 
 export function surge(context: WorkflowContext, pod: Pod, node: string): Hold {
   const action: Action = { type: "SurgePod", pod: podRefOf(pod), node, unprotected: unprotectedOf(pod) };
   context.outbox.want(action);
-  context.gate.countEviction(pod);
+  context.gate.evictions.count(pod);
   return (
     failureOf(context, action) ?? { kind: "Surging", pod: keyOf(pod), untilMs: context.state.nowMs + patienceMsOf(pod) }
   );
@@ -42,7 +42,7 @@ export function outageAmong(
   going: ReadonlySet<Pod>,
 ): HoldOf<"Draining">["outage"] {
   for (const pod of isUnhurried(machine) ? going : []) {
-    const cause = context.gate.isLastReady(pod) && surgeObstacleOf(context, pod);
+    const cause = context.gate.evictions.isLastReady(pod) && surgeObstacleOf(context, pod);
     if (cause) return { pod: keyOf(pod), cause };
   }
   return undefined;
@@ -59,7 +59,7 @@ function endOrphan(context: WorkflowContext, pod: Pod): void {
   if (isFinished(pod) || (isUnwanted(context.state, pod) && !podProtection(context, pod))) {
     const gracePeriodSeconds = Math.max(1, Math.ceil(pod.shape.gracePeriodMs / SECOND));
     context.outbox.want({ type: "DeletePod", ...targetOf(pod), gracePeriodSeconds });
-  } else if (context.gate.hasSuccessor(pod) && !evictionHold(context, pod)) {
+  } else if (context.gate.evictions.hasSuccessor(pod) && !evictionHold(context, pod)) {
     context.outbox.want({ type: "EvictPod", ...targetOf(pod), unprotected: unprotectedOf(pod) });
   }
 }
