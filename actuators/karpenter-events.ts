@@ -2,7 +2,6 @@
 import type { Action } from "../schemas/commands/index.ts";
 import type { Result } from "../schemas/decisions.ts";
 import type { InterruptionCause } from "../schemas/interruption.ts";
-import { keyOf } from "../schemas/objects/common.ts";
 import { describeVerdict } from "../schemas/reasons/wording.ts";
 import { DAY, MINUTE } from "../schemas/values/time.ts";
 import type { Progress, Reason, Verdict } from "../schemas/verdicts.ts";
@@ -61,19 +60,9 @@ function ofVerdict({ verdict, reason, progress, untilMs, due }: Verdict): Notice
 }
 
 function announcementOf(action: Action, { result, code, message = "", launch }: Result) {
-  const isDone = result === "done" && code !== "Gone";
-  if (action.type === "ShowVerdict" && isDone) {
+  if (action.type === "ShowVerdict" && result === "done" && code !== "Gone") {
     const { subject, uid, verdict } = action;
     return { subject, uid, message: describeVerdict(verdict, 0), notices: ofVerdict(verdict) };
-  }
-  if ((action.type === "EvictPod" || action.type === "DeletePod") && isDone) {
-    const isEvicted = action.type === "EvictPod";
-    return {
-      subject: { kind: "Pod", name: keyOf(action.pod) } as const,
-      uid: action.pod.uid,
-      message: `Kerf ${isEvicted ? "evicted" : "deleted"} it from ${action.node}.`,
-      notices: [normal(isEvicted ? "Evicted" : "Disrupted")],
-    };
   }
   if (action.type !== "LaunchInstance" || result !== "failed" || !launch?.soldOut.length) return undefined;
   const subject = { kind: "NodeClaim", name: action.claim.name } as const;

@@ -43,11 +43,14 @@ export async function evictPod(
   { kube }: ActuatorClients,
 ): Promise<Result> {
   const ref = { kind: "Pod", ...pod } as const;
-  const annotation = (await readLive(kube, ref))?.metadata.annotations[ANNOTATION.doNotDisrupt];
+  const metadata = (await readLive(kube, ref))?.metadata;
+  const annotation = metadata?.annotations[ANNOTATION.doNotDisrupt];
   if (protectionOf(annotation) !== undefined && protectionOf(annotation) !== unprotected) {
     return refused("DoNotDisrupt", `${keyOf(pod)} has just been given ${ANNOTATION.doNotDisrupt}`);
   }
-  return unlessGone(kube, ref, () => kube.evict(pod));
+  const result = await unlessGone(kube, ref, () => kube.evict(pod));
+  // The Eviction API says yes to a pod that somebody else has ended.
+  return metadata?.deletionTimestamp === undefined ? result : { code: "Terminating", ...result };
 }
 
 export function deletePod(

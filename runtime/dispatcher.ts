@@ -4,7 +4,9 @@ import { CallError } from "../clients/call-error.ts";
 import { FURTHEST_BEHIND_MS } from "../projections/absence.ts";
 import { actionKey, commandId, isAction, type Action, type CommandOf } from "../schemas/commands/index.ts";
 import type { Decision, Outcome } from "../schemas/decisions.ts";
+import type { PodEnding } from "../schemas/reasons/ending-wording.ts";
 import { guardWrites } from "./guarded-clients.ts";
+import { PodEvents, type Endings } from "./pod-events.ts";
 
 /** Each lane has its own calls in flight, so that no slow launch, report or deletion cost holds up a drain. */
 const LANE_WIDTH = { cluster: 32, launches: 32, reports: 4, steering: 2 };
@@ -75,6 +77,7 @@ interface Job {
   action: Action;
   /** When the view that it was decided on was last known to be whole. */
   asOfMs: number;
+  ending?: PodEnding;
 }
 
 export interface Authority {
@@ -87,22 +90,25 @@ export interface Authority {
 export class Dispatcher {
   readonly #waiting: Record<Lane, Job[]> = { cluster: [], launches: [], reports: [], steering: [] };
   readonly #running: Record<Lane, number> = { cluster: 0, launches: 0, reports: 0, steering: 0 };
+  readonly #podEvents: PodEvents;
 
   constructor(
     private readonly clients: ActuatorClients,
     private readonly authority: Authority,
     private readonly report: (outcome: Outcome) => void,
-  ) {}
-
-  get isBusy(): boolean {
-    return Object.values(this.#running).some((count) => count > 0);
+  ) {
+    this.#podEvents = new PodEvents(guardWrites(clients, () => this.#checkLease()));
   }
 
-  dispatch({ sawSeq, commands }: Decision, asOfMs: number): void {
+  get isBusy(): boolean {
+    return this.#podEvents.isBusy || Object.values(this.#running).some((count) => count > 0);
+  }
+
+  dispatch({ sawSeq, commands }: Decision, asOfMs: number, endings?: Endings): void {
     commands.forEach((action, index) => {
       if (!isAction(action)) return;
       const lane = LANES[action.type] ?? "cluster";
-      this.#waiting[lane].push({ id: commandId(sawSeq, index), action, asOfMs });
+      this.#waiting[lane].push({ id: commandId(sawSeq, index), action, asOfMs, ending: endings?.get(action) });
       if (this.#running[lane] < LANE_WIDTH[lane]) void this.#work(lane);
     });
   }
@@ -110,15 +116,21 @@ export class Dispatcher {
   async #work(lane: Lane): Promise<void> {
     this.#running[lane]++;
     for (let job = this.#waiting[lane].shift(); job; job = this.#waiting[lane].shift()) {
-      const [{ id, action }, check] = [job, this.#check.bind(this, job)];
-      this.report({ id, action: actionKey(action), ...(await carryOut(action, guardWrites(this.clients, check))) });
+      const [{ id, action, ending }, check] = [job, this.#check.bind(this, job)];
+      const result = await carryOut(action, guardWrites(this.clients, check));
+      this.report({ id, action: actionKey(action), ...result });
+      if (ending) this.#podEvents.add(ending, result);
     }
     this.#running[lane]--;
   }
 
-  #check({ action, asOfMs }: Job): void {
+  #checkLease(): void {
     if (!this.authority.mayAct())
       throw new CallError("throttled", "NotLeader", "this process no longer acts for the cluster");
+  }
+
+  #check({ action, asOfMs }: Job): void {
+    this.#checkLease();
     const isFresh = this.authority.isViewWhole() && this.clients.clock.monotonicMs() - asOfMs <= FURTHEST_BEHIND_MS;
     if (isDisruptive(action.type, action) && !isFresh)
       throw new CallError("throttled", "StaleView", "the view went stale before the call");

@@ -15,6 +15,7 @@ import type { Environment } from "./environment.ts";
 import { Inbox } from "./inbox.ts";
 import type { ClusterJournal } from "./journal.ts";
 import type { Lease } from "./lease.ts";
+import { endingsOf } from "./pod-events.ts";
 import { runProducers } from "./producers.ts";
 import { SearchRunner } from "./searches.ts";
 import { runSlice } from "./slices.ts";
@@ -219,8 +220,9 @@ export class Term {
     const dueInMs = decision && !decision.advice ? 0 : Math.min(decided.wakeAtMs - clock.nowMs(), HEARTBEAT_MS);
     this.#next = { earliestMs, latestMs: Math.max(earliestMs, clock.monotonicMs() + dueInMs) };
     if (decision) {
+      const endings = endingsOf(this.state, decision.commands);
       await this.journal.append([{ type: "Decision", data: decision }], clock.nowMs());
-      this.#dispatcher?.dispatch(decision, asOfMs);
+      this.#dispatcher?.dispatch(decision, asOfMs, endings);
     }
     // The keyframe waits until listing ends, because writing it slows the listing.
     if (!this.#hasListedAll() || !this.journal.isKeyframeDue(clock.nowMs())) return;

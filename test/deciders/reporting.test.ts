@@ -104,20 +104,16 @@ test("a node that is busy does not have Consolidatable written at each pause", a
   expect(story.issued("ReportClaim").length).toBeLessThanOrEqual(5);
 });
 
-test("Karpenter's reasons are published once each, and an eviction does not fail for want of its Event", async () => {
+test("Karpenter's reasons are published once each", async () => {
   const guarded = pod("guarded", { on: "a", annotations: { "karpenter.sh/do-not-disrupt": "true" } });
   const story = await new Story([pool(), used("a"), used("b"), guarded, pod("web", { on: "a" })]).run(MINUTE);
   await story.delete("Node", "a");
   await story.run(MINUTE);
   const said = story.kube.all("Event").map(({ involvedObject, reason }) => `${involvedObject.name} ${reason}`);
-  for (const each of ["a DisruptionBlocked", "b DisruptionTerminating", "web Evicted", "a FailedDraining"])
+  for (const each of ["a DisruptionBlocked", "b DisruptionTerminating", "a FailedDraining"])
     expect(
       said.filter((other) => other === each),
       each,
     ).toHaveLength(1);
   expect(said).not.toContain("a DisruptionTerminating");
-
-  story.kube.create = () => Promise.reject(new Error("no Events"));
-  await story.put(pod("late", { on: "a" })).run(SECOND, { except: ["ShowVerdict"] });
-  expect(story.state.attempts.get("EvictPod default/late").outcome.result).toBe("done");
 });

@@ -73,6 +73,8 @@ test("a Node that a user deletes is drained within its PDB, and its volume detac
   };
   await (await runKerf(cluster, "manage", log)).readyAs("writer");
 
+  const evicted = (await admin.list("v1", "Pod")).filter(({ spec }) => spec.nodeName === name);
+
   await admin.delete(node);
   await verdictBecomes(name, {
     reason: { kind: "Deleted" },
@@ -89,6 +91,21 @@ test("a Node that a user deletes is drained within its PDB, and its volume detac
   );
   expect(instance.state).toBe("terminated");
   expect(leftAtTermination).toEqual([]);
+  const events = await admin.list("v1", "Event");
+  expect(evicted).toHaveLength(3);
+  for (const { metadata } of evicted) {
+    const own = events.filter(
+      ({ involvedObject, source }) => involvedObject.uid === metadata.uid && source.component === "kerf",
+    );
+    const why = `evicted this pod to remove node ${name}. Its Node was deleted .* kerf explain default/${metadata.name} LOG`;
+    expect(own).toMatchObject([
+      {
+        reason: "Evicted",
+        involvedObject: { namespace: "default", name: metadata.name },
+        message: expect.stringMatching(why),
+      },
+    ]);
+  }
   for (const workload of workloads) await admin.delete(workload);
 });
 

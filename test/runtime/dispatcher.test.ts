@@ -3,12 +3,8 @@ import { Dispatcher } from "../../runtime/dispatcher.ts";
 import { refOf } from "../../schemas/commands/common.ts";
 import type { Outcome } from "../../schemas/decisions.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
+import { clientsOf } from "../support/clients.ts";
 import { machine, pool, Story, YESTERDAY } from "../support/story.ts";
-
-function clientsOf(story) {
-  const bindable = (client) => new Proxy(client, { get: (target, name) => target[name]?.bind(target) ?? (() => {}) });
-  return { ...story.clients, kube: bindable(story.kube), ec2: bindable(story.ec2), launch: bindable({}) };
-}
 
 /** Dispatches a termination, and lets `meanwhile` happen during its first read. */
 async function terminate(meanwhile) {

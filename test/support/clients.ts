@@ -101,3 +101,9 @@ export class MemoryEc2 {
     return { requestId: `request-${id}` };
   }
 }
+
+/** A story's clients with every method that a dispatcher guards. */
+export function clientsOf(story) {
+  const bindable = (client) => new Proxy(client, { get: (target, name) => target[name]?.bind(target) ?? (() => {}) });
+  return { ...story.clients, kube: bindable(story.kube), ec2: bindable(story.ec2), launch: bindable({}) };
+}
