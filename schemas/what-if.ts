@@ -27,6 +27,10 @@ export const Totals = z.object({
   /** Summed over the workload pods that waited for a node. */
   pendingPodSeconds: z.int(),
   pendingPodsAtEnd: z.int(),
+  /** How long the evicted pods of Jobs had run. */
+  lostJobSeconds: z.int(),
+  /** Summed over the services that wanted a pod, had had a ready one, and had none. */
+  downSeconds: z.int(),
 });
 export type Totals = z.infer<typeof Totals>;
 

@@ -1,140 +1,97 @@
-import type { PriceFacts } from "../../projections/cost.ts";
 import { StateBuilder } from "../../projections/state-builder.ts";
-import { keyOf, splitKey } from "../../schemas/objects/common.ts";
-import type { Labels } from "../../schemas/values/scalars.ts";
-import { SECOND } from "../../schemas/values/time.ts";
+import type { State } from "../../projections/state.ts";
 import type { Arm } from "../../schemas/what-if.ts";
 import { settlingScenario, stage } from "../../simulator/simulate.ts";
-import { find } from "../../simulator/world/api/writes.ts";
-import { DEFAULT_SETTINGS, SIM_ANNOTATION } from "../../simulator/world/settings.ts";
-import { Demand, NEED_ANNOTATION } from "../../simulator/world/staging/demand.ts";
-import { store } from "../../simulator/world/staging/dump.ts";
-import { objectOf } from "../../simulator/world/staging/manifests.ts";
-import type { Manifest } from "../../simulator/world/staging/restore/index.ts";
-import { podAnnotationsOf, podManifest } from "../../simulator/world/staging/restore/pods.ts";
-import type { World } from "../../simulator/world/world.ts";
+import type { Simulation } from "../../simulator/simulation.ts";
+import { Demand } from "../../simulator/world/staging/demand.ts";
 import { simulatedCatalog } from "../simulated-catalog.ts";
-import { missingClasses, STAGING_SEED, withoutKarpenter } from "../staging.ts";
-import { idOf, type Changes } from "./changes.ts";
+import { STAGING_SEED } from "../staging.ts";
 import type { Gauge } from "./gauge.ts";
-import type { Need } from "./needs.ts";
-import type { Edit, Recording } from "./recording.ts";
+import { needsUnder, objectsAtStart, playEdit, playNeed, worldOf, type Rewrite, type Setup } from "./script.ts";
 
 const TURNS = 200;
 
-export interface Setup {
-  recording: Recording;
-  untilMs: number;
-  prices: PriceFacts;
-  /** Objects of a dump that go on making pods. */
-  cronJobs: readonly unknown[];
-  /** Whether the recording goes on from its start, and so says what becomes of each pod. */
-  hasHistory: boolean;
-}
-
 export interface ArmOptions {
-  changes?: Changes;
+  changes?: Rewrite;
   gauge: Gauge;
   signal?: AbortSignal;
-  onProgress: (share: number) => void;
+  onProgress: (share: number, staged: StagedArm) => void | Promise<void>;
 }
 
-const secondsOf = (ms: number | undefined) => (ms === undefined ? undefined : `${ms / SECOND}`);
+/** The real controller in a simulated world, to which the recording happens as the time is moved on. */
+export class StagedArm {
+  /** Measures what is played from now on. */
+  gauge: Gauge | undefined;
 
-/** The pod takes as long to start, run and stop as it did. */
-function manifestFor({ pod, fromMs, holdsMs, startMs, stopMs }: Need, id: number): Manifest {
-  const manifest = podManifest(pod);
-  const isRunning = fromMs === undefined && pod.status.phase === "Running";
-  const startsInMs = Math.min(startMs ?? DEFAULT_SETTINGS.podStartMs, holdsMs ?? Infinity);
-  const annotations = {
-    ...manifest.metadata.annotations,
-    [NEED_ANNOTATION]: `${id}`,
-    [SIM_ANNOTATION.startSeconds]: secondsOf(startsInMs),
-    [SIM_ANNOTATION.runSeconds]: secondsOf(holdsMs && holdsMs - (isRunning ? 0 : startsInMs)),
-    [SIM_ANNOTATION.stopSeconds]: secondsOf(stopMs),
-  };
-  return { ...manifest, metadata: { ...manifest.metadata, annotations } };
-}
+  private constructor(
+    private readonly simulation: Simulation,
+    private readonly builder: StateBuilder,
+  ) {}
 
-function objectsAtStart({ recording, cronJobs }: Setup, changes: Changes | undefined): unknown[] {
-  const { start, needs, edits } = recording;
-  const needed = new Map(
-    needs.all.flatMap((need, id) => (need.fromMs === undefined ? [[keyOf(need.pod), manifestFor(need, id)]] : [])),
-  );
-  const held = new Set(start.map(idOf));
-  const added = [...(changes?.applied.values() ?? [])].filter((manifest) => !held.has(idOf(manifest)));
-  const objects = [...start, ...added].map((each) =>
-    each.kind === "Pod" ? (needed.get(keyOf(each.metadata)) ?? each) : (changes?.of(each) ?? each),
-  );
-  const later = edits.flatMap(({ kind, manifest }) => (kind === "NodePool" && manifest ? [manifest] : []));
-  return [...objects, ...missingClasses([...objects, ...later]), ...cronJobs].map(withoutKarpenter);
-}
-
-function playEdit(world: World, { kind, key, manifest }: Edit, changes: Changes | undefined): void {
-  if (changes?.applied.has(`${kind} ${key}`)) return;
-  const ref = { kind, ...splitKey(key) };
-  if (!manifest) return find(world.cluster, ref) && world.delete(ref);
-  const { status, metadata, ...rest } = changes?.of(manifest) ?? manifest;
-  const { name, namespace, labels, annotations } = metadata;
-  if (kind.startsWith("PersistentVolume")) store(world.cluster, objectOf(manifest));
-  else world.apply(withoutKarpenter({ ...rest, metadata: { name, namespace, labels, annotations } }));
-}
-
-function playNeed(demand: Demand, need: Need, id: number, at: (atMs: number, act: () => void) => void): void {
-  const { fromMs, untilMs, edits } = need;
-  if (fromMs !== undefined) at(fromMs, () => demand.begin(`${id}`, withoutKarpenter(manifestFor(need, id))));
-  for (const { atMs, pod } of edits) {
-    const annotations = Object.entries(podAnnotationsOf(pod)).map(([key, value]) => [key, value ?? null] as const);
-    at(atMs, () => demand.edit(`${id}`, withoutKarpenter(pod.labels) as Labels, Object.fromEntries(annotations)));
-  }
-  if (untilMs !== undefined) at(untilMs, () => demand.end(`${id}`));
-}
-
-/** Nodes take as long to boot as the median of those recorded. */
-function worldOf({ bootsMs }: Recording): Record<string, number> {
-  const medianMs = bootsMs.toSorted((a, b) => a - b)[Math.floor(bootsMs.length / 2)];
-  return medianMs === undefined ? {} : { bootMs: Math.max(medianMs - DEFAULT_SETTINGS.bootJitterMs / 2, SECOND) };
-}
-
-/** Plays the recording against the real controller. `breach` is the first invariant that broke, if any did. */
-export async function playArm(
-  setup: Setup,
-  { changes, gauge, signal, onProgress }: ArmOptions,
-): Promise<{ arm: Arm; breach?: string }> {
-  const { recording, untilMs, prices } = setup;
-  const { sinceMs, settings } = recording;
-  const settling = settlingScenario(objectsAtStart(setup, changes), sinceMs);
-  const scenario = { ...settling, spec: { ...settling.spec, untilSettled: undefined, duration: untilMs - sinceMs } };
-  const builder = new StateBuilder();
-  const { world, checker } = await stage({
-    scenario,
-    seed: STAGING_SEED,
-    settings,
-    catalog: await simulatedCatalog(scenario, prices),
-    onRecord(record) {
-      if (builder.state) gauge.note(builder.state, record);
-      builder.add(record);
-    },
-  });
-  Object.assign(world.cluster.settings, worldOf(recording));
-  const at = (atMs: number, act: () => void) =>
-    void world.time.at(atMs, () => {
-      checker.disturb();
-      act();
+  static async of(setup: Setup, changes?: Rewrite): Promise<StagedArm> {
+    const { recording, prices } = setup;
+    const needs = needsUnder(recording, changes);
+    const scenario = settlingScenario(objectsAtStart(setup, needs, changes), recording.sinceMs);
+    const builder = new StateBuilder();
+    const simulation = await stage({
+      scenario,
+      seed: STAGING_SEED,
+      settings: recording.settings,
+      catalog: await simulatedCatalog(scenario, prices),
+      onRecord(record) {
+        if (builder.state) arm.gauge?.note(builder.state, record);
+        builder.add(record);
+      },
     });
-  for (const edit of recording.edits) at(edit.atMs, () => playEdit(world, edit, changes));
-  for (const { atMs, id, reservation } of recording.reservations.all)
-    at(atMs, () => (reservation ? world.reservations.put(reservation) : world.reservations.end(id)));
-  if (setup.hasHistory) {
-    const demand = new Demand(world.cluster);
-    recording.needs.all.forEach((need, id) => playNeed(demand, need, id, at));
+    const arm: StagedArm = new StagedArm(simulation, builder);
+    const { world, checker } = simulation;
+    Object.assign(world.cluster.settings, worldOf(recording));
+    const at = (atMs: number, act: () => void) =>
+      void world.time.at(atMs, () => {
+        checker.disturb();
+        act();
+      });
+    for (const edit of recording.edits) at(edit.atMs, () => playEdit(world, edit, changes));
+    for (const { atMs, id, reservation } of recording.reservations.all)
+      at(atMs, () => (reservation ? world.reservations.put(reservation) : world.reservations.end(id)));
+    if (setup.hasHistory) {
+      const demand = new Demand(world.cluster);
+      needs.forEach((need, id) => playNeed(demand, need, id, at));
+    }
+    return arm;
   }
 
-  for (let turn = 1; turn <= TURNS; turn++) {
-    const turnEndMs = sinceMs + Math.round(((untilMs - sinceMs) * turn) / TURNS);
-    await world.time.run({ untilMs: turnEndMs, stopWhen: () => signal?.aborted === true });
-    signal?.throwIfAborted();
-    onProgress(turn / TURNS);
+  /** Undefined until the controller has started. */
+  get state(): State | undefined {
+    return this.builder.state;
   }
-  return { arm: gauge.finish(builder.state), breach: checker.breach?.message };
+
+  /** Whether the fleet has been quiet for some minutes, and Kerf waits for nothing. */
+  get hasSettled(): boolean {
+    return this.simulation.hasSettled;
+  }
+
+  /** The first invariant that broke, if any did. */
+  get breach(): string | undefined {
+    return this.simulation.checker.breach?.message;
+  }
+
+  /** Rejects with the signal's reason. */
+  async playUntil(untilMs: number, signal?: AbortSignal): Promise<void> {
+    await this.simulation.world.time.run({ untilMs, stopWhen: () => signal?.aborted === true });
+    signal?.throwIfAborted();
+  }
+}
+
+/** Plays the whole span. `onProgress` is awaited, and the arm stands still meanwhile. */
+export async function playArm(setup: Setup, { changes, gauge, signal, onProgress }: ArmOptions) {
+  const [{ sinceMs }, { untilMs }] = [setup.recording, setup];
+  const staged = await StagedArm.of(setup, changes);
+  staged.gauge = gauge;
+  for (let turn = 1; turn <= TURNS; turn++) {
+    await staged.playUntil(sinceMs + Math.round(((untilMs - sinceMs) * turn) / TURNS), signal);
+    await onProgress(turn / TURNS, staged);
+  }
+  const arm: Arm = gauge.finish(staged.state);
+  return { arm, breach: staged.breach, staged };
 }

@@ -3,11 +3,13 @@ import { keyOf } from "../../schemas/objects/common.ts";
 import { isFinished, type Pod } from "../../schemas/objects/pod.ts";
 import { sameValue } from "../../schemas/values/canonical.ts";
 import { MINUTE, SECOND } from "../../schemas/values/time.ts";
-import { isOnDrainingNode, isWanted } from "./gauge.ts";
+import { isOnDrainingNode, isWanted } from "./pods.ts";
 
-/** How long an owner may take to replace a pod. After an eviction it is sure to, but may be throttled or backing off. */
-const REPLACED_WITHIN_MS = 10 * SECOND;
-const EVICTED_REPLACED_WITHIN_MS = 6 * MINUTE;
+/**
+ * How long an owner may take to replace a pod. After an eviction it is sure to, but may be throttled or backing off. A
+ * ReplicaSet does not back off, and also scales down on nodes that are being drained: its next rise replaces nothing.
+ */
+const REPLACED_WITHIN_MS = { deleted: 10 * SECOND, evictedReplica: 30 * SECOND, evicted: 6 * MINUTE };
 
 /** A workload's need for one pod, which several pods may have met in turn. */
 export interface Need {
@@ -55,6 +57,7 @@ export class Needs {
   readonly #vacancies = new Map<string, Vacancy[]>();
   /** A relist or an import may tell of the new pod before the old, so arrivals wait until the time has moved on. */
   readonly #arrivals = new Map<string, Pod>();
+  readonly #stoppingSinceMs = new Map<string, number>();
   #lastMs: number;
 
   constructor(
@@ -93,6 +96,10 @@ export class Needs {
       if (after && isFinished(after) && after.status.deletedAtMs === undefined) return this.#finish(need, after, nowMs);
       this.#vacate(need, before, nowMs, isOnDrainingNode(state, before));
     }
+    // The kubelet's last deletion has no grace, and moves the pod's deadline back. So only the first one dates the stop.
+    const deadlineMs = after?.status.deletedAtMs;
+    if (deadlineMs !== undefined && !this.#stoppingSinceMs.has(key))
+      this.#stoppingSinceMs.set(key, isWatched ? nowMs : deadlineMs - pod.shape.gracePeriodMs);
     if (!after) this.#release(need, pod, nowMs);
   }
 
@@ -136,9 +143,10 @@ export class Needs {
     need.untilMs = nowMs;
     const ownerKey = ownerKeyOf(pod);
     if (ownerKey === undefined) return;
-    const withinMs = isEvicted ? EVICTED_REPLACED_WITHIN_MS : REPLACED_WITHIN_MS;
+    const isReplica = pod.owner?.kind === "ReplicaSet";
+    const withinMs = REPLACED_WITHIN_MS[!isEvicted ? "deleted" : isReplica ? "evictedReplica" : "evicted"];
     // Only a ReplicaSet is sure not to wait until the old pod is gone.
-    const endsAtMs = pod.owner?.kind === "ReplicaSet" ? nowMs + withinMs : Infinity;
+    const endsAtMs = isReplica ? nowMs + withinMs : Infinity;
     const open = this.#vacancies.get(ownerKey) ?? [];
     open.push({ need, pod, withinMs, endsAtMs });
     this.#vacancies.set(ownerKey, open);
@@ -146,8 +154,9 @@ export class Needs {
 
   #release(need: Need, pod: Pod, nowMs: number): void {
     this.#met.delete(keyOf(pod));
-    const { deletedAtMs } = pod.status;
-    if (deletedAtMs !== undefined) need.stopMs ??= Math.max(nowMs - (deletedAtMs - pod.shape.gracePeriodMs), 0);
+    const stoppingSinceMs = this.#stoppingSinceMs.get(keyOf(pod));
+    this.#stoppingSinceMs.delete(keyOf(pod));
+    if (stoppingSinceMs !== undefined) need.stopMs ??= Math.max(nowMs - stoppingSinceMs, 0);
     const vacancy = this.#vacancies
       .get(ownerKeyOf(pod) ?? "")
       ?.find((each) => each.pod.name === pod.name && each.need === need);

@@ -31,6 +31,7 @@ import {
   volumeManifest,
 } from "../../simulator/world/staging/restore/storage.ts";
 import { Needs } from "./needs.ts";
+import { podKeyOf } from "./pods.ts";
 import { ReservationChanges } from "./reservations.ts";
 
 /** What somebody did to an object other than a pod. Without a manifest they deleted it. */
@@ -49,10 +50,6 @@ const EDITED_KINDS = new Set<WatchedKind>([
   "Deployment",
   "CapacityBuffer",
 ]);
-const podKeyOf = ({ type, data }: Foldable): string | undefined => {
-  if (type === "PodAdded" || type === "PodChanged") return keyOf(data);
-  return /^Pod(Bound|Terminating|Finished|StatusChanged|Removed)$/.test(type) && "key" in data ? data.key : undefined;
-};
 
 /** Stamped as of the pool that they have now, claims drift when an arm starts with another, as they would on an edit. */
 function stampedManifestsOf(state: State): Manifest[] {

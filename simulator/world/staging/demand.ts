@@ -8,6 +8,7 @@ import { ensureNamespace } from "../api/writes.ts";
 import type { Cluster } from "../cluster.ts";
 import { ACTOR } from "../events.ts";
 import { objectOf } from "./manifests.ts";
+import { RecordedSets } from "./recorded-sets.ts";
 
 /** Says which need a pod meets. Its stand-in owner copies it to the pod that replaces it. */
 export const NEED_ANNOTATION = "kerf.dev/sim-need";
@@ -17,9 +18,11 @@ export class Demand {
   /** By need, the UID of the pod that meets it. */
   readonly #uids = new Map<string, string>();
   readonly #ended = new Set<string>();
+  readonly #sets: RecordedSets;
 
   /** Make it once the first pods have been loaded. */
   constructor(private readonly cluster: Cluster) {
+    this.#sets = new RecordedSets(cluster);
     for (const pod of cluster.pods.all()) {
       // If it is replaced at all, the recording says so.
       if (isDeleting(pod) && isWorkload(pod)) this.#disown(pod);
@@ -63,8 +66,10 @@ export class Demand {
     this.#ended.add(need);
     const own = this.#podOf(need);
     if (!own) return;
+    // The recorded deploy went on when its new pod was ready, and here that may be later.
+    if (this.#sets.isAwaitingSuccessor(own)) return void this.cluster.time.after(SECOND, () => this.end(need));
     this.#uids.delete(need);
-    const pod = this.#swapForPending(own) ?? own;
+    const pod = this.#swapForChosen(own);
     this.#scale(pod, -1);
     deletePod(this.cluster, this.#disown(pod), ACTOR.workloads);
   }
@@ -77,21 +82,20 @@ export class Demand {
     const need = annotationOf(pod, NEED_ANNOTATION);
     if (need === undefined) return;
     this.#uids.set(need, pod.metadata.uid);
+    this.#sets.note(pod);
     // It ended between the loss of one pod and the making of the next.
     if (this.#ended.has(need)) this.cluster.time.after(0, () => this.end(need));
   }
 
-  /** A ReplicaSet that scales down takes a pod without a node first. `pod` then meets that one's need. */
-  #swapForPending(pod: Pod): Pod | undefined {
-    const owner = controllerOf(pod);
-    if (owner?.kind !== "ReplicaSet" || !pod.spec.nodeName || !isActive(pod)) return undefined;
-    const pending = this.cluster.podsOf(owner.uid).find((other) => !other.spec.nodeName && isActive(other));
-    const need = pending && annotationOf(pending, NEED_ANNOTATION);
-    if (need === undefined) return undefined;
+  /** A ReplicaSet that scales down chooses by its own order, which Kerf may steer. `pod` then meets the chosen one's need. */
+  #swapForChosen(pod: Pod): Pod {
+    const chosen = isActive(pod) ? this.#sets.nextToGo(pod) : undefined;
+    const need = chosen && annotationOf(chosen, NEED_ANNOTATION);
+    if (!chosen || chosen === pod || need === undefined) return pod;
     const annotations = { ...pod.metadata.annotations, [NEED_ANNOTATION]: need };
     this.cluster.pods.put({ ...pod, metadata: { ...pod.metadata, annotations } }, ACTOR.workloads);
     this.#uids.set(need, pod.metadata.uid);
-    return pending;
+    return chosen;
   }
 
   /** Nothing replaces a pod without an owner. */
