@@ -113,3 +113,12 @@ alerts:
   labels: {}
   # Where you keep docs/how-to/runbook.md. Each alert links to its own heading there.
   runbookUrl: docs/how-to/runbook.md
+
+# A ConfigMap with the dashboard in grafana.json, for Grafana's sidecar to load.
+grafana:
+  enabled: false
+  # One that the sidecar watches. By default the release's.
+  namespace: ""
+  labels: { grafana_dashboard: "1" }
+  # Such as grafana_folder.
+  annotations: {}

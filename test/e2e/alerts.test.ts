@@ -1,17 +1,13 @@
 /** The chart's alerts, in a real Prometheus that scrapes the real metrics of a cluster in each kind of trouble. */
-import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { readFileSync } from "node:fs";
+import { beforeAll, expect, test } from "vitest";
 import { hubRegistry } from "../../hub/api/metrics.ts";
 import { emptyState } from "../../projections/state.ts";
 import { Metrics } from "../../runtime/metrics.ts";
 import { subjectKey } from "../../schemas/verdicts.ts";
 import { render } from "./support/chart.ts";
-import { eventually, freePort, startProcess } from "./support/processes.ts";
-import { install } from "./support/tools.ts";
+import { eventually } from "./support/processes.ts";
+import { startPrometheus } from "./support/prometheus.ts";
 
 const NOW_MS = Date.UTC(2027, 0, 4, 9);
 
@@ -72,42 +68,22 @@ function fleetRegistry(isTroubled) {
 }
 
 test("none fires for a healthy cluster, and each fires for a troubled one", async () => {
-  const dir = mkdtempSync(join(tmpdir(), "kerf-alerts-"));
   const registriesOf = (isTroubled) => ({
-    "/kerf": controllerRegistry(isTroubled),
-    "/kerf-hub": fleetRegistry(isTroubled),
+    kerf: controllerRegistry(isTroubled),
+    "kerf-hub": fleetRegistry(isTroubled),
   });
   let registries = registriesOf(false);
-  const target = createServer(async ({ url }, response) => response.end(await registries[url].metrics()));
-  await once(target.listen(0, "127.0.0.1"), "listening");
-
   // As the Prometheus Operator labels a ServiceMonitor's targets: the job is the Service's name.
-  const scrape_configs = ["kerf", "kerf-hub"].map((job_name) => ({
-    job_name,
-    metrics_path: `/${job_name}`,
-    static_configs: [{ targets: [`127.0.0.1:${target.address().port}`], labels: { namespace: "kerf" } }],
+  const targets = Object.keys(registries).map((job) => ({
+    labels: { job, namespace: "kerf" },
+    metrics: () => registries[job].metrics(),
   }));
-  const global = { scrape_interval: "1s", evaluation_interval: "500ms" };
-  writeFileSync(join(dir, "rules.json"), JSON.stringify({ groups }));
-  writeFileSync(join(dir, "config.json"), JSON.stringify({ global, scrape_configs, rule_files: ["rules.json"] }));
-  const address = `127.0.0.1:${await freePort()}`;
-  const prometheus = startProcess(dir, "prometheus", [
-    `${install(["prometheus=2.34.0"])}/prometheus`,
-    ...[`--config.file=${dir}/config.json`, `--storage.tsdb.path=${dir}/data`, `--web.listen-address=${address}`],
-  ]);
-  onTestFinished(async () => {
-    await prometheus.stop();
-    target.close();
-    rmSync(dir, { recursive: true });
-  });
+  const ask = await startPrometheus(targets, groups);
 
-  const active = async () => (await (await fetch(`http://${address}/api/v1/alerts`)).json()).data.alerts;
+  const active = async () => (await ask("alerts")).alerts;
   const names = async () => [...new Set((await active()).map(({ labels }) => labels.alertname))].sort();
-  const scraped = async () => (await (await fetch(`http://${address}/api/v1/query?query=up==1`)).json()).data.result;
-  await eventually("Both are scraped", async () => expect(await scraped()).toHaveLength(2));
   // An `absent` rule is active until its first scrape, so once none is, all have been evaluated on real samples.
-  const evaluated = async () =>
-    (await (await fetch(`http://${address}/api/v1/rules`)).json()).data.groups.flatMap((group) => group.rules);
+  const evaluated = async () => (await ask("rules")).groups.flatMap((group) => group.rules);
   await eventually("Every rule has been evaluated", async () =>
     (await evaluated()).every(({ health }) => health === "ok"),
   );

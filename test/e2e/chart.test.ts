@@ -22,6 +22,7 @@ const SHAPES = {
     hub: { enabled: true, tokensSecret: "tokens" },
     serviceMonitor: { enabled: true, labels: { release: "prometheus" } },
     alerts: { enabled: true },
+    grafana: { enabled: true, annotations: { grafana_folder: "Nodes" } },
     image: { pullSecrets: ["registry"] },
     podLabels: { team: "platform" },
     env: [{ name: "NO_PROXY", value: "internal" }],
