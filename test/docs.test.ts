@@ -53,6 +53,14 @@ test.each(pages)("every link in %s leads to a file, and to a heading of it", (pa
   expect(broken.map(([link]) => link)).toEqual([]);
 });
 
+test("every page that is named by its path exists", () => {
+  const texts = [...pages, "charts/kerf/values.yaml", "charts/kerf/alerts.yaml"].map((file) =>
+    readFileSync(file, "utf8"),
+  );
+  const named = texts.join("\n").match(/(?<![\w/])docs\/[\w/-]+\.md/g);
+  expect(named.filter((path) => !existsSync(path))).toEqual([]);
+});
+
 test("the README links every page", () => {
   expect(pages.slice(1).filter((page) => !readFileSync("README.md", "utf8").includes(`(${page})`))).toEqual([]);
 });
