@@ -1,17 +1,22 @@
 /** Whether what an operator asks for can be done as things stand. */
+import type { Freeze } from "../schemas/fleet/freeze.ts";
 import type { Change } from "../schemas/fleet/records.ts";
 import type { Rollout, RolloutSpec } from "../schemas/fleet/rollout.ts";
 import { formatSelector } from "../schemas/fleet/selector.ts";
 import { showValue } from "../schemas/problem.ts";
+import { sameValue } from "../schemas/values/canonical.ts";
 import { listed } from "../schemas/values/text.ts";
+import { SECOND } from "../schemas/values/time.ts";
 import { classesUnder, membersOfWave } from "./deciders/waves.ts";
 import { Conflict, NotFound } from "./hub.ts";
 import { isUnfinished } from "./log/fold.ts";
 import type { FleetState } from "./log/state.ts";
-import { freezeFrom } from "./requests.ts";
+import { launchesOtherImage } from "./status/roll-back.ts";
 
 const MOST_FREEZES = 100;
 const LONGEST_REASON = 500;
+/** Long enough for a double click, and no more: of two jobs that share a freeze, the first to thaw it ends both. */
+const REPEAT_WITHIN_MS = 2 * SECOND;
 
 export function rowOf<Row>(table: ReadonlyMap<string, Row>, noun: string, key: string): Row {
   const row = table.get(key);
@@ -20,9 +25,21 @@ export function rowOf<Row>(table: ReadonlyMap<string, Row>, noun: string, key: s
   throw new NotFound(`There is no ${noun} ${showValue(key)}${known}`);
 }
 
-export function freezing(state: FleetState, request: unknown, nowMs: number) {
-  if (state.freezes.size >= MOST_FREEZES) throw new Conflict(`There are ${MOST_FREEZES} freezes already: thaw some`);
-  return { kind: "Freeze", freeze: freezeFrom(request, `f${state.seq + 1}`, nowMs) } as const;
+/** The freeze that the same caller has just set with the same request. An end given as a duration moves with the asking. */
+export const repeatedBy = ({ freezes }: FleetState, freeze: Freeze, by: string, askedAtMs: number) =>
+  [...freezes.values()].find(
+    (earlier) =>
+      askedAtMs - earlier.atMs < REPEAT_WITHIN_MS &&
+      Math.abs((earlier.untilMs ?? 0) - (freeze.untilMs ?? 0)) < REPEAT_WITHIN_MS &&
+      sameValue(
+        [earlier.by, earlier.reason, earlier.selector, earlier.fromMs],
+        [by, freeze.reason, freeze.selector, freeze.fromMs],
+      ),
+  );
+
+export function freezing({ freezes }: FleetState, freeze: Freeze): Change {
+  if (freezes.size >= MOST_FREEZES) throw new Conflict(`There are ${MOST_FREEZES} freezes already: thaw some`);
+  return { kind: "Freeze", freeze };
 }
 
 export function thawing({ freezes }: FleetState, id: string | undefined) {
@@ -31,7 +48,7 @@ export function thawing({ freezes }: FleetState, id: string | undefined) {
   return { kind: "Thaw" as const, freezes: ended.map(({ id }) => id) };
 }
 
-export function startingRollout(state: FleetState, spec: RolloutSpec): Change {
+export function startingRollout(state: FleetState, spec: RolloutSpec) {
   if (state.rollouts.has(spec.name))
     throw new Conflict(`metadata.name: there is a rollout ${spec.name} already: choose another name`);
   if (!membersOfWave(state, spec, 0).some((member) => classesUnder(spec, member).length > 0)) {
@@ -49,7 +66,7 @@ export function startingRollout(state: FleetState, spec: RolloutSpec): Change {
         `Rollout ${other.spec.name} is ${other.state} on ${shared.name}: let it finish, or roll it back`,
       );
   }
-  return { kind: "StartRollout", spec };
+  return { kind: "StartRollout", spec } as const;
 }
 
 const ALLOWED_FROM = {
@@ -61,15 +78,12 @@ const ALLOWED_FROM = {
 export type RolloutVerb = keyof typeof ALLOWED_FROM;
 
 /** Once the rollout is dropped, the next would take what such a cluster reports for the image to go back to. */
-function checkGoneBack({ members }: FleetState, { spec, baselines }: Rollout): void {
-  for (const { cluster, nodeClass, family, images } of baselines) {
-    const member = members.get(cluster);
-    const reported = member?.report.classes.find((each) => each.name === nodeClass && each.family === family);
-    if (member && reported?.images.some(({ id }) => !images.some((image) => image.id === id)))
-      throw new Conflict(
-        `${member.name} still launches the image of ${spec.name}: wait for it to go back, or forget it`,
-      );
-  }
+function checkGoneBack({ members }: FleetState, rollout: Rollout): void {
+  const late = [...members.values()].find((member) => launchesOtherImage(rollout, member));
+  if (late)
+    throw new Conflict(
+      `${late.name} still launches the image of ${rollout.spec.name}: wait for it to go back, or forget it`,
+    );
 }
 
 export function steeringRollout(state: FleetState, kind: RolloutVerb, rollout: string, because: string): Change {

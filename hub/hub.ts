@@ -1,5 +1,5 @@
 import type { FreezeRequest } from "../schemas/fleet/freeze.ts";
-import type { AuditEntry, FleetStatus, FreezeStatus, PolicyStatus, RolloutStatus } from "../schemas/fleet/status.ts";
+import type { FleetStatus, FreezeStatus, PolicyStatus, RolloutStatus, ShownChange } from "../schemas/fleet/status.ts";
 import { InputError } from "../schemas/errors.ts";
 
 /** There is no such cluster, freeze, rollout or permit. */
@@ -38,9 +38,13 @@ export interface Hub {
   /** By a cluster's name or ID. */
   logOf(cluster: string): LogAddress;
   /** The newest first. */
-  audit(query?: AuditQuery): Promise<AuditEntry[]>;
+  audit(query?: AuditQuery): Promise<ShownChange[]>;
+  /** What `freeze` and `startRollout` would give or throw, with nothing changed. */
+  previewFreeze(request: FreezeRequest, by: string): FreezeStatus;
+  previewRollout(document: unknown, by: string): RolloutStatus;
 
   apply(document: unknown, by: string): Promise<PolicyStatus>;
+  /** A request that comes twice at once sets one freeze, which both are given. */
   freeze(request: FreezeRequest, by: string): Promise<FreezeStatus>;
   /** Ends one freeze, or without an ID all that are in force, but none that is yet to begin. Gives those that it ended. */
   thaw(id: string | undefined, by: string): Promise<FreezeStatus[]>;

@@ -3,22 +3,26 @@ import type { Downlink } from "../log/fleet/channel.ts";
 import type { Log } from "../log/log.ts";
 import { SteadyClock, type Skews } from "../runtime/steady-clock.ts";
 import { messageOf } from "../schemas/errors.ts";
-import type { FreezeRequest } from "../schemas/fleet/freeze.ts";
+import type { Freeze, FreezeRequest } from "../schemas/fleet/freeze.ts";
 import { PolicyDocument } from "../schemas/fleet/policy.ts";
 import type { Change } from "../schemas/fleet/records.ts";
 import { RolloutDocument } from "../schemas/fleet/rollout.ts";
+import { withNames } from "../schemas/fleet/selector.ts";
 import type { FleetProblem, FleetStatus } from "../schemas/fleet/status.ts";
 import { showValue } from "../schemas/problem.ts";
+import type { Selector } from "../schemas/values/requirements.ts";
 import { listed } from "../schemas/values/text.ts";
 import { formatDuration, SECOND } from "../schemas/values/time.ts";
 import { VERSION } from "../schemas/version.ts";
-import { freezing, rowOf, startingRollout, steeringRollout, thawing, type RolloutVerb } from "./changes.ts";
+import { freezing, repeatedBy, rowOf, startingRollout, steeringRollout, thawing, type RolloutVerb } from "./changes.ts";
 import { Conflict, NotFound, NotWriting, type AuditQuery, type Hub, type LogAddress } from "./hub.ts";
 import { readAudit } from "./log/audit.ts";
+import { newRollout } from "./log/fold.ts";
 import { emptyFleet, type FleetState } from "./log/state.ts";
 import { Loops } from "./loops.ts";
-import { parseDocument, selectorFrom } from "./requests.ts";
+import { freezeFrom, parseDocument, selectorFrom } from "./requests.ts";
 import { Roster } from "./roster.ts";
+import { shownChangeOf } from "./status/audit.ts";
 import { Brakes } from "./status/brakes.ts";
 import { statusOf } from "./status/fleet.ts";
 import { Trends, type Sighting } from "./status/rows.ts";
@@ -109,19 +113,34 @@ export class RunningHub implements Hub {
 
   async audit(query: AuditQuery = {}) {
     const { log } = this.parts;
-    return log && this.#state.seq > 0 ? readAudit(log, this.#state, query) : [];
+    return log && this.#state.seq > 0 ? (await readAudit(log, this.#state, query)).map(shownChangeOf) : [];
+  }
+
+  previewFreeze(request: FreezeRequest, by: string) {
+    return this.#freezeStatus(this.#freezeFrom(request, this.#clock.nowMs()), by);
+  }
+
+  previewRollout(document: unknown, by: string) {
+    const { spec } = this.#startingRollout(this.#state, document);
+    return this.#brakes().rollout(newRollout(this.#state, spec, by));
   }
 
   async apply(document: unknown, by: string) {
-    const policy = parseDocument(PolicyDocument, document);
+    const given = parseDocument(PolicyDocument, document);
+    const policy = { ...given, limits: given.limits.map((limit) => this.#withNames(limit)) };
     await this.#change(by, () => ({ kind: "ApplyPolicy", policy }));
     return this.#brakes().policy({ ...policy, by, atMs: this.#state.facts.policy?.atMs ?? 0 });
   }
 
   async freeze(request: FreezeRequest, by: string) {
-    const { freeze } = await this.#change(by, (state) => freezing(state, request, this.#clock.nowMs()));
-    const written = { by, atMs: this.#state.nowMs, hasBegun: freeze.fromMs === undefined };
-    return this.#brakes().freeze(this.#state.freezes.get(freeze.id) ?? { ...freeze, ...written });
+    const askedAtMs = this.#clock.nowMs();
+    let freeze = this.#freezeFrom(request, askedAtMs);
+    await this.#change(by, (state) => {
+      const earlier = repeatedBy(state, freeze, by, askedAtMs);
+      freeze = earlier ?? { ...freeze, id: `f${state.seq + 1}` };
+      return earlier ? undefined : freezing(state, freeze);
+    });
+    return this.#freezeStatus(freeze, by);
   }
 
   async thaw(id: string | undefined, by: string) {
@@ -135,8 +154,7 @@ export class RunningHub implements Hub {
   }
 
   async startRollout(document: unknown, by: string) {
-    const spec = parseDocument(RolloutDocument, document);
-    await this.#change(by, (state) => startingRollout(state, spec));
+    const { spec } = await this.#change(by, (state) => this.#startingRollout(state, document));
     return this.#rollout(spec.name);
   }
 
@@ -186,6 +204,25 @@ export class RunningHub implements Hub {
 
   #brakes(): Brakes {
     return new Brakes(this.#state, this.#sightings());
+  }
+
+  #withNames<Selecting extends { selector: Selector }>(selecting: Selecting): Selecting {
+    return { ...selecting, selector: withNames(selecting.selector, this.#sightings()) };
+  }
+
+  /** It gets its ID as it is written. */
+  #freezeFrom(request: FreezeRequest, askedAtMs: number): Freeze {
+    return this.#withNames(freezeFrom(request, "", askedAtMs));
+  }
+
+  #freezeStatus(freeze: Freeze, by: string) {
+    const written = { by, atMs: this.#clock.nowMs(), hasBegun: freeze.fromMs === undefined };
+    return this.#brakes().freeze(this.#state.freezes.get(freeze.id) ?? { ...freeze, ...written });
+  }
+
+  #startingRollout(state: FleetState, document: unknown) {
+    const spec = parseDocument(RolloutDocument, document);
+    return startingRollout(state, { ...spec, waves: spec.waves.map((wave) => this.#withNames(wave)) });
   }
 
   #rollout(name: string) {

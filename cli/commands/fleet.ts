@@ -7,7 +7,8 @@ import { define, printing, wholeNumber } from "../options.ts";
 import type { ServeFlags } from "../serve.ts";
 import type { Terminal } from "../terminal.ts";
 
-const SELECTOR = "only clusters with these labels, as for kubectl: env=prod,tier!=batch";
+const SELECTOR = "only clusters with these names, or with these labels as for kubectl: env=prod,tier!=batch";
+const DRY_RUN = "show which clusters it would cover, and change nothing";
 
 const ACCESS_GUIDE = `
 On loopback no token is needed. Any other address needs some: in those files, one TOKEN or NAME:TOKEN a line, or in
@@ -44,10 +45,15 @@ function defineVerbs(fleet: Command, terminal: Terminal): void {
     });
   };
 
-  verb(fleet, "status", "status", "Show each cluster's cost, waste and trouble", "", "-l env=prod", "-o json").option(
-    "-l, --selector <selector>",
-    SELECTOR,
-  );
+  verb(
+    fleet,
+    "status",
+    "status",
+    "Show each cluster's cost, underuse and trouble",
+    "",
+    "-l env=prod",
+    "-o json",
+  ).option("-l, --selector <selector>", SELECTOR);
   verb(
     fleet,
     "apply [file]",
@@ -71,17 +77,17 @@ function defineVerbs(fleet: Command, terminal: Terminal): void {
     .option("--until <time>", "when it ends (default: when it is thawed)")
     .addOption(new Option("--for <duration>", "how long it lasts, such as 2h").conflicts("until"))
     .option("--timezone <zone>", "the IANA zone of times without an offset (default: UTC)")
-    .addOption(new Option("--wait [duration]", "wait for every cluster to acknowledge it, or exit 1").preset("1m"));
+    .addOption(new Option("--wait [duration]", "wait for every cluster to acknowledge it, or exit 1").preset("1m"))
+    .addOption(new Option("--dry-run", DRY_RUN).conflicts("wait"));
   verb(fleet, "thaw [id]", "thaw", "End one freeze, or all that are in force", "", "ID");
 
   const rollout = fleet
     .command("rollout")
     .description("Move clusters to a new image in waves")
     .addHelpText("after", "\nExamples:\n  kerf fleet rollout start rollout.yaml\n  kerf fleet rollout status");
-  verb(rollout, "start [file]", "startRollout", "Start an ImageRollout", "rollout.yaml").option(
-    "-f, --filename <file>",
-    "the file, as kubectl takes it (- is standard input)",
-  );
+  verb(rollout, "start [file]", "startRollout", "Start an ImageRollout", "rollout.yaml")
+    .option("-f, --filename <file>", "the file, as kubectl takes it (- is standard input)")
+    .option("--dry-run", DRY_RUN);
   verb(rollout, "status [name]", "rolloutStatus", "Show rollouts, wave by wave", "", "al2023-jan -o json");
   verb(rollout, "halt <name>", "halt", "Go no further", 'al2023-jan --reason "DNS errors"').option(
     "--reason <text>",
@@ -101,7 +107,8 @@ function defineVerbs(fleet: Command, terminal: Terminal): void {
 
   verb(fleet, "log", "log", "Show who changed what, newest first", "", "--limit 20 --permits")
     .option("--limit <count>", "how many entries", wholeNumber(1, 500), 50)
-    .option("--permits", "also each permit's grant and end");
+    .option("--permits", "also each permit's grant and end")
+    .option("--full", "each policy and rollout whole");
   verb(
     fleet,
     "release <permit>",

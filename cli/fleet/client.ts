@@ -24,6 +24,8 @@ export interface FleetFlags {
   wait?: string;
   limit?: number;
   permits?: boolean;
+  full?: boolean;
+  dryRun?: boolean;
 }
 
 export interface Context {
@@ -40,6 +42,7 @@ interface Call<Name extends FleetRouteName> {
 }
 
 const PATIENCE_MS = 30 * SECOND;
+const UNCONFIRMED = " The change may have been made, and is not sent again: see kerf fleet log.";
 const CALLERS_FAULT: readonly ErrorCode[] = ["BadRequest", "NotFound", "Conflict", "TooLarge"];
 
 function hubUrl(origin: string, text: string): URL {
@@ -92,6 +95,7 @@ export class HubClient {
 
   async call<Name extends FleetRouteName>(name: Name, { params, query, body }: Call<Name> = {}) {
     const route: Route = ROUTES[name];
+    const doubt = route.access === "write" && !query?.dryRun ? UNCONFIRMED : "";
     const isYaml = typeof body === "string";
     const type: Record<string, string> =
       body === undefined ? {} : { "content-type": isYaml ? "application/yaml" : "application/json" };
@@ -102,25 +106,24 @@ export class HubClient {
       redirect: "manual",
       signal: AbortSignal.timeout(PATIENCE_MS),
     }).catch((error: unknown) => {
-      throw this.#unanswered(error, route);
+      throw this.#unanswered(error, doubt);
     });
     const answer: unknown = await response.json().catch(() => undefined);
     if (response.ok && route.response.safeParse(answer).success) return answer as ResponseOf<Name>;
     const refusal = ApiError.safeParse(answer).data;
     if (!refusal)
       throw new Error(
-        `${this.url} answered with status ${response.status}, and not as a hub of this version of Kerf does`,
+        `${this.url} answered with status ${response.status}, and not as a hub of this version of Kerf does.${doubt}`,
       );
     if (CALLERS_FAULT.includes(refusal.error)) throw new InputError(refusal.message);
     const hint = refusal.error === "Unauthorized" ? " Give yours with --token-file or KERF_TOKEN." : "";
     throw new Error(`${this.url}: ${refusal.message}${hint}`);
   }
 
-  #unanswered(error: unknown, { access }: Route): Error {
+  #unanswered(error: unknown, doubt: string): Error {
     const cause = messageOf(error instanceof Error ? (error.cause ?? error) : error);
     if (/ECONNREFUSED|ENOTFOUND|EAI_AGAIN/.test(cause))
       return new Error(`No hub answers at ${this.url} (${cause}). Start kerf serve, or give --hub or KERF_HUB.`);
-    const doubt = access === "write" ? " The change may have been made: see kerf fleet status." : "";
     return new Error(`The hub at ${this.url} did not answer (${cause}).${doubt}`);
   }
 }

@@ -25,7 +25,7 @@ export function commitmentLines(commitment: CommitmentStatus): Line[] {
     ...(rows.length > 0
       ? [
           `    ${percent(use)} is used, which leaves ${formatDollars(unusedPerHour)} an hour. It covers ${percent(coverage)} of the usage that it applies to.`,
-          ...table([headings("CLUSTER", "SHARE", "USES", "COULD USE"), ...rows], "    ", [1, 2, 3]),
+          ...table([headings("CLUSTER", "SHARE", "RUNS ON DEMAND", "COULD RUN"), ...rows], "    ", [1, 2, 3]),
         ]
       : ["    No cluster has reported a use for it."]),
     ...(shares.length > rows.length ? [`    and ${shares.length - rows.length} more, which -o json lists`] : []),

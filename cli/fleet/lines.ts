@@ -1,5 +1,6 @@
 import { formatDollars, formatRate } from "../../analysis/money.ts";
 import { few } from "../../analysis/summaries.ts";
+import { hasFigures, rollBackWords, UNDERUSE } from "../../schemas/fleet/standing.ts";
 import type {
   ClusterStatus,
   FleetStatus,
@@ -30,11 +31,15 @@ function stateOf({ freshness, frozen, heardAt, mode }: ClusterStatus, at: string
   return frozen ? styled("cyan", "frozen") : styled("green", mode === "observe" ? "observing" : "managing");
 }
 
-function figuresOf(row: ClusterStatus | FleetStatus["totals"]): Span[] {
-  const { nodes, costPerHour, wastePerHour, utilization, pendingPods, sickNodes, disruptions } = row;
+function figuresOf(row: ClusterStatus | FleetStatus["totals"], isOld: boolean): Span[] {
+  const { nodes, costPerHour, wastePerHour, utilization, pendingPods, sickNodes, disruptions, blockedNodes } = row;
+  const sizes = [nodes, cents(costPerHour), cents(wastePerHour), percent(utilization.cpu), percent(utilization.memory)];
+  if (isOld)
+    return [...sizes, pendingPods, sickNodes, disruptions, blockedNodes].map((figure) => styled("dim", `${figure}?`));
   return [
-    ...[`${nodes}`, cents(costPerHour), cents(wastePerHour), percent(utilization.cpu), percent(utilization.memory)],
-    ...[notable(pendingPods, "yellow"), notable(sickNodes, "red"), notable(disruptions, "yellow")],
+    ...sizes.map(String),
+    ...[notable(pendingPods, "yellow"), notable(sickNodes, "red")],
+    ...[notable(disruptions, "yellow"), notable(blockedNodes, "yellow")],
   ];
 }
 
@@ -49,7 +54,7 @@ function clusterLines({ clusters, totals, at }: FleetStatus): Line[] {
     return [
       titleOf(cluster, clusters),
       stateOf(cluster, at),
-      ...figuresOf(cluster).map((figure) => (freshness === "unreadable" ? "-" : figure)),
+      ...figuresOf(cluster, freshness === "silent").map((figure) => (hasFigures(cluster) ? figure : "-")),
       costTrend.length > 1
         ? sparkline(costTrend.filter((_, index) => (costTrend.length - 1 - index) % step === 0))
         : "",
@@ -61,8 +66,9 @@ function clusterLines({ clusters, totals, at }: FleetStatus): Line[] {
       ),
     ];
   });
-  const figures = ["NODES", "COST/H", "WASTE/H", "CPU", "MEMORY", "PENDING", "SICK", "DISRUPTING"];
-  const total = clusters.length > 1 ? [[styled("bold", "total"), "", ...figuresOf(totals)]] : [];
+  const figures = ["NODES", "COST/H", "UNDERUSE/H", "CPU", "MEMORY", "PENDING", "SICK", "DISRUPTING", "BLOCKED"];
+  const isAnySilent = clusters.some(({ freshness }) => freshness === "silent");
+  const total = clusters.length > 1 ? [[styled("bold", "total"), "", ...figuresOf(totals, isAnySilent)]] : [];
   const estimated = clusters.some(({ pricesEstimated }) => pricesEstimated) ? " Some prices are estimates." : "";
   return [
     ...table(
@@ -71,7 +77,9 @@ function clusterLines({ clusters, totals, at }: FleetStatus): Line[] {
       figures.map((_, index) => index + 2),
     ),
     "",
-    `Cost: ${formatRate(totals.costPerHour)}, of which up to ${formatDollars(totals.wastePerHour)} an hour is waste.${estimated}`,
+    `Cost: ${formatRate(totals.costPerHour)}, of which ${formatDollars(totals.wastePerHour)} an hour is underuse.${estimated}`,
+    styled("dim", `${UNDERUSE}: see kerf waste.`),
+    ...(isAnySilent ? [styled("dim", "A figure with ? rests on the last that was heard from a silent cluster.")] : []),
   ];
 }
 
@@ -113,18 +121,29 @@ export function freezeLines({ id, state, reason, selector, from, until, timezone
 
 const ROLLOUT_STYLES = { running: "yellow", halted: "red", completed: "green", rolledBack: "red" } as const;
 
-const rolloutHeading = ({ name, state, image, message }: RolloutStatus): Line[] => [
-  ["  ", styled("bold", name), "  ", styled(ROLLOUT_STYLES[state], state), `  ${image}`],
-  ...wrapped("    ", message),
+const rolloutHeading = (rollout: RolloutStatus): Line[] => [
+  [
+    "  ",
+    styled("bold", rollout.name),
+    "  ",
+    styled(ROLLOUT_STYLES[rollout.state], rollBackWords(rollout) ?? rollout.state),
+    `  ${rollout.image}`,
+  ],
+  ...wrapped("    ", rollout.message),
 ];
 
 export function rolloutLines(rollout: RolloutStatus): Line[] {
-  const rows = rollout.waves.map(({ name, selector, soak, state, soakEndsAt, clusters }) => {
-    const members = clusters.map(({ cluster, nodes, updated, failed }) => {
-      const progress = [nodes !== undefined && `${updated ?? 0}/${nodes} nodes`, failed > 0 && `${failed} failed`];
+  const rows = rollout.waves.map((wave) => {
+    const { name, selector, soak, state, soakEndsAt, clusters } = wave;
+    const members = clusters.map(({ cluster, nodes, updated, toReplace, failed }) => {
+      const progress = [
+        nodes !== undefined && `${updated ?? 0}/${nodes} nodes`,
+        toReplace && `${toReplace} to replace`,
+        failed > 0 && `${failed} failed`,
+      ];
       return progress.some(Boolean) ? `${cluster} (${progress.filter(Boolean).join(", ")})` : cluster;
     });
-    const stage = soakEndsAt ? `${state} until ${toSecond(soakEndsAt)}` : state;
+    const stage = soakEndsAt ? `${state} until ${toSecond(soakEndsAt)}` : (rollBackWords(rollout, wave) ?? state);
     return [name, selector || "the rest", soak, stage, few(members, 6) || "none"];
   });
   return [

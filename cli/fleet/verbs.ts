@@ -5,16 +5,19 @@ import { unknownName } from "../../analysis/near.ts";
 import { few } from "../../analysis/summaries.ts";
 import { readText } from "../../producers/dump/files.ts";
 import { LIMITS } from "../../schemas/api/common.ts";
-import { InputError } from "../../schemas/errors.ts";
+import { InputError, messageOf } from "../../schemas/errors.ts";
+import { rollBackWords } from "../../schemas/fleet/standing.ts";
 import type { RolloutStatus } from "../../schemas/fleet/status.ts";
 import { isMapping } from "../../schemas/kube/fields.ts";
+import { listed } from "../../schemas/values/text.ts";
 import { CheckFailed } from "../options.ts";
-import { headings, table, type Line } from "../terminal.ts";
+import { headings, styled, table, type Line } from "../terminal.ts";
 import type { Context } from "./client.ts";
 import { durationOf } from "./duration.ts";
 import { freezeLines, policyLines, rolloutLines, statusLines, toSecond } from "./lines.ts";
 
 const POLL_MS = 500;
+const DRY_RUN = { dryRun: "true" };
 
 const show = ({ terminal, flags }: Context, value: unknown, lines: Line[]): Promise<void> =>
   flags.output === "json" ? terminal.json(value) : terminal.print(lines);
@@ -46,8 +49,21 @@ function isRollout(text: string): boolean {
 const showRollout = (context: Context, rollout: RolloutStatus, what: string) =>
   show(context, rollout, [`Rollout ${rollout.name} ${what}.`, ...rolloutLines(rollout)]);
 
-const sendRollout = async (context: Context, body: string) =>
-  showRollout(context, await context.hub.call("startRollout", { body }), "has started");
+async function sendRollout(context: Context, body: string): Promise<void> {
+  if (!context.flags.dryRun)
+    return showRollout(context, await context.hub.call("startRollout", { body }), "has started");
+  const rollout = await context.hub.call("startRollout", { query: DRY_RUN, body });
+  const waves = rollout.waves.map(
+    ({ name, clusters }) => `  ${name}: ${listed(clusters.map((each) => each.cluster)) || "no cluster"}`,
+  );
+  return show(context, rollout, [`Rollout ${rollout.name} would take ${rollout.image} through these waves:`, ...waves]);
+}
+
+/** For a question that follows a change, whose failure must not pass for that of the change. */
+const afterwards = <T>(done: string, answer: Promise<T>): Promise<T> =>
+  answer.catch((error: unknown) => {
+    throw new Error(`${done} After that: ${messageOf(error)}`);
+  });
 
 export async function status(context: Context): Promise<void> {
   const { selector } = context.flags;
@@ -69,12 +85,18 @@ export async function freeze(context: Context): Promise<void> {
   const { reason = "", selector, from, timezone, wait } = flags;
   if (flags.for !== undefined) durationOf("--for", flags.for);
   const deadlineMs = wait === undefined ? 0 : Date.now() + durationOf("--wait", wait);
-  let made = await hub.call("freeze", { body: { reason, selector, from, until: flags.for ?? flags.until, timezone } });
+  const body = { reason, selector, from, until: flags.for ?? flags.until, timezone };
+  if (flags.dryRun) {
+    const preview = await hub.call("freeze", { query: DRY_RUN, body });
+    return show(context, preview, [`It would cover ${listed(preview.pending) || "no cluster that Kerf manages"}.`]);
+  }
+  let made = await hub.call("freeze", { body });
   const { id } = made;
   while (made.pending.length > 0 && Date.now() < deadlineMs) {
     terminal.status(`Freeze ${id} is set. Waiting for ${few(made.pending)}`);
     await setTimeout(POLL_MS);
-    const found = (await hub.call("freezes")).freezes.find((each) => each.id === id);
+    const { freezes } = await afterwards(`Freeze ${id} is set.`, hub.call("freezes"));
+    const found = freezes.find((each) => each.id === id);
     if (!found) throw new Error(`Freeze ${id} ended before ${few(made.pending)} had acknowledged it`);
     made = found;
   }
@@ -96,7 +118,7 @@ export async function thaw(context: Context, id?: string): Promise<void> {
   // An unset shell variable must not end every freeze.
   if (id === "") throw new InputError("The freeze's ID is empty. To end all that are in force, give none.");
   const ended = await (id === undefined ? hub.call("thawAll") : hub.call("thaw", { params: { id } }));
-  const { freezes: left } = await hub.call("freezes");
+  const { freezes: left } = await afterwards("The thaw is done.", hub.call("freezes"));
   const told = ended.freezes.map((each) => `Ended freeze ${each.id}: ${each.reason}`);
   await show(context, ended, [
     ...(told.length > 0 ? told : ["No freeze was in force."]),
@@ -138,7 +160,8 @@ export async function resume(context: Context, name = ""): Promise<void> {
 
 export async function rollBack(context: Context, name = ""): Promise<void> {
   const request = { params: { name }, body: { reason: context.flags.reason } };
-  await showRollout(context, await context.hub.call("rollBackRollout", request), "is rolled back");
+  const rollout = await context.hub.call("rollBackRollout", request);
+  await showRollout(context, rollout, `is ${rollBackWords(rollout)}`);
 }
 
 export async function unpin(context: Context, name = ""): Promise<void> {
@@ -147,10 +170,15 @@ export async function unpin(context: Context, name = ""): Promise<void> {
 }
 
 export async function log(context: Context): Promise<void> {
-  const { limit, permits = false } = context.flags;
+  const { limit, permits = false, full = false } = context.flags;
   const answer = await context.hub.call("changes", { query: { limit, permits: String(permits) } });
-  const rows = answer.changes.map(({ seq, at, by, message }) => [`${seq}`, toSecond(at), by, message]);
+  const rows = answer.changes.flatMap(({ seq, at, by, message, details }) => [
+    [`${seq}`, toSecond(at), by, message],
+    ...(full ? details.map((line) => ["", "", "", `  ${line}`]) : []),
+  ]);
   const lines = table([headings("SEQ", "TIME", "BY", "CHANGE"), ...rows], "", [0]);
+  if (!full && answer.changes.some(({ details }) => details.length > 0))
+    lines.push(styled("dim", "For each policy and rollout whole, add --full."));
   await show(context, answer, rows.length > 0 ? lines : ["Nothing has been changed yet."]);
 }
 

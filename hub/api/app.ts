@@ -1,8 +1,9 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import compress from "@fastify/compress";
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
+import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { ClusterParameters, LIMITS, type ApiError, type Session } from "../../schemas/api/common.ts";
+import { ClusterParameters, LIMITS, PROCESS_HEADER, type ApiError, type Session } from "../../schemas/api/common.ts";
 import { FLEET_ROUTES } from "../../schemas/api/fleet.ts";
 import type { Route } from "../../schemas/api/route.ts";
 import {
@@ -181,9 +182,10 @@ export async function createApi(options: ApiOptions): Promise<Api> {
   app.setNotFoundHandler((request) => Promise.reject(unknown(request)));
   await app.ready();
 
+  const always = Object.entries({ ...SECURITY_HEADERS, [PROCESS_HEADER]: randomUUID() });
   return {
     handler(request, response) {
-      for (const [name, value] of Object.entries(SECURITY_HEADERS)) response.setHeader(name, value);
+      for (const [name, value] of always) response.setHeader(name, value);
       app.routing(request, response);
     },
     readers,

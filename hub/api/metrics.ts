@@ -66,7 +66,11 @@ export function hubRegistry(hub: Pick<Hub, "status">, load?: Load, registry = ne
     heardAt === undefined ? undefined : Math.max(0, nowMs - Date.parse(heardAt)) / SECOND,
   );
   perCluster("cost_dollars_per_hour", "What a cluster's nodes cost.", ({ costPerHour }) => costPerHour);
-  perCluster("waste_dollars_per_hour", "What the idle part of its held nodes costs.", (each) => each.wastePerHour);
+  perCluster(
+    "waste_dollars_per_hour",
+    "Its underuse: the unrequested share of nodes that could go or are held.",
+    (each) => each.wastePerHour,
+  );
   gauge("kerf_fleet_problems", "Problems of the hub and its clusters.", ["kind"], (self, { clusters, problems }) => {
     for (const { kind } of [...problems, ...clusters.flatMap((cluster) => cluster.problems)]) self.inc({ kind });
   });

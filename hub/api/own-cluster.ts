@@ -1,7 +1,7 @@
 import type { Controller } from "../../runtime/controller.ts";
 import type { Handler } from "../../runtime/http.ts";
 import type { Config } from "../../schemas/config.ts";
-import { selects } from "../../schemas/fleet/selector.ts";
+import { selects, withNames } from "../../schemas/fleet/selector.ts";
 import type { FleetStatus } from "../../schemas/fleet/status.ts";
 import { SECOND } from "../../schemas/values/time.ts";
 import { NotFound } from "../hub.ts";
@@ -41,7 +41,8 @@ function ownCluster({ config, controller, cluster }: Own): FleetView {
 
   return {
     status(selector) {
-      const [status, wanted] = [whole(), selectorFrom(selector)];
+      const status = whole();
+      const wanted = withNames(selectorFrom(selector), status.clusters);
       if (status.clusters.every((each) => selects(wanted, each))) return status;
       return { ...status, clusters: [], totals: { clusters: 0, ...totalsOf([]) } };
     },

@@ -19,10 +19,10 @@ function update<Row>(table: Map<string, Row>, key: string, change: (row: Row) =>
 
 const entering = ({ seq, nowMs }: FleetState, phase: Rollout["phase"]) => ({ phase, phaseAtMs: nowMs, phaseSeq: seq });
 
-function startRollout(state: FleetState, spec: RolloutSpec, by: string): void {
+export function newRollout(state: FleetState, spec: RolloutSpec, by: string): Rollout {
   const empty = { baselines: [], failures: [], forgiven: [], isSuperseded: false };
   const start = { by, startedAtMs: state.nowMs, state: "running", wave: 0 } as const;
-  state.rollouts.set(spec.name, { spec, ...start, ...entering(state, "rolling"), ...empty });
+  return { spec, ...start, ...entering(state, "rolling"), ...empty };
 }
 
 /** A class passes from the rollout that last pinned it to the new one. One that is left with none is dropped. */
@@ -82,7 +82,7 @@ function act(state: FleetState, action: Change | HubCommand, by: string): unknow
     case "ForgetCluster":
       return forget(state, action.cluster, action.heardAtMs);
     case "StartRollout":
-      return startRollout(state, action.spec, by);
+      return rollouts.set(action.spec.name, newRollout(state, action.spec, by));
     case "NoteBaselines":
       return noteBaselines(state, action.rollout, action.baselines);
     case "NoteFailures":

@@ -12,6 +12,7 @@ import { lastWordOn } from "../deciders/permits.ts";
 import { membersOfWave, obstacleTo, trialOf } from "../deciders/waves.ts";
 import type { FleetState, Rows } from "../log/state.ts";
 import { commitmentStatuses } from "./commitments.ts";
+import { describeRollBack, leastAdvanced, wayBackOf } from "./roll-back.ts";
 import type { Sighting } from "./rows.ts";
 
 export class Brakes {
@@ -90,31 +91,40 @@ export class Brakes {
 
   rollout(rollout: Rollout): RolloutStatus {
     const { spec, state, by, wave, phase, phaseAtMs, failures } = rollout;
-    const clusterOf = (member: Member) => {
-      const { nodes, updated } = trialOf(this.state, rollout, member) ?? {};
+    const isBack = state === "rolledBack";
+    const wayOf = (member: Member) =>
+      wayBackOf(this.state, rollout, member, this.sightings.find(({ id }) => id === member.id)?.figures);
+    const wayOfAll = (members: Member[]) => (isBack ? leastAdvanced(members.map(wayOf)) : undefined);
+    const clusterOf = (member: Member, isReached: boolean) => {
+      const { nodes, updated } = (isBack ? undefined : trialOf(this.state, rollout, member)) ?? {};
+      const toReplace = isBack && isReached ? wayOf(member).toReplace : undefined;
       const failed = failures.filter(({ cluster }) => cluster === member.name).length;
-      return { cluster: this.#ref(member.id), nodes, updated, failed };
+      return { cluster: this.#ref(member.id), nodes, updated, toReplace, failed };
     };
     const waves = spec.waves.map(({ name, selector, soakMs }, index): RolloutStatus["waves"][number] => {
       const present = ({ running: phase, halted: "halted", completed: "done", rolledBack: "rolledBack" } as const)[
         state
       ];
-      const own = index > wave ? "pending" : index === wave || state === "rolledBack" ? present : "done";
+      const own = index > wave ? "pending" : index === wave || isBack ? present : "done";
+      const members = membersOfWave(this.state, spec, index);
       return {
         name,
         selector: formatSelector(selector),
         soak: formatDuration(soakMs),
         state: own,
+        rollBack: index > wave ? undefined : wayOfAll(members)?.stage,
         soakEndsAt: own === "soaking" ? formatTime(phaseAtMs + soakMs) : undefined,
-        clusters: membersOfWave(this.state, spec, index).map(clusterOf),
+        clusters: members.map((member) => clusterOf(member, index <= wave)),
       };
     });
     const [image, startedAt] = [describeImage(spec.terms), formatTime(rollout.startedAtMs)];
+    const way = wayOfAll(spec.waves.slice(0, wave + 1).flatMap((_, index) => membersOfWave(this.state, spec, index)));
     return {
       name: spec.name,
       image,
       state,
-      message: this.#messageOf(rollout, waves[wave]),
+      rollBack: way?.stage,
+      message: way ? describeRollBack(rollout, way) : this.#messageOf(rollout, waves[wave]),
       by,
       startedAt,
       wave,
@@ -126,7 +136,6 @@ export class Brakes {
   #messageOf(rollout: Rollout, wave: RolloutStatus["waves"][number] | undefined): string {
     if (rollout.state === "completed") return "Every wave runs the image, and stays pinned to it";
     if (rollout.state === "halted") return `Halted in wave ${wave?.name}: ${rollout.because}`;
-    if (rollout.state === "rolledBack") return `Pinned back to the images from before: ${rollout.because}`;
     if (wave?.soakEndsAt) return `Wave ${wave.name} soaks until ${wave.soakEndsAt}`;
     const obstacle = obstacleTo(this.state, rollout);
     return `Wave ${wave?.name} is ${rollout.phase}${obstacle ? `: ${obstacle}` : ""}`;

@@ -10,7 +10,7 @@ import type { FleetState } from "../log/state.ts";
 
 const fractionOf = (part: number, whole: number): number => (whole > 0 ? Math.round((part / whole) * 1e4) / 1e4 : 0);
 
-function scopeOf(commitment: Commitment): string {
+export function scopeOf(commitment: Commitment): string {
   const { region, platform, zone: place = region } = commitment;
   const what =
     commitment.kind === "SavingsPlan"

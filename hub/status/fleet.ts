@@ -1,4 +1,4 @@
-import { selects } from "../../schemas/fleet/selector.ts";
+import { selects, withNames } from "../../schemas/fleet/selector.ts";
 import type { ClusterStatus, FleetProblem, FleetStatus } from "../../schemas/fleet/status.ts";
 import type { Selector } from "../../schemas/values/requirements.ts";
 import { toDollars, toMicros } from "../../schemas/values/scalars.ts";
@@ -88,7 +88,8 @@ function clusterStatusOf(view: FleetView, brakes: Brakes, sighting: Sighting): C
 export function statusOf(view: FleetView, selector: Selector): FleetStatus {
   const { nowMs, hub, problems, state, sightings } = view;
   const brakes = new Brakes(state, sightings);
-  const selected = sightings.filter((sighting) => selects(selector, sighting));
+  const wanted = withNames(selector, sightings);
+  const selected = sightings.filter((sighting) => selects(wanted, sighting));
   const policy = state.facts.policy && brakes.policy(state.facts.policy);
   const totals = totalsOf(selected);
   const unshared = selector.length > 0 ? [] : (policy?.commitments ?? []);

@@ -1,5 +1,6 @@
 import type { ClusterStatus, FleetStatus } from "../../schemas/fleet/status.ts";
 import type { Figures } from "../../schemas/fleet/summary.ts";
+import { isBlock } from "../../schemas/reasons/bearings.ts";
 import { toDollars } from "../../schemas/values/scalars.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import type { LogAddress } from "../hub.ts";
@@ -27,6 +28,9 @@ const shareOf = (uses: Figures["cpuMillis"][]): number => {
   return allocatable > 0 ? Math.min(Math.round((requested / allocatable) * 1e4) / 1e4, 1) : 0;
 };
 
+const blockedIn = ({ blockedNodes, blockers }: Figures): number =>
+  blockedNodes ?? blockers.reduce((sum, { reason, nodes }) => sum + (isBlock(reason) ? nodes : 0), 0);
+
 export function totalsOf(sightings: readonly Sighting[]): Omit<FleetStatus["totals"], "clusters"> {
   const sum = (of: (figures: Figures) => number) =>
     sightings.reduce((total, { figures }) => total + (figures ? of(figures) : 0), 0);
@@ -41,6 +45,7 @@ export function totalsOf(sightings: readonly Sighting[]): Omit<FleetStatus["tota
     pods: sum(({ pods }) => pods),
     pendingPods: sum(({ pendingPods }) => pendingPods),
     sickNodes: sum(({ sickNodes }) => sickNodes),
+    blockedNodes: sum(blockedIn),
     disruptions: sum(({ disruptions }) => disruptions),
     launches: sum(({ launches }) => launches),
     alerts: sum(({ alerts }) => alerts),

@@ -70,3 +70,5 @@ export type Session = z.infer<typeof Session>;
 export const SAME_ORIGIN_HEADER = "x-kerf-request";
 /** Without a token, the name that the caller gives for the fleet log, percent-encoded. */
 export const USER_HEADER = "x-kerf-user";
+/** On every answer. It is different in each process, so a caller can tell that the server has restarted. */
+export const PROCESS_HEADER = "x-kerf-process";

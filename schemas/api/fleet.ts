@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { FreezeRequest } from "../fleet/freeze.ts";
-import { AuditEntry, FleetStatus, FreezeStatus, PolicyStatus, RolloutStatus } from "../fleet/status.ts";
+import { FleetStatus, FreezeStatus, PolicyStatus, RolloutStatus, ShownChange } from "../fleet/status.ts";
 import { ClusterParameters, LIMITS, Name } from "./common.ts";
 import type { Route } from "./route.ts";
 
@@ -12,6 +12,9 @@ const Document = z
   .union([z.string(), z.record(z.string(), z.unknown())], { error: "must be a document, as JSON or YAML" })
   .describe("As JSON, or with the type application/yaml as YAML. docs/how-to/fleet.md has its fields");
 const Because = z.strictObject({ reason: z.string().max(500).optional() }).optional();
+const DryRun = z.object({
+  dryRun: z.enum(["true", "false"]).optional().describe("Gives what it would cover, and changes nothing"),
+});
 const Freezes = z.object({ freezes: z.array(FreezeStatus) });
 const Done = z.object({ done: z.literal(true) });
 const ById = z.object({ id: Name });
@@ -39,7 +42,7 @@ export const FLEET_ROUTES = {
       limit: z.coerce.number().int().min(1).max(LIMITS.records).optional().describe("By default 100"),
       permits: z.enum(["true", "false"]).optional().describe("Also each permit's grant and end"),
     }),
-    response: z.object({ changes: z.array(AuditEntry) }),
+    response: z.object({ changes: z.array(ShownChange) }),
   },
   policy: {
     ...read,
@@ -60,6 +63,7 @@ export const FLEET_ROUTES = {
     ...write,
     path: "/api/freezes",
     summary: "Stops voluntary disruption, now or for a dated window",
+    query: DryRun,
     body: FreezeRequest,
     response: FreezeStatus,
   },
@@ -80,6 +84,7 @@ export const FLEET_ROUTES = {
     ...write,
     path: "/api/rollouts",
     summary: "Starts an ImageRollout",
+    query: DryRun,
     body: Document,
     response: RolloutStatus,
   },

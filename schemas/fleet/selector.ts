@@ -46,6 +46,19 @@ export const selectorText = parsedText('a label selector such as "env=prod,regio
 export const selects = (selector: Selector, cluster: { name: string; labels: Labels }): boolean =>
   selector.length === 0 || matches(selector, { ...cluster.labels, [CLUSTER_LABEL]: cluster.name });
 
+/** Reads `shop,search` or `!shop` as the names of clusters, unless a cluster has a label of that key. */
+export function withNames(selector: Selector, clusters: readonly { name: string; labels: Labels }[]): Selector {
+  const isName = ({ key, values }: Requirement) =>
+    values.length === 0 &&
+    clusters.some(({ name }) => name === key) &&
+    !clusters.some(({ labels }) => Object.hasOwn(labels, key));
+  const named = (given: Requirement["operator"], operator: Requirement["operator"]): Selector => {
+    const values = selector.filter((term) => term.operator === given && isName(term)).map(({ key }) => key);
+    return values.length > 0 ? [{ key: CLUSTER_LABEL, operator, values }] : [];
+  };
+  return [...named("Exists", "In"), ...named("DoesNotExist", "NotIn"), ...selector.filter((term) => !isName(term))];
+}
+
 /** A cluster's labels as its config gives them: only such as a selector can name. */
 export const clusterLabels = labels.transform((given, context): Labels => {
   const entries = Object.entries(given);

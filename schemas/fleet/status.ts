@@ -33,6 +33,7 @@ export type FleetProblem = z.infer<typeof FleetProblem>;
 
 const totals = {
   costPerHour: z.number(),
+  /** Shown as underuse: the unrequested share of nodes that could go or are held. `kerf waste` tries a repack instead. */
   wastePerHour: z.number(),
   /** Requests as a share of what nodes can allocate, from 0 to 1. */
   utilization: z.object({ cpu: z.number(), memory: z.number() }),
@@ -40,6 +41,7 @@ const totals = {
   pods: z.int(),
   pendingPods: z.int(),
   sickNodes: z.int(),
+  blockedNodes: z.int(),
   /** Removals under way, for any reason. */
   disruptions: z.int(),
   launches: z.int(),
@@ -154,10 +156,16 @@ export const FreezeStatus = z.object({
 });
 export type FreezeStatus = z.infer<typeof FreezeStatus>;
 
+/** `pinned`: every cluster launches its former images, but not every one reports on its nodes. */
+export const RollBackStage = z.enum(["underWay", "pinned", "done"]);
+export type RollBackStage = z.infer<typeof RollBackStage>;
+
 export const RolloutStatus = z.object({
   name: z.string(),
   image: z.string(),
+  /** `rolledBack` from the moment that it is ordered. `rollBack` then says how far that has come. */
   state: RolloutState,
+  rollBack: RollBackStage.optional(),
   /** What it is doing or waiting for, or why it stopped. */
   message: z.string(),
   by: z.string(),
@@ -170,10 +178,17 @@ export const RolloutStatus = z.object({
       selector: z.string(),
       soak: z.string(),
       state: z.enum(["pending", ...WavePhase.options, "done", "halted", "rolledBack"]),
+      rollBack: RollBackStage.optional(),
       soakEndsAt: Time.optional(),
-      /** `nodes` and `updated` are known only while the cluster is on trial. */
+      /** `nodes` and `updated` are known only while the cluster is on trial, and `toReplace` in a roll-back. */
       clusters: z.array(
-        z.object({ cluster: ClusterRef, nodes: z.int().optional(), updated: z.int().optional(), failed: z.int() }),
+        z.object({
+          cluster: ClusterRef,
+          nodes: z.int().optional(),
+          updated: z.int().optional(),
+          toReplace: z.int().optional(),
+          failed: z.int(),
+        }),
       ),
     }),
   ),
@@ -209,3 +224,9 @@ export const AuditEntry = z.object({
   hash: z.string(),
 });
 export type AuditEntry = z.infer<typeof AuditEntry>;
+
+export const ShownChange = AuditEntry.extend({
+  /** The whole of what `message` cuts short, a line each. */
+  details: z.array(z.string()),
+});
+export type ShownChange = z.infer<typeof ShownChange>;

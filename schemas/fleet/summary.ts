@@ -34,6 +34,10 @@ export const Figures = z.object({
   memoryBytes: Use,
   /** The commonest reasons for which nodes stay, the dearest first. */
   blockers: z.array(z.object({ reason: z.string(), nodes: Count, costMicros: PriceMicros })),
+  /** Nodes that something which can be lifted holds. Without it, those of `blockers` are counted. */
+  blockedNodes: Count.optional(),
+  /** By rollout: the nodes of classes that it pins to their former images, and that run another. */
+  offPin: z.array(z.object({ rollout: z.string(), nodes: Count })).optional(),
   /** What keeps Kerf from acting, in words. */
   problems: z.array(z.string()),
 });

@@ -10,17 +10,18 @@ import type { Limit, Policy } from "./policy.ts";
 import type { Change, FleetEvent, HubCommand, Reported } from "./records.ts";
 import { formatSelector } from "./selector.ts";
 
-const few = (names: readonly string[]): string => listed(names.slice(0, 3), names.length);
+export const NAMES_TOLD = 3;
+const few = (names: readonly string[]): string => listed(names.slice(0, NAMES_TOLD), names.length);
 
 export const describeImage = (terms: readonly ImageTerm[]): string =>
   few(terms.map(({ alias, id, name }) => alias ?? id ?? name ?? ""));
 
-function describeLimit({ name, nodes, clusters }: Limit): string {
+export function describeLimit({ name, nodes, clusters }: Limit): string {
   const amounts = [nodes && `nodes: ${formatAmount(nodes)}`, clusters && `clusters: ${formatAmount(clusters)}`];
   return `${name} (${amounts.filter(Boolean).join(", ")})`;
 }
 
-const describeShare = ({ name, hourlyMicros }: Commitment): string =>
+export const describeShare = ({ name, hourlyMicros }: Commitment): string =>
   `$${toDollars(hourlyMicros).toFixed(3)} an hour of ${name}`;
 
 function describePolicy({ limits, commitments }: Policy): string {

@@ -54,6 +54,33 @@ test("status, policy, freeze and thaw work on a loopback hub without a token", a
   expect((await fleet(["log"])).stdout.match(/alice \(no token\)/g)).toHaveLength(5);
 });
 
+test("log --full gives a policy whole, and a dry run changes nothing", async () => {
+  const { fleet, json } = await hubOf();
+  const limits = [1, 2, 3, 4, 5].map((nodes) => ({ name: `ring${nodes}`, selector: `ring=${nodes}`, nodes }));
+  const commitments = [{ name: "base", kind: "SavingsPlan", dollarsPerHour: 2.5, discountPercent: 28 }];
+  await fleet(["apply", saved(JSON.stringify({ kind: "FleetPolicy", spec: { limits, commitments } }))]);
+  expect((await fleet(["log"])).stdout).toMatch(/and 2 more[^]*add --full/);
+  const { stdout } = await fleet(["log", "--full"]);
+  for (const { name, nodes, selector } of limits) expect(stdout).toContain(`${name} (nodes: ${nodes}) on ${selector}`);
+  expect(stdout).toContain("$2.500 an hour of base, for every type at 28% off");
+
+  expect((await fleet(["freeze", "--dry-run"])).stdout).toBe("It would cover no cluster that Kerf manages.\n");
+  expect((await json("status")).freezes).toEqual([]);
+});
+
+test("a change whose answer is lost is sent once, and said to be in doubt", async () => {
+  let requests = 0;
+  const server = createServer((request, response) =>
+    ++requests === 1 ? request.socket.destroy() : response.writeHead(504).end("Gateway Timeout"),
+  ).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const run = async (verb) => (await kerf(["fleet", verb, "--hub", `127.0.0.1:${server.address().port}`])).stderr;
+  for (const verb of ["freeze", "thaw"]) expect(await run(verb)).toContain("may have been made, and is not sent again");
+  expect(await run("status")).not.toContain("may have been made");
+  expect(requests).toBe(3);
+});
+
 test("a second server on a port that is taken says so, and touches no log", async () => {
   const { url } = await hubOf();
   const log = scratch("log");

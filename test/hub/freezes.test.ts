@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { freezeFrom } from "../../hub/requests.ts";
-import { formatTime, MINUTE } from "../../schemas/values/time.ts";
+import { formatTime, MINUTE, SECOND } from "../../schemas/values/time.ts";
 import { NINE } from "../support/manifests.ts";
 import { policyOf, Rig, summaryOf } from "./support.ts";
 
@@ -18,6 +18,45 @@ test("a freeze shows who has acknowledged it, and who never will", async () => {
   ]);
   expect([rig.row("a").frozen, rig.row("b").frozen, rig.row("c").frozen]).toEqual([true, false, false]);
   expect(rig.problemsOf("loner")).toEqual(["TakesNoOrders"]);
+});
+
+test.each([
+  ["shop", "kerf.dev/cluster=shop", "shop"],
+  ["shop, search", "kerf.dev/cluster in (shop,search)", "search,shop"],
+  ["!shop,env=prod", "kerf.dev/cluster!=shop,env=prod", "search"],
+  ["canary", "canary", "search"],
+  ["shpo", "shpo", ""],
+])("a freeze of %s is one of %s, and its dry run and the status say so too", async (selector, read, covered) => {
+  const rig = new Rig();
+  await rig.join({ shop: { env: "prod" }, search: { env: "prod", canary: "" }, canary: {} });
+  expect(rig.hub.previewFreeze({ reason: "sale", selector }, "ann").pending.join()).toBe(covered);
+  expect(
+    rig.hub
+      .status(selector)
+      .clusters.map(({ name }) => name)
+      .join(),
+  ).toBe(covered);
+  expect(rig.hub.status().freezes).toEqual([]);
+  await rig.hub.freeze({ reason: "sale", selector }, "ann");
+  await rig.run();
+  const [freeze] = rig.hub.status().freezes;
+  expect([freeze.selector, freeze.acknowledged.join()]).toEqual([read, covered]);
+});
+
+test("a freeze that is sent twice is set once, and one that differs or comes later is another", async () => {
+  const rig = new Rig();
+  await rig.join({ a: {} });
+  const request = { reason: "sale", until: "2h" };
+  const [first, second] = await Promise.all([rig.hub.freeze(request, "ann"), rig.hub.freeze(request, "ann")]);
+  await rig.run(SECOND);
+  expect([second.id, (await rig.hub.freeze(request, "ann")).id]).toEqual([first.id, first.id]);
+  expect(await rig.hub.audit()).toHaveLength(1);
+  await rig.hub.freeze(request, "bob");
+  for (const other of [{ reason: "deploy" }, { until: "3h" }, { until: undefined }, { selector: "a" }])
+    await rig.hub.freeze({ ...request, ...other }, "ann");
+  await rig.run();
+  await rig.hub.freeze(request, "ann");
+  expect(rig.hub.status().freezes).toHaveLength(7);
 });
 
 test("work that a freeze has pent up resumes within the limit", async () => {

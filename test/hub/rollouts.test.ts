@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { FleetJournal } from "../../hub/log/journal.ts";
+import { rolloutLines } from "../../cli/fleet/lines.ts";
 import { replayFleetLog } from "../../hub/replay.ts";
 import { resolveClass } from "../../producers/classes/resolve.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
@@ -90,6 +91,47 @@ test("as many failures as maxFailures are borne, and onFailure may pin it back a
   canary.trial.failures = [{ ...FAILURE, instanceId: "i-2" }];
   await rig.run();
   expect([status().state, pinned(), canary.orders.pins[0].images]).toEqual(["rolledBack", "old,old", OLD_IMAGES]);
+});
+
+test("a roll-back is done only once each cluster that was reached has the pin, and has replaced its nodes", async () => {
+  const { rig, canary, status } = await rolling();
+  const stages = () => [status().rollBack, ...status().waves.map(({ rollBack }) => rollBack)];
+  const printed = () => JSON.stringify(rolloutLines(status()));
+  canary.figures = { offPin: [] };
+  await rig.run();
+  expect(await rig.hub.rollBackRollout("next", "bob")).toMatchObject({
+    rollBack: "underWay",
+    message: "Going back to the images from before: bob asked for it. canary has not confirmed the pin",
+  });
+  canary.figures = { offPin: [{ rollout: "next", nodes: 2 }] };
+  await rig.run();
+  expect(stages()).toEqual(["underWay", "underWay", undefined]);
+  expect(printed()).toMatch(/rolling back.*canary \(2 to replace\)/);
+  expect((await rig.hub.audit())[0].message).toBe("Began to roll back rollout next: bob asked for it");
+
+  for (const figures of [{}, { offPin: [], isPartial: true }]) {
+    canary.figures = figures;
+    await rig.run();
+    expect(stages()).toEqual(["pinned", "pinned", undefined]);
+  }
+  expect(printed()).not.toContain("rolled back");
+  canary.figures = { offPin: [{ rollout: "another", nodes: 1 }] };
+  await rig.run();
+  expect(stages()).toEqual(["done", "done", undefined]);
+  expect(printed()).toContain("rolled back");
+});
+
+test("a dry run shows each wave's clusters, also by name, and starts nothing", async () => {
+  const rig = new Rig();
+  await rig.join({ a: {}, b: {}, c: {} });
+  const document = rolloutOf({
+    waves: [{ name: "one", selector: "b" }, { name: "two", selector: "ring=9" }, { name: "rest" }],
+  });
+  const members = ({ waves }) => waves.map(({ clusters }) => clusters.map(({ cluster }) => cluster).join());
+  expect(members(rig.hub.previewRollout(document, "ann"))).toEqual(["b", "", "a,c"]);
+  expect(rig.hub.status().rollouts).toEqual([]);
+  expect(members(await rig.hub.startRollout(document, "ann"))).toEqual(["b", "", "a,c"]);
+  expect((await rig.hub.audit())[0].details).toContain("Wave two on ring=9: 100% of nodes, then a soak of 30m");
 });
 
 test("an image that a cluster cannot find halts it", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { statusLines } from "../../cli/fleet/lines.ts";
 import { formatSelector, parseSelector } from "../../schemas/fleet/selector.ts";
 import { FleetStatus } from "../../schemas/fleet/status.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
@@ -31,6 +32,40 @@ test("a selector narrows the rows and the totals", async () => {
 
 test.each(["a=b,c!=d", "a in (b,c),!d,e", "a notin (b,c)", "a="])("the selector %s reads back as it was", (text) => {
   expect(formatSelector(parseSelector(text))).toBe(text);
+});
+
+test("frozen nodes count as blocked, and those that only wait for their turn do not", async () => {
+  const rig = new Rig();
+  const [a, b] = await rig.join({ a: {}, b: {} });
+  const counts = { Fleet: 3, PodDisruptionBudget: 1, Leaving: 10, ConsolidateAfter: 20, OfANewerKerf: 40 };
+  a.figures = { blockers: Object.entries(counts).map(([reason, nodes]) => ({ reason, nodes, costMicros: 1 })) };
+  b.figures = { ...a.figures, blockedNodes: 7 };
+  await rig.run();
+  expect([rig.row("a"), rig.row("b"), rig.hub.status().totals].map((each) => each.blockedNodes)).toEqual([4, 7, 11]);
+});
+
+test("kerf fleet status doubts a silent cluster's figures, and has none for one that was never heard", async () => {
+  const rig = new Rig();
+  const [, b] = await rig.join({ a: {}, b: {} });
+  const rows = () =>
+    statusLines(rig.hub.status())
+      .slice(1, 4)
+      .map((line) =>
+        line
+          .map((span) => span.text ?? span)
+          .join("")
+          .replaceAll(/ +/g, " "),
+      );
+  b.isSilent = true;
+  await rig.run(MINUTE);
+  expect(rows()).toEqual([
+    expect.stringContaining("a managing 10 $2.00 $0.50 50% 25% 0 0 0 0"),
+    expect.stringContaining(" 10? $2.00? $0.50? 50%? 25%? 0? 0? 0? 0?"),
+    expect.stringContaining("total 20? $4.00?"),
+  ]);
+  rig.posts.clear();
+  await rig.restart();
+  expect(rows()[1]).toContain("b silent - - - - - - - - -");
 });
 
 test("a cluster that stops reporting is marked, keeps its figures, and comes back", async () => {

@@ -44,6 +44,7 @@ class Puppet {
   classes = [{ name: "default", family: "AL2023", images: OLD_IMAGES }];
   /** Of every commitment, in its own units: dollars an hour, or normalized ones. */
   need = { fits: true, fixed: 0, running: 0, possible: 0 };
+  figures = {};
   orders;
 
   constructor(name, labels, uid) {
@@ -69,7 +70,7 @@ class Puppet {
   }
 
   summary(nowMs) {
-    const { orders, wanted, unpermitted, classes, labels, uid } = this;
+    const { orders, wanted, unpermitted, classes, labels, uid, figures } = this;
     const report = {
       term: "t1",
       orders: orders && { fleet: orders.fleet, seq: orders.seq },
@@ -88,7 +89,7 @@ class Puppet {
         }),
       },
     };
-    return summaryOf(this.name, { uid, labels, report, atMs: nowMs + this.skewMs });
+    return summaryOf(this.name, { uid, labels, report, figures, atMs: nowMs + this.skewMs });
   }
 }
 
