@@ -67,3 +67,5 @@ export const shortName = (node: string): string => node.replace(/\.(ec2|[a-z0-9-
 /** `Pod disruption budget` for `PodDisruptionBudget`. */
 export const words = (name: string): string =>
   name.replace(/(?<=[a-z])[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+
+export const asSentence = (text: string): string => text.replace(/(?<![.?!])$/, ".");

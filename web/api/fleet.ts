@@ -1,6 +1,7 @@
 import { keepPreviousData, useMutation, useQueries, useQuery } from "@tanstack/react-query";
 import type { ClusterStatus } from "../../schemas/fleet/status.ts";
 import { formatTime, HOUR, MINUTE, SECOND } from "../../schemas/values/time.ts";
+import { standingOf } from "../looks.ts";
 import { request, RequestError } from "./client.ts";
 import { liveStatus, queryClient, useLiveStatus, useSession } from "./queries.ts";
 
@@ -8,6 +9,9 @@ import { liveStatus, queryClient, useLiveStatus, useSession } from "./queries.ts
 export const MOST_REWOUND = 12;
 /** The slider begins where the oldest of this many logs does. */
 const LOGS_SAMPLED = 3;
+export const MOST_CHANGES = 500;
+/** A form is sent for a dry run only once typing rests. */
+const REST_MS = 200;
 
 export function useFleetSpan(clusters: readonly ClusterStatus[]) {
   const sampled = clusters.filter(({ freshness }) => freshness !== "unreadable").slice(0, LOGS_SAMPLED);
@@ -65,11 +69,8 @@ async function readPast(now: ClusterStatus, at: string, signal: AbortSignal): Pr
     sickNodes: nodes.filter(({ phase }) => phase === "sick").length,
     disruptions: nodes.filter(({ phase }) => phase === "leaving").length,
     launches: nodes.filter(({ phase }) => phase === "launching").length,
-    blockers: view.blockers.map(({ reason, nodeCount, wastePerHour }) => ({
-      reason,
-      nodes: nodeCount,
-      costPerHour: wastePerHour,
-    })),
+    blockedNodes: nodes.filter((node) => standingOf(node) === "blocked").length,
+    blockers: [],
     alerts: 0,
     frozen: false,
     permits: { held: 0, wanted: 0 },
@@ -101,14 +102,31 @@ export function usePastClusters(clusters: readonly ClusterStatus[], at: string) 
 export const useChanges = () =>
   useQuery({
     queryKey: ["changes"],
-    queryFn: ({ signal }) => request("GET /api/changes", { query: { limit: 500 }, signal }),
+    queryFn: ({ signal }) => request("GET /api/changes", { query: { limit: MOST_CHANGES }, signal }),
     refetchInterval: ({ state }) => !state.error && 10 * SECOND,
   });
+
+/** Whether a cluster may have changed since its figures: it is silent, or the hub is. */
+export function useIsOld(): (cluster: ClusterStatus) => boolean {
+  const { isError } = useLiveStatus();
+  return ({ freshness }) => freshness === "silent" || (freshness === "live" && isError);
+}
 
 export function useCanWrite(): boolean {
   const [session, status] = [useSession().data, useLiveStatus().data];
   return session?.canWrite === true && status?.hub.role === "writer";
 }
+
+/** What the hub would make of `body`. Typing on withdraws the question. */
+export const useDryRun = <T>(body: unknown, ask: (signal: AbortSignal) => Promise<T>) =>
+  useQuery({
+    queryKey: ["dry run", body],
+    async queryFn({ signal }) {
+      await new Promise((resolve) => setTimeout(resolve, REST_MS));
+      return ask(signal);
+    },
+    gcTime: 0,
+  });
 
 /** A change to the fleet. It is done once the page shows it. */
 export const useChange = (change: (form: FormData) => Promise<unknown>) =>

@@ -6,13 +6,15 @@ interface CardProps {
   tools?: ReactNode;
   /** For a table or list that runs from edge to edge. */
   flush?: boolean;
+  /** For a skip link to lead to. */
+  anchor?: string;
   children: ReactNode;
 }
 
-export function Card({ title, note, tools, flush, children }: CardProps) {
+export function Card({ title, note, tools, flush, anchor, children }: CardProps) {
   const id = useId();
   return (
-    <section className="card" aria-labelledby={id}>
+    <section id={anchor} tabIndex={anchor ? -1 : undefined} className="card" aria-labelledby={id}>
       <header>
         <h2 id={id}>{title}</h2>
         {note && <span className="muted small">{note}</span>}

@@ -1,4 +1,5 @@
 import type { FleetProblem } from "../../schemas/fleet/status.ts";
+import { asSentence } from "../format.ts";
 import { Notice } from "./states.tsx";
 
 export const PROBLEM_TITLES: Record<FleetProblem["kind"], string> = {
@@ -17,10 +18,16 @@ export const PROBLEM_TITLES: Record<FleetProblem["kind"], string> = {
   FleetLog: "Fleet log failed",
 };
 
+const ADVICE: Partial<Record<FleetProblem["kind"], string>> = {
+  Silent: "Check that Kerf runs in that cluster, and can reach its log.",
+  PermitStuck: "If it is gone for good, run kerf fleet forget. For one permit, run kerf fleet release.",
+  ShareStuck: "If it is gone for good, run kerf fleet forget.",
+};
+
 export function Problem({ kind, message }: FleetProblem) {
   return (
     <Notice title={`${PROBLEM_TITLES[kind]}.`}>
-      {message} {kind === "Silent" && "Check that Kerf runs in that cluster, and can reach its log."}
+      {asSentence(message)} {ADVICE[kind]}
     </Notice>
   );
 }

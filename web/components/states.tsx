@@ -3,6 +3,7 @@ import { CircleAlert, Inbox, LoaderCircle, TriangleAlert, type LucideIcon } from
 import type { ReactNode } from "react";
 import { useAt, useRewind } from "../address.ts";
 import { hasCode, RequestError } from "../api/client.ts";
+import { asSentence } from "../format.ts";
 import type { Tone } from "./badge.tsx";
 
 interface MessageProps {
@@ -68,7 +69,7 @@ const FAILURES = new Map<string, readonly [title: string, advice: string]>(
 
 export function describeFailure(error: Error) {
   const [title, advice] = (error instanceof RequestError ? FAILURES.get(error.code) : undefined) ?? UNEXPECTED;
-  return { title, text: `${error.message.replace(/(?<![.?!])$/, ".")} ${advice}` };
+  return { title, text: `${asSentence(error.message)} ${advice}` };
 }
 
 export function FailureNotice({ error }: { error: Error | null }) {

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
-import { request } from "../api/client.ts";
+import { hasCode, request } from "../api/client.ts";
 import { queryClient, useSession } from "../api/queries.ts";
 import { setToken, token } from "../api/token.ts";
 import { DialogButton, Field, Form, textOf } from "../components/controls.tsx";
@@ -34,7 +34,7 @@ function TokenForm({ onDone }: { onDone?: () => void }) {
         hint="It stays in this tab, and is never part of a link."
       />
       {error && (
-        <Notice tone="bad" title="Not accepted.">
+        <Notice tone="bad" title={hasCode(error, "Unreachable") ? "Not checked." : "Not accepted."}>
           {error.message}
         </Notice>
       )}

@@ -1,6 +1,6 @@
 import { Unplug } from "lucide-react";
 import { useEffect, useRef } from "react";
-import { Outlet, ScrollRestoration, useLocation } from "react-router";
+import { Outlet, ScrollRestoration, useLocation, useMatch } from "react-router";
 import { useClusterId } from "../address.ts";
 import { useClusterStatus, useSession } from "../api/queries.ts";
 import { useFollowedStatus } from "../api/stream.ts";
@@ -8,6 +8,7 @@ import { Problem } from "../components/problem.tsx";
 import { describeFailure, Loaded, Notice } from "../components/states.tsx";
 import { stamp } from "../format.ts";
 import { SignIn } from "./access.tsx";
+import { SkipLink } from "./skip.tsx";
 import { ClusterTimeBar, FleetTimeBar } from "./time-bar.tsx";
 import { Tabs, TopBar } from "./top-bar.tsx";
 
@@ -40,22 +41,22 @@ export function Shell() {
       main.current?.focus({ preventScroll: true });
     lastPath.current = pathname;
   }, [pathname]);
+  const isOverview = useMatch("/clusters/:cluster") !== null;
   const canRead = session.data?.canRead;
   return (
     <>
       <header className="chrome">
-        <button className="button skip" onClick={() => main.current?.focus()}>
-          Skip to the content
-        </button>
+        <SkipLink to="content">Skip to the content</SkipLink>
         <TopBar>{canRead && <Tabs />}</TopBar>
         {canRead && (cluster ? <ClusterTimeBar key={cluster} /> : <FleetTimeBar />)}
       </header>
-      <main ref={main} tabIndex={-1} className="stack">
+      <main id="content" ref={main} tabIndex={-1} className="stack">
         {!canRead && <title>Kerf</title>}
         <Loaded query={session} what="the dashboard">
           {({ canRead }) =>
             canRead ? (
               <>
+                {isOverview && <SkipLink to="blockers">Skip to the blockers</SkipLink>}
                 <Connection />
                 <ClusterProblems />
                 <Outlet key={pathname} />

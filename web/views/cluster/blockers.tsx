@@ -12,7 +12,7 @@ import { count, monthly, share, span, words } from "../../format.ts";
 
 export function Blockers({ view: { blockers } }: { view: ClusterView }) {
   return (
-    <Card title="Blockers" note="Ranked by what they cost" flush>
+    <Card title="Blockers" anchor="blockers" note="Ranked by what they cost" flush>
       {blockers.length === 0 && (
         <Placeholder tone="good" icon={CircleCheck} title="Nothing is blocked">
           No PDB, budget or clock holds a node that could go. Open a node to see why it is needed.

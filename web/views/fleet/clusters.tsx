@@ -1,48 +1,19 @@
-import {
-  ArrowDown,
-  ArrowUp,
-  Bell,
-  Check,
-  Clock,
-  Eye,
-  HeartPulse,
-  Lock,
-  LogOut,
-  Snowflake,
-  TriangleAlert,
-} from "lucide-react";
+import { ArrowDown, ArrowUp, Eye, Snowflake, Unplug } from "lucide-react";
 import { Link } from "react-router";
+import { hasFigures } from "../../../schemas/fleet/standing.ts";
 import type { ClusterStatus } from "../../../schemas/fleet/status.ts";
-import { isBlock } from "../../../schemas/reasons/bearings.ts";
 import { useAt, useParam, useSetParams } from "../../address.ts";
+import { useIsOld } from "../../api/fleet.ts";
 import { Sparkline } from "../../charts/sparkline.tsx";
-import { Badge, type Look } from "../../components/badge.tsx";
+import { Badge } from "../../components/badge.tsx";
 import { Gauge } from "../../components/figures.tsx";
-import { PROBLEM_TITLES } from "../../components/problem.tsx";
 import { Table, type Column } from "../../components/table.tsx";
 import { count, monthly, percent, plural, price, share, signed, span, stamp, UNKNOWN } from "../../format.ts";
 import { FRESHNESS } from "../../looks.ts";
 import { pathsOf } from "../../paths.ts";
+import { Troubles } from "./troubles.tsx";
 
 export const labelsOf = ({ labels }: ClusterStatus) => Object.entries(labels).map(([key, value]) => `${key}=${value}`);
-
-/** Gravest first. `only` is the filter of the cluster's map that shows it. */
-function troublesOf(cluster: ClusterStatus): (Look & { only?: string })[] {
-  const { sickNodes, alerts, pendingPods, disruptions, blockers, problems } = cluster;
-  const blocked = blockers.filter(({ reason }) => isBlock(reason)).reduce((sum, { nodes }) => sum + nodes, 0);
-  const kinds = new Set(problems.map(({ kind }) => kind).filter((kind) => kind !== "Silent"));
-  const counted = [
-    [sickNodes, { tone: "bad", icon: HeartPulse, label: `${count(sickNodes)} sick`, only: "sick" }],
-    [alerts, { tone: "bad", icon: Bell, label: plural(alerts, "alert") }],
-    [blocked, { tone: "warn", icon: Lock, label: `${count(blocked)} blocked`, only: "blocked" }],
-    [pendingPods, { tone: "accent", icon: Clock, label: `${count(pendingPods)} pending` }],
-    [disruptions, { tone: "past", icon: LogOut, label: `${count(disruptions)} leaving` }],
-  ] as const;
-  return [
-    ...[...kinds].map((kind): Look => ({ tone: "bad", icon: TriangleAlert, label: PROBLEM_TITLES[kind] })),
-    ...counted.flatMap(([amount, look]) => (amount > 0 ? look : [])),
-  ];
-}
 
 const ORDERS = new Map<string, (cluster: ClusterStatus) => number>([
   ["cost", ({ costPerHour }) => costPerHour],
@@ -50,7 +21,8 @@ const ORDERS = new Map<string, (cluster: ClusterStatus) => number>([
   ["nodes", ({ nodes }) => nodes],
   [
     "trouble",
-    ({ problems, sickNodes, alerts, pendingPods }) => problems.length * 1e9 + (sickNodes + alerts) * 1e4 + pendingPods,
+    ({ problems, sickNodes, alerts, blockedNodes, pendingPods }) =>
+      problems.length * 1e12 + (sickNodes + alerts) * 1e8 + blockedNodes * 1e4 + pendingPods,
   ],
 ]);
 
@@ -83,11 +55,33 @@ function Trend(cluster: ClusterStatus) {
   );
 }
 
+function Freshness({
+  cluster: { freshness, heardAt },
+  now,
+  isOld,
+}: {
+  cluster: ClusterStatus;
+  now: string;
+  isOld: boolean;
+}) {
+  const isCutOff = isOld && freshness === "live";
+  return (
+    <>
+      <Badge {...(isCutOff ? { tone: "bad", icon: Unplug, label: "Disconnected" } : FRESHNESS[freshness])} />
+      <div className="muted small figure">
+        {heardAt &&
+          (freshness === "recorded" || isCutOff
+            ? stamp(Date.parse(heardAt))
+            : `${span(Date.parse(now) - Date.parse(heardAt))} ago`)}
+      </div>
+    </>
+  );
+}
+
 export function ClusterTable({ clusters, now }: { clusters: readonly ClusterStatus[]; now: string }) {
   const [at, order = "cluster", setParams] = [useAt(), useParam("sort"), useSetParams()];
   const sizeOf = ORDERS.get(order) ?? (() => 0);
-  const sortable = (name: string): Pick<Column<ClusterStatus>, "name" | "sort"> => {
-    const key = name.toLowerCase();
+  const sortable = (name: string, key = name.toLowerCase()): Pick<Column<ClusterStatus>, "name" | "sort"> => {
     const [direction, Arrow] =
       key === "cluster" ? (["ascending", ArrowUp] as const) : (["descending", ArrowDown] as const);
     const control = (
@@ -97,9 +91,16 @@ export function ClusterTable({ clusters, now }: { clusters: readonly ClusterStat
     );
     return { name, sort: { direction: key === order ? direction : undefined, control } };
   };
-  // An unreadable cluster's zeros are not figures.
-  const known = (cell: Column<ClusterStatus>["cell"]) => (cluster: ClusterStatus) =>
-    cluster.freshness === "unreadable" ? UNKNOWN : cell(cluster);
+  const isOld = useIsOld();
+  const known = (cell: Column<ClusterStatus>["cell"]) => (cluster: ClusterStatus) => {
+    if (!hasFigures(cluster)) return UNKNOWN;
+    if (!isOld(cluster)) return cell(cluster);
+    return (
+      <div className="last-heard" title="The last that was heard">
+        {cell(cluster)}
+      </div>
+    );
+  };
   return (
     <Table
       label="Clusters"
@@ -133,7 +134,7 @@ export function ClusterTable({ clusters, now }: { clusters: readonly ClusterStat
         },
         { name: "Trend, up to an hour", width: "15%", cell: known(Trend) },
         {
-          ...sortable("Waste"),
+          ...sortable("Underuse", "waste"),
           kind: "figure",
           cell: known(({ wastePerHour, costPerHour, pricesEstimated }) => (
             <TwoLines
@@ -159,38 +160,11 @@ export function ClusterTable({ clusters, now }: { clusters: readonly ClusterStat
         {
           ...sortable("Trouble"),
           width: "22%",
-          cell(cluster) {
-            const troubles = troublesOf(cluster);
-            if (troubles.length === 0)
-              return (
-                <span className="muted">
-                  <Check aria-hidden /> None
-                </span>
-              );
-            return (
-              <div className="row troubles">
-                {troubles.map(({ only, ...look }) => (
-                  <Link key={look.label} to={pathsOf(cluster.id, at).overview({ only })}>
-                    <Badge {...look} />
-                  </Link>
-                ))}
-              </div>
-            );
-          },
+          cell: (cluster) => <Troubles cluster={cluster} isOld={isOld(cluster)} />,
         },
         {
           name: "Freshness",
-          cell: ({ freshness, heardAt }) => (
-            <>
-              <Badge {...FRESHNESS[freshness]} />
-              <div className="muted small figure">
-                {heardAt &&
-                  (freshness === "recorded"
-                    ? stamp(Date.parse(heardAt))
-                    : `${span(Date.parse(now) - Date.parse(heardAt))} ago`)}
-              </div>
-            </>
-          ),
+          cell: (cluster) => <Freshness cluster={cluster} now={now} isOld={isOld(cluster)} />,
         },
       ]}
     />

@@ -1,9 +1,11 @@
+import { Link } from "react-router";
 import type { CommitmentStatus } from "../../../schemas/fleet/status.ts";
 import { Card } from "../../components/card.tsx";
 import { Facts, Meter } from "../../components/figures.tsx";
 import { Placeholder } from "../../components/states.tsx";
 import { Table } from "../../components/table.tsx";
 import { dollars, percent } from "../../format.ts";
+import { pathsOf } from "../../paths.ts";
 
 function Part({ part }: { part: number }) {
   return (
@@ -33,16 +35,17 @@ function Shares({ name, shares }: CommitmentStatus) {
           kind: "wrap",
           cell: ({ cluster, acknowledged, keptBack }) => (
             <>
-              {cluster} {!acknowledged && <span className="muted">Not yet acknowledged</span>}
+              <Link to={pathsOf(cluster, undefined).overview()}>{cluster}</Link>{" "}
+              {!acknowledged && <span className="muted">Not yet acknowledged</span>}
               {keptBack !== undefined && (
                 <span className="muted">Takes no orders: {percent(keptBack)} is kept back</span>
               )}
             </>
           ),
         },
-        { name: "Share", width: "22%", cell: ({ share }) => <Part part={share} /> },
-        { name: "Uses", width: "22%", cell: ({ uses }) => <Part part={uses} /> },
-        { name: "Could use", kind: "figure", cell: ({ couldUse }) => percent(couldUse) },
+        { name: "Its share", width: "22%", cell: ({ share }) => <Part part={share} /> },
+        { name: "Runs on demand", width: "22%", cell: ({ uses }) => <Part part={uses} /> },
+        { name: "Could run", kind: "figure", cell: ({ couldUse }) => percent(couldUse) },
       ]}
     />
   );
@@ -58,7 +61,7 @@ export function Commitments({ commitments }: { commitments: readonly CommitmentS
         const { name, covers, costPerHour, unusedPerHour, use, coverage, expiresAt } = commitment;
         return (
           <Card key={name} title={`Commitment ${name}`} note={covers} flush>
-            <div className="card-body">
+            <div className="card-body stack">
               <Facts
                 facts={[
                   ["Use", `${percent(use)} of ${dollars(costPerHour)}/h`],
@@ -67,6 +70,11 @@ export function Commitments({ commitments }: { commitments: readonly CommitmentS
                   ["Expires", expiresAt?.slice(0, 10)],
                 ]}
               />
+              {commitment.shares.length > 0 && (
+                <p className="muted small">
+                  Each cluster’s figures are parts of the whole commitment, and what it runs may be more than all of it.
+                </p>
+              )}
             </div>
             <Shares {...commitment} />
           </Card>

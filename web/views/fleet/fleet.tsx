@@ -1,92 +1,50 @@
 import { History, Server, Snowflake } from "lucide-react";
 import type { ReactNode } from "react";
+import { UNDERUSE } from "../../../schemas/fleet/standing.ts";
 import type { ClusterStatus, FleetStatus } from "../../../schemas/fleet/status.ts";
-import { listed } from "../../../schemas/values/text.ts";
 import { useAt, useParam } from "../../address.ts";
 import { MOST_REWOUND, usePastClusters } from "../../api/fleet.ts";
 import { useLiveStatus } from "../../api/queries.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, PageHead } from "../../components/card.tsx";
-import { Stat, Stats } from "../../components/figures.tsx";
 import { Filter } from "../../components/filter.tsx";
+import { Names } from "../../components/names.tsx";
 import { Problem } from "../../components/problem.tsx";
 import { Loaded, Notice, Placeholder } from "../../components/states.tsx";
-import { count, dollars, monthly, percent, plural, share } from "../../format.ts";
+import { plural } from "../../format.ts";
 import { matcherOf } from "../../matcher.ts";
+import { UnseenFailure } from "./change.tsx";
+import { Changes } from "./changes.tsx";
 import { ClusterTable, labelsOf } from "./clusters.tsx";
 import { Commitments } from "./commitments.tsx";
 import { Freezes } from "./freezes.tsx";
-import { Changes, Limits } from "./limits.tsx";
+import { Limits } from "./limits.tsx";
 import { Rollouts } from "./rollouts.tsx";
-
-type Summed =
-  | "costPerHour"
-  | "wastePerHour"
-  | "nodes"
-  | "pods"
-  | "pendingPods"
-  | "sickNodes"
-  | "disruptions"
-  | "launches"
-  | "alerts";
-
-/** `unshared` is the cost of commitments that no cluster holds. */
-function Totals({ clusters, unshared }: { clusters: readonly ClusterStatus[]; unshared: number }) {
-  const sum = (key: Summed) => clusters.reduce((total, cluster) => total + cluster[key], 0);
-  const spread = (key: Summed) => {
-    const affected = clusters.filter((cluster) => cluster[key] > 0);
-    return affected.length > 1 ? `In ${affected.length} clusters` : affected[0] ? `In ${affected[0].name}` : "None";
-  };
-  const [cost, waste] = [sum("costPerHour") + unshared, sum("wastePerHour")];
-  return (
-    <Stats>
-      <Stat
-        label={clusters.some(({ pricesEstimated }) => pricesEstimated) ? "Cost, estimated" : "Cost"}
-        value={dollars(cost)}
-        unit="/h"
-        note={`${monthly(cost)} a month`}
-      />
-      <Stat label="Waste" value={dollars(waste)} unit="/h" note={`${percent(share(waste, cost) ?? 0)} of the cost`} />
-      <Stat
-        label="Nodes"
-        value={count(sum("nodes"))}
-        note={`${plural(sum("pods"), "pod")} in ${plural(clusters.length, "cluster")}`}
-      />
-      <Stat label="Leaving" value={count(sum("disruptions"))} note={`${count(sum("launches"))} launching`} />
-      <Stat label="Pending pods" value={count(sum("pendingPods"))} note={spread("pendingPods")} />
-      <Stat
-        label="Sick nodes"
-        value={count(sum("sickNodes"))}
-        tone={sum("sickNodes") > 0 ? "bad" : undefined}
-        note={spread("sickNodes")}
-      />
-    </Stats>
-  );
-}
+import { Totals } from "./totals.tsx";
 
 function Clusters({
   clusters,
   now,
-  unshared = 0,
+  bill,
   children,
 }: {
   clusters: readonly ClusterStatus[];
   now: string;
-  unshared?: number;
+  bill?: number;
   children?: ReactNode;
 }) {
   const silent = clusters.filter(({ freshness }) => freshness === "silent").map(({ name }) => name);
   return (
     <>
-      <Totals clusters={clusters} unshared={unshared} />
+      <Totals clusters={clusters} bill={bill} />
       {silent.length > 0 && (
         <Notice title="Stale.">
-          The figures of {listed(silent.slice(0, 5), silent.length)} are the last that were heard. Check that Kerf runs
-          there, and can reach its log.
+          The figures of <Names names={silent} /> are the last that were heard. Check that Kerf runs there, and can
+          reach its log. Drop one that is gone with <code>kerf fleet forget</code>.
         </Notice>
       )}
       {children}
-      <Card title="Clusters" flush>
+      <Card title="Clusters" note={`${UNDERUSE}: see a cluster’s waste.`} flush>
         {clusters.length > 0 ? (
           <ClusterTable clusters={clusters} now={now} />
         ) : (
@@ -129,13 +87,15 @@ function Past({ clusters, at, status }: { clusters: readonly ClusterStatus[]; at
 }
 
 function Present({ clusters, status }: { clusters: readonly ClusterStatus[]; status: FleetStatus }) {
-  const { at, hub, freezes, rollouts, policy } = status;
-  const commitments = policy?.commitments ?? [];
-  const unshared = commitments.reduce((sum, { unsharedPerHour }) => sum + unsharedPerHour, 0);
+  const { at, hub, freezes, rollouts, policy, totals } = status;
   return (
     <>
-      <Clusters clusters={clusters} now={at} unshared={clusters.length === status.clusters.length ? unshared : 0} />
-      <Commitments commitments={commitments} />
+      <Clusters
+        clusters={clusters}
+        now={at}
+        bill={clusters.length === status.clusters.length ? totals.costPerHour : undefined}
+      />
+      <Commitments commitments={policy?.commitments ?? []} />
       {hub.role === "standby" && (
         <Notice title="This hub is a standby.">It takes no changes. Open the hub that holds the fleet log.</Notice>
       )}
@@ -173,6 +133,7 @@ function Overview({ status }: { status: FleetStatus }) {
           <Filter aria-label="Filter clusters" placeholder="Name or label, such as env=prod" />
         )}
       </PageHead>
+      <UnseenFailure />
       {status.problems.map((problem) => (
         <Problem key={problem.message} {...problem} />
       ))}

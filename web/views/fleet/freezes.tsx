@@ -1,26 +1,43 @@
-import { CalendarClock, Check, Hourglass, Snowflake, Sun } from "lucide-react";
+import { CalendarClock, Check, Hourglass, Snowflake, Sun, TriangleAlert } from "lucide-react";
 import type { FreezeStatus } from "../../../schemas/fleet/status.ts";
-import { listed } from "../../../schemas/values/text.ts";
-import { request } from "../../api/client.ts";
+import { request, RequestError } from "../../api/client.ts";
+import { useDryRun } from "../../api/fleet.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
 import { Field, textOf } from "../../components/controls.tsx";
+import { Names } from "../../components/names.tsx";
 import { Placeholder } from "../../components/states.tsx";
 import { List } from "../../components/table.tsx";
 import { Change } from "./change.tsx";
+import { Covers, DryRun } from "./coverage.tsx";
 
 const ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone").filter((zone) => zone !== "UTC")];
 
-function freeze(form: FormData) {
+function scopeOf(form: FormData) {
   const optional = (name: string) => textOf(form, name) || undefined;
-  const body = {
-    reason: textOf(form, "reason"),
+  return {
     selector: optional("selector"),
     from: optional("from"),
     until: optional("until"),
     timezone: optional("timezone"),
   };
-  return request("POST /api/freezes", { body });
+}
+type Scope = ReturnType<typeof scopeOf>;
+
+const tryFreeze = (scope: Scope, signal?: AbortSignal) =>
+  request("POST /api/freezes", { query: { dryRun: "true" }, body: { ...scope, reason: "A dry run" }, signal });
+
+/** Enter can come before the dialog has shown what a misspelt name covers. */
+async function freeze(form: FormData) {
+  const scope = scopeOf(form);
+  if (scope.selector && (await tryFreeze(scope)).pending.length === 0)
+    throw new RequestError("BadRequest", `Clusters: ${scope.selector} selects no cluster that Kerf manages`);
+  return request("POST /api/freezes", { body: { ...scope, reason: textOf(form, "reason") } });
+}
+
+function FreezeCovers({ scope }: { scope: Scope }) {
+  const query = useDryRun(scope, (signal) => tryFreeze(scope, signal));
+  return <DryRun query={query}>{({ pending }) => <Covers clusters={pending} />}</DryRun>;
 }
 
 function NewFreeze() {
@@ -30,6 +47,7 @@ function NewFreeze() {
       label="Freeze"
       heading="Freeze disruption"
       send={freeze}
+      covers={(form) => <FreezeCovers scope={scopeOf(form)} />}
       effect="No voluntary disruption starts, and running drains finish. Launches, repairs and interruptions go on."
     >
       <Field label="Reason" name="reason" required maxLength={500} hint="Shown on every node that it holds." />
@@ -37,7 +55,7 @@ function NewFreeze() {
         label="Clusters"
         name="selector"
         placeholder="Every cluster"
-        hint="Or a label selector, such as env=prod."
+        hint="Or names with commas between, or a label selector such as env=prod."
       />
       <div className="pair">
         <Field label="From" name="from" type="datetime-local" hint="If empty, at once." />
@@ -83,7 +101,7 @@ function FreezeRow({ freeze }: { freeze: FreezeStatus }) {
           ) : (
             <Badge
               tone={acknowledged.length > 0 ? "good" : "warn"}
-              icon={Check}
+              icon={acknowledged.length > 0 ? Check : TriangleAlert}
               label={acknowledged.length > 0 ? told : "Selects no managed cluster"}
             />
           )}
@@ -91,13 +109,18 @@ function FreezeRow({ freeze }: { freeze: FreezeStatus }) {
         <p className="muted">
           {selector ? <code>{selector}</code> : "Every cluster"} · {windowOf(freeze)} · by {by}
         </p>
-        {pending.length > 0 && <p>Not yet heeded by {listed(pending.slice(0, 5), pending.length)}.</p>}
+        {pending.length > 0 && (
+          <p>
+            Not yet heeded by <Names names={pending} />.
+          </p>
+        )}
       </div>
       <Change
         icon={Sun}
         label={isActive ? "Thaw" : "Call off"}
         heading={`End the freeze “${reason}”?`}
-        effect="Disruption that it holds back may start, within the budgets and the fleet’s limits."
+        effect="Disruption that it holds back may start, within the budgets, the fleet’s limits and any other freeze."
+        covers={() => <Covers clusters={[...acknowledged, ...pending]} />}
         send={() => request("DELETE /api/freezes/:id", { params: { id } })}
       />
     </li>
