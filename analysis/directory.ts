@@ -5,9 +5,12 @@ import { keyOf } from "../schemas/objects/common.ts";
 import { instanceIdOf } from "../schemas/objects/instance.ts";
 import type { NodeClaim } from "../schemas/objects/node-claim.ts";
 import type { Node } from "../schemas/objects/node.ts";
+import type { Pod } from "../schemas/objects/pod.ts";
+import { workloadPath, type WorkloadName } from "../schemas/workload-name.ts";
 import { plannedIn } from "./plan.ts";
 import { Sieve } from "./sift.ts";
 import type { Moment } from "./source.ts";
+import { workloadsOf } from "./workloads.ts";
 
 /** The names of one machine. */
 export interface Identity {
@@ -25,6 +28,8 @@ export class Directory {
   readonly machines = new Map<string, Identity[]>();
   readonly pods = new Set<string>();
   readonly pools = new Set<string>();
+  /** By path. */
+  readonly workloads = new Map<string, WorkloadName>();
   /** Only until a suffix's first keyframe, or the rows that a lifeboat was given, have been read. */
   #start: StateBuilder | undefined = new StateBuilder({ isSifted: true });
 
@@ -33,7 +38,8 @@ export class Directory {
     for (const node of state.nodes.values()) this.#addNode(node);
     for (const { id, nodeClaim } of state.instances.values()) this.#link({ instanceId: id, claim: nodeClaim });
     for (const { claim } of state.launches.values()) this.#link({ claim });
-    for (const pod of state.pods.values()) this.pods.add(keyOf(pod));
+    for (const pod of state.pods.values()) this.#addPod(pod);
+    for (const deployment of state.deployments.values()) this.#addWorkload({ kind: "Deployment", ...deployment });
     for (const { name } of state.pools.values()) this.pools.add(name);
     for (const rejected of state.rejected.values()) this.#addRejected(rejected);
   }
@@ -49,7 +55,8 @@ export class Directory {
     if (type === "NodeAdded" || type === "NodeChanged") this.#addNode(data);
     else if (type === "NodeClaimObserved") this.#addClaim(data, data.nodeName);
     else if (type === "InstanceObserved") this.#link({ instanceId: data.id, claim: data.nodeClaim });
-    else if (type === "PodAdded") this.pods.add(keyOf(data));
+    else if (type === "PodAdded") this.#addPod(data);
+    else if (type === "DeploymentObserved") this.#addWorkload({ kind: "Deployment", ...data });
     else if (type === "NodePoolObserved") this.pools.add(data.name);
     else if (type === "ObjectRejected") this.#addRejected(data);
     else if (type === "Decision" && !data.advice)
@@ -59,6 +66,16 @@ export class Directory {
   /** Whether a record to come may need a keyframe to make sense. */
   get needsKeyframe(): boolean {
     return this.#start !== undefined;
+  }
+
+  #addPod(pod: Pod): void {
+    this.pods.add(keyOf(pod));
+    for (const workload of workloadsOf(pod)) this.#addWorkload(workload);
+  }
+
+  #addWorkload({ kind, namespace, name }: WorkloadName): void {
+    const workload = { kind, namespace, name };
+    this.workloads.set(workloadPath(workload), workload);
   }
 
   #addRejected({ kind, key }: { kind: string; key: string }): void {

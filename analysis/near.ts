@@ -5,7 +5,7 @@ const triplesOf = (text: string): Set<string> =>
   new Set(Array.from({ length: text.length }, (_, at) => ` ${text.toLowerCase()} `.slice(at, at + 3)));
 
 /** Up to three names that hold the wanted one, or share most of its runs of three letters. */
-function nearest(wanted: string, names: Iterable<string>): string[] {
+export function nearest(wanted: string, names: Iterable<string>): string[] {
   const triples = triplesOf(wanted);
   const scored = [...new Set(names)].map((name) => {
     const own = triplesOf(name);

@@ -3,6 +3,7 @@ import { formatDollars, formatRate } from "../analysis/money.ts";
 import { withMoment } from "../analysis/source.ts";
 import { counted } from "../schemas/values/text.ts";
 import { formatDuration, SECOND } from "../schemas/values/time.ts";
+import { poolLines, workloadLines, workloadPastLines } from "./explain-accounts.ts";
 import { evidenceLines } from "./explain-plan.ts";
 import { causeLines, historyLines, karpenterLines, timeIn } from "./explain-steps.ts";
 import { sourceOptions, type ReadFlags } from "./flags.ts";
@@ -30,8 +31,8 @@ function titleLines({ kind, name, at, machine, verdict, reason = "", gone }: Exp
   return [[title, ...state], styled("dim", facts.filter(Boolean).join(", "))];
 }
 
-function estimateLines({ pricesEstimated, machine, launches, plan, message }: Explanation): Line[] {
-  const showsPrices = launches.length > 0 || plan !== undefined || message.includes("$");
+function estimateLines({ pricesEstimated, machine, launches, plan, message, pod, pool }: Explanation): Line[] {
+  const showsPrices = launches.length > 0 || (plan ?? pod?.costPerHour ?? pool) !== undefined || message.includes("$");
   return pricesEstimated && showsPrices && !machine?.priceEstimated
     ? [styled("dim", "Some prices are estimates.")]
     : [];
@@ -90,7 +91,7 @@ function basisLines(explanation: Explanation): Line[] {
 }
 
 function explanationLines(explanation: Explanation, all: boolean): Line[] {
-  const { message, notes, remedies, launches, nodePools, unread } = explanation;
+  const { message, notes, remedies, launches, nodePools, influences, unread } = explanation;
   return [
     ...titleLines(explanation),
     "",
@@ -102,10 +103,17 @@ function explanationLines(explanation: Explanation, all: boolean): Line[] {
     ...notes,
     ...costLines(explanation),
     ...estimateLines(explanation),
+    ...workloadLines(explanation, all),
     ...section(
       "What would change that",
       remedies.map((remedy) => `  - ${remedy}`),
     ),
+    ...section(
+      "What else bears on it",
+      influences.map((each) => `  - ${each.message}`),
+    ),
+    ...workloadPastLines(explanation, all),
+    ...poolLines(explanation, all),
     ...section("Karpenter beside Kerf", karpenterLines(explanation, all)),
     ...section("Chain of causes", causeLines(explanation, all)),
     ...evidenceLines(explanation),
@@ -126,11 +134,11 @@ export async function explain(
   terminal: Terminal,
   name: string,
   sources: string[],
-  flags: ReadFlags & { all?: boolean },
+  flags: ReadFlags & { all?: boolean; namespace?: string },
 ): Promise<void> {
   const recentRecords = flags.all || flags.output === "json" ? undefined : RECENT_RECORDS;
   const result = await withMoment(sources, await sourceOptions(terminal, flags), (moment) =>
-    explainName(moment, name, { recentRecords }),
+    explainName(moment, name, { recentRecords, namespace: flags.namespace }),
   );
   await (flags.output === "json"
     ? terminal.json(result)

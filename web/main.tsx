@@ -24,6 +24,7 @@ import { Cluster } from "./views/cluster/cluster.tsx";
 import { Decision } from "./views/decision/decision.tsx";
 import { Fleet } from "./views/fleet/fleet.tsx";
 import { StoryPage } from "./views/story/story.tsx";
+import { WorkloadsPage } from "./views/story/workloads.tsx";
 import { WhatIfPage } from "./views/what-if/what-if.tsx";
 
 const views = [
@@ -35,6 +36,8 @@ const views = [
       { path: "nodes/:name", Component: StoryPage },
       { path: "pods/:namespace/:name", Component: StoryPage },
       { path: "pools/:name", Component: StoryPage },
+      { path: "workloads", Component: WorkloadsPage },
+      { path: "workloads/:kind/:namespace/:name", Component: StoryPage },
       { path: "decisions/:command", Component: Decision },
       { path: "what-if", Component: WhatIfPage },
       { path: "audit", Component: Audit },

@@ -3,6 +3,7 @@ import { hourly } from "../../schemas/reasons/repack-wording.ts";
 import { named } from "../../schemas/reasons/wording.ts";
 import { plannedIn } from "../plan.ts";
 import type { Moment } from "../source.ts";
+import { editableFor } from "./editable.ts";
 import { explanation, judgementOf, type Explanation } from "./explanation.ts";
 import { judge } from "./judge.ts";
 import { accountOf } from "./launch.ts";
@@ -25,7 +26,7 @@ export function explainBuffer(moment: Moment, name: string): Explanation {
     ...subject,
     ...judgementOf(state, subject, verdict),
     notes: notes.filter((note) => typeof note === "string"),
-    remedies: remediesFor(verdict),
+    remedies: remediesFor(verdict, editableFor(state)),
     launches: plannedIn(judged.commands)
       .filter(({ pods }) => pods.some((pod) => bufferOfChunk(pod) === name))
       .map(accountOf),

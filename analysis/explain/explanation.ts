@@ -1,7 +1,9 @@
 import { isEstimated, pricesAreEstimated } from "../../projections/cost.ts";
 import type { State } from "../../projections/state.ts";
+import type { Influence, PodAccount, PoolAccount, WorkloadAccount } from "../../schemas/accounts.ts";
 import { formatTime } from "../../schemas/values/time.ts";
 import { gistOf, subjectKey, type Subject, type Verdict } from "../../schemas/verdicts.ts";
+import type { WorkloadKind } from "../../schemas/workload-name.ts";
 import { machineView, verdictView } from "../plan.ts";
 import type { KarpenterAccount } from "./karpenter.ts";
 import type { LaunchAccount } from "./launch.ts";
@@ -38,7 +40,7 @@ export interface Step {
 
 /** What `kerf explain -o json` prints. Every key is always there. */
 export interface Explanation {
-  kind: Subject["kind"] | "Command";
+  kind: Subject["kind"] | WorkloadKind | "Command";
   name: string;
   at: string;
   gone: boolean;
@@ -72,6 +74,11 @@ export interface Explanation {
   unread: { fromSeq: number; toSeq: number } | undefined;
   /** What Karpenter made of it, where it is Karpenter's. */
   karpenter: KarpenterAccount | undefined;
+  influences: Influence[];
+  /** Each is there for its own kind. */
+  workload: WorkloadAccount | undefined;
+  pod: PodAccount | undefined;
+  pool: PoolAccount | undefined;
 }
 
 type Essentials = Pick<Explanation, "kind" | "name" | "message">;
@@ -102,6 +109,10 @@ export function explanation(state: State, { kind, name, ...known }: Essentials &
     history: [],
     unread: undefined,
     karpenter: undefined,
+    influences: [],
+    workload: undefined,
+    pod: undefined,
+    pool: undefined,
     ...known,
   };
 }

@@ -13,6 +13,7 @@ import { clockAdvice } from "./clock-advice.ts";
 import { editableFor } from "./editable.ts";
 import { endOf, isTakenAway } from "./ending.ts";
 import { explanation, judgementOf, type Explanation } from "./explanation.ts";
+import { influencesOnMachine } from "./influences.ts";
 import { judge } from "./judge.ts";
 import { accountOf } from "./launch.ts";
 import { machineOf } from "./machine-story.ts";
@@ -80,7 +81,7 @@ export async function explainMachine(moment: Moment, identity: Identity, reach: 
     ...(isRecorded && historyOf(story, seen, verdict)),
     karpenter: story.karpenter.accountOf(moment, seen?.claim, machine && verdict ? undefined : story.verdict),
   };
-  if (!machine || !verdict) {
+  if (!machine || !judged || !verdict) {
     if (machine ?? state.launches.has(identity.claim ?? ""))
       return explanation(state, { ...common, message: "It is being launched." });
     const instance = state.instances.get(identity.instanceId ?? "");
@@ -101,6 +102,7 @@ export async function explainMachine(moment: Moment, identity: Identity, reach: 
       ...advice.notes,
       ...authorNotes(state, machine, verdict, common.causes),
     ],
+    influences: influencesOnMachine(state, judged, machine, story.launch),
     remedies: [
       ...advice.remedies,
       ...(advice.remedies.length > 0 && !verdict.due ? [] : remediesFor(verdict, editableFor(state, machine))),

@@ -1,4 +1,5 @@
 import type { State } from "../../projections/state.ts";
+import type { PodAccount } from "../../schemas/accounts.ts";
 import type { Command } from "../../schemas/commands/index.ts";
 import type { PlannedNode } from "../../schemas/launch.ts";
 import { keyOf, splitKey } from "../../schemas/objects/common.ts";
@@ -7,21 +8,28 @@ import { describeRejection } from "../../schemas/reasons/rejection-wording.ts";
 import { describeVerdict } from "../../schemas/reasons/wording.ts";
 import type { Event } from "../../schemas/records.ts";
 import type { Repack } from "../../schemas/repack.ts";
-import { formatTimeNear } from "../../schemas/values/time.ts";
+import { formatDuration, formatTimeNear, SECOND } from "../../schemas/values/time.ts";
 import type { Verdict } from "../../schemas/verdicts.ts";
+import { workloadPath, workloadTitle, type WorkloadName } from "../../schemas/workload-name.ts";
 import type { Judged } from "../decide.ts";
+import { formatRate } from "../money.ts";
 import { namesInCommand, namesInEvent } from "../mentions.ts";
 import { plannedIn } from "../plan.ts";
 import { Sieve } from "../sift.ts";
 import type { Moment } from "../source.ts";
 import { summarizeEvent } from "../summaries.ts";
+import { workloadsOf } from "../workloads.ts";
+import { machineUnder, perHourOf, podCostsIn } from "./costs.ts";
+import { editableFor } from "./editable.ts";
 import { explanation, judgementOf, type Explanation, type Step, type Topic } from "./explanation.ts";
+import { influencesOnPods } from "./influences.ts";
 import { judge } from "./judge.ts";
 import { KarpenterTrail } from "./karpenter.ts";
 import { accountOf } from "./launch.ts";
 import { remediesFor } from "./remedies.ts";
 import { PlanFinder, proposedPlan } from "./repack.ts";
 import { Trail } from "./trail.ts";
+import { departureOf } from "./workload/index.ts";
 
 const POD_TOPICS: Partial<Record<Event["type"], Topic>> = {
   PodAdded: "launch",
@@ -36,6 +44,10 @@ function podCauses(steps: readonly Step[]): Step[] {
     .slice(Math.max(since, 0))
     .filter(({ topic }) => ["launch", "decision", "eviction", "gone"].includes(topic));
 }
+
+/** A surge, and an eviction that was refused, leave a pod running. */
+const isEnding = ({ summary, outcome }: Step): boolean =>
+  /^Command: (EvictPod|DeletePod|ForceOutPod) /.test(summary) && outcome?.result !== "failed";
 
 function poolsIn({ reason }: Verdict): Explanation["nodePools"] {
   if (reason.kind !== "NoInstanceType") return [];
@@ -71,6 +83,33 @@ function whereItIs(state: State, judged: Judged, pod: Pod): Pick<Explanation, "m
   };
 }
 
+function accountOfPod(state: State, name: string, lastSeen: Pod | undefined, lastNode: string | undefined): PodAccount {
+  const pod = state.pods.get(name);
+  const known = pod ?? lastSeen;
+  return {
+    node: pod ? pod.status.nodeName : lastNode,
+    nodePool: pod && machineUnder(state, pod)?.poolName,
+    workloads: known ? workloadsOf(known) : [],
+    costPerHour: pod && perHourOf(podCostsIn(state)(pod)),
+  };
+}
+
+const accountNotes = ({ costPerHour, workloads }: PodAccount): string[] => [
+  ...(costPerHour === undefined ? [] : [`Its requests cost ${formatRate(costPerHour)}.`]),
+  ...workloads.slice(0, 1).map((each) => `It belongs to ${workloadTitle(each)}: see explain ${workloadPath(each)}.`),
+];
+
+/** As its workload's explanation tells it. */
+async function departureNotes(moment: Moment, workload: WorkloadName | undefined, name: string, atMs: number) {
+  const departure = workload && (await departureOf(moment, workload, name, atMs));
+  if (!departure) return [];
+  const { successor, to, seconds } = departure.pod;
+  const ready = seconds ? `, and was ready ${formatDuration(seconds * SECOND)} after it left` : "";
+  const landing =
+    successor === undefined || to === undefined ? [] : [`Its successor ${successor} landed on ${to}${ready}.`];
+  return [departure.cause.message, ...landing];
+}
+
 export async function explainPod(moment: Moment, name: string): Promise<Explanation> {
   const { state } = moment;
   const subject = { kind: "Pod", name } as const;
@@ -84,7 +123,8 @@ export async function explainPod(moment: Moment, name: string): Promise<Explanat
   const karpenter = new KarpenterTrail();
   let eviction: Command | undefined;
   let launch: PlannedNode | undefined;
-  let gone = "It is gone.";
+  let lastSeen: Pod | undefined;
+  let removal: { seq: number; atMs: number; nodeName?: string } | undefined;
   for await (const records of moment.sift(sieve)) {
     for (const record of records) {
       const isMine = namesInEvent(record)[0] === name;
@@ -92,11 +132,8 @@ export async function explainPod(moment: Moment, name: string): Promise<Explanat
       if (!moment.isRecorded) continue;
       if (isMine && record.type !== "KarpenterEventObserved")
         trail.note(record, POD_TOPICS[record.type] ?? "other", `${record.type} ${summarizeEvent(record)}`, "pod");
-      if (isMine && record.type === "PodAdded") eviction = undefined;
-      if (record.type === "PodRemoved" && record.data.key === name) {
-        const from = record.data.nodeName ? ` from ${record.data.nodeName}` : "";
-        gone = `It has been gone${from} since ${formatTimeNear(record.atMs, state.nowMs)} (record ${record.seq}).`;
-      }
+      if (isMine && record.type === "PodAdded") [eviction, lastSeen] = [undefined, record.data];
+      if (isMine && record.type === "PodRemoved") removal = { ...record, nodeName: record.data.nodeName };
       if (record.type === "Decision" && !record.data.advice)
         launch = plannedIn(record.data.commands).find(isFor) ?? launch;
       if (record.type === "Decision")
@@ -111,8 +148,13 @@ export async function explainPod(moment: Moment, name: string): Promise<Explanat
   const proposed = plannedIn(judged.commands.filter(({ type }) => type === "Provision")).find(isFor);
   launch = proposed ?? launch;
   const plan = proposedPlan(judged.commands, isMoved) ?? plans.account;
+  const pod = state.pods.get(name);
+  const account = accountOfPod(state, name, lastSeen, removal?.nodeName);
+  const [workload] = account.workloads;
   const common = {
     ...subject,
+    pod: account,
+    influences: pod ? influencesOnPods(state, judged, [pod], workload) : [],
     plan,
     history: trail.steps,
     causes: podCauses(trail.steps),
@@ -125,16 +167,32 @@ export async function explainPod(moment: Moment, name: string): Promise<Explanat
       ...judgementOf(state, subject, verdict),
       ...(proposed && { message: `It fits no node, so Kerf would launch ${proposed.claim} for it now.` }),
     };
-    return explanation(state, { ...common, ...judgement, nodePools: poolsIn(verdict), remedies: remediesFor(verdict) });
+    const remedies = remediesFor(verdict, editableFor(state));
+    return explanation(state, {
+      ...common,
+      ...judgement,
+      notes: accountNotes(account),
+      nodePools: poolsIn(verdict),
+      remedies,
+    });
   }
-  const pod = state.pods.get(name);
-  if (pod) return explanation(state, { ...common, ...whereItIs(state, judged, pod) });
-  const step = trail.steps.findLast(({ topic }) => topic === "eviction");
-  if (!eviction || !step)
-    return explanation(state, { ...common, gone: true, message: gone, notes: ["Kerf did not evict it."] });
-  const [machine] = namesInCommand(eviction).filter((each) => each !== undefined);
-  const notes = [
-    `Kerf moved it off with command ${step.commandId ?? ""} (record ${step.seq}), to remove ${machine ?? "its node"}. Explain that to see why.`,
+  if (pod) {
+    const { message, notes } = whereItIs(state, judged, pod);
+    return explanation(state, { ...common, message, notes: [...notes, ...accountNotes(account)] });
+  }
+  const from = removal?.nodeName ? ` from ${removal.nodeName}` : "";
+  const message = removal
+    ? `It has been gone${from} since ${formatTimeNear(removal.atMs, state.nowMs)} (record ${removal.seq}).`
+    : "It is gone.";
+  const told = [
+    ...(removal ? await departureNotes(moment, workload, name, removal.atMs) : []),
+    ...accountNotes(account),
   ];
-  return explanation(state, { ...common, gone: true, message: gone, notes, removedBy: "kerf" });
+  const step = podCauses(trail.steps).findLast(isEnding);
+  if (!eviction || !step)
+    return explanation(state, { ...common, gone: true, message, notes: ["Kerf did not evict it.", ...told] });
+  const [machine] = namesInCommand(eviction).filter((each) => each !== undefined);
+  const deed = eviction.type === "ForceOutPod" ? "cleared it away" : "moved it off";
+  const note = `Kerf ${deed} with command ${step.commandId ?? ""} (record ${step.seq}), to remove ${machine ?? "its node"}. Explain that to see why.`;
+  return explanation(state, { ...common, gone: true, message, notes: [note, ...told], removedBy: "kerf" });
 }

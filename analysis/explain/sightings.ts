@@ -8,11 +8,13 @@ import type { Trail } from "./trail.ts";
 export const isEnd = ({ type, data }: Foldable): boolean =>
   type === "NodeRemoved" || (type === "ObjectRemoved" && data.kind === "NodeClaim");
 
+export const firstSight = (node: string): string => `Node ${node} is first seen`;
+
 /** Notes what an observation of a machine adds to its history. */
 export function noteSighting(trail: Trail, record: Foldable): void {
   const { type, data } = record;
   const note = (topic: Topic, summary: string, matter?: string) => trail.note(record, topic, summary, matter);
-  if (type === "NodeAdded") note("other", `Node ${data.name} is first seen`);
+  if (type === "NodeAdded") note("other", firstSight(data.name));
   if (type === "NodeChanged" && data.deletedAtMs !== undefined) note("deletion", "The Node is being deleted", "node");
   if (type === "NodeConditionChanged" && data.condition) {
     const { status, reason } = data.condition;

@@ -20,6 +20,7 @@ import { presentMoment } from "./present.ts";
 import { sampleOf, thinned } from "./samples.ts";
 import { poolSettings } from "./settings.ts";
 import { storyOf } from "./story.ts";
+import { workloadsView } from "./workloads.ts";
 
 const MARKS_LISTED = 500;
 /** After this, a series is answered with what has been read. */
@@ -107,7 +108,11 @@ export function logReader(log: Log, options: SourceOptions): Reader {
         disruptions: within.slice(-MARKS_LISTED).map(({ value }) => value),
       };
     },
-    explain: async ({ query }) => storyOf(await momentAt(query.at), query.name),
+    explain: async ({ query }) => storyOf(await momentAt(query.at), query.name, query.namespace),
+    async workloads({ query }) {
+      const { live, pastMs } = await locate(query.at);
+      return workloadsView(pastMs === undefined ? live.state : (await pastMoment(pastMs)).state, query.q);
+    },
     decision: async ({ params, query }, signal) =>
       decisionView(log, params.command, (await locate(query.at)).pastMs ?? Infinity, signal),
     async settings({ query }) {
@@ -161,7 +166,8 @@ export function dumpReader(dump: Dump, options: SourceOptions): Reader {
   const views: Views = {
     cluster: async ({ query }) => ({ ...clusterView(judged((await momentAt(query.at)).state), span, false), seq: 0 }),
     series: async () => ({ span, partial: false, points: [sampleOf((await momentAt()).state).value], disruptions: [] }),
-    explain: async ({ query }) => storyOf(await momentAt(query.at), query.name),
+    explain: async ({ query }) => storyOf(await momentAt(query.at), query.name, query.namespace),
+    workloads: async ({ query }) => workloadsView((await momentAt(query.at)).state, query.q),
     decision: unrecorded,
     settings: async ({ query }) => poolSettings((await momentAt(query.at)).state),
     waste: async ({ query }, signal) => (await loadWaste()).wasteOf(await momentAt(query.at), { signal }),

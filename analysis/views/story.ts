@@ -1,4 +1,5 @@
 import { machinesOf, type Machine } from "../../projections/machines.ts";
+import type { Episode, WorkloadAccount } from "../../schemas/accounts.ts";
 import type { LifeEvent, PodRow, Story } from "../../schemas/api/explanations.ts";
 import { InputError } from "../../schemas/errors.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
@@ -6,11 +7,14 @@ import { isFinished, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { formatTime } from "../../schemas/values/time.ts";
 import type { Step, Topic } from "../explain/explanation.ts";
 import { explain, type Explanation } from "../explain/index.ts";
+import { firstSight } from "../explain/sightings.ts";
 import type { Moment } from "../source.ts";
+import { workloadsOf } from "../workloads.ts";
 import { amountsOf, requestedOn } from "./fullness.ts";
 import { NotFound } from "./not-found.ts";
 
 const EVENTS_LISTED = 500;
+const PODS_OF_EPISODE = 20;
 
 const KINDS: Partial<Record<Topic, LifeEvent["kind"]>> = {
   launch: "launch",
@@ -71,6 +75,7 @@ const podsOf = ({ pods }: Machine): PodRow[] =>
     .map((pod) => ({
       name: keyOf(pod),
       owner: pod.owner && `${pod.owner.kind} ${pod.owner.name}`,
+      workload: workloadsOf(pod)[0],
       daemon: !isWorkload(pod),
       ready: pod.status.ready,
       doNotDisrupt: pod.doNotDisrupt !== undefined,
@@ -78,21 +83,42 @@ const podsOf = ({ pods }: Machine): PodRow[] =>
     }))
     .sort((a, b) => Number(a.daemon) - Number(b.daemon) || b.cpuMillis - a.cpuMillis);
 
+/** Until its Node was first seen, a machine could be found only by its claim or its instance. */
+function withEarlierName(events: LifeEvent[], { machine, history }: Explanation): LifeEvent[] {
+  const named = history.find(({ summary }) => summary === firstSight(machine?.node ?? ""));
+  const knownAs = machine?.nodeClaim ?? machine?.instanceId;
+  if (!named || knownAs === undefined) return events;
+  return events.map((event) => (Date.parse(event.at) < Date.parse(named.at) ? { ...event, knownAs } : event));
+}
+
+function forPage(account: WorkloadAccount): WorkloadAccount {
+  const newest = (episodes: readonly Episode[]) =>
+    episodes.slice(-EVENTS_LISTED).map((each) => ({ ...each, pods: each.pods.slice(0, PODS_OF_EPISODE) }));
+  const { pods, nodes, moves, waits, endings } = account;
+  return {
+    ...account,
+    ...{ pods: pods.slice(0, EVENTS_LISTED), nodes: nodes.slice(0, EVENTS_LISTED) },
+    ...{ moves: newest(moves), waits: newest(waits), endings: newest(endings) },
+  };
+}
+
 /** An explanation, with what a page needs around it. */
-export async function storyOf(moment: Moment, wanted: string): Promise<Story> {
-  const told = await explain(moment, wanted).catch((error: unknown) => {
+export async function storyOf(moment: Moment, wanted: string, namespace?: string): Promise<Story> {
+  const told = await explain(moment, wanted, { namespace }).catch((error: unknown) => {
     throw error instanceof InputError && error.message.startsWith("There is no ") ? new NotFound(error.message) : error;
   });
-  const { kind, name, at, gone, verdict, reason, until, message, remedies } = told;
+  const { kind, name, at, gone, verdict, reason, until, message, remedies, influences, pod } = told;
+  const workload = told.workload && forPage(told.workload);
+  const pool = told.pool && { ...told.pool, launches: told.pool.launches.slice(-EVENTS_LISTED) };
   const machine = gone
     ? undefined
     : machinesOf(moment.state).find(({ subject }) => subject.kind === kind && subject.name === name);
   const all = timelineOf(told, machine?.pods ?? []);
-  const timeline = shortened(all);
+  const timeline = withEarlierName(shortened(all), told);
   const removal = machine?.removal;
   const removedBy = gone ? all.findLast((event) => event.kind === "drain" && event.commandId)?.commandId : undefined;
   return {
-    ...{ kind, name, at, gone, verdict, reason, until, message, remedies },
+    ...{ kind, name, at, gone, verdict, reason, until, message, remedies, influences, workload, pod, pool },
     evidence: [
       ...told.notes,
       ...told.nodePools.map((pool) => `NodePool ${pool.name}: ${pool.message}`),
@@ -109,6 +135,7 @@ export async function storyOf(moment: Moment, wanted: string): Promise<Story> {
     timelineOmitted: all.length - timeline.length,
     explanation: {
       ...told,
+      ...{ workload, pool },
       history: told.history.slice(-EVENTS_LISTED),
       clockMoves: told.clockMoves.slice(-EVENTS_LISTED),
     },

@@ -21,11 +21,16 @@ export function defineHistory(program: Command, terminal: Terminal): void {
     "Say why something is where it is, and what would change that",
     "ip-10-0-1-13.ec2.internal examples/idle-cluster.yaml",
     "default/train-0 kafka://localhost:9092 --at -1h",
+    "deployment/web examples/idle-cluster.yaml -n shop",
     "1042.0 kerf-log",
   );
   readingDumps(readingLogs(explain), AT)
-    .argument("<name>", "a node, NodeClaim, instance ID, pod, NodePool or command ID, even one long gone")
+    .argument(
+      "<name>",
+      "a node, NodeClaim, instance ID, pod, NodePool or command ID, even one long gone; or deployment/NAME, statefulset/NAME, job/NAME or cronjob/NAME",
+    )
     .argument("<source...>", SOURCES)
+    .option("-n, --namespace <name>", "that of the workload or pod, where several have its name")
     .option("--all", "list every step, routine ones too, and shorten nothing")
     .action(async (name: string, sources: string[], flags: ReadFlags) =>
       (await import("../explain.ts")).explain(terminal, name, sources, flags),

@@ -1,9 +1,14 @@
 import { z } from "zod";
+import { Influence, PodAccount, PoolAccount, WorkloadAccount, WorkloadRef } from "../accounts.ts";
+import { WORKLOAD_KINDS } from "../workload-name.ts";
 import { RecordRow } from "./audit.ts";
 import { Amounts, ClusterParameters, Name, PerHour, Time, TimeParameter, VerdictKind } from "./common.ts";
 
 export const ExplainQuery = z.object({
-  name: Name.describe("A node, NodeClaim, instance, namespace/pod, NodePool or command; also one that is gone"),
+  name: Name.describe(
+    "A node, NodeClaim, instance, namespace/pod, NodePool or command, or a workload such as deployment/web; also one that is gone",
+  ),
+  namespace: Name.optional().describe("That of a workload or pod whose name does not say"),
   at: TimeParameter.optional(),
 });
 
@@ -14,12 +19,14 @@ export const LifeEvent = z.object({
   summary: z.string(),
   commandId: z.string().optional().describe("The decision behind it, where it is one that has a view"),
   outcome: z.string().optional(),
+  knownAs: z.string().optional().describe("The name to ask by at that time, where its Node had none yet"),
 });
 export type LifeEvent = z.infer<typeof LifeEvent>;
 
 export const PodRow = Amounts.extend({
   name: z.string(),
   owner: z.string().optional(),
+  workload: WorkloadRef.optional(),
   daemon: z.boolean(),
   ready: z.boolean(),
   doNotDisrupt: z.boolean(),
@@ -45,7 +52,7 @@ export const MachineFacts = z.object({
 });
 
 export const Story = z.object({
-  kind: z.enum(["Node", "NodeClaim", "NodePool", "Pod", "Instance", "CapacityBuffer", "Command"]),
+  kind: z.enum(["Node", "NodeClaim", "NodePool", "Pod", "Instance", "CapacityBuffer", "Command", ...WORKLOAD_KINDS]),
   name: z.string(),
   at: Time,
   gone: z.boolean(),
@@ -58,11 +65,40 @@ export const Story = z.object({
   commandId: z.string().optional().describe("The decision that removes it, or that it was last part of"),
   machine: MachineFacts.optional(),
   pods: z.array(PodRow),
+  influences: z.array(Influence),
+  workload: WorkloadAccount.optional().describe(
+    "Each list holds up to 500, the newest of those in time, and an episode 20 pods",
+  ),
+  pod: PodAccount.optional(),
+  pool: PoolAccount.optional().describe("With the newest 500 launches"),
   timeline: z.array(LifeEvent).describe("Oldest first; the newest 500"),
   timelineOmitted: z.int(),
   explanation: z.record(z.string(), z.unknown()).describe("The same as kerf explain -o json tells it"),
 });
 export type Story = z.infer<typeof Story>;
+
+export const WorkloadsQuery = z.object({
+  q: z.string().max(512).optional().describe("Words that must all be in kind/namespace/name"),
+  at: TimeParameter.optional(),
+});
+
+export const Workloads = z.object({
+  at: Time,
+  count: z.int(),
+  workloads: z
+    .array(
+      WorkloadAccount.pick({
+        kind: true,
+        namespace: true,
+        name: true,
+        podCount: true,
+        pendingPodCount: true,
+        costPerHour: true,
+      }).extend({ nodeCount: z.int() }),
+    )
+    .describe("The dearest 500"),
+});
+export type Workloads = z.infer<typeof Workloads>;
 
 export const DecisionParameters = ClusterParameters.extend({
   command: z.string().regex(/^\d{1,15}\.\d{1,9}$/, "a command's ID looks like 1234.0"),

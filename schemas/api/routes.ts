@@ -4,7 +4,7 @@ import { WhatIf, WhatIfRequest } from "../what-if.ts";
 import { RecordDetail, RecordPage, RecordParameters, RecordsQuery, Verification } from "./audit.ts";
 import { AtQuery, ClusterView, Series, SeriesQuery } from "./cluster.ts";
 import { ClusterParameters, Session } from "./common.ts";
-import { DecisionParameters, DecisionView, ExplainQuery, Story } from "./explanations.ts";
+import { DecisionParameters, DecisionView, ExplainQuery, Story, Workloads, WorkloadsQuery } from "./explanations.ts";
 import { FLEET_ROUTES, STREAM_ROUTE } from "./fleet.ts";
 import type { Route } from "./route.ts";
 import { PoolSettings } from "./settings.ts";
@@ -30,9 +30,16 @@ export const CLUSTER_ROUTES = {
   explain: {
     ...ofCluster,
     path: "/api/clusters/:cluster/explain",
-    summary: "Why a node, pod or pool is where it is, and its life so far",
+    summary: "Why a node, pod, workload or pool is where it is, and its life so far",
     query: ExplainQuery,
     response: Story,
+  },
+  workloads: {
+    ...ofCluster,
+    path: "/api/clusters/:cluster/workloads",
+    summary: "Searches the Deployments, StatefulSets, Jobs and CronJobs, and says what each costs",
+    query: WorkloadsQuery,
+    response: Workloads,
   },
   decision: {
     ...ofCluster,

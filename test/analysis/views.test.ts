@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { explain } from "../../analysis/explain/index.ts";
-import { planOf } from "../../analysis/plan.ts";
+import { plannedIn, planOf } from "../../analysis/plan.ts";
 import { momentOfLog } from "../../analysis/source.ts";
+import { few } from "../../analysis/summaries.ts";
 import { logReader } from "../../analysis/views/reader.ts";
 import { thinned } from "../../analysis/views/samples.ts";
 import { MemoryLog } from "../../log/memory.ts";
@@ -153,4 +154,33 @@ test("the pages of a search hold each match once, newest first", async () => {
   expect(found).toEqual(wanted.map(({ seq }) => seq).reverse());
   expect((await ask("record", {}, { seq: found[0] })).record.hash).toBe(records[found[0] - 1].hash);
   expect(await ask("verify")).toMatchObject({ ok: true, records: records.length, head: { hash: records.at(-1).hash } });
+});
+
+test("a workload's page has the moves and waits that the simulator saw, each with a decision that opens", async () => {
+  const [{ workload: web }, { workload: batch }] = [
+    await ask("explain", { name: "deployment/default/web" }),
+    await ask("explain", { name: "deploy/batch", namespace: "default" }),
+  ];
+  expect(web.movedPodCount + batch.movedPodCount).toBe(summary.evictions);
+  expect(batch).toMatchObject({ replicas: 0, waits: [{ reason: "Provisioning", podCount: 6 }] });
+  for (const { commandId, pods } of [...web.moves, ...batch.waits]) {
+    const { moves } = await ask("decision", {}, { command: commandId });
+    expect(moves.map(({ pod }) => pod)).toEqual(expect.arrayContaining(pods.map(({ name }) => name)));
+  }
+  expect((await ask("workloads", { q: "DEPLOY we" })).workloads).toMatchObject([
+    { name: "web", costPerHour: web.costPerHour },
+  ]);
+});
+
+test("a pool lists its launches, and each node's life can be rewound to its launch and names only its own pods", async () => {
+  const { pool } = await ask("explain", { name: "default" });
+  const planned = records.flatMap(({ type, data }) => (type === "Decision" ? plannedIn(data.commands) : []));
+  expect(pool.launches.flatMap(({ by, nodeClaim }) => (by === "kerf" ? nodeClaim : []))).toEqual(planned.map(({ claim }) => claim));
+  expect(pool.costPerHour).toBeCloseTo(summary.costPerHour);
+  const last = planned.at(-1);
+  const { kind, timeline } = await ask("explain", { name: last.claim });
+  const [{ at, knownAs }] = timeline;
+  expect([kind, (await ask("explain", { name: knownAs, at })).message]).toEqual(["Node", "It is being launched."]);
+  const awaited = timeline.filter(({ summary }) => summary.includes("should land on it"));
+  expect(awaited.map(({ summary }) => summary)).toEqual([expect.stringContaining(`: ${few(last.pods)} should`)]);
 });

@@ -98,6 +98,15 @@ export function useStory(name: string) {
   });
 }
 
+export function useWorkloads(q: string | undefined) {
+  const { cluster, at, params, every } = useScope();
+  return useQuery({
+    ...keyed(["workloads", cluster], [q, at]),
+    queryFn: ({ signal }) => request("GET /api/clusters/:cluster/workloads", { params, query: { q, at }, signal }),
+    refetchInterval: () => every(5 * REFRESH_MS),
+  });
+}
+
 export function useDecision(command: string) {
   const { cluster, at, every } = useScope();
   return useQuery({

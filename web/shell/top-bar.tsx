@@ -34,6 +34,7 @@ function ClusterTabs() {
       <NavLink to={paths.overview()} end>
         Overview
       </NavLink>
+      <NavLink to={paths.workloads()}>Workloads</NavLink>
       <NavLink to={paths.whatIf()}>What-if</NavLink>
       <NavLink to={paths.audit()}>Audit</NavLink>
     </>

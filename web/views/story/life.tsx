@@ -1,13 +1,14 @@
 import { Box, Dot, Ghost, HeartPulse, LogOut, Rocket, Scale, TimerReset } from "lucide-react";
 import { Link } from "react-router";
 import type { LifeEvent, Story } from "../../../schemas/api/explanations.ts";
-import { useParam, usePaths, useSetParams } from "../../address.ts";
+import { useClusterId, useParam, usePaths, useSetParams } from "../../address.ts";
 import type { Look } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
 import { RecordLink, RewindLink, When } from "../../components/moments.tsx";
 import { Placeholder } from "../../components/states.tsx";
 import { List } from "../../components/table.tsx";
 import { count, span } from "../../format.ts";
+import { pathsOf } from "../../paths.ts";
 
 const KINDS = {
   launch: { tone: "good", icon: Rocket, label: "Launch" },
@@ -59,7 +60,7 @@ function Lanes({ story: { timeline, at, gone } }: { story: Story }) {
 }
 
 export function Life({ story }: { story: Story }) {
-  const [only, paths] = [useParam("only"), usePaths()];
+  const [only, paths, cluster] = [useParam("only"), usePaths(), useClusterId()];
   const { timeline, timelineOmitted } = story;
   if (timeline.length === 0)
     return (
@@ -74,11 +75,17 @@ export function Life({ story }: { story: Story }) {
     <Card title="Life" note={`Newest first. Click a time to rewind to it${omitted}`} flush>
       <Lanes story={story} />
       <List className="timeline" rows={timeline.filter(({ kind }) => !only || kind === only).toReversed()} first={25}>
-        {({ at, seq, kind, summary, commandId, outcome }, index) => {
+        {({ at, seq, kind, summary, commandId, outcome, knownAs }, index) => {
           const { tone, icon: Icon, label } = KINDS[kind];
           return (
             <li key={index} data-tone={tone}>
-              <RewindLink at={at} near={story.at} />
+              {knownAs === undefined ? (
+                <RewindLink at={at} near={story.at} />
+              ) : (
+                <Link to={pathsOf(cluster, at).node(knownAs)} preventScrollReset>
+                  <When at={at} near={story.at} />
+                </Link>
+              )}
               <span className="timeline-sign">
                 <Icon role="img" aria-label={label} />
               </span>

@@ -9,6 +9,7 @@ import { When } from "../../components/moments.tsx";
 import { Placeholder } from "../../components/states.tsx";
 import { Table } from "../../components/table.tsx";
 import { count, decimal, dollars, monthly, share, span, toCores, toGib } from "../../format.ts";
+import { WorkloadLink } from "./links.tsx";
 
 export function Machine({ machine, at }: { machine: NonNullable<Story["machine"]>; at: string }) {
   const paths = usePaths();
@@ -71,11 +72,16 @@ export function Pods({ pods }: { pods: readonly PodRow[] }) {
             {
               name: "Name",
               kind: "wrap",
-              cell: ({ name, owner, daemon, ready, doNotDisrupt }) => (
+              cell: ({ name, owner, workload, daemon, ready, doNotDisrupt }) => (
                 <div className="row">
                   <Link to={paths.pod(name)} title={owner}>
                     {name}
                   </Link>
+                  {workload && (
+                    <span className="small">
+                      <WorkloadLink workload={workload}>{workload.kind}</WorkloadLink>
+                    </span>
+                  )}
                   {daemon && <Badge label="Daemon" />}
                   {!ready && <Badge tone="bad" icon={CircleAlert} label="Not ready" />}
                   {doNotDisrupt && <Badge tone="warn" icon={Lock} label="Do not disrupt" />}

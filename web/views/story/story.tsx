@@ -6,25 +6,58 @@ import { useStory } from "../../api/queries.ts";
 import { Badge } from "../../components/badge.tsx";
 import { PageHead } from "../../components/card.tsx";
 import { Loaded } from "../../components/states.tsx";
+import { Influences } from "./influences.tsx";
 import { Life } from "./life.tsx";
 import { Machine, Pods } from "./machine.tsx";
+import { Nodes } from "./nodes.tsx";
+import { PodFacts } from "./pod.tsx";
+import { Launches, PoolStats, PoolYaml } from "./pool.tsx";
 import { VerdictCard } from "./verdict.tsx";
+import { Workload } from "./workload.tsx";
+
+/** What stands beside the verdict and the life. */
+function asideOf({ name, at, gone, machine, pods, pod, pool }: Story) {
+  if (pod) return <PodFacts pod={pod} gone={gone} />;
+  if (pool) return !gone && <PoolYaml name={name} />;
+  return (
+    machine && (
+      <>
+        <Machine machine={machine} at={at} />
+        {!gone && <Pods pods={pods} />}
+      </>
+    )
+  );
+}
+
+function Judged({ story, loadedAtMs }: { story: Story; loadedAtMs: number }) {
+  const { pool, influences, at } = story;
+  const aside = asideOf(story);
+  return (
+    <>
+      {pool && <PoolStats pool={pool} />}
+      <div className={aside ? "with-aside" : undefined}>
+        <div className="stack">
+          <VerdictCard story={story} loadedAtMs={loadedAtMs} />
+          <Influences influences={influences} />
+          {pool && <Nodes nodes={pool.nodes} cost="An hour" />}
+          {pool && <Launches pool={pool} at={at} />}
+          <Life story={story} />
+        </div>
+        {aside && <div className="stack">{aside}</div>}
+      </div>
+    </>
+  );
+}
 
 function Told({ story, loadedAtMs }: { story: Story; loadedAtMs: number }) {
   const paths = usePaths();
-  const { kind, name, machine, gone } = story;
+  const { kind, name, machine, gone, workload } = story;
   const pool = kind === "NodePool" ? name : machine?.nodePool;
   const badges = (
     <>
       <Badge label={kind} />
       {gone && <Badge icon={Ghost} label="Gone" />}
     </>
-  );
-  const main = (
-    <div className="stack">
-      <VerdictCard story={story} loadedAtMs={loadedAtMs} />
-      <Life story={story} />
-    </div>
   );
   return (
     <>
@@ -38,25 +71,15 @@ function Told({ story, loadedAtMs }: { story: Story; loadedAtMs: number }) {
           <ScrollText aria-hidden /> Its records
         </Link>
       </PageHead>
-      {machine ? (
-        <div className="with-aside">
-          {main}
-          <div className="stack">
-            <Machine machine={machine} at={story.at} />
-            {!gone && <Pods pods={story.pods} />}
-          </div>
-        </div>
-      ) : (
-        main
-      )}
+      {workload ? <Workload story={story} workload={workload} /> : <Judged story={story} loadedAtMs={loadedAtMs} />}
     </>
   );
 }
 
-/** A node, a pod or a pool: each has a verdict and a life. */
+/** A node, a pod, a pool or a workload. */
 export function StoryPage() {
-  const { namespace, name = "" } = useParams();
-  const query = useStory(namespace === undefined ? name : `${namespace}/${name}`);
+  const { kind, namespace, name = "" } = useParams();
+  const query = useStory([kind, namespace, name].filter(Boolean).join("/"));
   return (
     <Loaded query={query} what={name}>
       {(story) => <Told story={story} loadedAtMs={query.dataUpdatedAt} />}
