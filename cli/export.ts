@@ -1,4 +1,3 @@
-import { stat } from "node:fs/promises";
 import { LogExport, type ExportReport } from "../analysis/export.ts";
 import { importDump } from "../analysis/import.ts";
 import { logAmong, withLog } from "../analysis/source.ts";
@@ -9,7 +8,7 @@ import { readDumps } from "../producers/dump/read.ts";
 import { InputError } from "../schemas/errors.ts";
 import { counted } from "../schemas/values/text.ts";
 import { sourceOptions, type ExportFlags } from "./flags.ts";
-import { writeLines } from "./out-file.ts";
+import { checkOutFile, writeLines } from "./out-file.ts";
 import { recordProgress } from "./progress.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -21,17 +20,8 @@ async function checkTargets(
   if (cluster !== undefined && !/^[\w.-]{1,100}$/.test(cluster))
     throw new InputError("--cluster: use up to 100 letters, digits, dots, hyphens and underscores");
   if (legend === out) throw new InputError("--legend and --out must name different files");
-  const identityOf = (path: string) =>
-    stat(path).then(
-      ({ dev, ino }) => `${dev} ${ino}`,
-      () => undefined,
-    );
-  const read = await Promise.all(sources.map(identityOf));
-  for (const [flag, path] of Object.entries({ "--out": out, "--legend": legend })) {
-    const written = path === undefined ? undefined : await identityOf(path);
-    if (written !== undefined && read.includes(written))
-      throw new InputError(`${flag}: ${path ?? ""} is the source itself`);
-  }
+  await checkOutFile("--out", out, sources);
+  if (legend !== undefined) await checkOutFile("--legend", legend, sources);
 }
 
 function reportLines(

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Config } from "./config.ts";
 import { Envelope, Event } from "./records.ts";
+import { Savings } from "./savings.ts";
 import { ScenarioDocument } from "./scenario.ts";
 
 /** Of what is written, before defaults are filled in. Draft 7 is the one that most editors and validators know. */
@@ -11,5 +12,6 @@ const jsonSchemaOf = (title: string, schema: z.ZodType, reused: "inline" | "ref"
 export const jsonSchemas = () => ({
   record: jsonSchemaOf("A record of a Kerf log", z.intersection(Envelope, Event), "ref"),
   config: jsonSchemaOf("Kerf's config file", Config),
+  savings: jsonSchemaOf("What kerf savings -o json prints", Savings),
   scenario: jsonSchemaOf("The Scenario document of a Kerf scenario file", ScenarioDocument),
 });

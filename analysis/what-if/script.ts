@@ -72,7 +72,11 @@ export function objectsAtStart({ recording, cronJobs }: Setup, needs: readonly N
     each.kind === "Pod" ? (needed.get(keyOf(each.metadata)) ?? each) : (changes?.of(each) ?? each),
   );
   const later = edits.flatMap(({ kind, manifest }) => (kind === "NodePool" && manifest ? [manifest] : []));
-  return [...objects, ...missingClasses([...objects, ...later]), ...cronJobs].map(withoutKarpenter);
+  return [
+    ...objects,
+    ...missingClasses([...objects, ...later]),
+    ...cronJobs.map((each) => changes?.of(each as Manifest) ?? each),
+  ].map(withoutKarpenter);
 }
 
 export function playEdit(world: World, { kind, key, manifest }: Edit, changes: Rewrite | undefined): void {

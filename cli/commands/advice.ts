@@ -2,6 +2,7 @@ import { Option, type Command } from "commander";
 import type { PlanFlags } from "../flags.ts";
 import type { LintFlags } from "../lint.ts";
 import { AT, define, overriding, readingDumps, readingLogs, SOURCES, TIME, wholeNumber } from "../options.ts";
+import type { SavingsFlags } from "../savings.ts";
 import type { Terminal } from "../terminal.ts";
 import type { WasteFlags } from "../waste.ts";
 import type { WhatIfFlags } from "../what-if.ts";
@@ -9,6 +10,23 @@ import type { WhatIfFlags } from "../what-if.ts";
 const gathered = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function defineAdvice(program: Command, terminal: Terminal): void {
+  const savings = define(
+    program,
+    "savings",
+    "Show what switching to Kerf would save, and which edits would save more",
+    "examples/idle-cluster.yaml",
+    "- < cluster.json",
+    "kerf-log --since -1d --html savings.html",
+  );
+  overriding(readingLogs(savings))
+    .argument("<source...>", SOURCES)
+    .option("--since <time>", `where in a log to start, by default as early as is quick: ${TIME}`)
+    .option("--until <time>", "where in a log to end, by default at its last record")
+    .option("--html <file>", "also write the answer as one page with charts")
+    .action(async (sources: string[], flags: SavingsFlags) =>
+      (await import("../savings.ts")).savings(terminal, sources, flags),
+    );
+
   const plan = define(
     program,
     "plan",

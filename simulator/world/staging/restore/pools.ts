@@ -1,6 +1,6 @@
 import { imageFamilyOf } from "../../../../schemas/kube/node-class.ts";
 import type { NodeClass, Subnet } from "../../../../schemas/objects/node-class.ts";
-import type { NodePool } from "../../../../schemas/objects/node-pool.ts";
+import type { Budget, NodePool } from "../../../../schemas/objects/node-pool.ts";
 import { TOLERATED_MS, type RepairAfter } from "../../../../schemas/repair.ts";
 import { quantitiesOf } from "../../../../schemas/values/resources.ts";
 import { formatAmount, own, type DurationOrNever } from "../../../../schemas/values/scalars.ts";
@@ -48,14 +48,16 @@ function annotationsOf({ settings }: NodePool) {
   };
 }
 
+export const budgetManifest = ({ nodes, reasons, window }: Budget) => ({
+  nodes: formatAmount(nodes),
+  reasons,
+  schedule: window?.schedule,
+  duration: durationOf(window?.durationMs)?.replace(/^0s$/, "0m"),
+});
+
 export function poolManifest(pool: NodePool): Manifest {
   const { template, consolidationPolicy, replicas } = pool;
-  const budgets = pool.budgets.map(({ nodes, reasons, window }) => ({
-    nodes: formatAmount(nodes),
-    reasons,
-    schedule: window?.schedule,
-    duration: durationOf(window?.durationMs)?.replace(/^0s$/, "0m"),
-  }));
+  const budgets = pool.budgets.map(budgetManifest);
   return {
     ...manifestOf("NodePool", pool, { annotations: annotationsOf(pool) }),
     spec: {

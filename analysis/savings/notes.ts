@@ -1,0 +1,55 @@
+/** What the figures include and leave out. */
+import { viewOf } from "../../deciders/core/view.ts";
+import { commitmentsOf } from "../../projections/bill/commitments.ts";
+import { offeringOf, priceOf } from "../../projections/cost.ts";
+import { isBilled, isDeleting, isStandalone, type Machine } from "../../projections/machines.ts";
+import { occupantsOf } from "../../deciders/core/pods.ts";
+import { counted } from "../../schemas/values/text.ts";
+import { rateOf } from "../../schemas/waste.ts";
+import { formatMonthly } from "../money.ts";
+import { few } from "../summaries.ts";
+import { sum } from "../waste/amounts.ts";
+import { isUnmanaged } from "../waste/holds.ts";
+import type { Fleet } from "../what-if/gauge.ts";
+import { isAlwaysShut } from "./edits.ts";
+import type { Estimate } from "./estimate.ts";
+
+/** A smaller rise in the share of spot than this is chance. */
+const SPOT_PERCENT = 5;
+
+const monthly = (micros: number): string => `${formatMonthly(rateOf(micros).perMonth)} a month`;
+const spotPercentOf = ({ spotMicros, priceMicros }: Fleet) => Math.round((100 * spotMicros) / (priceMicros || 1));
+
+export function notesOn({ state, method, untried }: Estimate, today: Fleet, withKerf: Fleet): string[] {
+  const view = viewOf(state);
+  const billed = view.machines.filter(isBilled);
+  const some = (machines: readonly Machine[]) =>
+    `${counted(machines.length, "node")} (${monthly(sum(machines.map((each) => priceOf(state, each) ?? 0)))})`;
+  const unpriced = billed.filter((machine) => priceOf(state, machine) === undefined);
+  const types = [...new Set(unpriced.map((machine) => offeringOf(machine)?.instanceType ?? machine.subject.name))];
+  const [unmanaged, managed] = [true, false].map((is) => billed.filter((each) => isUnmanaged(view, each) === is));
+  const isFixed = (machine: Machine) => machine.pool?.replicas !== undefined || isStandalone(machine);
+  const fixed = managed?.filter(isFixed) ?? [];
+  const idle = managed?.filter((each) => !isFixed(each) && (isDeleting(each) || occupantsOf(view, each).length === 0));
+  const shut = state.pools.values().flatMap((pool) => (isAlwaysShut(pool) ? pool.name : []));
+  const unread = state.rejected.values().map(({ kind, key }) => `${kind} ${key}`);
+  const [spotToday, spotWithKerf] = [spotPercentOf(today), spotPercentOf(withKerf)];
+  const isSaving = withKerf.priceMicros < today.priceMicros;
+  const unused = withKerf.unusedMicros > 0 ? ` With Kerf, ${monthly(withKerf.unusedMicros)} of them goes unused.` : "";
+  return [
+    spotWithKerf >= spotToday + SPOT_PERCENT &&
+      `Kerf moves work to spot instances, as your NodePools allow: they go from ${spotToday}% of the cost to ${spotWithKerf}%. AWS can take those back, and their price and supply vary.`,
+    commitmentsOf(state).length > 0 &&
+      `Both figures are the bill as paid, with your commitments, which cost the same however few nodes run.${unused}`,
+    method !== "replay" &&
+      isSaving &&
+      idle?.length &&
+      `Empty or already leaving at this moment: ${some(idle)}. Today's controller may remove those too.`,
+    shut.length > 0 && `A disruption budget of zero keeps Kerf from removing nodes in NodePool ${few(shut)}.`,
+    fixed.length > 0 && `In both figures, as your static pools or NodeClaims ask for them: ${some(fixed)}.`,
+    method !== "none" && unmanaged?.length && `In both figures, as Kerf would not manage them: ${some(unmanaged)}.`,
+    unpriced.length > 0 && `No price is known for ${few(types)}, so ${counted(unpriced.length, "node")} count as free.`,
+    unread.length > 0 && `${few(unread)} could not be read, and may change the figures.`,
+    untried > 0 && `There may be ${counted(untried, "more edit")} worth making. kerf waste lists all that holds nodes.`,
+  ].filter((note) => typeof note === "string");
+}
