@@ -144,8 +144,7 @@ function isUnplaced(state: State, name: string, { reason }: Verdict): boolean {
 }
 
 /** What Kerf would do in this state, as `kerf plan -o json` prints it. */
-export function planOf(state: State) {
-  const judged = decideFully(state);
+export function planOf(state: State, judged = decideFully(state)) {
   const machines = machinesOf(state);
   const later = [
     ...state.plans.values().flatMap((plan) => plan.later ?? []),

@@ -11,6 +11,6 @@ export const BufferView = z.object({
   perHour: z.number().describe("Dollars: the nodes that only buffers keep, and its share of the others"),
   perMonth: z.number(),
   nodeCount: z.int(),
-  nodes: z.array(z.string()).describe("The first few"),
+  nodes: z.array(z.string()).describe("At least the first few"),
 });
 export type BufferView = z.infer<typeof BufferView>;

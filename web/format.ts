@@ -19,6 +19,7 @@ const [cents, mills] = [currency(2), currency(3)];
 export const wholeDollars = currency(0);
 export const count = formatter({ maximumFractionDigits: 0 });
 export const decimal = formatter({ maximumFractionDigits: 2 });
+export const tenths = formatter({ maximumFractionDigits: 1 });
 export const rough = formatter({ maximumFractionDigits: 1, notation: "compact" });
 export const percent = formatter({ style: "percent", maximumFractionDigits: 0 });
 

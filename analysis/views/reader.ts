@@ -1,25 +1,23 @@
 import { setTimeout } from "node:timers/promises";
 import type { Log } from "../../log/log.ts";
 import type { Dump } from "../../producers/dump/read.ts";
-import type { State } from "../../projections/state.ts";
-import { Table } from "../../projections/table.ts";
 import { LIMITS } from "../../schemas/api/common.ts";
 import type { ClusterRouteName, RequestOf, ResponseOf } from "../../schemas/api/routes.ts";
 import { InputError } from "../../schemas/errors.ts";
-import { DAY, formatTime, HOUR, SECOND } from "../../schemas/values/time.ts";
-import { subjectKey, type RecordedVerdict } from "../../schemas/verdicts.ts";
-import { decideFully } from "../decide.ts";
+import { DAY, formatTime, SECOND } from "../../schemas/values/time.ts";
 import { momentOfDump, momentOfLog, type SourceOptions } from "../source.ts";
 import { parseWhen, resolveWhen } from "../time.ts";
 import { recordDetail, searchRecords, verifyChain } from "./audit.ts";
 import { clusterView } from "./cluster.ts";
 import { decisionView } from "./decision.ts";
+import { dumpView } from "./dump-view.ts";
 import { Follower } from "./follower.ts";
 import { NotFound } from "./not-found.ts";
 import { presentMoment } from "./present.ts";
 import { sampleOf, thinned } from "./samples.ts";
 import { poolSettings } from "./settings.ts";
 import { storyOf } from "./story.ts";
+import { Trials } from "./trials.ts";
 import { workloadsView } from "./workloads.ts";
 
 const MARKS_LISTED = 500;
@@ -41,12 +39,12 @@ export interface Reader {
 const timeOf = (name: string, text: string | undefined, lastMs: number, defaultMs = lastMs): number =>
   text === undefined ? defaultMs : resolveWhen(parseWhen(name, text), lastMs);
 
-const loadWaste = () => import("../waste/index.ts");
 const loadWhatIf = () => import("../what-if/index.ts");
 
 export function logReader(log: Log, options: SourceOptions): Reader {
   let opening: Promise<Follower> | undefined;
   let current: Follower | undefined;
+  const trials = new Trials();
 
   /** One that has failed is opened again, which either mends it or gives the cause. */
   async function follower(): Promise<Follower> {
@@ -120,8 +118,9 @@ export function logReader(log: Log, options: SourceOptions): Reader {
       return poolSettings(pastMs === undefined ? live.state : (await pastMoment(pastMs)).state);
     },
     async waste({ query }, signal) {
-      const moment = await momentAt(query.at);
-      return (await loadWaste()).wasteOf(moment, { since: { offsetMs: -HOUR }, signal });
+      const { live, pastMs } = await locate(query.at);
+      const read = () => (pastMs === undefined ? presentMoment(log, live.state) : pastMoment(pastMs));
+      return trials.waste(query, { version: pastMs ?? live.state.seq, isPresent: pastMs === undefined, read }, signal);
     },
     whatIf: async ({ body }, signal) => (await loadWhatIf()).whatIfOfLog(log, body, { signal }),
     async records({ query }, signal) {
@@ -149,28 +148,30 @@ export function logReader(log: Log, options: SourceOptions): Reader {
   };
 }
 
-/** A dump holds no verdicts, so they are made now. */
-function judged(state: State): State {
-  const verdicts = new Table<RecordedVerdict>();
-  for (const { subject, verdict } of decideFully(state).verdicts)
-    verdicts.set(subjectKey(subject), { subject, verdict, seq: state.seq, atMs: state.nowMs, shown: false });
-  return { ...state, verdicts };
-}
-
-export function dumpReader(dump: Dump, options: SourceOptions): Reader {
+/** `warnings` are those of reading it. */
+export function dumpReader(dump: Dump, options: SourceOptions, warnings: readonly string[] = []): Reader {
+  const trials = new Trials();
   const taken = { atMs: dump.newestAtMs ?? Date.now() };
   const span = { first: formatTime(taken.atMs), last: formatTime(taken.atMs), lastSeq: 0 };
-  const momentAt = (at?: string) => momentOfDump(dump, { ...options, at: { atMs: timeOf("at", at, taken.atMs) } });
+  const momentAt = (at?: string, warn = options.warn) =>
+    momentOfDump(dump, { ...options, warn, at: { atMs: timeOf("at", at, taken.atMs) } });
   const unrecorded = () =>
     Promise.reject(new NotFound("A dump has no records. To make a history of dumps, run kerf import on each."));
   const views: Views = {
-    cluster: async ({ query }) => ({ ...clusterView(judged((await momentAt(query.at)).state), span, false), seq: 0 }),
+    async cluster({ query }) {
+      const all = new Set(warnings);
+      const { state } = await momentAt(query.at, (warning) => void all.add(warning));
+      return dumpView(state, span, all);
+    },
     series: async () => ({ span, partial: false, points: [sampleOf((await momentAt()).state).value], disruptions: [] }),
     explain: async ({ query }) => storyOf(await momentAt(query.at), query.name, query.namespace),
     workloads: async ({ query }) => workloadsView((await momentAt(query.at)).state, query.q),
     decision: unrecorded,
     settings: async ({ query }) => poolSettings((await momentAt(query.at)).state),
-    waste: async ({ query }, signal) => (await loadWaste()).wasteOf(await momentAt(query.at), { signal }),
+    async waste({ query }, signal) {
+      const version = timeOf("at", query.at, taken.atMs);
+      return trials.waste(query, { version, isPresent: false, read: () => momentAt(query.at) }, signal);
+    },
     whatIf: async ({ body }, signal) => (await loadWhatIf()).whatIfOfDump(dump, body, { ...options, signal }),
     records: () => Promise.resolve({ records: [], types: [] }),
     record: unrecorded,

@@ -1,14 +1,11 @@
 import { EventEmitter, once } from "node:events";
 import { LIMITS } from "../../schemas/api/common.ts";
 import { counted } from "../../schemas/values/text.ts";
-import { MINUTE, SECOND } from "../../schemas/values/time.ts";
+import { SECOND } from "../../schemas/values/time.ts";
 import type { LogAddress } from "../hub.ts";
+import { OpenLogs } from "./open-logs.ts";
 import { Refusal } from "./refusal.ts";
 import { spawnWorker, Thread, type Question, type Spawn } from "./thread.ts";
-
-const IDLE_MS = 2 * MINUTE;
-/** Each is a search that would hold up the other questions about its log, and counts as a what-if. */
-const HEAVY: readonly Question["route"][] = ["whatIf", "waste"];
 
 export type Limits = Record<keyof typeof LIMITS, number>;
 
@@ -19,25 +16,23 @@ export interface ReadersOptions {
   spawn?: Spawn;
 }
 
-interface OpenLog {
-  thread: Thread;
-  questions: number;
-  idle?: NodeJS.Timeout;
-}
-
-/** Opens clusters' logs on demand, a few at a time, each in a thread. A what-if gets a thread to itself. */
+/**
+ * Opens clusters' logs on demand, a few at a time, each in a thread. A search would hold up the other questions about
+ * its log, so a what-if gets a thread to itself. So do a log's trials of waste, in a place that no what-if needs.
+ */
 export class Readers {
-  /** The least recently used first. */
-  readonly #open = new Map<string, OpenLog>();
+  readonly #views = new OpenLogs((address) => this.#start(address));
+  readonly #trials = new OpenLogs((address) => this.#start(address));
   readonly #whatIfs = new Set<Thread>();
   readonly #events = new EventEmitter().setMaxListeners(0);
-  #questions = 0;
+  /** Counted apart, so that those who wait for a slow trial crowd out no view. */
+  readonly #waiting = { views: 0, trials: 0 };
   #isClosed = false;
 
   constructor(private readonly options: ReadersOptions) {}
 
   get openLogs(): number {
-    return this.#open.size;
+    return this.#views.size;
   }
 
   get whatIfs(): number {
@@ -47,25 +42,26 @@ export class Readers {
   /** Gives the answer as JSON. */
   async ask(address: LogAddress, question: Question, signal: AbortSignal): Promise<string> {
     signal.throwIfAborted();
-    if (HEAVY.includes(question.route)) return this.#whatIf(address, question, signal);
-    const { waitingRequests, requestSeconds } = this.options.limits;
-    if (this.#questions >= waitingRequests)
+    if (question.route === "whatIf") return this.#whatIf(address, question, signal);
+    const { waitingRequests } = this.options.limits;
+    const lane = question.route === "waste" ? "trials" : "views";
+    if (this.#waiting[lane] >= waitingRequests)
       throw new Refusal("Busy", `${counted(waitingRequests, "request")} wait for logs already. Try again shortly.`);
-    const key = JSON.stringify([address.location, address.cluster, address.observer]);
-    this.#questions++;
+    this.#waiting[lane]++;
     try {
-      let log: OpenLog | undefined;
-      while (!(log = this.#take(key, address))) await once(this.#events, "idle", { signal });
-      return await log.thread.ask(question, requestSeconds * SECOND, signal).finally(() => this.#release(key, log));
+      let answer: Promise<string> | undefined;
+      while (!(answer = this.#send(address, question, signal))) await once(this.#events, "idle", { signal });
+      return await answer.finally(() => this.#events.emit("idle"));
     } finally {
-      this.#questions--;
+      this.#waiting[lane]--;
     }
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
     await Promise.all([
-      ...Array.from(this.#open.keys(), (key) => this.#drop(key)),
+      this.#views.close(),
+      this.#trials.close(),
       ...Array.from(this.#whatIfs, (thread) => thread.end()),
     ]);
   }
@@ -76,47 +72,35 @@ export class Readers {
     return new Thread(spawn, { address, yields, heapMebibytes: limits.threadMebibytes }, warn);
   }
 
-  async #whatIf(address: LogAddress, question: Question, signal: AbortSignal): Promise<string> {
-    const { whatIfs, whatIfSeconds } = this.options.limits;
+  /** Undefined while there is no place for the log. */
+  #send(address: LogAddress, question: Question, signal: AbortSignal): Promise<string> | undefined {
+    const { openLogs, requestSeconds, whatIfSeconds } = this.options.limits;
+    const within = (seconds: number) => (thread: Thread) => thread.ask(question, seconds * SECOND, signal);
+    return question.route === "waste"
+      ? this.#trials.use(address, this.#placesLeft(), within(whatIfSeconds))
+      : this.#views.use(address, openLogs, within(requestSeconds));
+  }
+
+  /** The places that no what-if has. With none, it refuses. */
+  #placesLeft(): number {
+    const { whatIfs } = this.options.limits;
     if (this.#whatIfs.size >= whatIfs)
       throw new Refusal("Busy", `This server runs ${counted(whatIfs, "what-if")} at a time. Try again shortly.`);
+    return whatIfs - this.#whatIfs.size;
+  }
+
+  async #whatIf(address: LogAddress, question: Question, signal: AbortSignal): Promise<string> {
+    if (this.#trials.size >= this.#placesLeft())
+      this.#trials.giveWay(new Refusal("Busy", "A what-if has taken the place of this trial. Try again shortly."));
     const thread = this.#start(address);
     this.#whatIfs.add(thread);
     signal.addEventListener("abort", () => void thread.end());
     try {
-      return await thread.ask(question, whatIfSeconds * SECOND, signal);
+      return await thread.ask(question, this.options.limits.whatIfSeconds * SECOND, signal);
     } finally {
       await thread.end();
       this.#whatIfs.delete(thread);
+      this.#events.emit("idle");
     }
-  }
-
-  /** Undefined while every place is taken by another log that is in use. */
-  #take(key: string, address: LogAddress): OpenLog | undefined {
-    if (this.#open.get(key)?.thread.hasEnded) void this.#drop(key);
-    if (!this.#open.has(key) && this.#open.size >= this.options.limits.openLogs) {
-      const [unused] = [...this.#open].find(([, { questions }]) => questions === 0) ?? [];
-      if (unused === undefined) return undefined;
-      void this.#drop(unused);
-    }
-    const log = this.#open.get(key) ?? { thread: this.#start(address), questions: 0 };
-    this.#open.delete(key);
-    this.#open.set(key, log);
-    clearTimeout(log.idle);
-    log.questions++;
-    return log;
-  }
-
-  #release(key: string, log: OpenLog): void {
-    if (--log.questions > 0) return;
-    if (this.#open.get(key) === log) log.idle = setTimeout(() => void this.#drop(key), IDLE_MS).unref();
-    this.#events.emit("idle");
-  }
-
-  async #drop(key: string): Promise<void> {
-    const log = this.#open.get(key);
-    this.#open.delete(key);
-    clearTimeout(log?.idle);
-    await log?.thread.end();
   }
 }

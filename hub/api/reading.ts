@@ -14,13 +14,17 @@ const ANSWERS_KEPT = 8;
 /** An answer about a log that has moved on is used again for this many times what it took to make. */
 const REUSE_FACTOR = 3;
 const QUICK_MS = 100;
+/** A chain is checked afresh, and a reader keeps its trials itself. */
+const UNKEPT: readonly ClusterRouteName[] = ["verify", "waste"];
 
 async function open({ location, kind, cluster, observer }: LogAddress, warn: (message: string) => void) {
   try {
     const options = { cluster, observer, warn };
-    return kind === "dump"
-      ? dumpReader(await readDumps([location], options), options)
-      : logReader(await findLog(location, options), options);
+    if (kind !== "dump") return logReader(await findLog(location, options), options);
+    const warnings: string[] = [];
+    const dump = await readDumps([location], { ...options, warn: (warning) => void warnings.push(warning) });
+    for (const warning of warnings) warn(warning);
+    return dumpReader(dump, options, warnings);
   } catch (error) {
     throw new Refusal("LogUnreadable", messageOf(error));
   }
@@ -53,7 +57,7 @@ class Answers {
     const answer = await viewOf(this.reader.views, route, request, signal);
     const json = JSON.stringify(answer);
     this.#kept.delete(key);
-    if (route === "verify" || version === undefined || ("partial" in answer && answer.partial)) return json;
+    if (UNKEPT.includes(route) || version === undefined || ("partial" in answer && answer.partial)) return json;
     const endMs = performance.now();
     this.#kept.set(key, { json, version, untilMs: endMs + REUSE_FACTOR * (endMs - startMs - QUICK_MS) });
     for (const oldest of [...this.#kept.keys()].slice(0, -ANSWERS_KEPT)) this.#kept.delete(oldest);

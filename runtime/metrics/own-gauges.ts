@@ -141,7 +141,7 @@ export const STATE_GAUGES: GaugeSpec<State>[] = [
   },
   {
     name: "kerf_waste_dollars_per_hour",
-    help: "The price of the idle share of the nodes that each kind of blocker holds: an upper estimate.",
+    help: "Underuse: the price of the idle share of the nodes that each kind of blocker holds.",
     labels: ["blocker"],
     read(state, add) {
       for (const { kind, perHour } of wasteByBlocker(state)) add(perHour, { blocker: kind });

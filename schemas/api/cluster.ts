@@ -2,8 +2,21 @@ import { z } from "zod";
 import { BillView } from "../bill.ts";
 import { BufferView } from "../buffer-view.ts";
 import { Amounts, LIMITS, PerHour, Time, TimeParameter, VerdictKind } from "./common.ts";
+import { PlanView } from "./plan.ts";
 
 export const AtQuery = z.object({ at: TimeParameter.optional() });
+
+export const WasteQuery = AtQuery.extend({
+  by: z.string().max(400).optional().describe("`namespace` or `label=KEY`: adds `groups`, each team's cost and waste"),
+  since: TimeParameter.optional().describe("Where the series begins, counted from `at`. By default -1h"),
+});
+
+export const NodeMark = z
+  .enum(["surging", "ahead", "steered", "shedding", "buffer", "committed", "reserved"])
+  .describe(
+    "surging: a pod of it waits for its successor. ahead: bought or kept for rising demand. steered: a soft taint keeps new pods away. shedding: a scale-down takes its pods first. buffer: it holds a CapacityBuffer's room. committed: a commitment pays for some of it. reserved: it is in a capacity reservation",
+  );
+export type NodeMark = z.infer<typeof NodeMark>;
 
 /** Kept small, since a cluster may have thousands. `/explain` has the rest. */
 export const NodeTile = z.object({
@@ -19,6 +32,8 @@ export const NodeTile = z.object({
   verdict: VerdictKind,
   reason: z.string(),
   until: Time.optional(),
+  heldBy: z.string().optional().describe("The PDB, workload, budget or setting behind its verdict"),
+  marks: z.array(NodeMark).optional(),
 });
 export type NodeTile = z.infer<typeof NodeTile>;
 
@@ -36,9 +51,9 @@ export const BlockerView = z.object({
   name: z.string().describe("The PDB, workload, budget or setting that blocks"),
   message: z.string(),
   remedy: z.string().optional(),
-  wastePerHour: PerHour.describe("What the idle part of its nodes costs: an upper estimate"),
+  wastePerHour: PerHour.describe("The underuse of its nodes. `/waste` has what lifting it saves"),
   nodeCount: z.int(),
-  nodes: z.array(z.string()).describe("The first few"),
+  nodes: z.array(z.string()),
 });
 export type BlockerView = z.infer<typeof BlockerView>;
 
@@ -60,6 +75,14 @@ export const RunningView = z.object({
 });
 export type RunningView = z.infer<typeof RunningView>;
 
+export const SurgeView = z.object({
+  pod: z.string(),
+  node: z.string().optional(),
+  since: Time,
+  undoing: z.boolean().describe("It is going back to its ReplicaSet"),
+});
+export type SurgeView = z.infer<typeof SurgeView>;
+
 /** What a log covers: the ends of a time slider. Both are one time for a dump. */
 export const Span = z.object({ first: Time, last: Time, lastSeq: z.int() });
 export type Span = z.infer<typeof Span>;
@@ -76,17 +99,22 @@ export const ClusterView = z.object({
   bill: BillView.optional(),
   pricesEstimated: z.boolean(),
   unpricedNodes: z.int(),
-  wastePerHour: PerHour,
+  wastePerHour: PerHour.describe(
+    "The underuse: the idle share of each node that is held or could go. `/waste` has the waste",
+  ),
   nodeCount: z.int(),
   podCount: z.int(),
   allocatable: Amounts,
   requested: Amounts,
   pools: z.array(PoolView),
-  blockers: z.array(BlockerView).describe("Dearest first"),
+  blockers: z.array(BlockerView).describe("What holds nodes: up to 50, the one with most underuse first"),
   pendingPodCount: z.int(),
   pendingPods: z.array(PendingPodView).describe("Up to 200, the stuck ones first"),
   buffers: z.array(BufferView).optional().describe("CapacityBuffers, dearest first, where there are any"),
   running: z.array(RunningView).describe("Disruptions under way"),
+  surges: z.array(SurgeView).describe("Pods that serve until their successors are ready, oldest first"),
+  plan: PlanView.optional().describe("Only for a dump"),
+  warnings: z.array(z.string()).optional().describe("What a command would warn of as it read the dump"),
 });
 export type ClusterView = z.infer<typeof ClusterView>;
 

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { Waste } from "../waste.ts";
 import { WhatIf, WhatIfRequest } from "../what-if.ts";
 import { RecordDetail, RecordPage, RecordParameters, RecordsQuery, Verification } from "./audit.ts";
-import { AtQuery, ClusterView, Series, SeriesQuery } from "./cluster.ts";
+import { AtQuery, ClusterView, Series, SeriesQuery, WasteQuery } from "./cluster.ts";
 import { ClusterParameters, Session } from "./common.ts";
 import { DecisionParameters, DecisionView, ExplainQuery, Story, Workloads, WorkloadsQuery } from "./explanations.ts";
 import { FLEET_ROUTES, STREAM_ROUTE } from "./fleet.ts";
@@ -59,8 +59,8 @@ export const CLUSTER_ROUTES = {
   waste: {
     ...ofCluster,
     path: "/api/clusters/:cluster/waste",
-    summary: "What lifting each blocker would save, by a trial repack as in kerf waste, with a series of the last hour",
-    query: AtQuery,
+    summary: "What lifting each blocker would save, by a trial repack as in kerf waste, and each team's share",
+    query: WasteQuery,
     response: Waste,
   },
   whatIf: {

@@ -80,6 +80,23 @@ export function useCluster({ follow = true } = {}) {
   });
 }
 
+/**
+ * The report of `kerf waste`, by namespace or by a label. It follows the view at its own, slower pace. A trial that has
+ * failed may have run for minutes, so only one that found the server busy is asked for again.
+ */
+export function useWaste(view: { at: string }, label?: string) {
+  const { cluster, at, params } = useScope();
+  const by = label === undefined ? "namespace" : `label=${label}`;
+  return useQuery({
+    queryKey: ["waste", cluster, at, by],
+    queryFn: ({ signal }) =>
+      request("GET /api/clusters/:cluster/waste", { params, query: { at, by, since: "-0s" }, signal }),
+    refetchInterval: ({ state: { data, error } }) =>
+      (error ? hasCode(error, "Busy") : data !== undefined && Date.parse(data.at) < Date.parse(view.at)) &&
+      2 * REFRESH_MS + 10 * (data?.usage.nodes ?? 0),
+  });
+}
+
 export function useSeries(query: RequestOf<"series">["query"]) {
   const { cluster, params, grows } = useScope();
   return useQuery({

@@ -1,3 +1,4 @@
+import { useState, type ReactNode } from "react";
 import { Link, useLocation } from "react-router";
 import { formatTimeNear } from "../../schemas/values/time.ts";
 import { usePaths } from "../address.ts";
@@ -30,14 +31,30 @@ export function NodeLink({ name }: { name: string }) {
   );
 }
 
-export function NodeLinks({ names, total = names.length }: { names: readonly string[]; total?: number }) {
-  const shown = names.slice(0, 3);
+interface NodeLinksProps {
+  names: readonly string[];
+  /** Where only some of the names are known. */
+  total?: number;
+  /** Further links. */
+  children?: ReactNode;
+}
+
+export function NodeLinks({ names, total = names.length, children }: NodeLinksProps) {
+  const [isWhole, setWhole] = useState(false);
+  const shown = isWhole ? names : names.slice(0, 3);
+  const more = `and ${count(total - shown.length)} more`;
   return (
     <div className="chips">
       {shown.map((name) => (
         <NodeLink key={name} name={name} />
       ))}
-      {total > shown.length && <span className="muted">and {count(total - shown.length)} more</span>}
+      {names.length > 3 && (
+        <button type="button" className="in-text" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+          {isWhole ? "Show fewer" : more}
+        </button>
+      )}
+      {shown.length === names.length && total > names.length && <span className="muted">{more}</span>}
+      {children}
     </div>
   );
 }

@@ -46,6 +46,21 @@ test("a what-if blocks no view, and ends when its caller leaves", async () => {
   expect(running()).toEqual(["a", "b"]);
 });
 
+test("trials of waste keep a thread of their own, which gives way to a what-if", async () => {
+  const { threads, ask, running } = pool({ whatIfs: 1, openLogs: 1, waitingRequests: 2 });
+  const wastes = [ask("a", "waste"), ask("a", "waste")];
+  const view = ask("a");
+  threads[1].answer();
+  expect(await view).toBe("a");
+  threads[0].answer();
+  const whatIf = ask("b", "whatIf");
+  expect([await Promise.all(wastes), await ask("a", "waste"), running()]).toEqual([["a", "Busy"], "Busy", ["a", "b"]]);
+  threads[2].answer();
+  expect(await whatIf).toBe("b");
+  void ask("a", "waste");
+  expect(running()).toEqual(["a", "a"]);
+});
+
 test("a thread that overruns, fails or idles is ended, and the next request gets a new one", async () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());

@@ -1,6 +1,8 @@
 import { CircleAlert, CircleCheck, Clock, Wrench } from "lucide-react";
+import { useMemo } from "react";
 import { Link } from "react-router";
 import type { ClusterView } from "../../../schemas/api/cluster.ts";
+import type { Waste } from "../../../schemas/waste.ts";
 import { usePaths } from "../../address.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
@@ -8,52 +10,87 @@ import { Meter } from "../../components/figures.tsx";
 import { NodeLinks } from "../../components/moments.tsx";
 import { Placeholder } from "../../components/states.tsx";
 import { List } from "../../components/table.tsx";
-import { count, monthly, share, span, words } from "../../format.ts";
+import { count, share, span, wholeDollars, words } from "../../format.ts";
+import { blockerRows, type BlockerRow } from "./blocker-rows.ts";
+import { AsOf } from "./waste.tsx";
 
-export function Blockers({ view: { blockers } }: { view: ClusterView }) {
+function Blocker({ row, most, poolOf }: { row: BlockerRow; most: number; poolOf: ReadonlyMap<string, string> }) {
+  const paths = usePaths();
+  const { kind, name, message, remedy, nodes, saving } = row;
+  const pools = [...new Set(nodes.map((node) => poolOf.get(node) ?? ""))].filter(Boolean);
   return (
-    <Card title="Blockers" anchor="blockers" note="Ranked by what they cost" flush>
-      {blockers.length === 0 && (
+    <li className="tight blocker">
+      <div className="spread">
+        <h3>
+          {name} {!name.toLowerCase().includes(kind.toLowerCase()) && <Badge label={words(kind)} />}
+        </h3>
+        {saving && (
+          <strong className="figure">
+            {saving.isEstimate && "~"}
+            {wholeDollars(saving.perMonth)}
+            <span className="unit">/mo</span>
+          </strong>
+        )}
+      </div>
+      {saving && <Meter share={share(saving.perMonth, most)} />}
+      <p className="muted">{message}</p>
+      {remedy && (
+        <p className="remedy">
+          <Wrench role="img" aria-label="Remedy" />
+          {remedy}
+        </p>
+      )}
+      <NodeLinks names={nodes}>
+        {pools.map((pool) => (
+          <Link key={pool} to={paths.pool(pool)}>
+            Pool {pool}
+          </Link>
+        ))}
+      </NodeLinks>
+    </li>
+  );
+}
+
+export function Blockers({ view, waste }: { view: ClusterView; waste: Waste | undefined }) {
+  const { blockers, pools } = view;
+  const rows = useMemo(() => blockerRows(blockers, waste), [blockers, waste]);
+  const poolOf = useMemo(
+    () =>
+      new Map(
+        pools.flatMap((pool) => pool.zones.flatMap(({ nodes }) => nodes.map(({ name }) => [name, pool.name] as const))),
+      ),
+    [pools],
+  );
+  const note = waste && (
+    <>
+      By what lifting each saves
+      <AsOf waste={waste} view={view} />
+    </>
+  );
+  return (
+    <Card title="Blockers" anchor="blockers" note={note} flush>
+      {rows.length === 0 && (
         <Placeholder tone="good" icon={CircleCheck} title="Nothing is blocked">
-          No PDB, budget or clock holds a node that could go. Open a node to see why it is needed.
+          No PDB, budget or clock holds a node. Open a node to see why it is needed.
         </Placeholder>
       )}
-      <List rows={blockers} first={5}>
-        {({ reason, name, message, remedy, wastePerHour, nodes, nodeCount }) => (
-          <li key={`${reason} ${name}`} className="tight blocker">
-            <div className="spread">
-              <h3>
-                {name} {!name.toLowerCase().includes(reason.toLowerCase()) && <Badge label={words(reason)} />}
-              </h3>
-              <strong className="figure">
-                {monthly(wastePerHour)}
-                <span className="unit">/mo</span>
-              </strong>
-            </div>
-            <Meter share={share(wastePerHour, blockers[0]?.wastePerHour ?? 0)} />
-            <p className="muted">{message}</p>
-            {remedy && (
-              <p className="remedy">
-                <Wrench role="img" aria-label="Remedy" />
-                {remedy}
-              </p>
-            )}
-            <NodeLinks names={nodes} total={nodeCount} />
-          </li>
+      <List rows={rows} first={5}>
+        {(row) => (
+          <Blocker key={`${row.kind} ${row.name}`} row={row} most={rows[0]?.saving?.perMonth ?? 0} poolOf={poolOf} />
         )}
       </List>
     </Card>
   );
 }
 
-export function PendingPods({ view: { pendingPods, pendingPodCount, at } }: { view: ClusterView }) {
+export function PendingPods({ view: { pendingPods, pendingPodCount, at, recorded } }: { view: ClusterView }) {
   const paths = usePaths();
   const note = pendingPodCount > pendingPods.length && `The first ${pendingPods.length} of ${count(pendingPodCount)}`;
   return (
     <Card title="Pending pods" note={note} flush>
       {pendingPods.length === 0 && (
         <Placeholder tone="good" icon={CircleCheck} title="Every pod has a node">
-          Rewind to look at an earlier wait.
+          {recorded ? "Rewind to look at an earlier wait." : "The dump holds none that waits."}
         </Placeholder>
       )}
       <List rows={pendingPods} first={4}>

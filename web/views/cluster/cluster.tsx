@@ -1,21 +1,28 @@
+import type { UseQueryResult } from "@tanstack/react-query";
 import { Eye, FileText } from "lucide-react";
+import { useState } from "react";
 import type { ClusterView } from "../../../schemas/api/cluster.ts";
-import { useCluster } from "../../api/queries.ts";
+import type { Waste } from "../../../schemas/waste.ts";
+import { useCluster, useWaste } from "../../api/queries.ts";
 import { Badge } from "../../components/badge.tsx";
 import { PageHead } from "../../components/card.tsx";
 import { Stat, Stats } from "../../components/figures.tsx";
 import { When } from "../../components/moments.tsx";
 import { Loaded, Notice } from "../../components/states.tsx";
-import { count, dollars, monthly, percent, plural, rough, share, toCores, toGib } from "../../format.ts";
+import { count, dollars, monthly, percent, plural, share, tenths, toCores, toGib } from "../../format.ts";
 import { Bill } from "./bill.tsx";
 import { Blockers, PendingPods } from "./blockers.tsx";
 import { Buffers } from "./buffers.tsx";
 import { Decisions } from "./decisions.tsx";
 import { History, RangePicker } from "./history.tsx";
 import { NodeMap } from "./node-map.tsx";
+import { Plan } from "./plan.tsx";
+import { Surges } from "./surges.tsx";
+import { Teams } from "./teams.tsx";
+import { WasteParts, WasteStat } from "./waste.tsx";
 
-function Figures({ view }: { view: ClusterView }) {
-  const { costPerHour, wastePerHour, allocatable, requested, unpricedNodes } = view;
+function Figures({ view, waste }: { view: ClusterView; waste: UseQueryResult<Waste> }) {
+  const { costPerHour, allocatable, requested, unpricedNodes } = view;
   const stuck = view.pendingPods.filter(({ stuck }) => stuck).length;
   const isCut = stuck === view.pendingPods.length && stuck < view.pendingPodCount;
   return (
@@ -26,22 +33,17 @@ function Figures({ view }: { view: ClusterView }) {
         unit="/h"
         note={`${monthly(costPerHour)} a month${unpricedNodes > 0 ? `, without ${plural(unpricedNodes, "unpriced node")}` : ""}`}
       />
-      <Stat
-        label="Waste"
-        value={dollars(wastePerHour)}
-        unit="/h"
-        note={`${percent(share(wastePerHour, costPerHour) ?? 0)} of the cost`}
-      />
+      <WasteStat query={waste} />
       <Stat label="Nodes" value={count(view.nodeCount)} note={plural(view.podCount, "pod")} />
       <Stat
         label="CPU requested"
         value={percent(share(requested.cpuMillis, allocatable.cpuMillis))}
-        note={`${rough(toCores(requested.cpuMillis))} of ${rough(toCores(allocatable.cpuMillis))} cores`}
+        note={`${tenths(toCores(requested.cpuMillis))} of ${tenths(toCores(allocatable.cpuMillis))} cores`}
       />
       <Stat
         label="Memory requested"
         value={percent(share(requested.memoryBytes, allocatable.memoryBytes))}
-        note={`${rough(toGib(requested.memoryBytes))} of ${rough(toGib(allocatable.memoryBytes))} GiB`}
+        note={`${tenths(toGib(requested.memoryBytes))} of ${tenths(toGib(allocatable.memoryBytes))} GiB`}
       />
       <Stat
         label="Pending pods"
@@ -53,11 +55,30 @@ function Figures({ view }: { view: ClusterView }) {
   );
 }
 
+const WARNINGS_SHOWN = 3;
+
+/** A dump with many unreadable objects has a warning for each. */
+function Warnings({ warnings = [] }: { warnings: readonly string[] | undefined }) {
+  const [isWhole, setWhole] = useState(false);
+  const shown = isWhole ? warnings : warnings.slice(0, WARNINGS_SHOWN);
+  const more = shown.length < warnings.length && (
+    <button className="button" onClick={() => setWhole(true)}>
+      Show {count(warnings.length - shown.length)} more
+    </button>
+  );
+  return shown.map((warning) => (
+    <Notice key={warning} title="Check the dump:" actions={warning === shown.at(-1) && more}>
+      {warning}
+    </Notice>
+  ));
+}
+
 function Overview({ view }: { view: ClusterView }) {
+  const waste = useWaste(view);
   const badges = (
     <>
       {!view.recorded && <Badge icon={FileText} label="Dump" />}
-      {view.mode === "observe" && <Badge icon={Eye} label="Observing: decisions are advice" />}
+      {view.recorded && view.mode === "observe" && <Badge icon={Eye} label="Observing: decisions are advice" />}
     </>
   );
   return (
@@ -76,16 +97,21 @@ function Overview({ view }: { view: ClusterView }) {
           {message}.
         </Notice>
       ))}
-      <Figures view={view} />
+      <Warnings warnings={view.warnings} />
+      <Figures view={view} waste={waste} />
       {view.recorded && <History view={view} />}
       <div className="with-aside">
         <div className="stack">
-          <NodeMap view={view} />
+          {view.plan && <Plan plan={view.plan} pools={view.pools} />}
+          <NodeMap view={view} waste={waste.data} />
           {view.recorded && <Decisions view={view} />}
+          <Teams view={view} />
         </div>
         <div className="stack">
           {view.bill && <Bill bill={view.bill} />}
-          <Blockers view={view} />
+          <WasteParts query={waste} view={view} />
+          <Blockers view={view} waste={waste.data} />
+          <Surges view={view} />
           <PendingPods view={view} />
           <Buffers view={view} />
         </div>

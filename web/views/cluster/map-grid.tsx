@@ -12,7 +12,8 @@ import {
 import { useNavigate } from "react-router";
 import { usePaths } from "../../address.ts";
 import { placeAfter, placesOf, type Density, type MapRow } from "./map-layout.ts";
-import { describeNode, Row } from "./map-rows.tsx";
+import { Row } from "./map-rows.tsx";
+import { describeNode } from "./tiles.ts";
 
 const nodeAt = ({ target }: SyntheticEvent) =>
   target instanceof Element ? target.closest<HTMLElement>("[data-node]")?.dataset.node : undefined;

@@ -1,25 +1,18 @@
 import { TriangleAlert } from "lucide-react";
 import { memo } from "react";
 import { Link } from "react-router";
-import type { NodeTile } from "../../../schemas/api/cluster.ts";
+import type { NodeMark, NodeTile } from "../../../schemas/api/cluster.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Gauge } from "../../components/figures.tsx";
 import { count, plural, price, shortName, span, words } from "../../format.ts";
 import { standingOf, STANDINGS } from "../../looks.ts";
 import type { Paths } from "../../paths.ts";
 import type { Density, MapRow } from "./map-layout.ts";
+import { describeNode, MARKS } from "./tiles.ts";
 
-export function describeNode(node: NodeTile): string {
-  const { name, instanceType = "type unknown", spot, cpu, memory, pods, reason } = node;
-  const verdict = `${STANDINGS[standingOf(node)].label}: ${words(reason)}`;
-  return [
-    name,
-    verdict,
-    `${instanceType}${spot ? " spot" : ""}`,
-    `CPU ${cpu}%`,
-    `memory ${memory}%`,
-    plural(pods, "pod"),
-  ].join(" · ");
+function Mark({ mark }: { mark: NodeMark }) {
+  const { icon: Icon, label } = MARKS[mark];
+  return <Icon role="img" aria-label={label} />;
 }
 
 function CardFace({ node, at }: { node: NodeTile; at: string }) {
@@ -38,9 +31,16 @@ function CardFace({ node, at }: { node: NodeTile; at: string }) {
       </span>
       <Gauge label="CPU" share={node.cpu / 100} />
       <Gauge label="Mem" share={node.memory / 100} />
-      <span className="toned clip">
-        <Icon role="img" aria-label={label} /> {words(node.reason)}
-        {node.until && ` · ${span(Date.parse(node.until) - Date.parse(at))}`}
+      <span className="spread">
+        <span className="toned clip">
+          <Icon role="img" aria-label={label} /> {words(node.reason)}
+          {node.until && ` · ${span(Date.parse(node.until) - Date.parse(at))}`}
+        </span>
+        <span className="node-marks">
+          {node.marks?.map((mark) => (
+            <Mark key={mark} mark={mark} />
+          ))}
+        </span>
       </span>
     </>
   );
@@ -108,7 +108,7 @@ export const Row = memo(function Row({ row, density, at, paths, current }: RowPr
                 style={{ backgroundSize: `100% ${full}%` }}
                 {...link}
               >
-                {standing !== "kept" && <Icon aria-hidden />}
+                {standing === "kept" ? node.marks?.[0] && <Mark mark={node.marks[0]} /> : <Icon aria-hidden />}
               </a>
             );
           })}
