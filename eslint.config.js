@@ -23,7 +23,7 @@ const mayImport = {
   hub: [...core, "runtime", "simulator", "analysis"],
   cli: [...core, "runtime", "simulator", "analysis", "hub"],
   web: ["schemas"],
-  library: core,
+  library: [...core, "analysis"],
 };
 
 const lower = ["core", "offers", "scheduling"];

@@ -12,6 +12,7 @@ export { Envelope, Event, EVENT_TYPES, FORMAT_VERSION, type EventOf, type LogRec
 export { ScenarioDocument } from "../schemas/scenario.ts";
 export { Subject, Verdict } from "../schemas/verdicts.ts";
 export { VERSION } from "../schemas/version.ts";
+export { Waste } from "../schemas/waste.ts";
 
 export { LogDamaged, type ReadOptions } from "../log/log.ts";
 export { openReader, parseRecord, type LogReader, type ReaderOptions } from "./readers.ts";
@@ -23,3 +24,4 @@ export type { State } from "../projections/state.ts";
 
 export type { Decided } from "../deciders/core/decided.ts";
 export { decide } from "../deciders/decide.ts";
+export { wasteOf, type WasteOptions } from "./waste.ts";

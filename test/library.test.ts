@@ -6,6 +6,7 @@ import { z } from "zod";
 import * as kerf from "../library/index.ts";
 import { jsonSchemas } from "../schemas/json-schemas.ts";
 import { ROWS } from "../schemas/keyframe.ts";
+import { json } from "./cli/support.ts";
 
 const log = await kerf.openReader("test/golden/v1.ndjson.gz");
 const records = [];
@@ -31,6 +32,14 @@ test("a log folds to a state that can be decided on, and its reader cannot write
   expect(kerf.machinesOf(folder.state)).toHaveLength(11);
   expect(judged).toEqual(expect.arrayContaining(folder.state.nodes.values().map(({ name }) => name)));
   expect(log).not.toHaveProperty("openWriter");
+});
+
+test("a folded state gives the waste and the teams that the command gives", async () => {
+  const folder = new kerf.Folder();
+  for (const record of records) folder.add(record);
+  const { groups, waste, cost } = kerf.Waste.parse(await kerf.wasteOf(folder.state, { by: "namespace" }));
+  expect(groups.length).toBeGreaterThan(1);
+  expect(await json("waste", "test/golden/v1.ndjson.gz", "--by", "namespace")).toMatchObject({ groups, waste, cost });
 });
 
 test("one line is parsed and checked by itself", () => {
