@@ -13,6 +13,7 @@ import { counted } from "../schemas/values/text.ts";
 import { formatDuration, formatTimeNear, SECOND } from "../schemas/values/time.ts";
 import { builtInScenarios, loadScenario, simulate as play, type Summary } from "../simulator/simulate.ts";
 import { sourceOptions, type SimulateFlags } from "./flags.ts";
+import { pendingLines } from "./pending.ts";
 import { progressBar } from "./progress.ts";
 import { section, shellWord, styled, table, type Line, type Terminal } from "./terminal.ts";
 
@@ -63,6 +64,7 @@ function reportLines(summary: Summary & { pricesEstimated: boolean }, descriptio
     ...section(`Timeline${hint}`, table(rows, "  ")),
     ...section(`Summary of the last ${duration(seconds)}`, summaryLines(summary)),
     ...(summary.pricesEstimated ? [styled("dim", "  Some prices are estimates.")] : []),
+    ...section("Pending at the end", pendingLines(summary.pendingPods)),
     "",
     ...(violation
       ? [

@@ -64,6 +64,10 @@ interface Run extends Pick<Figures, "launches" | "terminations" | "evictions" | 
 
 const rounded = (dollars: number): number => Math.round(dollars * 1000) / 1000;
 
+/** Any owner but a StatefulSet replaces a pod as soon as it starts to terminate. */
+export const isCounted = (pod: Pod): boolean =>
+  isWorkload(pod) && (!isDeleting(pod) || controllerOf(pod)?.kind === "StatefulSet");
+
 /** Measures a run from outside the controller: from the cloud's instances and the API server's pods. */
 export class Meter {
   readonly now = { priceMicros: 0, unusedMicros: 0, nodes: 0, unboundPods: 0, unreadyPods: 0 };
@@ -180,9 +184,7 @@ export class Meter {
   }
 
   #count(pod: Pod | undefined, sign: number): void {
-    if (!pod || !isWorkload(pod)) return;
-    // Any other owner replaces a pod as soon as it starts to terminate.
-    if (isDeleting(pod) && controllerOf(pod)?.kind !== "StatefulSet") return;
+    if (!pod || !isCounted(pod)) return;
     if (!pod.spec.nodeName) this.now.unboundPods += sign;
     if (!isHealthy(pod)) this.now.unreadyPods += sign;
   }

@@ -9,6 +9,7 @@ import { formatTime, SECOND } from "../schemas/values/time.ts";
 import type { TimelineEvent } from "./chronicle.ts";
 import { INVARIANTS, type Invariant } from "./invariants/evidence.ts";
 import type { Figures } from "./meter.ts";
+import { pendingPodsOf, type PendingPod } from "./pending.ts";
 import type { Scenario } from "./scenario/scenario.ts";
 import { Simulation, type SimulationOptions } from "./simulation.ts";
 
@@ -54,6 +55,8 @@ export interface Summary extends Figures {
   faults: readonly FaultKind[];
   start: string;
   end: string;
+  /** Those of `unboundPods`, each with why. */
+  pendingPods: PendingPod[];
   timeline: TimelineEvent[];
   violation: Violation | null;
 }
@@ -107,6 +110,7 @@ export async function simulate(options: SimulateOptions): Promise<Summary> {
     start: formatTime(time.startMs),
     end: formatTime(time.nowMs),
     ...meter.figures(simulation.hasSettled),
+    pendingPods: pendingPodsOf(world, deployment.state),
     timeline: simulation.chronicle.events,
     violation: breach
       ? {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Checker } from "../../simulator/invariants/checker.ts";
+import { CLASS, pool, web } from "../simulator/support.ts";
 import { EXAMPLE, exampleWith, json, kerf, saved, scratch } from "./support.ts";
 
 vi.setConfig({ testTimeout: 180_000 });
@@ -56,4 +57,24 @@ test("settles a dump at the given prices, even one without its EC2NodeClass", as
   expect(settled.seconds).toBeGreaterThanOrEqual(440);
   const config = saved({ poolDefaults: { emptyAfter: "1m" } });
   expect((await json("plan", dump, "--settle", "--config", config)).settled.seconds).toBeLessThan(440);
+});
+
+test("says why each pod is pending at the end", async () => {
+  const scenario = {
+    apiVersion: "kerf.dev/v1",
+    kind: "Scenario",
+    spec: { duration: "30s", instanceFamilies: ["m6i"] },
+  };
+  const gated = { ...web(1, { schedulingGates: [{ name: "example.com/quota" }] }), metadata: { name: "gated" } };
+  const file = saved(
+    [scenario, CLASS, pool(), web(2, { cpu: "999" }), gated].map((each) => JSON.stringify(each)).join("\n---\n"),
+  );
+  const { unboundPods, pendingPods } = await json("simulate", file);
+  expect([unboundPods, pendingPods.map(({ workload, reason }) => `${workload} ${reason}`).sort()]).toEqual([
+    3,
+    ["Deployment default/gated SchedulingGated", ...Array(2).fill("Deployment default/web NoInstanceType")],
+  ]);
+  expect((await kerf(["simulate", file])).stdout).toMatch(
+    /Pending at the end\n[^]*Deployment default\/web +2 pods +NoInstanceType +No pool fits it\. .*cpu/i,
+  );
 });
