@@ -49,6 +49,7 @@ export async function settledPlanOf(
       reached: secondsToSettle !== null,
       at: formatTime(nowMs + seconds * SECOND),
       ...{ seconds, evictions, launches, terminations, unboundPods, unboundPodSeconds, nodes },
+      pendingPods: summary.pendingPods,
     },
   };
 }

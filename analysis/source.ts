@@ -13,6 +13,7 @@ import { FLEET_LOG } from "../schemas/fleet/records.ts";
 import type { Event } from "../schemas/records.ts";
 import { formatTime } from "../schemas/values/time.ts";
 import { changesIn, IMPORTER, overrideEvents, TICK, type Overrides } from "./dump-events.ts";
+import { describeMade, replicasIn, type Replicas } from "./replicas/index.ts";
 import { lastHeader, sift, timesOf, type Sieve } from "./sift.ts";
 import { resolveWhen, type When } from "./time.ts";
 
@@ -21,6 +22,8 @@ const LONGEST_SILENCE_MS = 20_000;
 
 export interface SourceOptions extends FindOptions, Overrides {
   at?: When;
+  /** Takes a dump's pods that were made from templates, in place of a warning. With `false`, none are made. */
+  onReplicas?: ((replicas: Replicas) => void) | false;
 }
 
 /** A cluster at one time, and how it came to be so. */
@@ -49,6 +52,14 @@ function suppose(state: MutableState, events: readonly Event[], atMs: number): F
   });
 }
 
+function replicaEvents(dump: Dump, state: State, { warn, onReplicas }: SourceOptions): Event[] {
+  if (onReplicas === false) return [];
+  const replicas = replicasIn(dump, state, warn);
+  if (onReplicas) onReplicas(replicas);
+  else if (replicas.made.length > 0) warn(describeMade(replicas.made));
+  return replicas.events;
+}
+
 export async function momentOfDump(dump: Dump, options: SourceOptions): Promise<Moment> {
   const atMs = resolveWhen(options.at, dump.newestAtMs ?? Date.now());
   const state = { ...emptyState(), cluster: options.cluster ?? "default" };
@@ -57,7 +68,9 @@ export async function momentOfDump(dump: Dump, options: SourceOptions): Promise<
     ...(await overrideEvents(state, options)),
     ...changesIn(dump, state, options.warn),
   ];
-  const records = suppose(state, events, Math.min(dump.newestAtMs ?? atMs, atMs));
+  const takenAtMs = Math.min(dump.newestAtMs ?? atMs, atMs);
+  const observed = suppose(state, events, takenAtMs);
+  const records = observed.concat(suppose(state, replicaEvents(dump, state, options), takenAtMs));
   suppose(state, [TICK], atMs);
   return { state, isRecorded: false, isAsRecorded: false, history: () => [records], sift: () => [records] };
 }

@@ -34,7 +34,12 @@ export async function lint(terminal: Terminal, sources: string[], flags: LintFla
   const warn = (message: string) => {
     if (!/^the dump has no (Node|NodeClaim|Pod)s/.test(message)) terminal.warn(message);
   };
-  const options = { ...(await sourceOptions(terminal, flags)), warn, onObject: manifests.add };
+  const options = {
+    ...(await sourceOptions(terminal, flags)),
+    warn,
+    onObject: manifests.add,
+    onReplicas: false as const,
+  };
   const result = await withMoment(sources, options, ({ state }) => lintOf(state, manifests));
   await (flags.output === "json" ? terminal.json(result) : terminal.print(lintLines(result)));
   const failures = { never: 0, error: result.errors, warning: result.findings.length }[flags.failOn];

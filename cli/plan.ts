@@ -1,6 +1,7 @@
 import { groupBy } from "../analysis/groups.ts";
 import { formatDollars, formatSaving } from "../analysis/money.ts";
 import { planOf, type Plan } from "../analysis/plan.ts";
+import type { Replicas, TemplatePods } from "../analysis/replicas/index.ts";
 import type { Settled } from "../analysis/settle.ts";
 import { withMoment } from "../analysis/source.ts";
 import { few, tallied } from "../analysis/summaries.ts";
@@ -9,11 +10,12 @@ import { formatDuration, formatTimeNear, SECOND } from "../schemas/values/time.t
 import { HOURS_A_MONTH } from "../schemas/waste.ts";
 import { billLines } from "./bill.ts";
 import { sourceOptions, type PlanFlags } from "./flags.ts";
+import { pendingLines } from "./pending.ts";
 import { headings, section, styled, table, verdictSpan, type Line, type Terminal } from "./terminal.ts";
 
 const dollars = (amount: number | undefined): string => (amount === undefined ? "unknown" : formatDollars(amount));
 
-type Shown = Plan & { settled?: Settled };
+type Shown = Plan & { settled?: Settled; podsFromTemplates?: TemplatePods[] };
 
 function costLines({ costPerHour: { before, after, afterPlans }, pricesEstimated, nodes, settled }: Shown): Line[] {
   const beside = (amount: number | undefined, when: string) => {
@@ -92,7 +94,7 @@ function commandLines({ commands }: Plan): Line[] {
 
 function settledLines({ settled }: Shown): Line[] {
   if (!settled) return [];
-  const { reached, seconds, nodes, launches, terminations, evictions, unboundPods } = settled;
+  const { reached, seconds, nodes, launches, terminations, evictions, unboundPods, pendingPods } = settled;
   const time = formatDuration(seconds * SECOND);
   const added = nodes.filter(({ launched }) => launched).length;
   const types = tallied(nodes.map(({ instanceType = "of no known type" }) => instanceType));
@@ -103,6 +105,7 @@ function settledLines({ settled }: Shown): Line[] {
     `  Kerf launches ${counted(launches, "node")}, terminates ${terminations} and evicts ${counted(evictions, "pod")}.`,
     `  That leaves ${counted(nodes.length, "node")}, ${added} of them new${types && `: ${types}`}.`,
     ...(unboundPods > 0 ? [`  Still pending: ${counted(unboundPods, "pod")}.`] : []),
+    ...pendingLines(pendingPods, "    "),
   ]);
 }
 
@@ -131,12 +134,33 @@ function reasonLines(subjects: readonly { name: string; reason: string; message:
   return table(rows, "  ");
 }
 
+function templateLines({ podsFromTemplates = [], commands, pendingPods }: Shown): Line[] {
+  const launchedFor = new Set(commands.flatMap(({ launch }) => launch.flatMap(({ pods }) => pods)));
+  const pending = new Set(pendingPods.map(({ name }) => name));
+  const rows = podsFromTemplates.map(({ workload, pods }) => {
+    const among = (names: ReadonlySet<string>) => pods.filter((pod) => names.has(pod)).length;
+    const [onNew, without] = [among(launchedFor), among(pending)];
+    const fates = [
+      [pods.length - onNew - without, "in room that is there"],
+      [onNew, "on new nodes"],
+      [without, "left pending"],
+    ] as const;
+    return [
+      workload,
+      counted(pods.length, "pod"),
+      fates.flatMap(([count, fate]) => (count > 0 ? `${count} ${fate}` : [])).join(", "),
+    ];
+  });
+  return table(rows, "  ");
+}
+
 function planLines(plan: Shown): Line[] {
   const nowMs = Date.parse(plan.at);
   return [
     styled("bold", `Plan at ${plan.at}, for ${counted(plan.nodes.length, "node")}`),
     ...costLines(plan),
     ...billLines({ NOW: plan.bill, AFTER: plan.billAfter }),
+    ...section("Pods made from templates", templateLines(plan)),
     ...section("Kerf would start", [...commandLines(plan), ...underWayLines(plan)]),
     ...settledLines(plan),
     ...section("Nodes", machineLines(plan.nodes, nowMs)),
@@ -149,9 +173,12 @@ function planLines(plan: Shown): Line[] {
 }
 
 export async function plan(terminal: Terminal, sources: string[], flags: PlanFlags): Promise<void> {
-  const options = await sourceOptions(terminal, flags);
-  const result = flags.settle
+  const podsFromTemplates: TemplatePods[] = [];
+  const onReplicas = ({ made }: Replicas) => void podsFromTemplates.push(...made);
+  const options = { ...(await sourceOptions(terminal, flags)), onReplicas };
+  const planned = flags.settle
     ? await (await import("./settle.ts")).settle(terminal, sources, options)
     : await withMoment(sources, options, ({ state }) => planOf(state));
+  const result = podsFromTemplates.length > 0 ? { ...planned, podsFromTemplates } : planned;
   await (flags.output === "json" ? terminal.json(result) : terminal.print(planLines(result)));
 }

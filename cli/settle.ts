@@ -1,3 +1,4 @@
+import type { Replicas } from "../analysis/replicas/index.ts";
 import { settledPlanOf } from "../analysis/settle.ts";
 import { withMoment, type SourceOptions } from "../analysis/source.ts";
 import { manifestsOf } from "../simulator/world/staging/restore/index.ts";
@@ -7,7 +8,15 @@ import type { Terminal } from "./terminal.ts";
 /** A dump's own objects tell more than a state does: it has its Deployments and CronJobs. */
 export function settle(terminal: Terminal, sources: string[], options: SourceOptions) {
   const objects: unknown[] = [];
-  const reading = { ...options, onObject: (raw: unknown) => void objects.push(raw) };
+  const reading = {
+    ...options,
+    onObject: (raw: unknown) => void objects.push(raw),
+    // The simulator's controllers make the pods anew.
+    onReplicas(replicas: Replicas) {
+      for (const manifest of replicas.storage) objects.push(manifest);
+      if (options.onReplicas) options.onReplicas(replicas);
+    },
+  };
   return withMoment(sources, reading, ({ state, isRecorded }) =>
     settledPlanOf(state, isRecorded ? manifestsOf(state) : objects, progressBar(terminal)),
   ).finally(() => terminal.status(""));

@@ -1,7 +1,8 @@
+import { podManifestOf } from "../../producers/dump/workloads.ts";
 import { normalize } from "../../producers/normalize/index.ts";
 import { textAt } from "../../producers/normalize/raw.ts";
 import { workloadOf } from "../../projections/waste.ts";
-import { isMapping, textOf } from "../../schemas/kube/fields.ts";
+import { textOf } from "../../schemas/kube/fields.ts";
 import { protectionOf } from "../../schemas/objects/pod.ts";
 import { showValue } from "../../schemas/problem.ts";
 import { own } from "../../schemas/values/scalars.ts";
@@ -97,11 +98,9 @@ export class Manifests {
     const namespace = textAt(raw, "metadata", "namespace") || "default";
     const name = `${kind} ${namespace}/${ownName}`;
     const path = podSpecPath({ name });
-    const { metadata, spec } = mappingAt(raw, path);
     this.findings.push(...ofProtection(name, raw, path, "pod"));
-    const ownerReferences = [{ kind: kind === "CronJob" ? "Job" : kind, name: ownName, controller: true }];
-    const identity = { name: ownName, namespace, ownerReferences };
-    const read = normalize("Pod", { metadata: { ...(isMapping(metadata) && metadata), ...identity }, spec });
+    const owner = { kind: kind === "CronJob" ? "Job" : kind, name: ownName };
+    const read = normalize("Pod", podManifestOf(mappingAt(raw, path), { name: ownName, namespace }, owner));
     if (!read.ok) return;
     const pod = read.entity;
     if (pod.doNotDisrupt === undefined && textAt(raw, "metadata", "annotations", ANNOTATION.doNotDisrupt) === "true")

@@ -10,11 +10,17 @@ interface Effect {
   matters?: (entities: Dump["entities"]) => boolean;
 }
 
+const hasNodes = ({ Node }: Dump["entities"]): boolean => Node.length > 0;
+
 const EFFECTS: Effect[] = [
   { kind: "Node", effect: "there are no nodes to decide about" },
-  { kind: "Pod", effect: "every node looks empty" },
+  { kind: "Pod", effect: "every node looks empty", matters: hasNodes },
   { kind: "NodePool", effect: "no node has a pool, so none would be launched or disrupted" },
-  { kind: "NodeClaim", effect: "no node counts as Karpenter's or Kerf's, so none would be disrupted" },
+  {
+    kind: "NodeClaim",
+    effect: "no node counts as Karpenter's or Kerf's, so none would be disrupted",
+    matters: hasNodes,
+  },
   {
     kind: "PodDisruptionBudget",
     effect: "if the cluster has any, the nodes that they hold look free to go",

@@ -11,6 +11,7 @@ import { visitFile } from "./documents.ts";
 import { filesAt, type DumpFile } from "./files.ts";
 import { missingKindsOf } from "./missing.ts";
 import { newestEventMs } from "./newest.ts";
+import { GivenWorkloads } from "./workloads.ts";
 
 export type Warn = (message: string) => void;
 
@@ -19,6 +20,7 @@ export interface Dump {
   entities: { [K in WatchedKind]: Entities[K][] };
   karpenterEvents: KarpenterEvent[];
   templates: Templates;
+  workloads: GivenWorkloads;
   /** The kinds that it holds an object or a typed list of. */
   kinds: ReadonlySet<WatchedKind>;
   /** Whether it shows a cluster's nodes, even if there are none, as opposed to a few manifests. */
@@ -42,6 +44,7 @@ class Collector {
   readonly #tables: { [K in WatchedKind]?: Map<string, Held<K>> } = {};
   readonly #karpenterEvents: KarpenterEvent[] = [];
   readonly templates = new Templates();
+  readonly workloads = new GivenWorkloads();
   #newestAtMs = -Infinity;
   #hasClusterPool = false;
 
@@ -86,6 +89,7 @@ class Collector {
       entities,
       karpenterEvents: this.#karpenterEvents,
       templates: this.templates,
+      workloads: this.workloads,
       kinds,
       isCluster: kinds.has("Node") || (this.#hasClusterPool && !poolsHaveNodes),
       newestAtMs: Number.isFinite(this.#newestAtMs) ? this.#newestAtMs : undefined,
@@ -103,6 +107,7 @@ async function collect(file: DumpFile, collector: Collector, { warn, onObject }:
       if (kind) collector.add(kind, raw, listed, (message) => warn(`${file.name}: ${message}`));
       else if (textAt(raw, "kind") === "Event") collector.addEvent(raw);
       collector.templates.add(raw);
+      collector.workloads.add(raw, file.name);
       onObject?.(raw);
     },
     list(kind) {

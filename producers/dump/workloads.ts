@@ -1,0 +1,64 @@
+import { isMapping } from "../../schemas/kube/fields.ts";
+import { TEMPLATED_KINDS, type TemplatedKind } from "../../schemas/kube/templated.ts";
+import { keyOf } from "../../schemas/objects/common.ts";
+import { own } from "../../schemas/values/scalars.ts";
+import { textAt, valueAt } from "../normalize/raw.ts";
+
+export const DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class";
+
+export interface GivenWorkload {
+  kind: TemplatedKind;
+  namespace: string;
+  name: string;
+  raw: unknown;
+  /** As messages name it. */
+  file: string;
+}
+
+export const hasTemplate = (raw: unknown): boolean => valueAt(raw, "spec", "template") !== undefined;
+
+const isTemplated = (kind: string, raw: unknown): kind is TemplatedKind => {
+  const apiVersion = own<string>(TEMPLATED_KINDS, kind);
+  return apiVersion !== undefined && (textAt(raw, "apiVersion") ?? apiVersion) === apiVersion;
+};
+
+/** The pod that a template would make, as a manifest. */
+export function podManifestOf(
+  template: unknown,
+  identity: { namespace: string; name: string; labels?: object },
+  owner: { kind: string; name: string },
+) {
+  const [metadata, spec] = [valueAt(template, "metadata"), valueAt(template, "spec")];
+  const { labels, annotations } = isMapping(metadata) ? metadata : {};
+  return {
+    metadata: { labels, annotations, ...identity, ownerReferences: [{ ...owner, controller: true }] },
+    spec: isMapping(spec) ? spec : {},
+  };
+}
+
+/** What a dump says of pods that are yet to be made, and that Kerf's own view of it leaves out. */
+export class GivenWorkloads {
+  readonly all = new Map<string, GivenWorkload>();
+  /** By key: the claims that are only manifests, and have yet to be given the default class. */
+  readonly classlessClaims = new Map<string, unknown>();
+  defaultClass?: string;
+
+  add(raw: unknown, file: string): void {
+    const kind = textAt(raw, "kind") ?? "";
+    if (kind === "Pod") return;
+    const [namespace, name] = [textAt(raw, "metadata", "namespace") || "default", textAt(raw, "metadata", "name")];
+    if (!name) return;
+    const key = keyOf({ namespace, name });
+    if (kind === "StorageClass" && textAt(raw, "metadata", "annotations", DEFAULT_CLASS) === "true")
+      this.defaultClass = name;
+    if (kind === "PersistentVolumeClaim") {
+      const said = [textAt(raw, "metadata", "uid"), textAt(raw, "spec", "storageClassName")];
+      if (said.every((each) => each === undefined)) this.classlessClaims.set(key, raw);
+      else this.classlessClaims.delete(key);
+    }
+    if (!isTemplated(kind, raw)) return;
+    // `kerf dump` leaves out templates, and must not hide a manifest that was named before it.
+    if (hasTemplate(raw) || !hasTemplate(this.all.get(`${kind} ${key}`)?.raw))
+      this.all.set(`${kind} ${key}`, { kind, namespace, name, raw, file });
+  }
+}
