@@ -11,6 +11,7 @@ import {
   LoaderCircle,
   Lock,
   LogOut,
+  PowerOff,
   RefreshCw,
   Rocket,
   Trash2,
@@ -74,6 +75,8 @@ export const DECISION_STATUSES = {
   done: { tone: "good", icon: CircleCheck, label: "Done" },
   abandoned: { tone: "warn", icon: CircleX, label: "Abandoned" },
 } as const satisfies Record<DecisionView["status"], Look>;
+
+export const EXTERNAL_END: Look = { tone: "warn", icon: PowerOff, label: "External termination" };
 
 export const FRESHNESS = {
   live: { tone: "good", icon: Radio, label: "Live" },

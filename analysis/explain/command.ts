@@ -7,6 +7,7 @@ import { Sieve } from "../sift.ts";
 import type { Moment } from "../source.ts";
 import { summarizeCommand, summarizeResult } from "../summaries.ts";
 import { editsBehind, MAIN_TOPICS } from "./causes.ts";
+import { followsExternalEnd } from "./ending.ts";
 import { explanation, type Explanation } from "./explanation.ts";
 import { accountOf } from "./launch.ts";
 import { PlanFinder } from "./repack.ts";
@@ -103,7 +104,10 @@ export async function explainCommand(moment: Moment, id: string): Promise<Explan
     }
   }
   const edits = await editsBehind(moment, command, seq);
-  const fate = advice ? ["It was advice, and nothing was carried out."] : isAction(command) ? [outcome] : [];
+  const advised = followsExternalEnd(command)
+    ? "The termination was external, and Kerf only watched."
+    : "It was advice, and nothing was carried out.";
+  const fate = advice ? [advised] : isAction(command) ? [outcome] : [];
   return explanation(state, {
     kind: "Command",
     name: id,

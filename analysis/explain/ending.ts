@@ -1,4 +1,5 @@
 /** Who ended a machine. A removal of Kerf's may only clear up after somebody else's. */
+import type { Command } from "../../schemas/commands/index.ts";
 import { describeReason } from "../../schemas/reasons/wording.ts";
 import { formatTimeNear } from "../../schemas/values/time.ts";
 import type { Reason } from "../../schemas/verdicts.ts";
@@ -17,6 +18,15 @@ function howTaken(reason: Reason): string | undefined {
 }
 
 export const isTakenAway = (reason: Reason): boolean => howTaken(reason) !== undefined;
+
+/** Whether somebody else had stopped or terminated the instance already, so that it only clears up. */
+export const followsExternalEnd = (command: Command): boolean =>
+  command.type === "Disrupt" &&
+  command.remove.every(
+    ({ reason }) =>
+      (reason.kind === "Interrupted" && reason.cause === "StateChange") ||
+      (reason.kind === "Orphaned" && reason.missing === "instance"),
+  );
 
 export function endOf(
   { removal, cancellation, gone, karpenter }: MachineStory,

@@ -11,12 +11,14 @@ import { describeReason } from "../../schemas/reasons/wording.ts";
 import { toDollars, toMicros } from "../../schemas/values/scalars.ts";
 import { formatTime, MINUTE } from "../../schemas/values/time.ts";
 import { savedWithout } from "../bill.ts";
+import { followsExternalEnd } from "../explain/ending.ts";
 import { accountOf } from "../explain/launch.ts";
 import { namesInCommand, namesInEvent } from "../mentions.ts";
 import { optionalDollars } from "../money.ts";
 import { summarizeCommand, summarizeDecision, summarizeEvent } from "../summaries.ts";
 import { optionalTime } from "../time.ts";
-import { costOf, nodeView, plannedMoves, plannedView, type Opening } from "./decision-parts.ts";
+import { bearingsOf, markedBy, type Marked } from "./bearings.ts";
+import { costOf, nodeView, plannedMoves, plannedView, predictedSavingOf, type Opening } from "./decision-parts.ts";
 import { Landings } from "./landings.ts";
 
 type Decided = Extract<Foldable, { type: "Decision" }>;
@@ -33,7 +35,9 @@ export class DecisionStory {
   readonly #names: Set<string | undefined>;
   /** Every machine as it was, since any may turn out to receive pods. */
   readonly #before: Map<string, { view: DecisionNode; instanceId: string | undefined }>;
-  readonly #landings = new Landings();
+  readonly #landings: Landings;
+  readonly #marked: readonly Marked[];
+  readonly #predicted: number | undefined;
   readonly #records: RecordRow[] = [];
   readonly #commandIds = new Set<string>();
   /** Instances and claims whose workflows have yet to end. */
@@ -71,14 +75,16 @@ export class DecisionStory {
       (sum, each) => sum + (priceOf(state, each) ?? 0),
       -savedWithout(state, leaving),
     );
-    for (const move of plannedMoves(command, leaving)) this.#landings.expect(state, move);
+    this.#landings = new Landings(state, plannedMoves(command, leaving), this.#nodeOf);
+    this.#marked = markedBy(state, command);
+    this.#predicted = predictedSavingOf(state, command);
     this.#note(record, `[${id}] ${summarizeCommand(command)}`);
   }
 
   /** Whether no later record can add to it. */
   isOver(nowMs: number): boolean {
     if (this.record.data.advice) return true;
-    return this.#endedAtMs !== undefined && (!this.#landings.isWaiting || nowMs > this.#endedAtMs + LANDING_MS);
+    return this.#endedAtMs !== undefined && (!this.#landings.isWaiting(nowMs) || nowMs > this.#endedAtMs + LANDING_MS);
   }
 
   /** Takes a later record, and the state after it. */
@@ -88,7 +94,7 @@ export class DecisionStory {
       this.#nodeOfClaim.set(data.name, data.nodeName);
       this.#names.add(data.nodeName);
     }
-    this.#landings.add(record, state, this.#nodeOf);
+    this.#landings.add(record, state);
     if (this.#hasEnded) return;
     if (record.type === "Decision") this.#addDecision(record, state);
     const isOwn =
@@ -114,10 +120,12 @@ export class DecisionStory {
       ({ view }) => view.role === "removed" || receivers.has(view.name),
     );
     const before = touched.map(({ view }) => view);
-    const leaving = before.filter(({ role }) => role === "removed");
     const gone = touched.filter(({ instanceId = "" }) => this.#removed.has(instanceId)).map(({ view }) => view);
-    // What a repair removes is bought again, so only a node that had no pods to move is a saving.
-    const saves = command.type === "Disrupt" && moves.length === 0;
+    const saves = command.type === "Disrupt" && this.#predicted !== undefined;
+    const marked = [
+      ...this.#marked.map(({ mark, node }) => ({ mark, node: this.#nodeOf(node) })),
+      ...moves.flatMap(({ surged, from = "" }) => (surged ? { mark: "surging" as const, node: from } : [])),
+    ];
     const evidence = [
       ...this.#setbacks,
       ...new Set(this.#targets.map(({ reason }) => describeReason(reason, record.atMs))),
@@ -130,14 +138,15 @@ export class DecisionStory {
       endedAt: optionalTime(this.#endedAtMs),
       reason: this.#targets[0]?.reason.kind ?? "Provisioning",
       status: this.#status,
+      external: followsExternalEnd(command),
       message: summarizeCommand(command),
       evidence: evidence.slice(0, EVIDENCE_LISTED),
       nodePool: this.#targets[0]?.pool ?? this.#launches[0]?.pool,
       before,
       after: this.#hasEnded ? this.#actual(state, receivers) : this.#expected(state, before, moves),
       moves,
-      predictedSavingPerHour:
-        command.type === "Repack" ? toDollars(command.savingMicros) : saves ? this.#savedBy(leaving) : undefined,
+      bearings: bearingsOf(marked),
+      predictedSavingPerHour: this.#predicted,
       realisedSavingPerHour: saves && this.#hasEnded ? this.#savedBy(gone) : optionalDollars(this.#realisedMicros),
       alternatives: (command.type === "Repack" ? command.alternatives : []).map(({ savingMicros, ...rest }) => ({
         ...rest,

@@ -98,12 +98,13 @@ export function logReader(log: Log, options: SourceOptions): Reader {
         setTimeout(SERIES_WAIT_MS, true, { ref: false }),
       ]);
       const { points, marks } = live.samples;
-      const within = marks.filter(({ atMs }) => atMs >= sinceMs && atMs <= untilMs);
+      const within = marks.filter(({ atMs }) => atMs >= sinceMs && atMs <= untilMs).map(({ value }) => value);
       return {
         span,
         partial,
         points: thinned([...points, sampleOf(live.state)], sinceMs, untilMs, query.points ?? LIMITS.seriesPoints),
-        disruptions: within.slice(-MARKS_LISTED).map(({ value }) => value),
+        disruptions: within.filter(({ nodes }) => nodes > 0).slice(-MARKS_LISTED),
+        purchases: within.filter(({ nodes }) => nodes === 0).slice(-MARKS_LISTED),
       };
     },
     explain: async ({ query }) => storyOf(await momentAt(query.at), query.name, query.namespace),
@@ -163,7 +164,13 @@ export function dumpReader(dump: Dump, options: SourceOptions, warnings: readonl
       const { state } = await momentAt(query.at, (warning) => void all.add(warning));
       return dumpView(state, span, all);
     },
-    series: async () => ({ span, partial: false, points: [sampleOf((await momentAt()).state).value], disruptions: [] }),
+    series: async () => ({
+      span,
+      partial: false,
+      points: [sampleOf((await momentAt()).state).value],
+      disruptions: [],
+      purchases: [],
+    }),
     explain: async ({ query }) => storyOf(await momentAt(query.at), query.name, query.namespace),
     workloads: async ({ query }) => workloadsView((await momentAt(query.at)).state, query.q),
     decision: unrecorded,

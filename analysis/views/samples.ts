@@ -2,12 +2,15 @@ import type { Foldable } from "../../projections/fold.ts";
 import type { State } from "../../projections/state.ts";
 import { usageOf } from "../../projections/usage.ts";
 import type { DisruptionMark, SeriesPoint } from "../../schemas/api/cluster.ts";
-import { commandId, type Command } from "../../schemas/commands/index.ts";
-import { toDollars } from "../../schemas/values/scalars.ts";
+import { commandId } from "../../schemas/commands/index.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
 import { formatTime, SECOND } from "../../schemas/values/time.ts";
+import { followsExternalEnd } from "../explain/ending.ts";
 import { groupBy } from "../groups.ts";
 import { summarizeCommand } from "../summaries.ts";
+import { bearingsOf, markedBy } from "./bearings.ts";
 import { pendingPodsOf } from "./cluster.ts";
+import { isOpening, predictedSavingOf, type Opening } from "./decision-parts.ts";
 import { totalsOf } from "./fullness.ts";
 
 const SAMPLES_KEPT = 20_000;
@@ -27,17 +30,25 @@ export function sampleOf(state: State): Timed<SeriesPoint> {
 /** A sample costs time in proportion to the nodes, so a large cluster gets fewer. */
 const intervalMs = ({ nodes }: State): number => Math.max(5 * SECOND, 50 * nodes.size);
 
-/** The later waves of a plan are not marked again. */
-function disruptionIn(command: Command) {
-  if (command.type !== "Repack" && (command.type !== "Disrupt" || command.plan !== undefined)) return undefined;
-  const isPlan = command.type === "Repack";
-  const reason = command.remove[0]?.reason.kind ?? "Underutilized";
+/** The same for a piece of advice that is given again, though its claims are named anew. */
+const gistOf = (command: Opening): string =>
+  command.type === "Provision"
+    ? command.launch.map(({ pool }) => pool).join()
+    : `${command.remove[0]?.reason.kind ?? ""} ${command.remove.map(({ instanceId }) => instanceId).join()}`;
+
+/** Undefined for a launch that only answers pending pods, which is routine. */
+function figuresOf(state: State, command: Opening) {
+  const marks = bearingsOf(markedBy(state, command)).map(({ mark }) => mark);
+  if (command.type === "Provision" && !marks.includes("ahead") && !marks.includes("buffer")) return undefined;
+  const targets = command.type === "Provision" ? [] : command.remove;
   return {
-    key: `${reason} ${command.remove.map(({ instanceId }) => instanceId).join()}`,
-    reason,
-    nodes: command.remove.length,
-    launches: isPlan ? command.launch.length : 0,
-    savingPerHour: isPlan ? toDollars(command.savingMicros) : undefined,
+    summary: summarizeCommand(command),
+    reason: targets[0]?.reason.kind ?? "Provisioning",
+    nodes: targets.length,
+    launches: command.type === "Disrupt" ? 0 : command.launch.length,
+    savingPerHour: predictedSavingOf(state, command),
+    external: followsExternalEnd(command),
+    marks,
   };
 }
 
@@ -52,7 +63,8 @@ export class Samples {
   /** Takes a record and the state after it. */
   add(record: Foldable, state: State): void {
     if (record.type === "ClockStepped") this.#setBack(record.atMs);
-    if (record.type === "Decision") this.#mark(record);
+    if (record.type === "PodChanged" && record.data.surged === "released") this.#noteSurge(state, record.data);
+    if (record.type === "Decision") this.#mark(record, state);
     else if (record.type !== "Tick" && record.type !== "KeyframeEnded") this.#hasChanged = true;
     else if (this.#hasChanged && record.atMs >= (this.points.at(-1)?.atMs ?? -Infinity) + intervalMs(state)) {
       this.#hasChanged = false;
@@ -79,16 +91,23 @@ export class Samples {
       this.points = this.points.filter((_, at, all) => at % 2 === 0 || at >= all.length - SAMPLES_KEPT / 4);
   }
 
-  #mark({ atMs, data: { commands, sawSeq, advice } }: Extract<Foldable, { type: "Decision" }>): void {
+  #noteSurge({ machineList }: State, { status: { nodeName = "" } }: Pod): void {
+    const { id, plan = id } = machineList.of({ kind: "Node", name: nodeName })?.removal ?? {};
+    const marks = this.marks.findLast(({ value }) => value.commandId === plan)?.value.marks;
+    if (marks && !marks.includes("surging")) marks.push("surging");
+  }
+
+  #mark({ atMs, data: { commands, sawSeq, advice } }: Extract<Foldable, { type: "Decision" }>, state: State): void {
     const advised = new Set<string>();
     commands.forEach((command, index) => {
-      const disruption = disruptionIn(command);
-      if (!disruption) return;
-      const { key, ...figures } = disruption;
-      if (advice) advised.add(key);
-      if (advice && this.#advised.has(key)) return;
-      const told = { at: formatTime(atMs), commandId: commandId(sawSeq, index), summary: summarizeCommand(command) };
-      this.marks.push({ atMs, value: { ...told, ...figures, advice } });
+      // The later waves of a plan are not marked again.
+      if (!isOpening(command) || (command.type !== "Repack" && command.plan !== undefined)) return;
+      const gist = gistOf(command);
+      const isKnown = advice && this.#advised.has(gist);
+      const figures = isKnown ? undefined : figuresOf(state, command);
+      if (advice && (isKnown || figures)) advised.add(gist);
+      const told = { at: formatTime(atMs), commandId: commandId(sawSeq, index), advice };
+      if (figures) this.marks.push({ atMs, value: { ...told, ...figures } });
     });
     this.#advised = advised;
   }

@@ -141,7 +141,9 @@ export const DisruptionMark = z.object({
   nodes: z.int(),
   launches: z.int(),
   savingPerHour: PerHour.optional(),
-  advice: z.boolean().describe("Nothing was carried out"),
+  advice: z.boolean().describe("Kerf carried out nothing"),
+  external: z.boolean().describe("Somebody else had stopped or terminated the instance already"),
+  marks: z.array(NodeMark).describe("What bore on it"),
   summary: z.string(),
 });
 export type DisruptionMark = z.infer<typeof DisruptionMark>;
@@ -151,5 +153,6 @@ export const Series = z.object({
   partial: z.boolean().describe("Its older part is still being read: ask again"),
   points: z.array(SeriesPoint).describe("Oldest first. Each holds until the next"),
   disruptions: z.array(DisruptionMark).describe("Oldest first; the newest 500"),
+  purchases: z.array(DisruptionMark).describe("Likewise, the launches that were ahead of demand or for a buffer"),
 });
 export type Series = z.infer<typeof Series>;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Influence, PodAccount, PoolAccount, WorkloadAccount, WorkloadRef } from "../accounts.ts";
 import { WORKLOAD_KINDS } from "../workload-name.ts";
 import { RecordRow } from "./audit.ts";
+import { NodeMark } from "./cluster.ts";
 import { Amounts, ClusterParameters, Name, PerHour, Time, TimeParameter, VerdictKind } from "./common.ts";
 
 export const ExplainQuery = z.object({
@@ -123,9 +124,13 @@ export const PodMove = z.object({
   from: z.string().optional(),
   plannedTo: z.string().optional(),
   landedOn: z.string().optional().describe("Where its successor was bound"),
-  successor: z.string().optional().describe("The pod of the same owner that was bound next after it left"),
+  successor: z.string().optional().describe("The pod that its owner made as it left"),
+  surged: z.literal(true).optional().describe("Its successor was started first"),
 });
 export type PodMove = z.infer<typeof PodMove>;
+
+export const Bearing = z.object({ mark: NodeMark, nodes: z.array(z.string()) });
+export type Bearing = z.infer<typeof Bearing>;
 
 export const DecisionView = z.object({
   commandId: z.string(),
@@ -134,12 +139,14 @@ export const DecisionView = z.object({
   endedAt: Time.optional(),
   reason: z.string(),
   status: z.enum(["advice", "running", "done", "abandoned"]),
+  external: z.boolean().describe("Somebody else had stopped or terminated the instance already"),
   message: z.string(),
   evidence: z.array(z.string()),
   nodePool: z.string().optional(),
   before: z.array(DecisionNode).describe("The nodes that it touches, when it was made"),
   after: z.array(DecisionNode).describe("When it ended; until then, as planned"),
   moves: z.array(PodMove),
+  bearings: z.array(Bearing).describe("What bore on it, and on which of the nodes that it removes or launches"),
   predictedSavingPerHour: PerHour.optional(),
   realisedSavingPerHour: PerHour.optional(),
   alternatives: z.array(

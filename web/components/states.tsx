@@ -50,6 +50,16 @@ export function Loading({ what }: { what: string }) {
   );
 }
 
+/** For an answer that is partial. With `alone`, nothing of it is there to show yet. */
+export function StillReading({ alone = false }: { alone?: boolean }) {
+  const Message = alone ? Placeholder : Notice;
+  return (
+    <Message tone="plain" icon={LoaderCircle} title={alone ? "Still reading" : "Still reading."}>
+      The older part of this range appears as the log is read.
+    </Message>
+  );
+}
+
 const UNEXPECTED = ["Something failed", "Try again, or look at the server’s own log."] as const;
 const FAILURES = new Map<string, readonly [title: string, advice: string]>(
   Object.entries({

@@ -1,13 +1,15 @@
+import { Fragment } from "react";
 import { Link } from "react-router";
-import type { ClusterView } from "../../../schemas/api/cluster.ts";
+import type { ClusterView, DisruptionMark, Series } from "../../../schemas/api/cluster.ts";
 import { usePaths } from "../../address.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
 import { NodeLinks, When } from "../../components/moments.tsx";
-import { Placeholder } from "../../components/states.tsx";
+import { Placeholder, StillReading } from "../../components/states.tsx";
 import { Table } from "../../components/table.tsx";
 import { dollars, plural, span, words } from "../../format.ts";
-import { DECISION_STATUSES, lookOfDisruption } from "../../looks.ts";
+import { DECISION_STATUSES, EXTERNAL_END, lookOfDisruption } from "../../looks.ts";
+import { lookOfMark } from "../decision/bearings.tsx";
 import { useHistory } from "./history.tsx";
 
 function UnderWay({ view: { running, at } }: { view: ClusterView }) {
@@ -31,47 +33,71 @@ function UnderWay({ view: { running, at } }: { view: ClusterView }) {
   );
 }
 
-export function Decisions({ view }: { view: ClusterView }) {
+function titleOf({ nodes, launches, external }: DisruptionMark): string {
+  if (external) return `${plural(nodes, "node")} lost`;
+  if (nodes === 0) return `Launch ${plural(launches, "node")}`;
+  return launches > 0 ? `${plural(nodes, "node")} into ${launches} new` : `Remove ${plural(nodes, "node")}`;
+}
+
+function Headline({ decision }: { decision: DisruptionMark }) {
   const paths = usePaths();
-  const made = useHistory(view).data?.disruptions.filter(({ at }) => Date.parse(at) <= Date.parse(view.at));
+  const { commandId, summary, advice, external, marks } = decision;
+  const looks = [...(advice && !external ? [DECISION_STATUSES.advice] : []), ...marks.map(lookOfMark)];
+  return (
+    <p className="clip muted" title={[...looks.map(({ label }) => label), summary].join(" · ")}>
+      <Link to={paths.decision(commandId)}>{titleOf(decision)}</Link>{" "}
+      {looks.map((look) => (
+        <Fragment key={look.label}>
+          <Badge {...look} />{" "}
+        </Fragment>
+      ))}
+      · {summary}
+    </p>
+  );
+}
+
+function Made({ series: { disruptions, purchases, partial }, view }: { series: Series; view: ClusterView }) {
+  const made = [...disruptions, ...purchases]
+    .filter(({ at }) => Date.parse(at) <= Date.parse(view.at))
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  return (
+    <Card
+      title="Decisions"
+      note={partial && made.length > 0 ? "Newest first. Still reading older ones" : "Newest first"}
+      flush
+    >
+      {made.length > 0 ? (
+        <Table
+          label="Decisions"
+          rows={made.toReversed()}
+          first={6}
+          keyOf={({ commandId }) => commandId}
+          columns={[
+            { name: "Time", width: "1%", cell: ({ at }) => <When at={at} near={view.at} /> },
+            {
+              name: "Reason",
+              width: "1%",
+              cell: ({ reason, external }) => <Badge {...(external ? EXTERNAL_END : lookOfDisruption(reason))} />,
+            },
+            { name: "Decision", kind: "rest", cell: (decision) => <Headline decision={decision} /> },
+            { name: "Saves an hour", kind: "figure", cell: ({ savingPerHour }) => dollars(savingPerHour) },
+          ]}
+        />
+      ) : partial ? (
+        <StillReading alone />
+      ) : (
+        <Placeholder title="No disruption up to this moment">Choose a longer range above, or a later time.</Placeholder>
+      )}
+    </Card>
+  );
+}
+
+export function Decisions({ view }: { view: ClusterView }) {
+  const series = useHistory(view).data;
   return (
     <>
       {view.running.length > 0 && <UnderWay view={view} />}
-      {made && (
-        <Card title="Decisions" note="Newest first" flush>
-          {made.length === 0 ? (
-            <Placeholder title="No disruption up to this moment">
-              Choose a longer range above, or a later time.
-            </Placeholder>
-          ) : (
-            <Table
-              label="Decisions"
-              rows={made.toReversed()}
-              first={6}
-              keyOf={({ commandId }) => commandId}
-              columns={[
-                { name: "Time", width: "1%", cell: ({ at }) => <When at={at} near={view.at} /> },
-                { name: "Reason", width: "1%", cell: ({ reason }) => <Badge {...lookOfDisruption(reason)} /> },
-                {
-                  name: "Decision",
-                  kind: "rest",
-                  cell: ({ commandId, nodes, launches, summary, advice }) => (
-                    <p className="clip muted" title={summary}>
-                      <Link to={paths.decision(commandId)}>
-                        {launches > 0
-                          ? `${plural(nodes, "node")} into ${launches} new`
-                          : `Remove ${plural(nodes, "node")}`}
-                      </Link>{" "}
-                      {advice && <Badge {...DECISION_STATUSES.advice} />} · {summary}
-                    </p>
-                  ),
-                },
-                { name: "Saves an hour", kind: "figure", cell: ({ savingPerHour }) => dollars(savingPerHour) },
-              ]}
-            />
-          )}
-        </Card>
-      )}
+      {series && <Made series={series} view={view} />}
     </>
   );
 }

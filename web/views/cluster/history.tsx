@@ -5,7 +5,7 @@ import { useSeries } from "../../api/queries.ts";
 import { TimeChart } from "../../charts/time-chart.tsx";
 import { Card } from "../../components/card.tsx";
 import { Segments } from "../../components/controls.tsx";
-import { Loaded, Placeholder } from "../../components/states.tsx";
+import { Loaded, Placeholder, StillReading } from "../../components/states.tsx";
 import { dollars, dollarTick, rough, toCores, toGib } from "../../format.ts";
 import { lookOfDisruption } from "../../looks.ts";
 import { pathsOf } from "../../paths.ts";
@@ -57,15 +57,19 @@ const RESOURCES = [
   },
 ] as const;
 
-function Charts({ series: { points, disruptions }, view }: { series: Series; view: ClusterView }) {
+function Charts({ series: { points, disruptions, partial }, view }: { series: Series; view: ClusterView }) {
   const [cluster, at, rewind, setParams] = [useClusterId(), useAt(), useRewind(), useSetParams()];
   const resource = RESOURCES[useParam("resource") === "memory" ? 1 : 0];
   if (points.length < 2)
     return (
       <div className="card">
-        <Placeholder title="No history in this range">
-          Choose a longer one, or come back once Kerf has recorded more.
-        </Placeholder>
+        {partial ? (
+          <StillReading alone />
+        ) : (
+          <Placeholder title="No history in this range">
+            Choose a longer one, or come back once Kerf has recorded more.
+          </Placeholder>
+        )}
       </div>
     );
   const marks = disruptions.map((mark) => ({
@@ -83,56 +87,59 @@ function Charts({ series: { points, disruptions }, view }: { series: Series; vie
     marks,
   };
   return (
-    <div className="halves">
-      <Card title="Cost" note="Click the chart to rewind, or a mark for its decision">
-        <TimeChart
-          {...shared}
-          label="Cost over time"
-          lines={[
-            {
-              label: "Dollars an hour",
-              tone: "accent",
-              filled: true,
-              values: points.map(({ costPerHour }) => costPerHour),
-            },
-          ]}
-          format={dollars}
-          formatTick={dollarTick}
-        />
-      </Card>
-      <Card
-        title="Capacity against requests"
-        tools={
-          <Segments
-            label="Resource"
-            options={RESOURCES}
-            value={resource.value}
-            onChange={(resource) => setParams({ resource })}
+    <>
+      {partial && <StillReading />}
+      <div className="halves">
+        <Card title="Cost" note="Click the chart to rewind, or a mark for its decision">
+          <TimeChart
+            {...shared}
+            label="Cost over time"
+            lines={[
+              {
+                label: "Dollars an hour",
+                tone: "accent",
+                filled: true,
+                values: points.map(({ costPerHour }) => costPerHour),
+              },
+            ]}
+            format={dollars}
+            formatTick={dollarTick}
           />
-        }
-      >
-        <TimeChart
-          {...shared}
-          label="Capacity and requests over time"
-          lines={[
-            {
-              label: "Capacity",
-              tone: "plain",
-              dashed: true,
-              values: points.map(({ allocatable }) => resource.of(allocatable)),
-            },
-            {
-              label: "Requested",
-              tone: "accent",
-              filled: true,
-              values: points.map(({ requested }) => resource.of(requested)),
-            },
-          ]}
-          format={(value) => `${rough(value)} ${resource.unit}`}
-          formatTick={rough}
-        />
-      </Card>
-    </div>
+        </Card>
+        <Card
+          title="Capacity against requests"
+          tools={
+            <Segments
+              label="Resource"
+              options={RESOURCES}
+              value={resource.value}
+              onChange={(resource) => setParams({ resource })}
+            />
+          }
+        >
+          <TimeChart
+            {...shared}
+            label="Capacity and requests over time"
+            lines={[
+              {
+                label: "Capacity",
+                tone: "plain",
+                dashed: true,
+                values: points.map(({ allocatable }) => resource.of(allocatable)),
+              },
+              {
+                label: "Requested",
+                tone: "accent",
+                filled: true,
+                values: points.map(({ requested }) => resource.of(requested)),
+              },
+            ]}
+            format={(value) => `${rough(value)} ${resource.unit}`}
+            formatTick={rough}
+          />
+        </Card>
+      </div>
+    </>
   );
 }
 

@@ -11,7 +11,8 @@ import { RecordLink, When } from "../../components/moments.tsx";
 import { Loaded } from "../../components/states.tsx";
 import { List, Table } from "../../components/table.tsx";
 import { count, dollars, monthly, percent, plural, span, stamp, UNKNOWN, words } from "../../format.ts";
-import { DECISION_STATUSES, lookOfDisruption } from "../../looks.ts";
+import { DECISION_STATUSES, EXTERNAL_END, lookOfDisruption } from "../../looks.ts";
+import { Bearings } from "./bearings.tsx";
 import { Moves } from "./moves.tsx";
 import { BeforeAndAfter } from "./nodes.tsx";
 
@@ -22,7 +23,9 @@ const LOSSES = new Map([
   ["MinSaving", "Below the least saving"],
 ]);
 
-function realisedNote({ predictedSavingPerHour: predicted, realisedSavingPerHour: realised, status }: DecisionView) {
+function realisedNote(decision: DecisionView) {
+  const { predictedSavingPerHour: predicted, realisedSavingPerHour: realised, status, external } = decision;
+  if (external) return "It was not Kerf’s doing";
   if (realised !== undefined)
     return predicted ? `${percent(realised / predicted)} of the prediction` : `${monthly(realised)} a month`;
   return status === "running" ? "Known once it ends" : status === "advice" ? "Nothing was carried out" : "Not recorded";
@@ -58,12 +61,18 @@ function Figures({ decision }: { decision: DecisionView }) {
       <Stat
         label="Nodes"
         value={`${count(removed)} → ${count(launched)}`}
-        note={`${count(removed)} to remove, ${count(launched)} to launch`}
+        note={
+          decision.external ? `${count(removed)} lost` : `${count(removed)} to remove, ${count(launched)} to launch`
+        }
       />
       <Stat
         label="Pods to move"
         value={count(moves.length)}
-        note={`${count(moves.filter(({ landedOn }) => landedOn).length)} seen to land`}
+        note={
+          decision.status === "advice"
+            ? "Kerf moved none"
+            : `${count(moves.filter(({ landedOn }) => landedOn).length)} seen to land`
+        }
       />
       <Stat
         label="Took"
@@ -94,11 +103,12 @@ function Alternatives({ alternatives }: Pick<DecisionView, "alternatives">) {
 
 function Told({ decision }: { decision: DecisionView }) {
   const paths = usePaths();
-  const { commandId, at, reason, status, message, evidence, alternatives, records } = decision;
+  const { commandId, at, reason, status, external, message, evidence, bearings, alternatives, records } = decision;
+  const hasWatched = external && status === "advice";
   const badges = (
     <>
-      <Badge {...lookOfDisruption(reason)} />
-      <Badge {...DECISION_STATUSES[status]} />
+      <Badge {...(external ? EXTERNAL_END : lookOfDisruption(reason))} />
+      {!hasWatched && <Badge {...DECISION_STATUSES[status]} />}
     </>
   );
   return (
@@ -108,7 +118,11 @@ function Told({ decision }: { decision: DecisionView }) {
           <Rewind aria-hidden /> See the cluster just before
         </Link>
       </PageHead>
-      <p className="lead">{message}</p>
+      <p className="lead">
+        {external
+          ? `An instance was stopped or terminated externally. ${hasWatched ? "Kerf only watched." : "Kerf only clears up after it."}`
+          : message}
+      </p>
       <Figures decision={decision} />
       <BeforeAndAfter decision={decision} />
       {evidence.length > 0 && (
@@ -118,6 +132,7 @@ function Told({ decision }: { decision: DecisionView }) {
           </List>
         </Card>
       )}
+      <Bearings bearings={bearings} />
       <div className="halves ragged">
         <div className="stack">
           <Moves decision={decision} />

@@ -6,6 +6,7 @@ import { NodeLink } from "../../components/moments.tsx";
 import { Placeholder } from "../../components/states.tsx";
 import { Table } from "../../components/table.tsx";
 import { UNKNOWN } from "../../format.ts";
+import { lookOfMark } from "./bearings.tsx";
 
 const nodeOrNone = (name: string | undefined) => (name ? <NodeLink name={name} /> : UNKNOWN);
 
@@ -19,11 +20,17 @@ function Landing({ plannedTo, landedOn }: PodMove) {
   );
 }
 
-export function Moves({ decision: { moves } }: { decision: DecisionView }) {
+export function Moves({ decision: { moves, status, external } }: { decision: DecisionView }) {
+  const isAdvice = status === "advice";
   return (
-    <Card title="Where each pod moved" flush>
+    <Card
+      title={isAdvice ? (external ? "Pods that were on it" : "Pods that would move") : "Where each pod moved"}
+      flush
+    >
       {moves.length === 0 ? (
-        <Placeholder title="No pod had to move">Open a node above to see its life.</Placeholder>
+        <Placeholder title={isAdvice ? "No pod would move" : "No pod had to move"}>
+          Open a node above to see its life.
+        </Placeholder>
       ) : (
         <Table
           label="Moves"
@@ -33,11 +40,15 @@ export function Moves({ decision: { moves } }: { decision: DecisionView }) {
             {
               name: "Pod",
               kind: "wrap",
-              cell: ({ pod, successor }) => <span title={successor && `Replaced by ${successor}`}>{pod}</span>,
+              cell: ({ pod, successor, surged }) => (
+                <span title={successor && `Replaced by ${successor}`}>
+                  {pod} {surged && <Badge {...lookOfMark("surging")} />}
+                </span>
+              ),
             },
             { name: "From", cell: ({ from }) => nodeOrNone(from) },
             { name: "Planned for", cell: ({ plannedTo }) => nodeOrNone(plannedTo) },
-            { name: "Landed", cell: (move) => <Landing {...move} /> },
+            ...(isAdvice ? [] : [{ name: "Landed", cell: (move: PodMove) => <Landing {...move} /> }]),
           ]}
         />
       )}

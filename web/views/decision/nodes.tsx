@@ -9,12 +9,29 @@ import { List } from "../../components/table.tsx";
 import { plural, price } from "../../format.ts";
 
 const ROLES = {
-  removed: { tone: "past", icon: Minus, label: "Removed" },
-  launched: { tone: "good", icon: Plus, label: "Launched" },
-  receiving: { tone: "plain", icon: Equal, label: "Stays" },
-} as const satisfies Record<DecisionNode["role"], Look>;
+  removed: { tone: "past", icon: Minus },
+  launched: { tone: "good", icon: Plus },
+  receiving: { tone: "plain", icon: Equal },
+} as const satisfies Record<DecisionNode["role"], Omit<Look, "label">>;
 
-function Side({ title, nodes, none }: { title: string; nodes: readonly DecisionNode[]; none: string }) {
+type Labels = Record<DecisionNode["role"], string>;
+
+/** Only what has happened is told in the past tense. */
+const LABELS: Record<DecisionView["status"], Labels> = {
+  advice: { removed: "Would remove", launched: "Would launch", receiving: "Would stay" },
+  running: { removed: "To remove", launched: "To launch", receiving: "Stays" },
+  abandoned: { removed: "Was to go", launched: "Launched", receiving: "Stays" },
+  done: { removed: "Removed", launched: "Launched", receiving: "Stays" },
+};
+
+interface SideProps {
+  title: string;
+  nodes: readonly DecisionNode[];
+  labels: Labels;
+  none: string;
+}
+
+function Side({ title, nodes, labels, none }: SideProps) {
   const cost = nodes.reduce((sum, { pricePerHour = 0 }) => sum + pricePerHour, 0);
   const bound = nodes.some(({ pricePerHour }) => pricePerHour === undefined) ? "at least " : "";
   const isEstimate = nodes.some(({ priceEstimated }) => priceEstimated);
@@ -28,7 +45,7 @@ function Side({ title, nodes, none }: { title: string; nodes: readonly DecisionN
               <strong className="clip">
                 <NodeLink name={name} />
               </strong>
-              <Badge {...ROLES[role]} />
+              <Badge {...ROLES[role]} label={labels[role]} />
             </div>
             <div className="small muted">
               <div className="spread">
@@ -51,11 +68,13 @@ function Side({ title, nodes, none }: { title: string; nodes: readonly DecisionN
   );
 }
 
-export function BeforeAndAfter({ decision: { before, after, endedAt } }: { decision: DecisionView }) {
+export function BeforeAndAfter({ decision: { before, after, endedAt, status, external } }: { decision: DecisionView }) {
+  const labels = external ? { ...LABELS[status], removed: "Lost" } : LABELS[status];
+  const title = endedAt || external ? "After" : status === "advice" ? "After, as advised" : "After, as planned";
   return (
     <div className="halves">
-      <Side title="Before" nodes={before} none="It only adds nodes." />
-      <Side title={endedAt ? "After" : "After, as planned"} nodes={after} none="Nothing takes their place." />
+      <Side title="Before" nodes={before} labels={labels} none="It only adds nodes." />
+      <Side title={title} nodes={after} labels={labels} none="This decision puts nothing in their place." />
     </div>
   );
 }
