@@ -139,7 +139,7 @@ test("a deadline does not date a dump, and a missing kind is warned of", async (
     warn,
   );
   expect(dump.newestAtMs).toBe(NINE_MS - 600_000);
-  expect(warn.mock.calls.map(([message]) => /no (\w+)/.exec(message)[1])).toEqual(["Nodes", "NodePools", "NodeClaims"]);
+  expect(warn.mock.calls.map(([message]) => /no (\w+)/.exec(message)[1])).toEqual(["Nodes", "NodePools"]);
   expect((await read(json(rawPool()))).newestAtMs).toBeUndefined();
 });
 
