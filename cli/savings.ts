@@ -59,7 +59,8 @@ async function resultFor(terminal: Terminal, sources: string[], flags: SavingsFl
   const onObject = (raw: unknown) => {
     if (textAt(raw, "kind") === "CronJob") cronJobs.push(raw);
   };
-  const reading = { ...options, onObject };
+  // Pods that do not run today would count against Kerf alone.
+  const reading = { ...options, onObject, onReplicas: false as const };
   return withMoment(sources, reading, ({ state }) => savingsOfState(state, flags, { ...options, cronJobs }));
 }
 

@@ -154,7 +154,7 @@ export function dumpReader(dump: Dump, options: SourceOptions, warnings: readonl
   const trials = new Trials();
   const taken = { atMs: dump.newestAtMs ?? Date.now() };
   const span = { first: formatTime(taken.atMs), last: formatTime(taken.atMs), lastSeq: 0 };
-  const momentAt = (at?: string, warn = options.warn) =>
+  const momentAt = (at?: string, warn: SourceOptions["warn"] = () => undefined) =>
     momentOfDump(dump, { ...options, warn, at: { atMs: timeOf("at", at, taken.atMs) } });
   const unrecorded = () =>
     Promise.reject(new NotFound("A dump has no records. To make a history of dumps, run kerf import on each."));
