@@ -1,4 +1,5 @@
 /** What `import … from "kerf"` gives. Every name here is kept in later releases. */
+export { WorkloadAccount } from "../schemas/accounts.ts";
 export { Command } from "../schemas/commands/index.ts";
 export { Config } from "../schemas/config.ts";
 export { Decision, Outcome } from "../schemas/decisions.ts";
@@ -25,3 +26,4 @@ export type { State } from "../projections/state.ts";
 export type { Decided } from "../deciders/core/decided.ts";
 export { decide } from "../deciders/decide.ts";
 export { wasteOf, type WasteOptions } from "./waste.ts";
+export { explainWorkload, type WorkloadOptions } from "./workload.ts";

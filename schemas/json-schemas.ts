@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { WorkloadAccount } from "./accounts.ts";
 import { Config } from "./config.ts";
 import { Envelope, Event } from "./records.ts";
 import { Savings } from "./savings.ts";
@@ -14,4 +15,5 @@ export const jsonSchemas = () => ({
   config: jsonSchemaOf("Kerf's config file", Config),
   savings: jsonSchemaOf("What kerf savings -o json prints", Savings),
   scenario: jsonSchemaOf("The Scenario document of a Kerf scenario file", ScenarioDocument),
+  workload: jsonSchemaOf("A workload, as the API and the library explain it", WorkloadAccount),
 });

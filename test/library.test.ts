@@ -83,3 +83,10 @@ test("no schema of a record or a keyframe's row fills in or changes a value", ()
   const text = JSON.stringify(z.toJSONSchema(z.object({ ...ROWS, record: kerf.Event }), { reused: "ref" }));
   expect(text).not.toContain('"default":');
 });
+
+test("a workload is explained as its JSON Schema says, and anything else is refused", async () => {
+  const explained = (name) => kerf.explainWorkload(name, "examples/idle-cluster.yaml", { at: "+1m", warn: () => {} });
+  const account = await explained("deployment/web");
+  expect([account.podCount, ...errorsIn("workload", [account])]).toEqual([2, undefined]);
+  await expect(explained("default")).rejects.toThrow("default is a NodePool");
+});

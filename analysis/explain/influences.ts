@@ -79,7 +79,8 @@ function commitmentsOn(state: State, machines: readonly Machine[], what: string)
   if (covered.length === 0) return undefined;
   const names = [...new Set(covered.flatMap((each) => each.names))];
   const dollars = (key: "listed" | "paid") => formatDollars(totalOf(covered.map((each) => each[key])).costPerHour);
-  const which = machines.length > 1 ? `${covered.length} of its ${counted(machines.length, "node")}` : what;
+  const which =
+    machines.length > 1 ? `${covered.length < machines.length ? covered.length : "all"} of its nodes` : what;
   return `Commitment ${few(names)} applies to ${which}: ${dollars("paid")} an hour of the bill, against ${dollars("listed")} at list price.`;
 }
 

@@ -1,13 +1,12 @@
-import { emptyState } from "../../projections/state.ts";
 import type { Hold } from "../../schemas/reasons/holds.ts";
 import { counted, listed } from "../../schemas/values/text.ts";
 import type { Reason, Verdict } from "../../schemas/verdicts.ts";
 import { ANNOTATION, DISRUPTED_TAINT } from "../../schemas/well-known.ts";
-import { annotatePod, editableFor, type Editable } from "./editable.ts";
+import { annotatePod, type Editable } from "./editable.ts";
 import { dueRemedy, findingRemedies } from "./repack-remedies.ts";
 
 /** What would change a verdict, its clock aside. */
-export function remediesFor({ reason, progress, due }: Verdict, editable = editableFor(emptyState())): string[] {
+export function remediesFor({ reason, progress, due }: Verdict, editable: Editable): string[] {
   return [...remediesOf(progress?.hold ?? reason, editable), ...(due ? [dueRemedy(due, editable)] : [])];
 }
 

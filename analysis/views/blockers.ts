@@ -7,8 +7,11 @@ import { describeVerdict } from "../../schemas/reasons/wording.ts";
 import { subjectKey, type Subject, type Verdict } from "../../schemas/verdicts.ts";
 import { isHolding } from "../../schemas/waste-terms.ts";
 import type { BlockerCost } from "../../schemas/waste.ts";
+import { workloadPath, type WorkloadName } from "../../schemas/workload-name.ts";
+import { editableFor } from "../explain/editable.ts";
 import { remediesFor } from "../explain/remedies.ts";
 import { groupBy } from "../groups.ts";
+import { workloadsOf } from "../workloads.ts";
 
 const BLOCKERS_LISTED = 50;
 
@@ -31,6 +34,15 @@ export function heldBy(state: State, machine: Machine): string | undefined {
   return holderOf(state, machine, verdict)?.name;
 }
 
+/** Those of the pods that the verdicts name. */
+function workloadsBehind(state: State, verdicts: readonly Verdict[]): WorkloadName[] {
+  const workloads = verdicts.map(causeOf).flatMap((cause) => {
+    const pod = "pod" in cause ? state.pods.get(cause.pod ?? "") : undefined;
+    return pod ? workloadsOf(pod).slice(0, 1) : [];
+  });
+  return Array.from(groupBy(workloads, workloadPath).values(), ([first]) => first);
+}
+
 export function blockersOf(
   state: State,
   machines: readonly Machine[],
@@ -39,7 +51,7 @@ export function blockersOf(
   const held = machines.filter(isBilled).flatMap((machine) => {
     const verdict = verdictOn(state, machine.subject);
     const culprit = verdict && holderOf(state, machine, verdict);
-    return culprit ? { culprit, name: machine.subject.name, verdict } : [];
+    return culprit ? { culprit, machine, verdict } : [];
   });
   const perHour = new Map(underuse.map((each) => [culpritKey(each), each.perHour]));
   return Array.from(groupBy(held, ({ culprit }) => culpritKey(culprit)))
@@ -47,15 +59,19 @@ export function blockersOf(
     .sort((a, b) => b.wastePerHour - a.wastePerHour)
     .slice(0, BLOCKERS_LISTED)
     .map(({ nodes, wastePerHour }) => {
-      const [{ culprit, verdict }] = nodes;
+      const [{ culprit, machine, verdict }] = nodes;
       return {
         reason: culprit.kind,
         name: culprit.name,
         message: describeVerdict(verdict, state.nowMs),
-        remedy: remediesFor(verdict)[0],
+        remedy: remediesFor(verdict, editableFor(state, machine))[0],
         wastePerHour,
         nodeCount: nodes.length,
-        nodes: nodes.map(({ name }) => name),
+        nodes: nodes.map((each) => each.machine.subject.name),
+        workloads: workloadsBehind(
+          state,
+          nodes.map((each) => each.verdict),
+        ),
       };
     });
 }

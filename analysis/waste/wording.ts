@@ -6,6 +6,7 @@ import { counted } from "../../schemas/values/text.ts";
 import { formatDuration } from "../../schemas/values/time.ts";
 import type { BlockerKind } from "../../schemas/waste.ts";
 import { ANNOTATION, DISRUPTED_TAINT } from "../../schemas/well-known.ts";
+import { editableFor } from "../explain/editable.ts";
 import { remediesFor } from "../explain/remedies.ts";
 import { few, tallied } from "../summaries.ts";
 import { isSteerable, type Suspect } from "./holds.ts";
@@ -70,6 +71,7 @@ export function explanationOf(state: State, group: Group): { why: string; fixes:
   const pool = `NodePool ${machine.poolName ?? ""}`;
   const said = describeReason(verdict.progress?.hold ?? reason, state.nowMs);
   const example = group.length > 1 ? `For one, ${machine.subject.name}: ${said}` : said;
+  const editable = editableFor(state, machine);
   const kerfWould = (deed: string) => [
     isManaging(state) ? `None is needed: Kerf ${deed}.` : `${LET_KERF}: it ${deed}.`,
   ];
@@ -98,7 +100,10 @@ export function explanationOf(state: State, group: Group): { why: string; fixes:
     case "Unhealthy":
       return {
         why: `${example} A repair replaces the node, so it buys back capacity and does not lower the bill.`,
-        fixes: [...kerfWould("repairs them by a clock that flapping does not restart"), ...remediesFor(verdict)],
+        fixes: [
+          ...kerfWould("repairs them by a clock that flapping does not restart"),
+          ...remediesFor(verdict, editable),
+        ],
       };
     case "ClockResets":
       return ofClockResets(state, first);
@@ -116,7 +121,7 @@ export function explanationOf(state: State, group: Group): { why: string; fixes:
       if (reason.kind !== "Budget") break;
       return {
         why: `It allows ${formatAmount(reason.budget.nodes)} of the nodes to go at a time. ${said}`,
-        fixes: remediesFor(verdict),
+        fixes: remediesFor(verdict, editable),
       };
     case "Policy":
       if (reason.kind !== "Policy" || reason.setting !== "consolidationPolicy") break;
@@ -148,5 +153,5 @@ export function explanationOf(state: State, group: Group): { why: string; fixes:
       };
     default:
   }
-  return { why: example, fixes: remediesFor({ ...verdict, due: undefined }) };
+  return { why: example, fixes: remediesFor({ ...verdict, due: undefined }, editable) };
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { WorkloadRef } from "../accounts.ts";
 import { BillView } from "../bill.ts";
 import { BufferView } from "../buffer-view.ts";
 import { Amounts, LIMITS, PerHour, Time, TimeParameter, VerdictKind } from "./common.ts";
@@ -54,6 +55,7 @@ export const BlockerView = z.object({
   wastePerHour: PerHour.describe("The underuse of its nodes. `/waste` has what lifting it saves"),
   nodeCount: z.int(),
   nodes: z.array(z.string()),
+  workloads: z.array(WorkloadRef).describe("Those whose pods it protects there"),
 });
 export type BlockerView = z.infer<typeof BlockerView>;
 

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { editableFor } from "../../analysis/explain/editable.ts";
 import { remediesFor } from "../../analysis/explain/remedies.ts";
 import { formatSaving } from "../../analysis/money.ts";
 import { condensed } from "../../analysis/timeline.ts";
+import { emptyState } from "../../projections/state.ts";
 
 test.each([
   [{ kind: "NoCheaperOption", cause: "MinSaving" }, "kerf.dev/min-saving"],
@@ -12,7 +14,7 @@ test.each([
   [{ kind: "Queued", pool: "web" }, "budgets in NodePool web"],
   [{ kind: "BackOff", pool: "web" }, "EndPlan"],
 ])("says what would change %j, and that an expired node is overdue", (reason, remedy) => {
-  expect(remediesFor({ verdict: "keep", reason, due: { kind: "Expired" } })).toEqual([
+  expect(remediesFor({ verdict: "keep", reason, due: { kind: "Expired" } }, editableFor(emptyState()))).toEqual([
     expect.stringContaining(remedy),
     expect.stringContaining("overdue"),
   ]);

@@ -241,7 +241,7 @@ test("a Deployment that was deleted is still found, without the pods of its name
   expect(await told()).toMatchObject({
     gone: true,
     message: "It was deleted at 09:01:00.",
-    workload: { moves: [], endings: [{ podCount: 2 }] },
+    workload: { moves: [], endings: [{ kind: "deleted", podCount: 2 }] },
   });
 });
 

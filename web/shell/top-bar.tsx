@@ -17,8 +17,10 @@ function ClusterTabs() {
   const known = useClusterStatus();
   const view = useMatch("/clusters/:cluster/:view/*")?.params.view;
   function switchTo(id: string) {
-    const { overview, whatIf, audit } = pathsOf(id, at);
-    void navigate((view === "audit" ? audit : view === "what-if" ? whatIf : overview)());
+    const { overview, workloads, whatIf, audit } = pathsOf(id, at);
+    void navigate(
+      (view === "audit" ? audit : view === "what-if" ? whatIf : view === "workloads" ? workloads : overview)(),
+    );
   }
   return (
     <>

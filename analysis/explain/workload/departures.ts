@@ -16,6 +16,7 @@ function scaleDownOf({ left: { pod, replicas, followsUndoneSurge } }: Leaver): C
 }
 
 const ROLLOUT: Cause = { kind: "rollout", message: "Replaced in a rollout." };
+const WITH_OWNER: Cause = { kind: "deleted", message: "Deleted with the Deployment." };
 
 interface Sequel {
   successor?: Life;
@@ -50,7 +51,7 @@ function leftAtMs({ left: { pod, atMs }, seen }: Leaver): number {
   return deletedAtMs === undefined || seen.atMs < atMs ? atMs : Math.min(deletedAtMs - pod.shape.gracePeriodMs, atMs);
 }
 
-export function departuresOf({ all }: Lives, nowMs: number): Incident[] {
+export function departuresOf({ all, deletedAtMs = Infinity }: Lives, nowMs: number): Incident[] {
   // Of a pod that had finished before the source began, nothing is known that its status does not say.
   const leavers = all.filter(
     (life): life is Leaver =>
@@ -67,7 +68,8 @@ export function departuresOf({ all }: Lives, nowMs: number): Incident[] {
       ? successor !== undefined && revisionOf(successor) !== revisionOf(life)
       : !isOfJob(life) && !successor && madeWay(life);
     const isOpen = replacedByMs(life) > nowMs || left.atMs === seen.atMs;
-    const cause = known.get(life) ?? inferred(life, { successor, isRollout, isOpen });
+    const isOrphan = !successor && !left.replicas && deletedAtMs >= seen.atMs && deletedAtMs <= replacedByMs(life);
+    const cause = known.get(life) ?? (isOrphan ? WITH_OWNER : inferred(life, { successor, isRollout, isOpen }));
     const atMs = leftAtMs(life);
     const readyAtMs = successor?.readyAtMs;
     return {

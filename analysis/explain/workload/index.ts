@@ -22,7 +22,7 @@ import { waitsOf } from "./waits.ts";
 /** Enough to see a pod's drain begin, and its successor become ready. */
 const AROUND_DEPARTURE_MS = 30 * MINUTE;
 
-const MOVERS = { kerf: "by Kerf", karpenter: "by Karpenter", ec2: "for EC2", other: "by others" };
+const MOVERS = { kerf: "by Kerf", karpenter: "by Karpenter", ec2: "because of EC2", other: "because of others" };
 
 const isMove = ({ kind }: Pick<Episode, "kind">): boolean => MoveKind.safeParse(kind).success;
 const podsIn = (episodes: readonly Episode[]): number => sum(episodes.map(({ podCount }) => podCount));

@@ -56,13 +56,14 @@ function byKerf({ orders, surgedAtMs, left }: Leaver, nowMs: number): Cause | un
   }
   const { reason, id } = removal;
   const cause = behind(reason);
+  const why = ofNode(reason, nowMs);
   const isSurge = surgedAtMs !== undefined && order.type === "EvictPod";
   const deed = isSurge ? "Surged by Kerf, successor first" : DEEDS[order.type];
   return {
     ...cause,
     ...(isSurge && cause.kind === "eviction" && { kind: "surge" }),
     reason: reason.kind,
-    message: `${deed}${PURPOSES[reason.kind] ?? ""}. ${ofNode(reason, nowMs)}`,
+    message: cause.by === "kerf" ? `${deed}${PURPOSES[reason.kind] ?? ""}. ${why}` : `${why} ${deed} in response.`,
     commandId: id,
   };
 }

@@ -61,7 +61,8 @@ export function waitsOf(lives: Lives, nowMs: number): Incident[] {
     if (waitedMs < (wasRefused ? Number(endMs !== undefined) * SECOND : SHORTEST_WAIT_MS)) return [];
     return {
       cause: { kind: "wait", ...(underKerf(life, lives, nowMs) ?? underKarpenter(life) ?? byStatus(life, nowMs)) },
-      atMs,
+      // Creation times are kept to the second, and the log must know the pod by the time that is given.
+      atMs: seen.atMs - atMs < SHORTEST_WAIT_MS ? seen.atMs : atMs,
       seq: seen.seq,
       pod: {
         name: key,

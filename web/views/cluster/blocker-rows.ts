@@ -1,6 +1,7 @@
 import type { ClusterView } from "../../../schemas/api/cluster.ts";
 import { isHolding } from "../../../schemas/waste-terms.ts";
 import type { Waste } from "../../../schemas/waste.ts";
+import type { WorkloadName } from "../../../schemas/workload-name.ts";
 
 export interface BlockerRow {
   kind: string;
@@ -8,6 +9,7 @@ export interface BlockerRow {
   message: string;
   remedy?: string;
   nodes: string[];
+  workloads?: WorkloadName[];
   /** What lifting it saves, as `kerf waste` gives that. Absent where that is nothing, or is not known yet. */
   saving?: { perMonth: number; isEstimate: boolean };
 }
@@ -25,6 +27,7 @@ export function blockerRows(blockers: ClusterView["blockers"], waste: Waste | un
       message: why,
       remedy: fixes[0],
       nodes: [...new Set([...nodes.map((node) => node.name), ...(named.get(keyOf(kind, name))?.nodes ?? [])])],
+      workloads: named.get(keyOf(kind, name))?.workloads,
       saving: { perMonth, isEstimate: basis === "repack" },
     }));
   for (const { kind, name } of priced) named.delete(keyOf(kind, name));

@@ -3,6 +3,7 @@ import { useMemo } from "react";
 import { Link } from "react-router";
 import type { ClusterView } from "../../../schemas/api/cluster.ts";
 import type { Waste } from "../../../schemas/waste.ts";
+import { parseWorkload, workloadPath, type WorkloadName } from "../../../schemas/workload-name.ts";
 import { usePaths } from "../../address.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
@@ -11,8 +12,15 @@ import { NodeLinks } from "../../components/moments.tsx";
 import { Placeholder } from "../../components/states.tsx";
 import { List } from "../../components/table.tsx";
 import { count, share, span, wholeDollars, words } from "../../format.ts";
+import { WorkloadLink } from "../story/links.tsx";
 import { blockerRows, type BlockerRow } from "./blocker-rows.ts";
 import { AsOf } from "./waste.tsx";
+
+/** A blocker may itself be named for a workload, whose pods need not be there just now. */
+function workloadsOf({ name, workloads = [] }: BlockerRow): WorkloadName[] {
+  const named = parseWorkload(name);
+  return named?.namespace === undefined ? workloads : [{ ...named, namespace: named.namespace }];
+}
 
 function Blocker({ row, most, poolOf }: { row: BlockerRow; most: number; poolOf: ReadonlyMap<string, string> }) {
   const paths = usePaths();
@@ -45,6 +53,11 @@ function Blocker({ row, most, poolOf }: { row: BlockerRow; most: number; poolOf:
           <Link key={pool} to={paths.pool(pool)}>
             Pool {pool}
           </Link>
+        ))}
+        {workloadsOf(row).map((workload) => (
+          <WorkloadLink key={workloadPath(workload)} workload={workload}>
+            {`${workload.kind} ${workload.name}`}
+          </WorkloadLink>
         ))}
       </NodeLinks>
     </li>

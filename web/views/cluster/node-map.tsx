@@ -1,7 +1,8 @@
 import { useMemo, useState } from "react";
+import { Link } from "react-router";
 import type { ClusterView } from "../../../schemas/api/cluster.ts";
 import type { Waste } from "../../../schemas/waste.ts";
-import { useParam, useSetParams } from "../../address.ts";
+import { useParam, usePaths, useSetParams } from "../../address.ts";
 import { Card } from "../../components/card.tsx";
 import { Segments } from "../../components/controls.tsx";
 import { Filter } from "../../components/filter.tsx";
@@ -26,7 +27,7 @@ export function NodeMap({ view: { pools, nodeCount, at }, waste }: { view: Clust
   const density =
     DENSITIES.find(({ value }) => value === chosen)?.value ?? (nodeCount > MOST_AS_CARDS ? "squares" : "cards");
   const [frame, setFrame] = useState<HTMLDivElement | null>(null);
-  const width = useWidth(frame);
+  const [width, paths] = [useWidth(frame), usePaths()];
   // A verdict names one of the things that hold a node, and the trial may have put it down to another.
   const blamed = useMemo(
     () => new Map(waste?.blockers.flatMap(({ title, nodes }) => nodes.map(({ name }) => [name, title] as const))),
@@ -63,7 +64,8 @@ export function NodeMap({ view: { pools, nodeCount, at }, waste }: { view: Clust
       </div>
       {isEmpty && nodeCount > 0 && (
         <Placeholder title="No node matches" actions={clear}>
-          Try fewer words, or another moment.
+          Try fewer words, or another moment.{" "}
+          {text && <Link to={paths.workloads({ q: text })}>Search the workloads</Link>}
         </Placeholder>
       )}
       {isEmpty && nodeCount === 0 && (

@@ -11,6 +11,7 @@ import { Loaded } from "../../components/states.tsx";
 import { Table } from "../../components/table.tsx";
 import { count, dollars, monthly, plural } from "../../format.ts";
 import { INFLUENCES } from "./influences.tsx";
+import { typeOf } from "./nodes.tsx";
 
 export function PoolStats({ pool: { costPerHour, unpricedNodeCount, nodes, launchCount } }: { pool: PoolAccount }) {
   const unpriced = unpricedNodeCount > 0 ? `, without ${plural(unpricedNodeCount, "unpriced node")}` : "";
@@ -31,27 +32,29 @@ export function Launches({ pool: { launches, launchCount }, at }: { pool: PoolAc
     launchCount > launches.length ? `The newest ${launches.length} of ${count(launchCount)}` : "Newest first";
   return (
     <Card title="Launches" note={note} flush>
-      <Table
-        label="Launches"
-        rows={launches.toReversed()}
-        keyOf={({ nodeClaim }) => nodeClaim}
-        columns={[
-          { name: "Time", cell: (launch) => <When at={launch.at} near={at} /> },
-          { name: "NodeClaim", cell: ({ nodeClaim }) => <NodeLink name={nodeClaim} /> },
-          { name: "Type", cell: ({ instanceType, capacityType }) => [instanceType, capacityType].join(" ") },
-          { name: "An hour", kind: "figure", cell: ({ pricePerHour }) => dollars(pricePerHour) },
-          { name: "Now", cell: ({ status }) => status },
-          {
-            name: "Why",
-            cell: ({ why, boughtAhead, commandId }) => (
-              <p>
-                {why} {boughtAhead && <Badge {...INFLUENCES["buy-ahead"]} label="Bought ahead" />}{" "}
-                {commandId && <Link to={paths.decision(commandId)}>Decision</Link>}
-              </p>
-            ),
-          },
-        ]}
-      />
+      <div className="unbroken">
+        <Table
+          label="Launches"
+          rows={launches.toReversed()}
+          keyOf={({ nodeClaim }) => nodeClaim}
+          columns={[
+            { name: "Time", cell: (launch) => <When at={launch.at} near={at} /> },
+            { name: "NodeClaim", cell: ({ nodeClaim }) => <NodeLink name={nodeClaim} /> },
+            { name: "Type", cell: typeOf },
+            { name: "An hour", kind: "figure", cell: ({ pricePerHour }) => dollars(pricePerHour) },
+            { name: "Now", cell: ({ status }) => status },
+            {
+              name: "Why",
+              cell: ({ why, boughtAhead, commandId }) => (
+                <p>
+                  {why} {boughtAhead && <Badge {...INFLUENCES["buy-ahead"]} label="Bought ahead" />}{" "}
+                  {commandId && <Link to={paths.decision(commandId)}>Decision</Link>}
+                </p>
+              ),
+            },
+          ]}
+        />
+      </div>
     </Card>
   );
 }

@@ -71,20 +71,25 @@ function Pods({ workload: { pods, podCount } }: { workload: WorkloadAccount }) {
       note={podCount > pods.length ? `${pods.length} of ${count(podCount)}` : count(pods.length)}
       flush
     >
-      <Table
-        label="Pods"
-        rows={pods}
-        keyOf={({ name }) => name}
-        columns={[
-          { name: "Name", cell: ({ name }) => <PodLink name={name} /> },
-          {
-            name: "Status",
-            cell: ({ status }) => <Badge tone={status === "Pending" ? "warn" : "plain"} label={status} />,
-          },
-          { name: "Node", cell: ({ node, message }) => (node === undefined ? message : <NodeLink name={node} />) },
-          { name: "An hour", kind: "figure", cell: ({ costPerHour }) => dollars(costPerHour) },
-        ]}
-      />
+      <div className="unbroken">
+        <Table
+          label="Pods"
+          rows={pods}
+          keyOf={({ name }) => name}
+          columns={[
+            { name: "Name", cell: ({ name }) => <PodLink name={name} /> },
+            {
+              name: "Status",
+              cell: ({ status }) => <Badge tone={status === "Pending" ? "warn" : "plain"} label={status} />,
+            },
+            {
+              name: "Node",
+              cell: ({ node, message }) => (node === undefined ? <p>{message}</p> : <NodeLink name={node} />),
+            },
+            { name: "An hour", kind: "figure", cell: ({ costPerHour }) => dollars(costPerHour) },
+          ]}
+        />
+      </div>
     </Card>
   );
 }
@@ -108,7 +113,7 @@ export function Workload({
           <Holds holds={workload.holds} />
           <Influences influences={influences} />
           <Pods workload={workload} />
-          <Nodes nodes={workload.nodes} cost="Its share an hour" />
+          <Nodes nodes={workload.nodes} cost="Its share" />
         </div>
         <div className="stack">
           <Episodes title="Moves" episodes={workload.moves} at={at}>
