@@ -1,11 +1,13 @@
 import type { Foldable } from "../projections/fold.ts";
 import { StateBuilder } from "../projections/state-builder.ts";
 import type { State } from "../projections/state.ts";
+import { InputError } from "../schemas/errors.ts";
 import { keyOf } from "../schemas/objects/common.ts";
 import { instanceIdOf } from "../schemas/objects/instance.ts";
 import type { NodeClaim } from "../schemas/objects/node-claim.ts";
 import type { Node } from "../schemas/objects/node.ts";
 import type { Pod } from "../schemas/objects/pod.ts";
+import { listed } from "../schemas/values/text.ts";
 import { workloadPath, type WorkloadName } from "../schemas/workload-name.ts";
 import { plannedIn } from "./plan.ts";
 import { Sieve } from "./sift.ts";
@@ -61,6 +63,15 @@ export class Directory {
     else if (type === "ObjectRejected") this.#addRejected(data);
     else if (type === "Decision" && !data.advice)
       for (const { claim } of plannedIn(data.commands)) this.#link({ claim });
+  }
+
+  /** The name of the machine that this stands for. The dashboard prints a Node's without its domain. */
+  fullNameOf(text: string): string | undefined {
+    if (this.machines.has(text)) return text;
+    const names = [...this.machines.keys()].filter((name) => name.startsWith(`${text}.`));
+    if (names.length > 1)
+      throw new InputError(`Several nodes are named ${text}: say which of ${listed(names.slice(0, 10), names.length)}`);
+    return names[0];
   }
 
   /** Whether a record to come may need a keyframe to make sense. */

@@ -23,12 +23,15 @@ export interface RecordFilter {
   signal?: AbortSignal;
 }
 
+/** As kubectl and Kerf print a kind before a name. */
+const KIND_PREFIX = /^(node|nodeclaim(\.karpenter\.sh)?)[/ ]/i;
+
 /** Picks the records about a machine: its Node, claim, instance and pods, and their commands and outcomes. */
 class MachineFilter {
   readonly #unanswered = new Set<string>();
 
   constructor(
-    readonly name: string,
+    private name: string,
     readonly directory: Directory,
   ) {}
 
@@ -51,6 +54,8 @@ class MachineFilter {
   /** Must see the records in order. */
   takes(record: LogRecord): boolean {
     this.directory.add(record);
+    // A node that is followed may be yet to come.
+    if (record.type === "NodeAdded") this.name = this.directory.fullNameOf(this.name) ?? this.name;
     if (record.type === "Outcome") return this.#unanswered.delete(record.data.id);
     if (record.type === "WriterStarted") this.#unanswered.clear();
     if (record.type !== "Decision") return namesInEvent(record).some(this.isAbout);
@@ -64,11 +69,13 @@ class MachineFilter {
 }
 
 /** A claim's first records come before its Node has a name, so the names are gathered beforehand. */
-async function filterFor(log: Log, name: string, follow: boolean): Promise<MachineFilter> {
+async function filterFor(log: Log, text: string, follow: boolean): Promise<MachineFilter> {
+  const name = text.replace(KIND_PREFIX, "");
   // Sifting, unlike reading, would pass over the cut.
   if (!follow && log instanceof ExportLog) await log.checkWhole();
   const { directory } = await lookBack((sieve) => sift(log, sieve, {}), name);
-  if (follow || directory.machines.has(name)) return new MachineFilter(name, directory);
+  const fullName = directory.fullNameOf(name);
+  if (follow || fullName !== undefined) return new MachineFilter(fullName ?? name, directory);
   const { state } = await momentOfLog(log, { warn: () => undefined });
   directory.addState(state);
   throw unknownName("Node, NodeClaim or instance", name, directory.machines.keys());

@@ -97,10 +97,11 @@ export const lastTimeOf = async (log: Log): Promise<number> => (await headOf(log
 
 /** `--since` and `--until` as times. */
 export async function spanOf(log: Log, { since, until }: { since?: When; until?: When }) {
-  const lastMs = [since, until].some((when) => when && "offsetMs" in when) ? await lastTimeOf(log) : 0;
+  const lastMs = [since, until].some((when) => when && !("atMs" in when)) ? await lastTimeOf(log) : 0;
   const sinceMs = since ? resolveWhen(since, lastMs) : -Infinity;
   const untilMs = until ? resolveWhen(until, lastMs) : Infinity;
-  if (sinceMs > untilMs) throw new InputError("--since is after --until");
+  if (sinceMs > untilMs)
+    throw new InputError(`--since is after --until: ${formatTime(sinceMs)} is later than ${formatTime(untilMs)}`);
   return { sinceMs, untilMs };
 }
 

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 
-export const TIME = "RFC 3339 with a zone, or relative such as -2h, +10m or -1d";
+export const TIME = "RFC 3339, UTC as Kerf prints it, or relative such as -2h, +10m or -1d";
 export const AT = "the time to ask about, by default the newest in the source";
 export const PRICES = "a JSON object from instance type to on-demand dollars an hour";
 export const SOURCES = "a log, an exported file, or dump files and folders (- is standard input)";

@@ -5,7 +5,7 @@ import { filesAt, readText } from "../producers/dump/files.ts";
 import { textAt } from "../producers/normalize/raw.ts";
 import { InputError } from "../schemas/errors.ts";
 import { formatDuration, SECOND } from "../schemas/values/time.ts";
-import { HOURS_A_MONTH } from "../schemas/waste.ts";
+import { monthlyCostOf } from "../schemas/what-if-cost.ts";
 import type { Arm, Point, Totals, WhatIf } from "../schemas/what-if.ts";
 import { sparkline } from "./charts.ts";
 import { sourceOptions, type ReadFlags } from "./flags.ts";
@@ -21,6 +21,7 @@ export interface WhatIfFlags extends ReadFlags {
 
 const cents = (dollars: number) => formatDollars(Math.abs(dollars) < 1 ? dollars : Math.round(dollars * 100) / 100);
 const count = (value: number) => value.toLocaleString("en-US");
+const duration = (seconds: number) => formatDuration(seconds * SECOND);
 
 const ROWS: [name: string, key: keyof Totals, format: (value: number) => string][] = [
   ["Spent", "dollars", cents],
@@ -32,14 +33,14 @@ const ROWS: [name: string, key: keyof Totals, format: (value: number) => string]
   ["Nodes at the end", "nodesAtEnd", count],
   ["Launches", "launches", count],
   ["Evictions", "evictions", count],
-  ["Pod time pending", "pendingPodSeconds", (seconds) => formatDuration(seconds * SECOND)],
+  ["Pod time pending", "pendingPodSeconds", duration],
   ["Pending at the end", "pendingPodsAtEnd", count],
 ];
 
 /** Less of everything here is better. */
 const signed = (value: number, format: (value: number) => string): Span =>
   value === 0
-    ? styled("dim", "same")
+    ? styled("dim", "unchanged")
     : styled(value < 0 ? "green" : "red", `${value < 0 ? "-" : "+"}${format(Math.abs(value))}`);
 
 function armsOf({ recorded, baseline, changed }: WhatIf): [string, Arm][] {
@@ -64,15 +65,18 @@ function chartLines(result: WhatIf, title: string, key: Exclude<keyof Point, "at
   return most > 0 ? section(`${title}, from 0 to ${format(most)}`, table(rows, "  ")) : [];
 }
 
-function verdictOf({ difference, baseline, recorded }: WhatIf): string {
-  // From one moment the mean is mostly the way there, and the end says more.
-  const [change, base] = recorded
-    ? [difference.dollarsPerMonth, baseline.dollarsPerMonth]
-    : [difference.costPerHourAtEnd * HOURS_A_MONTH, baseline.costPerHourAtEnd * HOURS_A_MONTH];
-  const when = recorded ? "Over this span" : "By the end";
-  if (change === 0) return `${when} the cost is the same.`;
-  const share = base > 0 ? ` (${Math.abs((100 * change) / base).toFixed(1)}%)` : "";
-  return `${when} that costs ${formatMonthly(Math.abs(change))} a month ${change < 0 ? "less" : "more"}${share}.`;
+function verdictOf(result: WhatIf): string {
+  const { from, by } = monthlyCostOf(result);
+  const when = result.recorded ? "Over this span" : "By the end";
+  if (by === 0) return `${when} that costs ${formatMonthly(from)} a month, unchanged.`;
+  const share = from > 0 ? ` (${Math.abs((100 * by) / from).toFixed(1)}%)` : "";
+  return `${when} that costs ${formatMonthly(Math.abs(by))} a month ${by < 0 ? "less" : "more"}${share}.`;
+}
+
+function disruptionOf({ baseline, changed }: WhatIf): string {
+  const change = (key: "evictions" | "pendingPodSeconds", format: (value: number) => string) =>
+    `${format(changed[key])}, ${changed[key] === baseline[key] ? "unchanged" : `from ${format(baseline[key])}`}`;
+  return `Evictions: ${change("evictions", count)}. Pod time pending: ${change("pendingPodSeconds", duration)}.`;
 }
 
 function whatIfLines(result: WhatIf): Line[] {
@@ -87,7 +91,7 @@ function whatIfLines(result: WhatIf): Line[] {
   return [
     styled("bold", `What if, from ${since} to ${until} (${formatDuration(Date.parse(until) - Date.parse(since))})`),
     ...changes.map((change) => `  ${change}`),
-    ...(changes.length > 0 ? [verdictOf(result)] : []),
+    ...(changes.length > 0 ? [verdictOf(result), disruptionOf(result)] : []),
     ...(percent === undefined ? [] : [`The simulated baseline costs ${distance} what was recorded.`]),
     "",
     ...totalLines(result),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { BillView } from "./bill.ts";
 import { BufferView } from "./buffer-view.ts";
 import { toDollars } from "./values/scalars.ts";
+import { HOURS_A_MONTH } from "./values/time.ts";
 
 /** What an amount of waste is put down to. Most are the reasons of verdicts. */
 export const BlockerKind = z.enum([
@@ -34,7 +35,7 @@ export type BlockerKind = z.infer<typeof BlockerKind>;
 export const FreedBy = z.enum(["kerf", "time", "edit", "repair"]);
 export type FreedBy = z.infer<typeof FreedBy>;
 
-export const HOURS_A_MONTH = 730;
+export { HOURS_A_MONTH };
 
 /** In US dollars. */
 const rate = { perHour: z.number(), perMonth: z.number() };

@@ -1,8 +1,8 @@
-import { DAY, HOUR, MINUTE, SECOND } from "../schemas/values/time.ts";
+import { DAY, HOUR, HOURS_A_MONTH, MINUTE, SECOND } from "../schemas/values/time.ts";
 
 /** Stands where a figure is not known, which is never the same as zero. */
 export const UNKNOWN = "–";
-export const HOURS_A_MONTH = 730;
+export { HOURS_A_MONTH };
 const GIB = 2 ** 30;
 
 type Figure = number | null | undefined;

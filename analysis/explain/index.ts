@@ -58,7 +58,8 @@ function lookUp(
   if (workload && !directory.pods.has(text)) return explainWorkload(moment, workload);
   const [, prefix, name = text] = directory.pods.has(text) ? [] : (PREFIXED.exec(text) ?? []);
   const may = (...kinds: string[]) => prefix === undefined || kinds.includes(prefix.toLowerCase());
-  const identity = may("node", "nodeclaim") ? directory.machines.get(name)?.at(-1) : undefined;
+  const fullName = (directory.pools.has(name) ? undefined : directory.fullNameOf(name)) ?? name;
+  const identity = may("node", "nodeclaim") ? directory.machines.get(fullName)?.at(-1) : undefined;
   if (identity) return explainMachine(moment, identity, reach);
   if (may("nodepool") && directory.pools.has(name)) return explainPool(moment, name);
   const pod = may("pod") ? keyNamed(directory.pods, "pods", name, namespace) : undefined;

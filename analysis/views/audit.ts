@@ -2,10 +2,12 @@ import { LogDamaged, type Log } from "../../log/log.ts";
 import type { RecordDetail, RecordPage, RecordRow, Verification } from "../../schemas/api/audit.ts";
 import type { RequestOf } from "../../schemas/api/routes.ts";
 import { commandId } from "../../schemas/commands/index.ts";
+import { InputError } from "../../schemas/errors.ts";
 import { EVENT_TYPES, type LogRecord } from "../../schemas/records.ts";
 import { formatTime, MINUTE } from "../../schemas/values/time.ts";
 import { selectRecords } from "../records.ts";
 import { summarizeEvent } from "../summaries.ts";
+import { resolveWhen, whenOf } from "../time.ts";
 import { isOpening } from "./decision-parts.ts";
 import { NotFound } from "./not-found.ts";
 
@@ -41,9 +43,21 @@ export async function recordDetail(log: Log, seq: number, signal: AbortSignal): 
   return { ...rowOf(record, summarizeEvent(record)), record: { ...record }, commandIds };
 }
 
-export interface Period {
+interface Period {
   sinceMs: number;
   untilMs: number;
+}
+
+/** `until` is the moment on show, so `since` counts from it, unless both count from the log's end. */
+export function periodOf(query: { since?: string; until?: string }, span: { first: string; last: string }): Period {
+  const [since, until] = [whenOf("since", query.since), whenOf("until", query.until)];
+  const [firstMs, lastMs] = [Date.parse(span.first), Date.parse(span.last)];
+  const askedMs = resolveWhen(until, lastMs);
+  const untilMs = Math.min(askedMs, lastMs);
+  const sinceMs = since ? resolveWhen(since, until && "atMs" in until ? untilMs : lastMs) : firstMs;
+  if (since && sinceMs > askedMs)
+    throw new InputError(`since: ${formatTime(sinceMs)} is after the end of the search, ${formatTime(askedMs)}`);
+  return { sinceMs: Math.max(sinceMs, firstMs), untilMs };
 }
 
 /** Newest first. A log reads only forwards, so it goes back in windows that grow, and stops once it has a page. */

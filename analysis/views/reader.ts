@@ -7,7 +7,7 @@ import { InputError } from "../../schemas/errors.ts";
 import { DAY, formatTime, SECOND } from "../../schemas/values/time.ts";
 import { momentOfDump, momentOfLog, type SourceOptions } from "../source.ts";
 import { parseWhen, resolveWhen } from "../time.ts";
-import { recordDetail, searchRecords, verifyChain } from "./audit.ts";
+import { periodOf, recordDetail, searchRecords, verifyChain } from "./audit.ts";
 import { clusterView } from "./cluster.ts";
 import { decisionView } from "./decision.ts";
 import { dumpView } from "./dump-view.ts";
@@ -126,15 +126,7 @@ export function logReader(log: Log, options: SourceOptions): Reader {
     whatIf: async ({ body }, signal) => (await loadWhatIf()).whatIfOfLog(log, body, { signal }),
     async records({ query }, signal) {
       const { span } = await locate(undefined);
-      const [firstMs, lastMs] = [Date.parse(span.first), Date.parse(span.last)];
-      const [sinceMs, untilMs] = [timeOf("since", query.since, lastMs, firstMs), timeOf("until", query.until, lastMs)];
-      if (query.since !== undefined && sinceMs > untilMs) throw new InputError("since is after until");
-      return searchRecords(
-        log,
-        query,
-        { sinceMs: Math.max(sinceMs, firstMs), untilMs: Math.min(untilMs, lastMs) },
-        signal,
-      );
+      return searchRecords(log, query, periodOf(query, span), signal);
     },
     record: ({ params }, signal) => recordDetail(log, params.seq, signal),
     verify: (_, signal) => verifyChain(log, signal),

@@ -6,8 +6,8 @@ const Seq = z.coerce.number().int().positive();
 export const RecordsQuery = z.object({
   q: z.string().max(200).optional().describe("Words that must all be in the record or its summary, in any case"),
   type: z.string().max(1000).optional().describe("Record types, with commas between. By default all but ticks"),
-  node: Name.optional().describe("A Node, NodeClaim or instance"),
-  since: TimeParameter.optional(),
+  node: Name.optional().describe("A Node, NodeClaim or instance. A Node's name may lack its domain"),
+  since: TimeParameter.optional().describe("As `until`, and counted from that where it has a date"),
   until: TimeParameter.optional(),
   before: Seq.optional().describe("Only records before this sequence number: the `next` of the last page"),
   limit: z.coerce.number().int().min(1).max(LIMITS.records).optional().describe("By default 100"),

@@ -7,7 +7,7 @@ export const PerHour = z.number().describe("US dollars an hour");
 export const TimeParameter = z
   .string()
   .max(64)
-  .describe("RFC 3339 with a zone, or counted from the log's last record, such as -2h");
+  .describe("RFC 3339, UTC as in 2027-01-04 09:11:25 or 09:11:25, or counted from the log's last record, such as -2h");
 
 /** The name of a Kubernetes object with its namespace, or of anything shorter. */
 export const Name = z.string().min(1).max(512);

@@ -146,7 +146,8 @@ export function useSettings() {
 export function useWhatIf(body: WhatIfRequest, enabled: boolean) {
   const cluster = useClusterId();
   return useQuery({
-    queryKey: ["what-if", cluster, body],
+    // A change of key drops the request, so one that is no longer wanted stops on the server too.
+    queryKey: ["what-if", cluster, enabled && body],
     queryFn: ({ signal }) => request("POST /api/clusters/:cluster/what-if", { params: { cluster }, body, signal }),
     enabled,
     staleTime: Infinity,

@@ -51,7 +51,7 @@ function SearchForm({ filters, types }: { filters: Filters; types: readonly stri
         )}
       />
       <Field label="Node" name="node" placeholder="Or claim, or instance" defaultValue={node} />
-      <Field label="Since" name="since" placeholder="-2h" defaultValue={since} />
+      <Field label="Since" name="since" placeholder="-2h, or 09:30" defaultValue={since} />
       <button className="button primary">
         <Search aria-hidden /> Search
       </button>
@@ -59,13 +59,20 @@ function SearchForm({ filters, types }: { filters: Filters; types: readonly stri
   );
 }
 
-function Rows({ records, selected }: { records: readonly RecordRow[]; selected: number | undefined }) {
+interface RowsProps {
+  records: readonly RecordRow[];
+  selected: number | undefined;
+  /** The moment on show. A time without a date is of its day, here and under Since. */
+  now: string | undefined;
+}
+
+function Rows({ records, selected, now }: RowsProps) {
   const { search } = useLocation();
   const [newest] = records;
   if (!newest)
     return (
       <Placeholder title="No record matches">
-        Use fewer words, or move the time slider later: only records up to the moment on show are searched.
+        Use fewer words or filters, or move the time slider later: only records up to the moment on show are searched.
       </Placeholder>
     );
   return (
@@ -90,7 +97,7 @@ function Rows({ records, selected }: { records: readonly RecordRow[]; selected: 
             </Link>
           ),
         },
-        { name: "Time", width: "1%", cell: ({ at }) => <When at={at} near={newest.at} /> },
+        { name: "Time", width: "1%", cell: ({ at }) => <When at={at} near={now ?? newest.at} /> },
         {
           name: "Type",
           width: "1%",
@@ -102,7 +109,7 @@ function Rows({ records, selected }: { records: readonly RecordRow[]; selected: 
   );
 }
 
-function Trail() {
+function Trail({ now }: { now: string | undefined }) {
   const filters = { q: useParam("q"), type: useParam("type"), node: useParam("node"), since: useParam("since") };
   const selected = Number(useParam("record")) || undefined;
   const query = useRecords(filters);
@@ -114,11 +121,11 @@ function Trail() {
   return (
     <>
       <Chain />
-      <div className="with-aside audit">
+      <div className="with-aside audit" data-open={selected !== undefined}>
         <Card title="Records" note="Newest first" tools={refresh} flush>
           <SearchForm filters={filters} types={query.data?.pages[0]?.types ?? []} />
           <Loaded query={query} what="records">
-            {({ pages }) => <Rows records={pages.flatMap(({ records }) => records)} selected={selected} />}
+            {({ pages }) => <Rows records={pages.flatMap(({ records }) => records)} selected={selected} now={now} />}
           </Loaded>
           {query.hasNextPage && (
             <div className="more">
@@ -146,7 +153,7 @@ export function Audit() {
           Record a log with <code>kerf run</code>, or make one from a series of dumps with <code>kerf import</code>.
         </Placeholder>
       ) : (
-        !cluster.isPending && <Trail />
+        !cluster.isPending && <Trail now={cluster.data?.at} />
       )}
       {cluster.isPending && <Loading what="the log" />}
     </>

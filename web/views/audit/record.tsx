@@ -1,6 +1,6 @@
-import { ArrowRight, FileSearch, Rewind } from "lucide-react";
+import { ArrowRight, FileSearch, Rewind, X } from "lucide-react";
 import { Link } from "react-router";
-import { usePaths } from "../../address.ts";
+import { usePaths, useSetParams } from "../../address.ts";
 import { useRecord } from "../../api/queries.ts";
 import { Card } from "../../components/card.tsx";
 import { Loaded, Placeholder } from "../../components/states.tsx";
@@ -38,8 +38,14 @@ function Detail({ seq }: { seq: number }) {
 }
 
 export function RecordCard({ seq }: { seq: number | undefined }) {
+  const setParams = useSetParams();
+  const close = seq !== undefined && (
+    <button className="button quiet" aria-label="Close the record" onClick={() => setParams({ record: undefined })}>
+      <X aria-hidden />
+    </button>
+  );
   return (
-    <Card title={seq === undefined ? "Record" : `Record #${seq}`}>
+    <Card title={seq === undefined ? "Record" : `Record #${seq}`} tools={close}>
       {seq === undefined ? (
         <Placeholder icon={FileSearch} title="No record is open">
           Choose one by its number, to see it as the log holds it.

@@ -1,23 +1,13 @@
 import type { Point, Totals, WhatIf } from "../../../schemas/what-if.ts";
 import { SECOND } from "../../../schemas/values/time.ts";
+import { monthlyCostOf } from "../../../schemas/what-if-cost.ts";
 import { useParam, useSetParams } from "../../address.ts";
 import { TimeChart } from "../../charts/time-chart.tsx";
 import { Card } from "../../components/card.tsx";
 import { Segments } from "../../components/controls.tsx";
 import { Sentences, Stat, Stats } from "../../components/figures.tsx";
 import { Table } from "../../components/table.tsx";
-import {
-  count,
-  decimal,
-  dollars,
-  dollarTick,
-  percent,
-  share,
-  signed,
-  span,
-  stamp,
-  wholeDollars,
-} from "../../format.ts";
+import { count, decimal, dollars, dollarTick, signed, span, stamp, wholeDollars } from "../../format.ts";
 
 const MEASURES = [
   {
@@ -45,33 +35,55 @@ const TOTALS: { name: string; key: keyof Totals; format: (value: number) => stri
   { name: "Cost an hour at the end", key: "costPerHourAtEnd", format: dollars },
   { name: "Mean nodes", key: "meanNodes", format: decimal },
   { name: "Most nodes", key: "peakNodes", format: count },
+  { name: "Nodes at the end", key: "nodesAtEnd", format: count },
   { name: "Launches", key: "launches", format: count },
   { name: "Evictions", key: "evictions", format: count },
   { name: "Time that pods waited, summed", key: "pendingPodSeconds", format: waiting },
   { name: "Pods pending at the end", key: "pendingPodsAtEnd", format: count },
 ];
 
-function Differences({ whatIf: { baseline, difference, baselineError, pricesEstimated } }: { whatIf: WhatIf }) {
-  const { dollarsPerMonth, evictions, pendingPodSeconds } = difference;
+interface ChangeProps {
+  label: string;
+  from: number;
+  by: number;
+  format: (value: number) => string;
+  unit?: string;
+  note?: string;
+}
+
+/** A figure that does not change is shown itself, since a difference of 0 reads as none at all. */
+function Change({ label, from, by, format, unit = "", note = "" }: ChangeProps) {
+  if (by === 0) return <Stat label={label} value={format(from)} unit={`${unit}, unchanged`} note={note} />;
+  return (
+    <Stat
+      label={label}
+      value={signed(by, format)}
+      unit={unit}
+      tone={by < 0 ? "good" : "warn"}
+      note={`From ${format(from)} to ${format(from + by)}${note && `. ${note}`}`}
+    />
+  );
+}
+
+function Differences({ whatIf }: { whatIf: WhatIf }) {
+  const { baseline, difference, recorded, baselineError, pricesEstimated } = whatIf;
   const error = baselineError?.dollarsPercent;
+  const cost = monthlyCostOf(whatIf);
   return (
     <Stats>
-      <Stat
+      <Change
         label={pricesEstimated ? "Cost, estimated" : "Cost"}
-        value={signed(dollarsPerMonth, Math.abs(dollarsPerMonth) < 10 ? dollars : wholeDollars)}
+        {...cost}
+        format={cost.by !== 0 && Math.abs(cost.by) < 10 ? dollars : wholeDollars}
         unit="/mo"
-        tone={dollarsPerMonth < 0 ? "good" : dollarsPerMonth > 0 ? "warn" : undefined}
-        note={
-          dollarsPerMonth === 0
-            ? "The same as the baseline"
-            : `${percent(share(Math.abs(difference.dollars), baseline.dollars))} ${dollarsPerMonth < 0 ? "cheaper" : "dearer"}, at this period’s rate`
-        }
+        note={recorded ? "At this period’s rate" : "By the end"}
       />
-      <Stat label="Evictions" value={signed(evictions, count)} note={`Against ${count(baseline.evictions)}`} />
-      <Stat
+      <Change label="Evictions" from={baseline.evictions} by={difference.evictions} format={count} />
+      <Change
         label="Time that pods waited"
-        value={signed(pendingPodSeconds, waiting)}
-        note={`Against ${waiting(baseline.pendingPodSeconds)}`}
+        from={baseline.pendingPodSeconds}
+        by={difference.pendingPodSeconds}
+        format={waiting}
       />
       {typeof error === "number" && (
         <Stat label="Error of the baseline" value={`${signed(error, decimal)}%`} note="Of the recorded cost" />
@@ -130,7 +142,12 @@ export function Arms({ whatIf }: { whatIf: WhatIf }) {
             {
               name: "Difference",
               kind: "figure",
-              cell: ({ key, format }) => <strong>{signed(difference[key] ?? 0, format)}</strong>,
+              cell: ({ key, format }) =>
+                difference[key] ? (
+                  <strong>{signed(difference[key], format)}</strong>
+                ) : (
+                  <span className="muted">unchanged</span>
+                ),
             },
           ]}
         />

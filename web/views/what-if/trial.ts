@@ -10,5 +10,7 @@ export function useTrial() {
     since: query.get("since") ?? undefined,
     until: query.get("until") ?? undefined,
   } satisfies WhatIfRequest;
-  return { trial, isAsked: trial.set.length > 0 || trial.apply !== undefined };
+  // `run` overrules: `no` keeps a cancelled trial in the form, and `yes` plays one that changes nothing.
+  const run = query.get("run");
+  return { trial, isAsked: run ? run === "yes" : trial.set.length > 0 || trial.apply !== undefined };
 }

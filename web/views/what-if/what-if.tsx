@@ -1,4 +1,5 @@
 import { FlaskConical, LoaderCircle } from "lucide-react";
+import { useRef } from "react";
 import { useSetParams } from "../../address.ts";
 import { useCluster, useSession, useSettings, useWhatIf } from "../../api/queries.ts";
 import { Card, PageHead } from "../../components/card.tsx";
@@ -14,7 +15,7 @@ function Outcome() {
   const limitSeconds = useSession().data?.limits.whatIfSeconds;
   if (data) return <Arms whatIf={data} />;
   const cancel = (
-    <button className="button" onClick={() => setParams({ set: undefined }, { hash: "" })}>
+    <button className="button" onClick={() => setParams({ run: "no" })}>
       Cancel
     </button>
   );
@@ -22,8 +23,8 @@ function Outcome() {
     <div className="card awaited" role="status">
       {!isAsked && (
         <Placeholder icon={FlaskConical} title="Change a setting, then run it">
-          Kerf plays this cluster’s recorded workload twice, as things are and with your change, and draws both. Nothing
-          in the cluster changes.
+          Kerf simulates this cluster’s workload twice, as things are and with your change, and draws both. Nothing in
+          the cluster changes.
         </Placeholder>
       )}
       {isFetching && (
@@ -39,6 +40,8 @@ function Outcome() {
 
 export function WhatIfPage() {
   const [settings, cluster] = [useSettings(), useCluster()];
+  const outcome = useRef<HTMLDivElement>(null);
+  const showOutcome = () => outcome.current?.scrollIntoView({ block: "start" });
   return (
     <>
       <PageHead title="What-if" />
@@ -47,12 +50,14 @@ export function WhatIfPage() {
           <Loaded query={cluster} what="the cluster">
             {(view) => (
               <Loaded query={settings} what="its settings">
-                {({ pools }) => <TrialForm pools={pools} view={view} />}
+                {({ pools }) => <TrialForm pools={pools} view={view} onRun={showOutcome} />}
               </Loaded>
             )}
           </Loaded>
         </Card>
-        <Outcome />
+        <div ref={outcome} className="outcome">
+          <Outcome />
+        </div>
       </div>
     </>
   );
