@@ -1,5 +1,6 @@
 import { loadAll } from "js-yaml";
 import { readText } from "../producers/dump/files.ts";
+import { oddSpaceHint } from "../producers/dump/lines.ts";
 import { Config } from "../schemas/config.ts";
 import { InputError, messageOf } from "../schemas/errors.ts";
 import { problemOf } from "../schemas/problem.ts";
@@ -11,7 +12,7 @@ function parseYaml(path: string, text: string): unknown {
     if (others.length > 0) throw new Error("holds several YAML documents, but a config is one");
     return document;
   } catch (error) {
-    throw new InputError(`${path}: ${messageOf(error).split("\n")[0] ?? ""}`);
+    throw new InputError(`${path}: ${messageOf(error).split("\n")[0] ?? ""}${oddSpaceHint(text)}`);
   }
 }
 

@@ -18,7 +18,11 @@ function objectIn(path: string, text: string, expected: string): object {
   } catch (error) {
     throw error instanceof InputError ? refusal(path, error.message) : error;
   }
-  throw refusal(path, `must be ${expected}`);
+  const [first] = /\S.*/.exec(text) ?? [];
+  throw refusal(
+    path,
+    `must be ${expected}, but ${first === undefined ? "is empty" : `starts with ${showValue(first)}`}`,
+  );
 }
 
 function checkTypes(path: string, { types, zones = [] }: Catalog): void {

@@ -2,6 +2,7 @@ import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from "js-yaml";
 import { InputError, messageOf } from "../../schemas/errors.ts";
 import { isMapping } from "../../schemas/kube/fields.ts";
 import { MAX_ALIASED_VALUES, MAX_DEPTH, MAX_PIECE_CHARACTERS, MIB, tooDeep } from "./limits.ts";
+import { oddSpaceHint } from "./lines.ts";
 import { ItemTaker } from "./lists.ts";
 import { TextWindow } from "./text-window.ts";
 
@@ -34,11 +35,11 @@ export function checkAliases(value: unknown, characters: number): void {
     throw new InputError(`its aliases expand past the limit of ${MAX_ALIASED_VALUES} values`);
 }
 
-function yamlError(error: unknown, firstLine: number): InputError {
+function yamlError(error: unknown, text: string, firstLine: number): InputError {
   if (!(error instanceof YAMLException)) return new InputError(`is not valid YAML: ${messageOf(error)}`);
   const place = error.mark ? `line ${firstLine + error.mark.line}: ` : "";
   if (/maxDepth/.test(error.reason)) return tooDeep(firstLine + (error.mark?.line ?? 0));
-  const hint = /duplicate/.test(error.reason) ? `; ${JOINED}` : "";
+  const hint = /duplicate/.test(error.reason) ? `; ${JOINED}` : oddSpaceHint(text, firstLine);
   return new InputError(`${place}is not valid YAML, or is cut off: ${error.reason}${hint}`);
 }
 
@@ -54,7 +55,7 @@ function load(text: TextWindow, end: number): unknown[] {
   try {
     documents = loadAll(piece, { schema: YAML_SCHEMA, maxDepth: MAX_DEPTH });
   } catch (error) {
-    throw yamlError(error, line);
+    throw yamlError(error, piece, line);
   }
   if (piece.includes("&")) checkAliases(documents, piece.length);
   return documents;

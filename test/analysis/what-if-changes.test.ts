@@ -210,3 +210,8 @@ test("a pool's own YAML, unchanged, changes nothing", async () => {
   expect(changed).toEqual(baseline);
   expect(notes).toContain("The changes say what the cluster has already.");
 });
+
+test("a non-breaking space in pasted YAML is named", async () => {
+  const text = "apiVersion: policy/v1\nkind:\u00a0PodDisruptionBudget\nspec: {}\n";
+  await expect(Changes.of([{ name: "apply", text }], [])).rejects.toThrow("line 2 has a non-breaking space");
+});

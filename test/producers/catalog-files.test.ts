@@ -26,7 +26,8 @@ test.each([
 });
 
 test.each([
-  ["", "must be one JSON object"],
+  ["", "but is empty"],
+  ['// Prices\n{"m6i.large": 0.096}', 'but starts with "// Prices"'],
   ["m6i.large,0.096", "must be one JSON object"],
   ["[]", "must be one JSON object"],
   ["{}", "holds no prices"],

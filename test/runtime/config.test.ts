@@ -80,3 +80,9 @@ test.each(["8080", "localhost", "localhost:65536", "::1:80", "http://localhost:8
 test("the version in decisions is the package's", () => {
   expect(VERSION).toBe(JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version);
 });
+
+test("a non-breaking space is named", async () => {
+  await expect(read("poolDefaults:\n  emptyAfter:\u00a01m\n  surge: never\n")).rejects.toThrow(
+    "line 2 has a non-breaking space",
+  );
+});
