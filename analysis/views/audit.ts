@@ -75,7 +75,8 @@ export async function searchRecords(
     const { batches, summarize } = await selectRecords(log, filter);
     let found: LogRecord[] = [];
     const hasWords = (record: LogRecord) => {
-      const text = `${record.type} ${summarize(record)} ${JSON.stringify(record.data)}`.toLowerCase();
+      const text =
+        `#${record.seq} ${formatTime(record.atMs)} ${record.type} ${summarize(record)} ${JSON.stringify(record.data)}`.toLowerCase();
       return words.every((word) => text.includes(word));
     };
     for await (const records of batches) {

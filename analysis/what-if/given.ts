@@ -18,6 +18,8 @@ import { misspelt } from "../near.ts";
 import { termsIn, TOPIC } from "./terms.ts";
 import { faultOfLabel } from "./vocabulary.ts";
 
+const OBJECT_NAME = /^[a-z\d]([a-z\d.-]*[a-z\d])?$/;
+
 export interface Given {
   manifest: Manifest;
   /** What the API server would take, but Kerf cannot read or honour. */
@@ -64,7 +66,14 @@ function entityOf<K extends EditedKind>(kind: K, raw: unknown): Entities[K] {
   throw refusal(`${kind} ${key}`, { ...problem, message: (label && faultOfLabel(label.value)) ?? problem.message });
 }
 
+/** Refuses what the API server would refuse or drop, though Kerf's own reading takes it. */
 export function checkKeys(kind: EditedKind, raw: unknown): void {
+  const name = textAt(raw, "metadata", "name");
+  if (name !== undefined && !OBJECT_NAME.test(name))
+    throw refusal(kind, {
+      field: "metadata.name",
+      message: `must be lower-case letters, digits, dots and dashes, not ${showValue(name)}`,
+    });
   const [unknown] = unknownKeysIn(kind, raw);
   if (unknown) throw refusal(unknown.object, { ...unknown, message: `${unknown.message} ${unknown.fix}` });
 }

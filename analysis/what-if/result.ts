@@ -47,7 +47,7 @@ function notesOn(
   const breach = baseline.breach ?? changed.breach;
   return [
     ...problems.map(({ message }) => `${message}.`),
-    !isAsked && "Nothing was changed, so both arms are the same. --apply and --set make them differ.",
+    !isAsked && "Nothing was changed, so both arms are the same.",
     isAsked && !isDifferent && "The changes say what the cluster has already.",
     ...changes.notes,
     changes.ignored.size > 0 && `Of what was applied, these kinds were ignored: ${listed([...changes.ignored])}.`,

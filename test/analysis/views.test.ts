@@ -175,7 +175,9 @@ test("a workload's page has the moves and waits that the simulator saw, each wit
 test("a pool lists its launches, and each node's life can be rewound to its launch and names only its own pods", async () => {
   const { pool } = await ask("explain", { name: "default" });
   const planned = records.flatMap(({ type, data }) => (type === "Decision" ? plannedIn(data.commands) : []));
-  expect(pool.launches.flatMap(({ by, nodeClaim }) => (by === "kerf" ? nodeClaim : []))).toEqual(planned.map(({ claim }) => claim));
+  expect(pool.launches.flatMap(({ by, nodeClaim }) => (by === "kerf" ? nodeClaim : []))).toEqual(
+    planned.map(({ claim }) => claim),
+  );
   expect(pool.costPerHour).toBeCloseTo(summary.costPerHour);
   const last = planned.at(-1);
   const { kind, timeline } = await ask("explain", { name: last.claim });
@@ -183,4 +185,9 @@ test("a pool lists its launches, and each node's life can be rewound to its laun
   expect([kind, (await ask("explain", { name: knownAs, at })).message]).toEqual(["Node", "It is being launched."]);
   const awaited = timeline.filter(({ summary }) => summary.includes("should land on it"));
   expect(awaited.map(({ summary }) => summary)).toEqual([expect.stringContaining(`: ${few(last.pods)} should`)]);
+});
+
+test("a record is found by its number and its time, as the list prints them", async () => {
+  const [{ seq, at }] = (await ask("records", { limit: 1 })).records;
+  expect((await ask("records", { q: `#${seq} ${at.slice(11, 19)}` })).records).toMatchObject([{ seq }]);
 });

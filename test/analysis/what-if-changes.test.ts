@@ -215,3 +215,9 @@ test("a non-breaking space in pasted YAML is named", async () => {
   const text = "apiVersion: policy/v1\nkind:\u00a0PodDisruptionBudget\nspec: {}\n";
   await expect(Changes.of([{ name: "apply", text }], [])).rejects.toThrow("line 2 has a non-breaking space");
 });
+
+test("a name that no object can have is refused, and not added", async () => {
+  await expect(check(merge(POOL, { metadata: { name: "Default" } }))).rejects.toThrow(
+    "metadata.name: must be lower-case",
+  );
+});

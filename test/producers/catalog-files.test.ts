@@ -16,6 +16,8 @@ const PRICES = '{\r\n  "m6i.large": 0.096\r\n}\r\n';
 const catalog = await builtInCatalog();
 const [type] = catalog.types;
 
+const EXPECTED = 'must be one JSON object from instance type to dollars an hour, such as {"m6i.large": 0.096}';
+
 test.each([
   ["plain", PRICES],
   ["with a byte-order mark", `\ufeff${PRICES}`],
@@ -26,8 +28,8 @@ test.each([
 });
 
 test.each([
-  ["", "but is empty"],
-  ['// Prices\n{"m6i.large": 0.096}', 'but starts with "// Prices"'],
+  ["", `${EXPECTED}, but is empty`],
+  ['// Prices\n{"m6i.large": 0.096}', `${EXPECTED}, but starts with "// Prices"`],
   ["m6i.large,0.096", "must be one JSON object"],
   ["[]", "must be one JSON object"],
   ["{}", "holds no prices"],
