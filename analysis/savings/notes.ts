@@ -1,9 +1,9 @@
 /** What the figures include and leave out. */
+import { machineProtection, occupantsOf } from "../../deciders/core/pods.ts";
 import { viewOf } from "../../deciders/core/view.ts";
 import { commitmentsOf } from "../../projections/bill/commitments.ts";
 import { offeringOf, priceOf } from "../../projections/cost.ts";
 import { isBilled, isDeleting, isStandalone, type Machine } from "../../projections/machines.ts";
-import { occupantsOf } from "../../deciders/core/pods.ts";
 import { counted } from "../../schemas/values/text.ts";
 import { rateOf } from "../../schemas/waste.ts";
 import { formatMonthly } from "../money.ts";
@@ -27,10 +27,11 @@ export function notesOn({ state, method, untried }: Estimate, today: Fleet, with
     `${counted(machines.length, "node")} (${monthly(sum(machines.map((each) => priceOf(state, each) ?? 0)))})`;
   const unpriced = billed.filter((machine) => priceOf(state, machine) === undefined);
   const types = [...new Set(unpriced.map((machine) => offeringOf(machine)?.instanceType ?? machine.subject.name))];
-  const [unmanaged, managed] = [true, false].map((is) => billed.filter((each) => isUnmanaged(view, each) === is));
+  const unmanaged = billed.filter((machine) => isUnmanaged(view, machine));
+  const managed = billed.filter((machine) => !isUnmanaged(view, machine));
   const isFixed = (machine: Machine) => machine.pool?.replicas !== undefined || isStandalone(machine);
-  const fixed = managed?.filter(isFixed) ?? [];
-  const idle = managed?.filter((each) => !isFixed(each) && (isDeleting(each) || occupantsOf(view, each).length === 0));
+  const isFree = (machine: Machine) => occupantsOf(view, machine).length === 0 && !machineProtection(view, machine);
+  const [fixed, idle] = [managed.filter(isFixed), managed.filter((each) => isDeleting(each) || (!isFixed(each) && isFree(each)))];
   const shut = state.pools.values().flatMap((pool) => (isAlwaysShut(pool) ? pool.name : []));
   const unread = state.rejected.values().map(({ kind, key }) => `${kind} ${key}`);
   const [spotToday, spotWithKerf] = [spotPercentOf(today), spotPercentOf(withKerf)];
@@ -43,12 +44,12 @@ export function notesOn({ state, method, untried }: Estimate, today: Fleet, with
       `Both figures are the bill as paid, with your commitments, which cost the same however few nodes run.${unused}`,
     method !== "replay" &&
       isSaving &&
-      idle?.length &&
+      idle.length > 0 &&
       `Empty or already leaving at this moment: ${some(idle)}. Today's controller may remove those too.`,
     shut.length > 0 && `A disruption budget of zero keeps Kerf from removing nodes in NodePool ${few(shut)}.`,
     fixed.length > 0 && `In both figures, as your static pools or NodeClaims ask for them: ${some(fixed)}.`,
-    method !== "none" && unmanaged?.length && `In both figures, as Kerf would not manage them: ${some(unmanaged)}.`,
-    unpriced.length > 0 && `No price is known for ${few(types)}, so ${counted(unpriced.length, "node")} count as free.`,
+    method !== "none" && unmanaged.length > 0 && `In both figures, as Kerf would not manage them: ${some(unmanaged)}.`,
+    unpriced.length > 0 && `No price is known for ${few(types)}, which leaves out ${counted(unpriced.length, "node")}.`,
     unread.length > 0 && `${few(unread)} could not be read, and may change the figures.`,
     untried > 0 && `There may be ${counted(untried, "more edit")} worth making. kerf waste lists all that holds nodes.`,
   ].filter((note) => typeof note === "string");

@@ -14,8 +14,11 @@ const ALIKE = 0.005;
 /** By then a cost that still differs from cycle to cycle, and does not fall, is taken to swing for good. */
 const CYCLES_TO_SWING = 4;
 
-const awaitedTimesIn = (state: State | undefined): Set<number> =>
-  new Set(state?.verdicts.values().flatMap(({ verdict }) => (verdict.verdict === "wait" && verdict.untilMs) || []));
+/** A verdict is not written again each time that its clock is reset, so it may name a time that has passed. */
+function awaitedTimesIn(state: State | undefined): Set<number> {
+  const waits = state?.verdicts.values().filter(({ verdict }) => verdict.verdict === "wait") ?? [];
+  return new Set(waits.map(({ verdict }) => verdict.untilMs ?? 0).filter((atMs) => atMs > (state?.nowMs ?? 0)));
+}
 
 /** Makes a function to call after each cycle. It gives how many of the last cycles are typical, or 0 if it is too soon. */
 function cycleJudge(): (priceMicros: number, state: State | undefined) => number {
