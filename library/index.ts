@@ -10,6 +10,7 @@ export { Node } from "../schemas/objects/node.ts";
 export { Pod } from "../schemas/objects/pod.ts";
 export { describeVerdict } from "../schemas/reasons/wording.ts";
 export { Envelope, Event, EVENT_TYPES, FORMAT_VERSION, type EventOf, type LogRecord } from "../schemas/records.ts";
+export { Savings } from "../schemas/savings.ts";
 export { ScenarioDocument } from "../schemas/scenario.ts";
 export { Subject, Verdict } from "../schemas/verdicts.ts";
 export { VERSION } from "../schemas/version.ts";
@@ -25,5 +26,6 @@ export type { State } from "../projections/state.ts";
 
 export type { Decided } from "../deciders/core/decided.ts";
 export { decide } from "../deciders/decide.ts";
+export { savingsOf, type SavingsOptions } from "./savings.ts";
 export { wasteOf, type WasteOptions } from "./waste.ts";
 export { explainWorkload, type WorkloadOptions } from "./workload.ts";

@@ -6,7 +6,7 @@ import { kerf, scratch } from "./cli/support.ts";
 
 /** What each page's commands must print, since its text says that they do. */
 const CLAIMS = {
-  "docs/start/first-steps.md": /Ready is Unknown[^]*is terminated[^]*ForceOutPod default\/db-0/,
+  "docs/start/first-steps.md": /would save \$[^]*Ready is Unknown[^]*is terminated[^]*ForceOutPod default\/db-0/,
   "docs/how-to/commitment.md": /In all +(\$[\d.]+) +\1\n/,
   "docs/how-to/gpus.md": /Launched .* g\d.*[^]*: Empty[^]*09:00:40 .*DCGM[^]*09:10:40 +Removing .*: Unhealthy/,
   "docs/how-to/lone-replica.md": /5 at the end.*\n +Evictions +15;.*\n(?! +Outages)[^]*the successor of/,

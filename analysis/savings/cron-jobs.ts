@@ -23,17 +23,18 @@ export interface Rhythm {
 /** A CronJob names each Job for the minute that it was due. */
 const dueMinuteOf = ({ owner }: Pod): number => Number(owner?.name.slice(-8));
 
-function inferred(key: string, pods: readonly Pod[]): unknown {
+function inferred(key: string, pods: readonly Pod[], nowMs: number): unknown {
   const minutes = [...new Set(pods.map(dueMinuteOf))].sort((a, b) => b - a);
   const [last = 0, before = -Infinity] = minutes;
   const [every, run] = [last - before, pods.filter((pod) => dueMinuteOf(pod) === last)];
   const done = run.filter(({ status }) => status.phase === "Succeeded");
   const [pod] = run;
-  if (!pod || every > 60) return undefined;
+  const hasStopped = Math.abs(nowMs / MINUTE - last) > 2 * every;
+  if (!pod || every > 60 || hasStopped) return undefined;
   const { metadata, spec } = podManifest(pod);
   const template = {
     metadata: { labels: metadata.labels, annotations: metadata.annotations },
-    spec: mergePatch(spec, { nodeName: null, restartPolicy: "Never" }),
+    spec: mergePatch(spec, { nodeName: null, volumes: null, restartPolicy: "Never" }),
   };
   const schedule = `${last % every}-59/${every} * * * *`;
   const jobTemplate = { spec: { parallelism: done.length || 1, template } };
@@ -75,7 +76,7 @@ export function rhythmOf(state: State, given: readonly unknown[]): Rhythm | unde
   const seen = [...podsOf.keys()].flatMap((name) => (name.startsWith(KIND) ? name.slice(KIND.length) : []));
   const frequent = [...new Set([...known.keys(), ...seen])].flatMap((key) => {
     const pods: readonly Pod[] = podsOf.get(KIND + key) ?? [];
-    const cronJob = known.get(key) ?? inferred(key, pods);
+    const cronJob = known.get(key) ?? inferred(key, pods, state.nowMs);
     const periodMs = periodOf(cronJob, state.nowMs);
     return periodMs <= HOUR && pods.every(isFinished) ? { cronJob: withRunTime(cronJob, pods), periodMs } : [];
   });

@@ -11,7 +11,7 @@ import type { Estimate, SavingsOptions } from "./estimate.ts";
 import { estimateOfMoment } from "./of-moment.ts";
 import { estimateOfReplay } from "./of-replay.ts";
 import { reportOf } from "./report.ts";
-import { MOST_WORK, Spans, USUAL_WORK } from "./work.ts";
+import { firstSince, MOST_WORK, Spans, USUAL_WORK } from "./work.ts";
 
 /** Times are RFC 3339, or relative to a log's last record. */
 export interface SavingsRequest {
@@ -49,6 +49,8 @@ export async function savingsOfLog(
   const [since, until] = [whenOf("--since", request.since), whenOf("--until", request.until)];
   const lastMs = await lastTimeOf(log);
   const untilMs = Math.min(resolveWhen(until, lastMs), lastMs);
+  const { atMs: firstMs } = await firstSince(log, 0);
+  if (untilMs < firstMs) throw new InputError(`--until: the log begins only at ${formatTime(firstMs)}`);
   const askedMs = since && resolveWhen(since, lastMs);
   if (askedMs !== undefined) checkSince(askedMs, untilMs, lastMs);
   const { state } = await momentOfLog(log, { ...options, at: untilMs < lastMs ? { atMs: untilMs } : undefined });
@@ -56,23 +58,25 @@ export async function savingsOfLog(
   const ofMoment = () => estimateOfMoment(state, [], options);
   if (state.pools.size === 0) return reportOf(await ofMoment());
 
-  const spans = await Spans.of(log, state, untilMs);
+  const spans = new Spans(log, state, firstMs, (await firstSince(log, untilMs)).seq);
   if (askedMs !== undefined) await refuseIfTooLong(spans, askedMs, state);
   const sinceMs = askedMs ?? (await spans.earliestWithin(USUAL_WORK));
   const saying = (estimate: Estimate, reason: string) => ({ ...estimate, reasons: [...estimate.reasons, reason] });
   if (sinceMs === undefined) {
-    const reason = "The log is too busy to play again quickly, so only its end was used. --since -30m plays that much.";
+    const earliestMs = await spans.earliestWithin(MOST_WORK);
+    const slowly = earliestMs === undefined ? "" : ` With time to spare, use --since ${formatTime(earliestMs)}.`;
+    const reason = `The log is too much to play again quickly, so only its last moment was used.${slowly}`;
     return reportOf(saying(await ofMoment(), reason));
   }
 
   const prices = { catalog: state.facts.catalog, prices: state.facts.prices };
-  const fromMs = Math.max(sinceMs, spans.firstMs);
+  const fromMs = Math.max(sinceMs, firstMs);
   const onRead = (atMs: number) =>
     options.onProgress?.("reading the log", Math.max(atMs - fromMs, 0) / (untilMs - fromMs || 1));
   const replay = await replayOfLog(log, { sinceMs, untilMs, lastMs, prices, onRead }, options);
   if (!replay) return reportOf(await ofMoment());
   const estimate = await estimateOfReplay(replay, state, await spans.workSince(sinceMs), options);
-  const isCut = askedMs === undefined && sinceMs > spans.firstMs;
-  const cut = `To answer quickly, only the end of the log's ${formatDuration(untilMs - spans.firstMs)} was used. --since plays more.`;
+  const isCut = askedMs === undefined && sinceMs > firstMs;
+  const cut = `To answer quickly, only the end of the log's ${formatDuration(untilMs - firstMs)} was used. --since plays more.`;
   return reportOf(isCut ? saying(estimate, cut) : estimate);
 }

@@ -3,7 +3,7 @@ import { machineProtection, occupantsOf } from "../../deciders/core/pods.ts";
 import { viewOf } from "../../deciders/core/view.ts";
 import { commitmentsOf } from "../../projections/bill/commitments.ts";
 import { offeringOf, priceOf } from "../../projections/cost.ts";
-import { isBilled, isDeleting, isStandalone, type Machine } from "../../projections/machines.ts";
+import { isBilled, isDeleting, isStandalone, isTerminated, type Machine } from "../../projections/machines.ts";
 import { counted } from "../../schemas/values/text.ts";
 import { rateOf } from "../../schemas/waste.ts";
 import { formatMonthly } from "../money.ts";
@@ -22,7 +22,8 @@ const spotPercentOf = ({ spotMicros, priceMicros }: Fleet) => Math.round((100 * 
 
 export function notesOn({ state, method, untried }: Estimate, today: Fleet, withKerf: Fleet): string[] {
   const view = viewOf(state);
-  const billed = view.machines.filter(isBilled);
+  const ending = view.machines.filter((machine) => isBilled(machine) && isTerminated(machine));
+  const billed = view.machines.filter((machine) => isBilled(machine) && !isTerminated(machine));
   const some = (machines: readonly Machine[]) =>
     `${counted(machines.length, "node")} (${monthly(sum(machines.map((each) => priceOf(state, each) ?? 0)))})`;
   const unpriced = billed.filter((machine) => priceOf(state, machine) === undefined);
@@ -31,7 +32,10 @@ export function notesOn({ state, method, untried }: Estimate, today: Fleet, with
   const managed = billed.filter((machine) => !isUnmanaged(view, machine));
   const isFixed = (machine: Machine) => machine.pool?.replicas !== undefined || isStandalone(machine);
   const isFree = (machine: Machine) => occupantsOf(view, machine).length === 0 && !machineProtection(view, machine);
-  const [fixed, idle] = [managed.filter(isFixed), managed.filter((each) => isDeleting(each) || (!isFixed(each) && isFree(each)))];
+  const [fixed, idle] = [
+    managed.filter(isFixed),
+    managed.filter((each) => isDeleting(each) || (!isFixed(each) && isFree(each))),
+  ];
   const shut = state.pools.values().flatMap((pool) => (isAlwaysShut(pool) ? pool.name : []));
   const unread = state.rejected.values().map(({ kind, key }) => `${kind} ${key}`);
   const [spotToday, spotWithKerf] = [spotPercentOf(today), spotPercentOf(withKerf)];
@@ -46,6 +50,7 @@ export function notesOn({ state, method, untried }: Estimate, today: Fleet, with
       isSaving &&
       idle.length > 0 &&
       `Empty or already leaving at this moment: ${some(idle)}. Today's controller may remove those too.`,
+    method !== "replay" && ending.length > 0 && `In neither figure, as they are shutting down: ${some(ending)}.`,
     shut.length > 0 && `A disruption budget of zero keeps Kerf from removing nodes in NodePool ${few(shut)}.`,
     fixed.length > 0 && `In both figures, as your static pools or NodeClaims ask for them: ${some(fixed)}.`,
     method !== "none" && unmanaged.length > 0 && `In both figures, as Kerf would not manage them: ${some(unmanaged)}.`,

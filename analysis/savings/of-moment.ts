@@ -1,6 +1,7 @@
 /** The figures for one moment of a cluster. */
 import { occupantsOf } from "../../deciders/core/pods.ts";
 import { offeringOf, priceOf } from "../../projections/cost.ts";
+import { isTerminated } from "../../projections/machines.ts";
 import type { State } from "../../projections/state.ts";
 import { culpritKey } from "../../projections/waste.ts";
 import { counted } from "../../schemas/values/text.ts";
@@ -21,7 +22,7 @@ import { isSettleable, triesFor } from "./work.ts";
 
 const MOST_PAPER_FIXES = 10;
 const ONE_MOMENT =
-  "This is one moment. Today's controller may itself remove some of these nodes soon, and a cluster whose load moves is never packed so tightly, so the saving may well be less. A day's log from kerf run, which only watches, gives a firmer figure.";
+  "This is one moment. Today's controller may yet remove some of these nodes, and a cluster whose load moves is never packed so tightly, so any saving may well be less. A day's log from kerf run, which only watches, gives a firmer figure.";
 
 type Figures = Omit<Estimate, "state" | "sinceMs" | "today" | "isMoving">;
 
@@ -38,13 +39,16 @@ async function bySettling(state: State, given: readonly unknown[], options: Savi
   const candidates = candidatesIn(state, end ? [await findingsOf(end, { signal })] : []);
   const averaged =
     cronJobs && cycleMs
-      ? `, with ${counted(cronJobs.length, "CronJob")} firing. Its rate is the mean of the last ${formatDuration(cycleMs)}`
+      ? `, with ${counted(cronJobs.length, "CronJob")} firing. Its rate is the mean of the last ${formatDuration(cycleMs)}, and today's may lack nodes that they need`
       : "";
   return {
     method: "settle",
     withKerf: baseline,
     ...(await triedFixes({ baseline, candidates, tries: triesFor(work), noise: 0, play })),
-    reasons: [`Kerf was simulated on these nodes and pods until it had nothing left to do${averaged}.`, ONE_MOMENT],
+    reasons: [
+      `Kerf was simulated on these nodes and pods until it had nothing left to do${averaged}. kerf waste only repacks on paper, so its figures can differ.`,
+      ONE_MOMENT,
+    ],
   };
 }
 
@@ -52,7 +56,9 @@ async function bySettling(state: State, given: readonly unknown[], options: Savi
 async function onPaper(state: State, today: Course, { signal, onProgress }: SavingsOptions): Promise<Figures> {
   const findings = await findingsOf(state, { signal, onProgress: (share) => onProgress?.("trying a repack", share) });
   const { context, repacked } = findings;
-  const wasting = findings.suspects.filter((each) => (repacked.savedMicros.get(each) ?? 0) > 0);
+  const wasting = findings.suspects.filter(
+    (each) => (repacked.savedMicros.get(each) ?? 0) > 0 && !isTerminated(each.machine),
+  );
   const groups = [...groupBy(wasting, ({ hold }) => culpritKey(hold.culprit)).values()];
   const free = new Set(groups.filter((group) => ["kerf", "time"].includes(freedByOf(state, group))).flat());
   const gone = [...free].map(({ machine }) => machine);

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { Savings } from "../../schemas/savings.ts";
+import { Savings, savingsOf } from "../../library/index.ts";
 import { dumpOf, host, hosting, MINUTES, onDemand, prices, repacking } from "../analysis/advice-support.ts";
 import { finishedAt, iso, merge, NINE, node, pdb, pod } from "../support/manifests.ts";
 import { json, kerf, saved, scratch } from "./support.ts";
@@ -68,7 +68,12 @@ test.each([
 });
 
 test("says that Kerf costs more where it runs a pod that waits today", async () => {
-  const { savingPerMonth, summary } = await ofDump(onDemand(), hosting("a"), pod("big", { cpu: "1700m" }), pod("x", { on: "a", cpu: "1" }));
+  const { savingPerMonth, summary } = await ofDump(
+    onDemand(),
+    hosting("a"),
+    pod("big", { cpu: "1700m" }),
+    pod("x", { on: "a", cpu: "1" }),
+  );
   expect(savingPerMonth).toBe(-73);
   expect(summary).toMatch(/cost \$73 a month more.* run 1 pod that waits for a node today/);
 });
@@ -100,7 +105,10 @@ test("a cluster with no pool stays as it is", async () => {
 test("a large cluster gets the figures of kerf waste", async () => {
   const empty = Array.from({ length: 150 }, (_, at) => host(`n${at}`));
   const dump = dumpOf(onDemand(), empty, hosting("a"), hosting("b"));
-  const [{ method, savingPerMonth, fixes }, { freedBy }] = [await savings(dump), await json("waste", dump, ...prices())];
+  const [{ method, savingPerMonth, fixes }, { freedBy }] = [
+    await savings(dump),
+    await json("waste", dump, ...prices()),
+  ];
   expect([method, savingPerMonth]).toEqual(["repack", 150 * 73]);
   expect(freedBy.kerf.perMonth + freedBy.time.perMonth).toBe(savingPerMonth);
   expect(fixes.map((fix) => fix.savingPerMonth)).toEqual([freedBy.edit.perMonth]);
@@ -109,7 +117,9 @@ test("a large cluster gets the figures of kerf waste", async () => {
 test("a month of a log leaves out the takeover, and its dollars do not", async () => {
   const start = [onDemand({ consolidateAfter: "3m" }), hosting("a"), host("b", { lastPodEventAtMs: NINE })];
   const later = [start, pod("more", { on: "a", atMs: after(8) })];
-  const { today, withKerf, takeoverSeconds } = await savings(await history({ 0: start, 8: later, 12: [later, pod("x", { on: "a" })] }));
+  const { today, withKerf, takeoverSeconds } = await savings(
+    await history({ 0: start, 8: later, 12: [later, pod("x", { on: "a" })] }),
+  );
   expect([today.perMonth, today.dollars, withKerf.perMonth]).toEqual([146, 0.04, 73]);
   expect(withKerf.dollars).toBeCloseTo(0.025, 3);
   expect(Math.floor(takeoverSeconds / 60)).toBe(3);
@@ -117,7 +127,7 @@ test("a month of a log leaves out the takeover, and its dollars do not", async (
 
 test("a log whose load stood still counts where each side ends, and one that is too long is refused", async () => {
   const kept = [onDemand({ consolidateAfter: "5m" }), hosting("a"), host("b", { lastPodEventAtMs: NINE })];
-  const { today, withKerf } = await savings(await history({ 0: [kept, host("c")], 2: kept }));
+  const { today, withKerf } = await savingsOf(await history({ 0: [kept, host("c")], 2: kept }));
   expect([today.perMonth, today.dollars, withKerf.perMonth]).toEqual([146, 0.01, 73]);
   const long = await history({ 0: [kept, host("c")], 500_000: kept });
   expect(await kerf(["savings", long, "--since", "-400d"])).toMatchObject({
@@ -128,9 +138,17 @@ test("a log whose load stood still counts where each side ends, and one that is 
 
 test("the page stands alone, and shows names as text", async () => {
   const name = "<img src=x>";
-  const dump = dumpOf(onDemand({ name }), host("a", { pool: name }), host("b", { pool: name }), pod("a", { on: "a" }), pod("b", { on: "b" }));
+  const dump = dumpOf(
+    onDemand({ name }),
+    host("a", { pool: name }),
+    host("b", { pool: name }),
+    pod("a", { on: "a" }),
+    pod("b", { on: "b" }),
+  );
   const path = scratch("savings.html");
-  expect((await kerf(["savings", dump, ...prices(), "--html", path])).stdout).toContain("Let NodePool <img src=x> repack");
+  expect((await kerf(["savings", dump, ...prices(), "--html", path])).stdout).toContain(
+    "Let NodePool <img src=x> repack",
+  );
   const page = readFileSync(path, "utf8");
   expect(page).toContain("Let NodePool &#60;img src=x&#62; repack");
   expect(page.match(/<svg /g)).toHaveLength(2);

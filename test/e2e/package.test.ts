@@ -123,7 +123,7 @@ test.concurrent(
       ),
     );
 
-    for (const name of ["record", "config", "scenario"]) {
+    for (const name of ["record", "config", "savings", "scenario"]) {
       const path = await run(project, process.execPath, "-p", `require.resolve("kerf/json-schemas/${name}.json")`);
       expect(JSON.parse(readFileSync(path.trim(), "utf8")).title.toLowerCase()).toContain(name);
     }
