@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { startCluster } from "./support/cluster.ts";
 import { startKafka } from "./support/kafka.ts";
-import { kerf, startKerf } from "./support/kerf.ts";
+import { kerf, kerfJson, startKerf } from "./support/kerf.ts";
 import { eventually, startProcess } from "./support/processes.ts";
 
 const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
@@ -32,11 +32,7 @@ test("the demo on Kafka shows a living fleet, whose logs are read in threads, an
     () => /http:\/\/127\.0\.0\.1:\d+/.exec(output())![0],
     150,
   );
-  const fleet = async (...args: string[]) => {
-    const { status, stdout, stderr } = await kerf(["fleet", ...args, "--hub", url, "-o", "json"]);
-    expect(status, stderr).toBe(0);
-    return JSON.parse(stdout);
-  };
+  const fleet = (...args: string[]) => kerfJson(["fleet", ...args, "--hub", url]);
 
   const { clusters, rollouts } = await ask(`${url}/api/status`);
   expect(clusters.map(({ freshness }) => freshness)).toEqual(["live", "live", "live", "live"]);

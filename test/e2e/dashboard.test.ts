@@ -2,7 +2,18 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { card, expectAccessible, launchChromium, openPage, shows, startServer } from "./support/browser.ts";
+import {
+  button,
+  card,
+  expectAccessible,
+  figure,
+  launchChromium,
+  link,
+  openPage,
+  rowOf,
+  shows,
+  startServer,
+} from "./support/browser.ts";
 import { kerf } from "./support/kerf.ts";
 import { eventually } from "./support/processes.ts";
 
@@ -16,9 +27,6 @@ afterAll(async () => {
   rmSync(dir, { recursive: true });
 });
 
-const link = (within, name) => within.getByRole("link", { name, exact: true });
-const button = (within, name) => within.getByRole("button", { name, exact: true });
-const figure = (page, label) => page.locator(".stat", { has: page.getByText(label) }).locator(".stat-value");
 const mappedNodes = (page) => page.locator("[data-node]").evaluateAll((all) => all.map((each) => each.dataset.node));
 
 describe("the demo's fleet", () => {
@@ -50,7 +58,9 @@ describe("the demo's fleet", () => {
     await shows(blocker, /\$\d+\/mo/);
     await card(page, "Cost").locator("canvas").waitFor();
     await expectAccessible(page);
-    await blocker.getByRole("link").first().click();
+    for (const key of ["Tab", "Enter", "Tab"]) await page.keyboard.press(key);
+    expect(await card(page, "Blockers").locator(":focus").count()).toBe(1);
+    await blocker.locator('a[href*="/nodes/"]').first().click();
     await shows(card(page, "Verdict"), /Blocked: Pod disruption budget.*billing\/ledger.*What would change it/);
     await shows(card(page, "Pods"), "billing/ledger-");
     await expectAccessible(page);
@@ -81,7 +91,7 @@ describe("the demo's fleet", () => {
 
     await link(page, "Fleet").click();
     const then = await get(`clusters/${shop.id}?at=${at}`);
-    await shows(page.getByRole("row").filter({ has: link(page, shop.name) }), `$${then.costPerHour.toFixed(2)}/h`);
+    await shows(rowOf(page, shop.name), `$${then.costPerHour.toFixed(2)}/h`);
     expect(await button(page, "Freeze").count()).toBe(0);
     await expectAccessible(page);
     await link(page, shop.name).click();
@@ -117,13 +127,41 @@ describe("the demo's fleet", () => {
     await page.keyboard.press("Enter");
     await shows(card(page, "Freezes"), /In force(\d) of \1 acknowledged/);
     await shows(card(page, "Freezes"), reason);
-    await shows(page.getByRole("row").filter({ has: link(page, shop.name) }), "Frozen");
+    await shows(rowOf(page, shop.name), "Frozen");
     expect((await get("freezes")).freezes).toContainEqual(expect.objectContaining({ reason, state: "active" }));
 
     await button(page, "Thaw").press("Enter");
     await button(page.getByRole("dialog"), "Thaw").press("Enter");
     await card(page, "Freezes").getByText(reason).first().waitFor({ state: "detached" });
     expect((await get("freezes")).freezes.filter(({ state }) => state === "active")).toEqual([]);
+  });
+
+  test("shows what a change would cover, takes names, and sends a double click once", async () => {
+    const page = await openPage(browser, demo.url, /status of 400/);
+    const dialog = page.getByRole("dialog");
+    await button(page, "Start").click();
+    const waves = [{ name: "first", selector: "search" }, { name: "rest" }];
+    const spec = { amiSelectorTerms: [{ alias: "al2023@latest" }], waves };
+    await page.getByLabel("ImageRollout").fill(JSON.stringify({ kind: "ImageRollout", metadata: { name: "x" }, spec }));
+    await shows(dialog, /would be refused.*alias with a fixed version/);
+    await page.keyboard.press("Escape");
+
+    await button(page, "Freeze").click();
+    await page.getByLabel("Reason").fill("deploy");
+    await dialog.getByLabel("Clusters").fill("shpo");
+    await page.keyboard.press("Enter");
+    await shows(dialog.getByRole("alert"), "shpo selects no cluster");
+    await dialog.getByLabel("Clusters").fill("shop, batch");
+    await shows(dialog, "It covers 2 clusters: batch and shop.");
+    let sent = 0;
+    page.on("request", (request) => (sent += Number(request.url().endsWith("/api/freezes"))));
+    await button(dialog, "Freeze").evaluate((element) => [element.click(), element.click()]);
+    await shows(card(page, "Freezes"), "In force2 of 2 acknowledged");
+    expect([sent, (await get("freezes")).freezes]).toMatchObject([1, [{ acknowledged: ["batch", "shop"] }]]);
+    await button(page, "Thaw").click();
+    await shows(dialog, "It covers 2 clusters: batch and shop.");
+    await button(dialog, "Thaw").click();
+    await shows(card(page, "Freezes"), "No freeze");
   });
 
   test("shows how much of the Savings Plan is used, and by whom", async () => {
@@ -148,6 +186,23 @@ describe("the demo's fleet", () => {
     await expectAccessible(page);
     await link(page, `Decision ${commandId}`).click();
     await card(page, "Before").waitFor();
+  });
+
+  test("gives the whole policy on request, filters by label, and does not call a roll-back done at once", async () => {
+    const page = await openPage(browser, demo.url);
+    const changes = card(page, "Who changed what");
+    await changes.getByRole("table").waitFor();
+    for (const more of await changes.getByRole("button", { name: /^Show/ }).all()) await more.click();
+    await changes.getByText("Applied a policy").click();
+    await changes.getByText("Limit prod (nodes: 6, clusters: 2) on env=prod").waitFor();
+    await page.getByLabel("Filter clusters").fill("env=prod team!=media");
+    await rowOf(page, "batch").waitFor({ state: "detached" });
+    expect(await page.locator(".cluster-name").allInnerTexts()).toEqual(["search", "shop"]);
+
+    await button(page, "Roll back").click();
+    await shows(page.getByRole("dialog"), /It covers .*staging/);
+    await button(page.getByRole("dialog"), "Roll back").click();
+    await shows(card(page, "Image rollouts"), /(Rolling|Pinned) back.*prodNot reached/);
   });
 });
 
@@ -186,20 +241,6 @@ describe("a dump", () => {
     await shows(page.getByRole("timer"), "7m 20s");
     await link(page, "Audit").click();
     await page.getByText("A dump has no records").waitFor();
-  });
-
-  test("says what to do when the server goes, and recovers by itself", async () => {
-    let server = await startServer(["serve", dump]);
-    onTestFinished(() => server.stop());
-    const page = await openPage(browser, server.url, /Failed to load resource: net::/);
-    await page.locator(".cluster-name").waitFor();
-    await server.stop();
-    await shows(page.getByRole("alert"), /Disconnected.*Check that it runs/);
-    await page.locator(".cluster-name").click();
-    await button(page, "Try again").waitFor();
-    server = await startServer(["serve", dump], { port: server.port });
-    await card(page, "Nodes").waitFor();
-    await page.getByRole("alert").waitFor({ state: "detached" });
   });
 });
 

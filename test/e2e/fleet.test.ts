@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { withLog } from "../../analysis/source.ts";
+import { dollars } from "../../web/format.ts";
+import { browse, card, figure, link, rowOf, shows } from "./support/browser.ts";
 import { startCluster } from "./support/cluster.ts";
 import { startKafka } from "./support/kafka.ts";
-import { kerf, startKerf } from "./support/kerf.ts";
+import { kerf, kerfJson, startKerf } from "./support/kerf.ts";
 import { nodePool, pod } from "./support/manifests.ts";
 import { eventually, freePort, startProcess } from "./support/processes.ts";
 import { commandsIn, DISRUPTED, shrinkingPool } from "./support/running.ts";
@@ -74,6 +76,19 @@ test("a budget of one node holds across two clusters, and both still provision w
     ]),
   );
 
+  // Until the first change to the fleet log the hub gives no orders, and that holds every node.
+  await eventually("Both have judged their nodes", async () => (await status()).totals.blockedNodes === 3);
+  const [page, printed] = await Promise.all([
+    browse(url, /Failed to load resource: net::/),
+    kerfJson(["fleet", "status", "--hub", url]),
+  ]);
+  expect(printed.totals.wastePerHour).toBeGreaterThan(0);
+  await shows(figure(page, /^Cost/), dollars(printed.totals.costPerHour));
+  await shows(figure(page, "Underuse"), dollars(printed.totals.wastePerHour));
+  await link(rowOf(page, "west"), "2 blocked").click();
+  await shows(card(page, "Nodes"), /Blocked 2/);
+  await link(page, "Fleet").click();
+
   // As EC2 is told to terminate an instance, the API servers must show no other node under disruption.
   const taintedAtTerminations = [];
   for (const { cloud } of clusters)
@@ -88,7 +103,11 @@ test("a budget of one node holds across two clusters, and both still provision w
   expect(taintedAtTerminations).toEqual([1, 1, 1]);
   await eventually("Every permit is back", async () => (await status()).permits.length === 0);
 
+  await shows(rowOf(page, "west"), /NoneLive/);
+
   await hub.stop("SIGKILL");
+  await shows(rowOf(page, "west"), /UnknownDisconnected/);
+  await page.close();
   await inBoth(async (cluster, index) => {
     await cluster.addNode(pools[index]);
     const pending = await cluster.admin.create(pod("late", { nodeSelector: { "karpenter.sh/nodepool": "web" } }));

@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { dollars } from "../../web/format.ts";
 import { isWrite, requestsBy } from "./support/audit.ts";
+import { browse, card, figure, shows } from "./support/browser.ts";
 import { startCluster } from "./support/cluster.ts";
 import { startKafka } from "./support/kafka.ts";
-import { kerf } from "./support/kerf.ts";
+import { kerf, kerfJson } from "./support/kerf.ts";
 import { daemonSet, deployment, nodeClass } from "./support/manifests.ts";
 import { eventually } from "./support/processes.ts";
 import { commandsIn, KERF_LEASE, recordsOf, runKerf, shrinkingPool, taintsOf } from "./support/running.ts";
@@ -17,7 +19,7 @@ afterAll(async () => {
   await cluster?.stop();
 });
 
-test("a pod leaves, its node goes on time, and the log explains and replays it", async () => {
+test("a pod leaves, its node goes on time, and the log shows, explains and replays it", async () => {
   const { admin } = cluster;
   const { name, node, claim, instance } = await cluster.addNode(await admin.create(shrinkingPool("default", "8s")));
   const web = await admin.create(deployment("web", 1));
@@ -30,6 +32,10 @@ test("a pod leaves, its node goes on time, and the log explains and replays it",
   const manager = await runKerf(cluster, "manage", broker.url);
   await manager.readyAs("writer");
   expect(await taintsOf(cluster, name)).toEqual([]);
+  const page = await browse(manager.url);
+  await page.locator(".cluster-name").click();
+  const tile = page.locator(`[data-node="${name}"]`);
+  await tile.waitFor();
 
   await admin.patch(web, { spec: { replicas: 0 } });
   await eventually(
@@ -44,6 +50,24 @@ test("a pod leaves, its node goes on time, and the log explains and replays it",
   });
   expect(metrics).toContain('kerf_outcomes_total{type="TerminateInstance",result="done"} 1');
   expect(metrics).toMatch(/^kerf_writer 1$/m);
+
+  await tile.waitFor({ state: "detached" });
+  await shows(figure(page, /^Cost/), dollars(0));
+  const [{ atMs, seq }] = commandsIn(await recordsOf(broker.url), "Disrupt");
+  const at = new Date(atMs - 1000).toISOString();
+  const [{ costPerHour }] = await Promise.all([
+    kerfJson(["plan", broker.url, "--at", at]),
+    page.goto(`${page.url()}?at=${at}`),
+  ]);
+  expect(costPerHour.before).toBeGreaterThan(0);
+  await shows(figure(page, /^Cost/), dollars(costPerHour.before));
+  await tile.click();
+  await shows(card(page, "Verdict"), pod);
+  await page.goto(`${page.url().replace(/\/nodes\/.*/, "")}/audit?record=${seq}`);
+  await page.getByText("The chain verifies.").waitFor();
+  await shows(card(page, `Record #${seq}`), '"type": "Disrupt"');
+  await page.close();
+
   expect(await manager.stop("SIGTERM")).toBe(0);
   expect((await admin.get(KERF_LEASE)).spec.holderIdentity).toBeUndefined();
 

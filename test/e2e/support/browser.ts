@@ -25,11 +25,16 @@ export async function startServer(args: string[], { env = {}, port = 0 } = {}) {
     await started.stop();
     rmSync(dir, { recursive: true, force: true });
   }
-  return { url, port, stop };
+  return { url, port, child: started.child, stop };
 }
 
 /** A tab for one test, which fails if it logs an error other than those `expected`, or asks any other host. */
-export async function openPage(browser: Browser, url: string, expected?: RegExp): Promise<Page> {
+export async function openPage(
+  browser: Browser,
+  url: string,
+  expected?: RegExp,
+  { fakeClock = false } = {},
+): Promise<Page> {
   const context = await browser.newContext({ viewport: { width: 1366, height: 768 }, reducedMotion: "reduce" });
   const page = await context.newPage();
   page.setDefaultTimeout(90_000);
@@ -42,9 +47,27 @@ export async function openPage(browser: Browser, url: string, expected?: RegExp)
     await context.close();
     expect(errors.filter((error) => !expected?.test(error))).toEqual([]);
   });
+  if (fakeClock) await page.clock.install();
   await page.goto(url);
   return page;
 }
+
+/** A browser and a tab, for one test of a file that needs none otherwise. */
+export async function browse(url: string, expected?: RegExp): Promise<Page> {
+  const browser = await launchChromium();
+  onTestFinished(() => browser.close());
+  return openPage(browser, url, expected);
+}
+
+export const link = (within: Page | Locator, name: string) => within.getByRole("link", { name, exact: true });
+export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
+export const figure = (page: Page, label: string | RegExp) =>
+  page.locator(".stat", { has: page.locator("dt", { hasText: label }) }).locator(".stat-value");
+/** A cluster's row in the fleet's table. */
+export const rowOf = (page: Page, cluster: string) =>
+  card(page, "Clusters")
+    .getByRole("row")
+    .filter({ has: link(page, cluster) });
 
 export const card = (page: Page, name: string | RegExp) => page.getByRole("region", { name, exact: true });
 

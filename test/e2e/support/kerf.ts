@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
+import type { Json } from "./admin.ts";
 import { kubeconfigFor, type Mode } from "./chart.ts";
 import type { Cluster } from "./cluster.ts";
 import { eventually, freePort, startProcess } from "./processes.ts";
@@ -52,4 +53,10 @@ export async function kerf(args: string[], env: NodeJS.ProcessEnv = {}) {
   });
   const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
   return { status: child.exitCode, stdout, stderr };
+}
+
+export async function kerfJson(args: string[]): Promise<Json> {
+  const { status, stdout, stderr } = await kerf([...args, "-o", "json"]);
+  if (status !== 0) throw new Error(`kerf ${args.join(" ")} ended with ${status}: ${stderr}`);
+  return JSON.parse(stdout);
 }

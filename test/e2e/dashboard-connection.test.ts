@@ -1,0 +1,102 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { dollars } from "../../web/format.ts";
+import { summaryOf } from "../hub/support.ts";
+import { button, card, figure, launchChromium, link, openPage, rowOf, shows, startServer } from "./support/browser.ts";
+import { kerf, kerfJson } from "./support/kerf.ts";
+import { eventually } from "./support/processes.ts";
+
+const EXAMPLE = "examples/idle-cluster.yaml";
+const LOST = /Failed to load resource: net::/;
+
+const dir = mkdtempSync(join(tmpdir(), "kerf-connection-test-"));
+let browser;
+beforeAll(async () => {
+  browser = await launchChromium();
+});
+afterAll(async () => {
+  await browser?.close();
+  rmSync(dir, { recursive: true });
+});
+
+const alert = (page, text) => page.getByRole("alert").filter({ hasText: text });
+
+/** Moves the page's clock on until that shows, so that no time limit is waited out. */
+const hurryUntil = (page, locator) =>
+  eventually("The page runs out of patience", async () => {
+    await page.clock.fastForward(6000);
+    return (await locator.count()) > 0;
+  });
+
+test("a server that restarts with other data is asked everything again, whether or not it was missed", async () => {
+  const dump = join(dir, "shop.yaml");
+  const dearer = readFileSync(EXAMPLE, "utf8").replaceAll("m6i.", "r6i.");
+  const costs = [];
+  let server;
+  async function serve(text) {
+    await server?.stop();
+    writeFileSync(dump, text);
+    server = await startServer(["serve", dump], { port: server?.port });
+  }
+  const planned = async () => dollars((await kerfJson(["plan", dump])).costPerHour.before);
+  await serve(readFileSync(EXAMPLE, "utf8"));
+  onTestFinished(() => server.stop());
+  const page = await openPage(browser, `${server.url}/clusters/shop`, LOST, { fakeClock: true });
+  costs.push(await planned());
+  await shows(figure(page, /^Cost/), costs[0]);
+
+  await server.stop();
+  await shows(alert(page, "Disconnected"), "Check that it runs");
+  await serve(dearer);
+  costs.push(await planned());
+  expect(costs[1]).not.toBe(costs[0]);
+  await shows(figure(page, /^Cost/), costs[1]);
+  await alert(page, "Disconnected").waitFor({ state: "detached" });
+
+  // As for a laptop that sleeps through the restart: none of its requests fails.
+  await page.clock.pauseAt(Date.now() + 1000);
+  await serve(readFileSync(EXAMPLE, "utf8"));
+  await eventually("It has read the dump", async () => (await fetch(`${server.url}/api/clusters/shop`)).ok);
+  await page.clock.resume();
+  await shows(figure(page, /^Cost/), costs[0]);
+});
+
+test("a slow answer is waited for, a hung server is not, and a change sent to it is unconfirmed", async () => {
+  const logs = join(dir, "logs");
+  await kerf(["import", EXAMPLE, "--log", join(logs, "quiet"), "--cluster", "quiet"]);
+  const lastHeard = summaryOf("quiet", { atMs: Date.now() - 600_000, labels: { env: "prod" } });
+  writeFileSync(join(logs, "quiet", "kerf.summary.json"), JSON.stringify(lastHeard));
+  const server = await startServer(["serve", logs, EXAMPLE]);
+  onTestFinished(server.stop);
+  const page = await openPage(browser, server.url, LOST, { fakeClock: true });
+  await shows(rowOf(page, "quiet"), /\$2\.00\/h.*UnknownSilent1\dm/);
+  await shows(page.locator(".stat", { hasText: "Sick nodes" }), "Unknown in quiet");
+
+  const held = [];
+  await page.route(/\/api\/clusters\/[^/]+$/, (route) => held.push(route));
+  await link(page, "idle-cluster").click();
+  await eventually("The page asks for the cluster", () => held.length > 0);
+  await page.clock.fastForward("03:00");
+  await held[0].continue();
+  await card(page, "Nodes").waitFor();
+  expect(held).toHaveLength(1);
+
+  await link(page, "Fleet").click();
+  await button(page, "Freeze").click();
+  await page.getByLabel("Reason").fill("sale");
+  await shows(page.getByRole("dialog"), "It covers 1 cluster: quiet");
+  const sent = [];
+  page.on("request", (request) => request.url().endsWith("/api/freezes") && sent.push(request.method()));
+  server.child.kill("SIGSTOP");
+  await page.keyboard.press("Enter");
+  await hurryUntil(page, page.getByText("What you see is from"));
+  await shows(alert(page, "Unconfirmed"), "may or may not have been made, and will not be sent again");
+  await button(page.getByRole("dialog"), "Close").last().click();
+  await shows(page.getByRole("region", { name: "Time" }), "Disconnected");
+
+  server.child.kill("SIGCONT");
+  await alert(page, "Disconnected").waitFor({ state: "detached" });
+  expect(sent).toEqual(["POST"]);
+});
