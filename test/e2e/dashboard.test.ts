@@ -51,9 +51,9 @@ describe("the demo's fleet", () => {
 
   test("leads from the fleet to the cause that blocks a node", async () => {
     const page = await openPage(browser, demo.url);
-    await link(page, shop.name).waitFor();
+    await link(rowOf(page, shop.name), shop.name).waitFor();
     await expectAccessible(page);
-    await link(page, shop.name).click();
+    await link(rowOf(page, shop.name), shop.name).click();
     const blocker = card(page, "Blockers").getByRole("listitem").filter({ hasText: "billing/ledger" });
     await shows(blocker, /\$\d+\/mo/);
     await card(page, "Cost").locator("canvas").waitFor();
@@ -94,7 +94,7 @@ describe("the demo's fleet", () => {
     await shows(rowOf(page, shop.name), `$${then.costPerHour.toFixed(2)}/h`);
     expect(await button(page, "Freeze").count()).toBe(0);
     await expectAccessible(page);
-    await link(page, shop.name).click();
+    await link(rowOf(page, shop.name), shop.name).click();
     await page.locator(`[data-node="${removed[0]}"]`).waitFor();
     await button(page, "Back to live").click();
     await page.locator(`[data-node="${removed[0]}"]`).waitFor({ state: "detached" });
