@@ -29,7 +29,7 @@ test("advice is listed with its saving, and its page says what would happen", as
 test("while the log is being read, nothing says that there was no disruption", async () => {
   const page = await openPage(browser, `${server.url}/clusters/shop`);
   await shows(card(page, "Decisions"), "Remove 1 node");
-  const series = await (await fetch(`${server.url}/api/v1/clusters/shop/series`)).json();
+  const series = await (await fetch(`${server.url}/api/clusters/shop/series`)).json();
   await page.route("**/series?*", (route) => route.fulfill({ json: { ...series, partial: true, disruptions: [] } }));
   await page.reload();
   await shows(card(page, "Decisions"), "Still reading");
