@@ -7,7 +7,7 @@ import { List } from "../../components/table.tsx";
 import { MARKS } from "../cluster/tiles.ts";
 
 const EFFECTS: Record<NodeMark, string> = {
-  surging: "Pods had their successors started first, so that their services stayed up.",
+  surging: "Pods went on serving while their successors started.",
   ahead: "Demand kept rising, so there is room for the pods that were expected next.",
   steered: "A soft taint had kept new pods off, so that less had to move.",
   shedding: "Deletion costs had told scale-downs to take the pods here first.",
