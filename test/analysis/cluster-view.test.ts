@@ -1,9 +1,11 @@
 import { expect, test, vi } from "vitest";
+import { clusterView } from "../../analysis/views/cluster.ts";
 import { dumpReader } from "../../analysis/views/reader.ts";
 import { Trials } from "../../analysis/views/trials.ts";
 import { readDumps } from "../../producers/dump/read.ts";
 import { ClusterView } from "../../schemas/api/cluster.ts";
 import { COST_STEP } from "../../schemas/deletion-cost.ts";
+import { DEFAULT_SETTINGS } from "../../schemas/settings.ts";
 import { EXAMPLE, IDLE, json, KEPT } from "../cli/support.ts";
 import { iso, manifest, NINE, pdb, pod } from "../support/manifests.ts";
 import { askAfter, dumpOf, host, hosting, minutesAgo, onDemand, repacking } from "./advice-support.ts";
@@ -84,6 +86,23 @@ test("the map marks nodes that are steered, surge or hold a buffer", async () =>
   });
   expect(view.surges).toMatchObject([{ pod: "default/surging", node: "surging", undoing: false }]);
   expect(view.buffers[0].nodes.toSorted()).toEqual([..."abcdef"]);
+});
+
+test("the map marks a node that is bought ahead, and only those that a commitment covers", async () => {
+  const labelled = (type) => ({ metadata: { labels: { "karpenter.sh/capacity-type": type } } });
+  const objects = [
+    onDemand(),
+    host("covered"),
+    host("early", {}, labelled("spot")),
+    host("spot", {}, labelled("spot")),
+  ];
+  const commitments = [{ name: "base", kind: "SavingsPlan", hourlyMicros: 10_000, discountPercent: 30 }];
+  const events = [{ type: "SettingsChanged", data: { ...DEFAULT_SETTINGS, commitments } }];
+  const view = await askAfter(objects, events, ({ state }) => {
+    state.launches.set("claim-early", { claim: "claim-early", plan: { ahead: true } });
+    return clusterView(state, {}, true);
+  });
+  expect(marksOf(view)).toEqual({ covered: ["committed"], early: ["ahead"] });
 });
 
 test("one trial serves each grouping, and stands for a while if it was slow", async () => {

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Waste } from "../../schemas/waste.ts";
 import { EXAMPLE, json, kerf, saved } from "../cli/support.ts";
+import { deviceClaim, deviceClass, GPU, naming, slice } from "../support/devices.ts";
 import { claim, finishedAt, manifest, merge, node, pdb, pod } from "../support/manifests.ts";
 import { ask, AT, dumpOf, host, hosting, minutesAgo, onDemand, repacking } from "./advice-support.ts";
 
@@ -70,6 +71,27 @@ test("most of a GPU node's price is for its GPUs, used or not", async () => {
   const prices = saved({ "g5.12xlarge": 6.352 });
   const { groups } = await json("waste", dump, ...AT, "--prices", prices, "--by", "namespace");
   expect(column(groups, "costPerMonth")).toEqual({ web: 1716.96, ml: 730, "(idle)": 2190 });
+});
+
+test("pods that claim one GPU share its price", async () => {
+  const patch = { metadata: { labels: { "node.kubernetes.io/instance-type": "g5.12xlarge" } } };
+  const results = [{ request: "one", driver: GPU, pool: "a", device: "device-0" }];
+  const user = (name) =>
+    merge(pod(name, { on: "a", ...asking({}), ...naming("gpu") }), { metadata: { labels: { team: name } } });
+  const dump = dumpOf(
+    [onDemand(), node("a", {}, patch), claim("a", {}, patch), deviceClass(), slice("a", [{}, {}, {}, {}])],
+    [{ ...deviceClaim("gpu"), status: { allocation: { devices: { results } } } }, user("x"), user("y")],
+  );
+  const { groups } = await json(
+    "waste",
+    dump,
+    ...AT,
+    "--prices",
+    saved({ "g5.12xlarge": 4.098 }),
+    "--by",
+    "label=team",
+  );
+  expect(column(groups, "costPerMonth")).toMatchObject({ x: 365, y: 365 });
 });
 
 test("a node that several teams hold is theirs in equal parts, and no neighbour's", async () => {

@@ -5,6 +5,7 @@ import { momentOfLog } from "../../analysis/source.ts";
 import { few } from "../../analysis/summaries.ts";
 import { logReader } from "../../analysis/views/reader.ts";
 import { thinned } from "../../analysis/views/samples.ts";
+import { wasteOf } from "../../analysis/waste/index.ts";
 import { MemoryLog } from "../../log/memory.ts";
 import { keyframeOf } from "../../projections/keyframe.ts";
 import { ClusterJournal } from "../../runtime/journal.ts";
@@ -48,6 +49,14 @@ test("a cluster at any time has the nodes and cost that kerf plan finds then", a
     costPerHour: expect.closeTo(summary.costPerHour),
     nodeCount: summary.nodes,
   });
+});
+
+test("the waste of a log, now or rewound, is that of kerf waste", async () => {
+  for (const at of [undefined, "2027-01-04T09:02:00Z"]) {
+    const moment = await momentOfLog(log, { ...options, at: at && { atMs: Date.parse(at) } });
+    const { series, ...report } = await wasteOf(moment, { by: {}, since: { offsetMs: 0 } });
+    expect(await ask("waste", { at, by: "namespace", since: "-0s" })).toEqual({ ...report, series: [report.usage] });
+  }
 });
 
 test("an empty node shows its countdown, what it wastes, and the pod that reset its clock", async () => {

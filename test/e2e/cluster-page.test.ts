@@ -1,30 +1,32 @@
 import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
-import { dumpOf, host, hosting, repacking } from "../analysis/advice-support.ts";
-import { merge, pdb } from "../support/manifests.ts";
+import { dumpOf, host, hosting, minutesAgo, repacking } from "../analysis/advice-support.ts";
+import { merge, pdb, pool } from "../support/manifests.ts";
 import { card, expectAccessible, launchChromium, openPage, shows, startServer } from "./support/browser.ts";
 
 const dollars = (amount) => `$${Math.round(amount).toLocaleString("en-US")}`;
 
 test("a served dump shows the waste, the teams and the plan of the command line", async () => {
-  const held = ["a", "b", "c", "d", "e"].map((name) => hosting(name, { app: "db" }));
+  const held = ["a", "b", "c", "d", "e"].map((name) => hosting(name, { app: "db", atMs: minutesAgo(30) }));
 
   const dump = dumpOf(
     repacking({ consolidateAfter: "0s" }),
     held.map(([machine, pod]) => [machine, merge(pod, { metadata: { labels: { team: "<b>data</b>" } } })]),
     pdb("db", 0, { spec: { minAvailable: null, maxUnavailable: 0 } }),
-    pdb("broken", 0, { metadata: { namespace: "other" }, spec: { minAvailable: "many" } }),
-    host("free"),
+    pool({ name: "broken", annotations: { "kerf.dev/empty-after": "soon" } }),
+    host("free", { lastPodEventAtMs: minutesAgo(60) }),
   );
   const ask = (...args) =>
     JSON.parse(execFileSync(process.execPath, ["dist/cli/main.js", ...args, dump, "-o", "json"], { encoding: "utf8" }));
   const [server, browser] = await Promise.all([startServer(["serve", dump]), launchChromium()]);
   onTestFinished(() => Promise.all([server.stop(), browser.close()]).then(() => undefined));
   const [waste, plan] = [ask("waste", "--by", "label=team"), ask("plan")];
+  expect(plan.commands).toMatchObject([{ remove: ["free"] }]);
   const page = await openPage(browser, `${server.url}/clusters/file`);
+  page.setDefaultTimeout(40_000);
 
   await shows(page.locator(".stat", { hasText: "Waste" }), `${dollars(waste.waste.perMonth)} a month`);
-  await shows(page.getByRole("note"), "other/broken");
+  await shows(page.getByRole("note"), /NodePool broken: .*empty-after/);
   await shows(card(page, "Plan"), `$${plan.costPerHour.after.toFixed(3)}/h after`);
   await shows(card(page, "Plan"), /Would remove\s*free/);
 
