@@ -43,7 +43,7 @@ function SearchForm({ filters, types }: { filters: Filters; types: readonly stri
         label="Type"
         control={(ties) => (
           <select key={type} {...ties} name="type" defaultValue={type}>
-            <option value="">All but ticks and chunks</option>
+            <option value="">All but ticks</option>
             {[...new Set([...types, type ?? []].flat())].sort().map((name) => (
               <option key={name}>{name}</option>
             ))}
