@@ -35,10 +35,12 @@ export class Directory {
   /** Only until a suffix's first keyframe, or the rows that a lifeboat was given, have been read. */
   #start: StateBuilder | undefined = new StateBuilder({ isSifted: true });
 
-  addState(state: State): void {
+  /** EC2 lists an instance for a while after its Node has gone, and only the past then has that Node's name. */
+  addState(state: State, { withTerminated = true } = {}): void {
     for (const claim of state.claims.values()) this.#addClaim(claim);
     for (const node of state.nodes.values()) this.#addNode(node);
-    for (const { id, nodeClaim } of state.instances.values()) this.#link({ instanceId: id, claim: nodeClaim });
+    for (const { id, nodeClaim, state: phase } of state.instances.values())
+      if (withTerminated || phase !== "terminated") this.#link({ instanceId: id, claim: nodeClaim });
     for (const { claim } of state.launches.values()) this.#link({ claim });
     for (const pod of state.pods.values()) this.#addPod(pod);
     for (const deployment of state.deployments.values()) this.#addWorkload({ kind: "Deployment", ...deployment });

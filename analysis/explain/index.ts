@@ -77,7 +77,7 @@ export async function explain(moment: Moment, name: string, options: ExplainOpti
   if (command) return command;
 
   const present = new Directory();
-  present.addState(state);
+  present.addState(state, { withTerminated: false });
   const found = lookUp(moment, present, name, options);
   if (found) return found;
   const { directory: past, firstAtMs } = await lookBack(
