@@ -1,11 +1,13 @@
 /** Finds the edits that might save more than switching does, and keeps those that do. */
+import { machinesOf } from "../../projections/machines.ts";
 import type { State } from "../../projections/state.ts";
-import { workloadOf } from "../../projections/waste.ts";
+import { culpritOf, workloadOf } from "../../projections/waste.ts";
 import { memo } from "../../schemas/memo.ts";
+import { subjectKey } from "../../schemas/verdicts.ts";
 import { HOURS_A_MONTH } from "../../schemas/waste.ts";
 import { mergePatch } from "../../simulator/world/api/admission.ts";
 import type { Manifest } from "../../simulator/world/staging/restore/index.ts";
-import type { Findings } from "../waste/findings.ts";
+import { findingsOf, type Findings } from "../waste/findings.ts";
 import type { Hold, Suspect } from "../waste/holds.ts";
 import { idOf } from "../what-if/changes.ts";
 import type { Rewrite } from "../what-if/script.ts";
@@ -27,21 +29,41 @@ export interface Candidate extends Fix {
   rank: number;
 }
 
-/** One candidate for each set of edits that frees some node, dearest first. The edits are of the cluster `state`. */
-export function candidatesIn(state: State, all: readonly Findings[], isOpen?: (suspect: Suspect) => boolean) {
-  const edits = new Map<string, Edit | undefined>();
-  const candidates = new Map<string, Candidate>();
-  for (const [suspect, savedMicros] of all.flatMap(({ repacked }) => [...repacked.savedMicros])) {
-    const { machine, hold, others, rank } = suspect;
-    if (rank === 0 || savedMicros <= 0 || isOpen?.(suspect) === false) continue;
+/** Makes a function that gives the edits of the cluster `state` that free a node, or undefined if none would. */
+function editorOf(state: State): (suspect: Suspect) => Edit[] | undefined {
+  const known = new Map<string, { edit: Edit | undefined }>();
+  return ({ machine: { poolName = "" }, hold, others }) => {
     const editOf = (each: Hold) =>
-      memo(edits, JSON.stringify([machine.poolName, each.culprit]), () => editFor(state, machine.poolName ?? "", each));
+      memo(known, JSON.stringify([poolName, each.culprit]), () => ({ edit: editFor(state, poolName, each) })).edit;
     // What else holds the node has to be lifted too, unless time ends it.
     const lasting = others.filter(({ culprit, verdict }) => culprit.kind === "ClockResets" || !verdict.untilMs);
-    const needed = [hold, ...lasting].map(editOf);
-    if (!needed.every((edit) => edit !== undefined)) continue;
-    const key = JSON.stringify(needed.map(({ title }) => title).sort());
-    memo(candidates, key, () => ({ edits: needed.reverse(), savedMicros: 0, rank })).savedMicros += savedMicros;
+    const edits = [hold, ...lasting].map(editOf).reverse();
+    return edits.every((edit) => edit !== undefined) ? edits : undefined;
+  };
+}
+
+/** Repacks on paper the simulated nodes that edits of `state` could free. That is slow, so it looks first whether any are. */
+export async function findingsIn(simulated: State, state: State, signal?: AbortSignal): Promise<Findings[]> {
+  const isHeld = machinesOf(simulated).some((machine) => {
+    const verdict = simulated.verdicts.get(subjectKey(machine.subject))?.verdict;
+    const culprit = verdict && culpritOf(simulated, machine, verdict);
+    return culprit && editFor(state, machine.poolName ?? "", { culprit, verdict });
+  });
+  const editsOf = editorOf(state);
+  const mayGo = (suspect: Suspect) => suspect.rank === 0 || editsOf(suspect) !== undefined;
+  return isHeld ? [await findingsOf(simulated, { signal, mayGo })] : [];
+}
+
+/** One candidate for each set of edits that frees some node, dearest first. */
+export function candidatesIn(state: State, all: readonly Findings[], isOpen?: (suspect: Suspect) => boolean) {
+  const editsOf = editorOf(state);
+  const candidates = new Map<string, Candidate>();
+  for (const [suspect, savedMicros] of all.flatMap(({ repacked }) => [...repacked.savedMicros])) {
+    const { rank } = suspect;
+    const edits = rank > 0 && savedMicros > 0 && isOpen?.(suspect) !== false && editsOf(suspect);
+    if (!edits) continue;
+    const key = JSON.stringify(edits.map(({ title }) => title).sort());
+    memo(candidates, key, () => ({ edits, savedMicros: 0, rank })).savedMicros += savedMicros;
   }
   return [...candidates.values()].sort((a, b) => b.savedMicros - a.savedMicros);
 }

@@ -16,7 +16,7 @@ import { replayOfState } from "../what-if/replay.ts";
 import type { Rewrite } from "../what-if/script.ts";
 import { rhythmOf } from "./cron-jobs.ts";
 import type { Course, Estimate, SavingsOptions } from "./estimate.ts";
-import { candidatesIn, editsBeyond, inOrderOfMaking, LEAST_MICROS, triedFixes, type Fix } from "./fixes.ts";
+import { candidatesIn, editsBeyond, findingsIn, inOrderOfMaking, LEAST_MICROS, triedFixes, type Fix } from "./fixes.ts";
 import { LONGEST_SETTLING_MS, settle } from "./settling.ts";
 import { isSettleable, triesFor } from "./work.ts";
 
@@ -36,7 +36,7 @@ async function bySettling(state: State, given: readonly unknown[], options: Savi
     return { ...(await settle(staged, { opening, sinceMs: state.nowMs, cycleMs, ...progress })), end: staged.state };
   }
   const { end, work, ...baseline } = await play(undefined, "simulating Kerf");
-  const candidates = candidatesIn(state, end ? [await findingsOf(end, { signal })] : []);
+  const candidates = candidatesIn(state, end ? await findingsIn(end, state, signal) : []);
   const averaged =
     cronJobs && cycleMs
       ? `, with ${counted(cronJobs.length, "CronJob")} firing. Its rate is the mean of the last ${formatDuration(cycleMs)}, and today's may lack nodes that they need`

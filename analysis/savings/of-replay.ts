@@ -6,14 +6,14 @@ import { HOURS_A_MONTH } from "../../schemas/waste.ts";
 import type { Arm, Point } from "../../schemas/what-if.ts";
 import { formatMonthly } from "../money.ts";
 import { sum } from "../waste/amounts.ts";
-import { findingsOf, type Findings } from "../waste/findings.ts";
+import type { Findings } from "../waste/findings.ts";
 import { playArm } from "../what-if/arm.ts";
 import { openingOf, type Gauge } from "../what-if/gauge.ts";
 import type { Need } from "../what-if/needs.ts";
 import type { LogReplay } from "../what-if/replay.ts";
 import type { Rewrite } from "../what-if/script.ts";
 import { lastingPendingIn, type Course, type Estimate, type SavingsOptions } from "./estimate.ts";
-import { candidatesIn, triedFixes } from "./fixes.ts";
+import { candidatesIn, findingsIn, triedFixes } from "./fixes.ts";
 import { settle } from "./settling.ts";
 import { triesFor } from "./work.ts";
 
@@ -87,7 +87,7 @@ export async function estimateOfReplay(
     return early.length > 0 ? Math.max(...early) : undefined;
   }
 
-  const findings: Findings[] = [];
+  const looked: Findings[][] = [];
   const looks = Math.min(LOOKS.times, Math.ceil(LOOKS.nodes / (state.nodes.size + 1)));
   async function play(changes: Rewrite | undefined, doing: string): Promise<Course> {
     const gauge = replay.newGauge();
@@ -97,19 +97,19 @@ export async function estimateOfReplay(
       signal,
       async onProgress(share, { state: simulated }) {
         onProgress?.(doing, share);
-        if (isMoving && !changes && simulated && share >= (findings.length + 1) / looks)
-          findings.push(await findingsOf(simulated, { signal }));
+        if (isMoving && !changes && simulated && share >= (looked.length + 1) / looks)
+          looked.push(await findingsIn(simulated, state, signal));
       },
     });
     if (isMoving || !staged.state) return { ...courseOf(gauge, arm), takenOverAtMs: takeoverIn(gauge), breach };
     const from = { opening: openingOf(staged.state, opening.billing), sinceMs: untilMs };
     const settled = await settle(staged, { ...from, signal, onProgress: () => undefined });
-    if (!changes) findings.push(await findingsOf(staged.state, { signal }));
+    if (!changes) looked.push(await findingsIn(staged.state, state, signal));
     return { ...settled, takenOverAtMs: undefined, figures: arm };
   }
 
   const baseline = await play(undefined, "simulating Kerf");
-  const trials = { baseline, candidates: candidatesIn(state, findings), tries: triesFor(work), play };
+  const trials = { baseline, candidates: candidatesIn(state, looked.flat()), tries: triesFor(work), play };
   const { unwatchedMs } = recorded;
   return {
     method: "replay",

@@ -14,7 +14,7 @@ import type { Fix } from "./fixes.ts";
 import { notesOn } from "./notes.ts";
 
 /** A replay of moving demand cannot tell costs apart that are closer than this. */
-const CLEAR_PERCENT = 5;
+const CLEAR_PERCENT = 10;
 
 /** A dump does not say who runs the cluster, but Kerf stamps every claim that it manages. */
 const isKerfs = (state: State): boolean =>
@@ -69,13 +69,14 @@ function summaryOf({ method, isMoving }: Estimate, managed: boolean, today: Savi
 }
 
 function trustOf(estimate: Estimate, pricesEstimated: boolean): Savings["trust"] {
-  const { method, state, sinceMs, withKerf } = estimate;
+  const { method, state, sinceMs, withKerf, isMoving } = estimate;
   const { isUnsettled, breach } = withKerf;
   // A log of a day holds a little less, as it does not list the cluster from its first record.
   const spanMs = state.nowMs - sinceMs + MINUTE;
   const reasons = [
     ...estimate.reasons,
     method === "replay" && spanMs < DAY && "That is less than a day, so it misses the swing between day and night.",
+    isMoving && `Where load moves, expect the cost with Kerf to be off by ${CLEAR_PERCENT}% or so.`,
     isUnsettled && "Kerf had not finished when the simulation ended, so it may yet remove more.",
     breach !== undefined && `The simulation failed one of its own checks, so its figures may be off: ${breach}`,
     pricesEstimated && "Some prices are estimates. --prices or --catalog gives real ones.",

@@ -38,7 +38,12 @@ function asLastSeen(state: State): State {
   };
 }
 
-export async function findingsOf(given: State, options: TrialOptions): Promise<Findings> {
+export interface FindingsOptions extends TrialOptions {
+  /** By default the trial lifts every hold. The nodes that this refuses stay, and can take pods. */
+  mayGo?: (suspect: Suspect) => boolean;
+}
+
+export async function findingsOf(given: State, { mayGo = () => true, ...options }: FindingsOptions): Promise<Findings> {
   const state = asLastSeen(given);
   const decided = decide(state);
   const verdicts = new Map(decided.verdicts.map(({ subject, verdict }) => [subjectKey(subject), verdict]));
@@ -49,5 +54,5 @@ export async function findingsOf(given: State, options: TrialOptions): Promise<F
     const isPriced = isBilled(machine) && priceOf(state, machine) !== undefined;
     return (verdict && isPriced ? suspectOf(context, machine, verdict) : undefined) ?? [];
   });
-  return { given, context, decided, suspects, repacked: await trialRepack(context, suspects, options) };
+  return { given, context, decided, suspects, repacked: await trialRepack(context, suspects.filter(mayGo), options) };
 }
