@@ -71,7 +71,11 @@ test("a replayed scale-down takes the pod that is cheapest to delete, whichever 
   const annotations = { "controller.kubernetes.io/pod-deletion-cost": "-5" };
   const cluster = [onDemand({ consolidateAfter: "0s" }), host("a"), host("b"), pod("other", { on: "a" })];
   const rest = [cluster, pod("web-2", { on: "b", app: "web", annotations })];
-  const dumps = [[rest, pod("web-1", { on: "a", app: "web" })], rest, [rest, pod("last", { on: "a", atMs: NINE + 4 * MINUTES })]];
+  const dumps = [
+    [rest, pod("web-1", { on: "a", app: "web" })],
+    rest,
+    [rest, pod("last", { on: "a", atMs: NINE + 4 * MINUTES })],
+  ];
   const log = scratch("log");
   for (const [at, objects] of dumps.entries())
     await json("import", dumpOf(objects), "--log", log, "--at", iso(NINE + 2 * at * MINUTES), ...prices());

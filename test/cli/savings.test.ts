@@ -48,9 +48,16 @@ test("a dump's rate is the settled one, and each fix saves what it says once it 
   const { today, withKerf, savingPerMonth, fixes, summary, trust } = await ofDump(objects);
   expect([today.perMonth, withKerf.perMonth, savingPerMonth, withKerf.evictions]).toEqual([365, 292, 73, 0]);
   expect([summary, trust.level]).toEqual([expect.stringContaining("would save $73 a month (20%)"), "rough"]);
-  expect(fixes).toMatchObject([{ title: "Let NodePool default repack nodes that are in use", savingPerMonth: 146 }, { title: expect.stringMatching(/^Take do-not-disrupt off/), savingPerMonth: 73 }]);
+  expect(fixes).toMatchObject([
+    { title: "Let NodePool default repack nodes that are in use", savingPerMonth: 146 },
+    { title: expect.stringMatching(/^Take do-not-disrupt off/), savingPerMonth: 73 },
+  ]);
   const again = await ofDump(edited(objects, fixes[0].edit));
-  expect([again.withKerf.perMonth, again.withKerf.evictions, again.fixes]).toMatchObject([146, 2, [{ savingPerMonth: 73 }]]);
+  expect([again.withKerf.perMonth, again.withKerf.evictions, again.fixes]).toMatchObject([
+    146,
+    2,
+    [{ savingPerMonth: 73 }],
+  ]);
 });
 
 test.each([
