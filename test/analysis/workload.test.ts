@@ -204,6 +204,14 @@ test.each([
   },
 );
 
+test("an observer beside a manager does not take that one's drain for Karpenter's", async () => {
+  const { at, added, stops, account } = await cluster("observe");
+  await at(60, changed({ taints: [DISRUPTED_TAINT], taintedByKerf: true }), stops(P0), added(P2, "b"));
+  expect((await account()).moves).toMatchObject([
+    { by: "kerf", message: expect.stringContaining("whose log says why") },
+  ]);
+});
+
 test("a StatefulSet's pods are told apart under one name", async () => {
   const { at, added, stops, removed, disrupt, evict, account } = await cluster("manage", "StatefulSet", "db");
   const ofRevision = (hash) => ({ labels: { "controller-revision-hash": hash } });

@@ -2,7 +2,8 @@
 import { isFinished, isTerminating } from "../../../schemas/objects/pod.ts";
 import { SECOND } from "../../../schemas/values/time.ts";
 import type { Cause, Incident } from "./episodes.ts";
-import type { Life, Lives } from "./lives.ts";
+import type { Life } from "./life.ts";
+import type { Lives } from "./lives.ts";
 import { byDrainer, byKarpenter, onRecord } from "./movers.ts";
 import { isOfJob, isOfSet, replacedByMs, revisionOf, rolloutTestOf, successorsOf, type Leaver } from "./successors.ts";
 

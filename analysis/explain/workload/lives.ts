@@ -6,14 +6,14 @@ import type { KarpenterEvent } from "../../../schemas/karpenter-event.ts";
 import { keyOf } from "../../../schemas/objects/common.ts";
 import { isFinished, isReleased, isTerminating, type Pod } from "../../../schemas/objects/pod.ts";
 import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
-import type { Reason } from "../../../schemas/verdicts.ts";
 import type { WorkloadName } from "../../../schemas/workload-name.ts";
 import { namesInEvent } from "../../mentions.ts";
 import { Sieve } from "../../sift.ts";
 import type { Moment } from "../../source.ts";
 import { belongsTo, isNamedFor } from "../../workloads.ts";
 import { SiftedFold } from "../sifted-fold.ts";
-import { FATE_TEXTS, FATE_TYPES, NodeFates, type Fate } from "./node-fates.ts";
+import type { Departure, Life, Order } from "./life.ts";
+import { FATE_TEXTS, FATE_TYPES, NodeFates } from "./node-fates.ts";
 
 /** The API server cuts the stem of a generated name to this. */
 const LONGEST_STEM = 58;
@@ -21,46 +21,6 @@ const LONGEST_STEM = 58;
 const SHEDS_WITHIN_MS = MINUTE;
 /** Events and creation times are kept to the second. */
 const EVENT_SLACK_MS = 2 * SECOND;
-
-export interface Mark {
-  seq: number;
-  atMs: number;
-}
-
-/** A request of Kerf's that a pod end. */
-interface Order {
-  type: "EvictPod" | "DeletePod" | "ForceOutPod";
-  hasFailed: boolean;
-}
-
-export interface Departure extends Mark {
-  /** As it was then. */
-  pod: Pod;
-  fate?: Fate;
-  /** Whether its Deployment then had more pods than it asked for. */
-  isSurplus: boolean;
-  followsUndoneSurge: boolean;
-  /** How many pods its Deployment asked for. */
-  replicas?: number;
-}
-
-export interface Life {
-  key: string;
-  /** As last seen. */
-  pod: Pod;
-  seen: Mark;
-  boundAtMs?: number;
-  readyAtMs?: number;
-  surgedAtMs?: number;
-  left?: Departure;
-  removedAtMs?: number;
-  /** What kept it from being scheduled, by its own status. */
-  wasRefused?: "unschedulable" | "gated";
-  verdicts: { atMs: number; reason: Reason; advice: boolean }[];
-  /** Those given before it left. */
-  orders: Order[];
-  karpenter: KarpenterEvent[];
-}
 
 /** Reads the pods' own records, and the few others that say why they came and went. */
 export class Lives {

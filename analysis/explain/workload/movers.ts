@@ -124,6 +124,12 @@ export function onRecord(life: Leaver, nowMs: number): Cause | undefined {
 
 export function byDrainer({ left: { fate } }: Leaver): Cause | undefined {
   if (fate?.drainer === "karpenter") return byKarpenter(undefined, fate);
+  if (fate?.drainer === "kerf")
+    return {
+      kind: "eviction",
+      by: "kerf",
+      message: "Drained by the Kerf that manages the cluster, whose log says why.",
+    };
   if (!fate?.drainer) return undefined;
   const message =
     fate.drainer === "autoscaler"

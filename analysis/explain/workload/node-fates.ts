@@ -52,13 +52,14 @@ interface KerfsRemoval {
 /** A node at the moment when a pod leaves it. */
 export interface Fate {
   removal?: KerfsRemoval;
-  drainer?: "karpenter" | "autoscaler" | "cordon";
+  /** `kerf` is a manager whose log this is not. */
+  drainer?: "kerf" | "karpenter" | "autoscaler" | "cordon";
   isDown: boolean;
   news: Readonly<News>;
 }
 
 function drainerOf(state: State, node: Omit<Node, "conditions">): Fate["drainer"] {
-  if (hasTaint(node.taints, DISRUPTED_TAINT)) return node.taintedByKerf || isManaging(state) ? undefined : "karpenter";
+  if (hasTaint(node.taints, DISRUPTED_TAINT) && !isManaging(state)) return node.taintedByKerf ? "kerf" : "karpenter";
   if (node.taints.some(({ key }) => key === AUTOSCALER_TAINT)) return "autoscaler";
   return node.cordoned ? "cordon" : undefined;
 }

@@ -2,7 +2,7 @@
 import { own } from "../../../schemas/values/scalars.ts";
 import { MINUTE, SECOND } from "../../../schemas/values/time.ts";
 import { groupBy } from "../../groups.ts";
-import type { Departure, Life } from "./lives.ts";
+import type { Departure, Life } from "./life.ts";
 
 const REVISION_LABEL = "controller-revision-hash";
 const REPLACED_WITHIN_MS = 30 * SECOND;

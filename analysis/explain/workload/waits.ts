@@ -4,7 +4,8 @@ import { SECOND } from "../../../schemas/values/time.ts";
 import type { Reason } from "../../../schemas/verdicts.ts";
 import { tallied } from "../../summaries.ts";
 import type { Cause, Incident } from "./episodes.ts";
-import type { Life, Lives } from "./lives.ts";
+import type { Life } from "./life.ts";
+import type { Lives } from "./lives.ts";
 
 /** A pod that is bound sooner, and that no scheduler was seen to refuse, only stood in the queue. */
 const SHORTEST_WAIT_MS = 5 * SECOND;
