@@ -2,7 +2,6 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { explain } from "../../analysis/explain/index.ts";
 import { plannedIn, planOf } from "../../analysis/plan.ts";
 import { momentOfLog } from "../../analysis/source.ts";
-import { few } from "../../analysis/summaries.ts";
 import { logReader } from "../../analysis/views/reader.ts";
 import { thinned } from "../../analysis/views/samples.ts";
 import { wasteOf } from "../../analysis/waste/index.ts";
@@ -181,7 +180,7 @@ test("a workload's page has the moves and waits that the simulator saw, each wit
   ]);
 });
 
-test("a pool lists its launches, and each node's life can be rewound to its launch and names only its own pods", async () => {
+test("a pool lists its launches, and each node's life can be rewound to its launch", async () => {
   const { pool } = await ask("explain", { name: "default" });
   const planned = records.flatMap(({ type, data }) => (type === "Decision" ? plannedIn(data.commands) : []));
   expect(pool.launches.flatMap(({ by, nodeClaim }) => (by === "kerf" ? nodeClaim : []))).toEqual(
@@ -192,8 +191,6 @@ test("a pool lists its launches, and each node's life can be rewound to its laun
   const { kind, timeline } = await ask("explain", { name: last.claim });
   const [{ at, knownAs }] = timeline;
   expect([kind, (await ask("explain", { name: knownAs, at })).message]).toEqual(["Node", "It is being launched."]);
-  const awaited = timeline.filter(({ summary }) => summary.includes("should land on it"));
-  expect(awaited.map(({ summary }) => summary)).toEqual([expect.stringContaining(`: ${few(last.pods)} should`)]);
 });
 
 test("a record is found by its number and its time, as the list prints them", async () => {

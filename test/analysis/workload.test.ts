@@ -279,3 +279,25 @@ test.each([
   await decide(91, { type: "CompleteRemoval", instanceId: "i-a" });
   expect(await told("a")).toMatchObject({ gone: true, removedBy, message: expect.stringContaining(words) });
 });
+
+test("a plan's new node is said to wait for its own pods, and not for all of the plan's", async () => {
+  const { state, at, decide, told } = await cluster("manage");
+  const offer = { instanceType: "m6i.large", zone: "us-east-1a", capacityType: "on-demand", priceMicros: 1 };
+  const moves = [P0, P1].map((name, index) => ({ pod: `shop/${name}`, from: "a", to: `new-${index}` }));
+  const launch = moves.map(({ pod, to }) => ({
+    ...{ claim: to, pool: "default", offer, options: [], capacity: {}, labels: {}, pods: [pod], requests: {} },
+  }));
+  const remove = [{ instanceId: "i-a", node: "a", reason: EXPIRED, priceMicros: 1 }];
+  const plan = { pool: "default", remove, firstWave: [], launch, savingMicros: 0, moves, alternatives: [], digest: "" };
+  await decide(60, { type: "Repack", ...plan });
+  const verdict = {
+    verdict: "wait",
+    reason: { kind: "Nominated", pods: { names: moves.map(({ pod }) => pod), count: 2 } },
+  };
+  const verdicts = [{ subjects: [{ kind: "NodeClaim", name: "new-1" }], verdict }];
+  await at(90, {
+    type: "Decision",
+    data: { sawSeq: state.seq, version: "0.0.1", advice: false, commands: [], verdicts, cleared: [] },
+  });
+  expect((await told("new-1")).history.at(-1).summary).toBe(`Verdict: wait (Nominated): shop/${P1} should land on it.`);
+});
