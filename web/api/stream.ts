@@ -70,5 +70,9 @@ export function useFollowedStatus() {
       { cancelRefetch: false },
     );
   }, [status.dataUpdatedAt]);
+  // A server that has just started answers before it has read a large dump.
+  useEffect(() => {
+    void queryClient.refetchQueries({ type: "active", predicate: ({ state }) => hasCode(state.error, "NotFound") });
+  }, [status.data?.clusters.length]);
   return status;
 }
