@@ -97,7 +97,7 @@ export class MachineStory {
     if (reason.kind !== "Nominated" || !reason.pods.names.every((pod) => this.#destinations.has(pod))) return verdict;
     const own = [...this.#destinations].flatMap(([pod, to]) => (to === this.identity.claim ? pod : []));
     const isOwn = reason.pods.count <= own.length && reason.pods.names.every((pod) => own.includes(pod));
-    return isOwn || own.length === 0 ? verdict : { ...verdict, reason: { ...reason, pods: sampleOf(own) } };
+    return isOwn || own.length === 0 ? verdict : { ...verdict, reason: { kind: "Nominated", pods: sampleOf(own) } };
   }
 
   #follow(state: MutableState, record: Foldable, fold: () => void): void {

@@ -5,7 +5,7 @@ import type { Context } from "../core/context.ts";
 import { isConsolidated, judgeEmptiness } from "../core/emptiness.ts";
 import { bufferHoldOf } from "../core/held-room.ts";
 import { spansOf } from "../core/history.ts";
-import { samplePods } from "../core/pods.ts";
+import { nominationOf } from "../core/nomination.ts";
 import { leave, remove, type Proposals } from "../core/proposal.ts";
 import { picking } from "../core/remembered.ts";
 import { marginOf, sureSavingOf, usagesOfMachines } from "../offers/margin.ts";
@@ -38,9 +38,9 @@ export function* proposeEmptiness(context: Context): Proposals {
   for (const [machine, verdict] of yield* notForConsolidation(context)) {
     if (context.ledger.isDecided(machine.subject)) continue;
     const { reason } = verdict;
-    const expected = context.ledger.expectedPods.get(machine.claim?.name ?? "");
+    const nomination = nominationOf(context, machine.claim?.name);
     const isIdle = reason.kind === "Empty" || reason.kind === "Unused" || reason.kind === "ConsolidateAfter";
-    if (isIdle && expected) yield leave(machine.subject, wait({ kind: "Nominated", pods: samplePods(expected) }));
+    if (isIdle && nomination) yield leave(machine.subject, nomination);
     else if (isIdle && (buffers.chunks.has(machine.subject.name) || !buffers.isComplete)) {
       // Consolidation may yet find a cheaper place for the room.
       if (!buffers.isComplete || !machine.pool || !isConsolidated(context.state, machine.pool))

@@ -7,7 +7,8 @@ import { completionWaitOf } from "../admit/completion.ts";
 import type { Context } from "../core/context.ts";
 import { judgeEmptiness } from "../core/emptiness.ts";
 import { extraBootMsOf } from "../core/launch-deadlines.ts";
-import { movableOn, samplePods } from "../core/pods.ts";
+import { nominationOf } from "../core/nomination.ts";
+import { movableOn } from "../core/pods.ts";
 import { withDue } from "../core/removal-reasons.ts";
 import type { Sliced } from "../core/sliced.ts";
 import { consolidationWait } from "../methods/consolidation/candidates.ts";
@@ -60,8 +61,7 @@ function replacementWait(context: Context, { repack, starting }: Underway, membe
 
 /** What a node that goes for price waits for. A pending pod that is about to land on it would otherwise need a new one. */
 function priceWait(context: Context, machine: Machine): Verdict | undefined {
-  const expected = context.ledger.expectedPods.get(machine.claim?.name ?? "");
-  return consolidationWait(context, machine) ?? (expected && wait({ kind: "Nominated", pods: samplePods(expected) }));
+  return consolidationWait(context, machine) ?? nominationOf(context, machine.claim?.name);
 }
 
 /** Starts the removals that fit and that the budget allows. Returns what holds each of the others. */

@@ -63,8 +63,8 @@ export const HOLD_REASONS = [
     name: z.string().optional(),
   }),
   reason("NotInitialized", { waitingFor: z.string().optional() }),
-  /** Pods are expected to land on it. */
-  reason("Nominated", { pods: Sample }),
+  /** Pods are expected to land on it. With `ofPlan` they are all that its plan has yet to move, here or elsewhere. */
+  reason("Nominated", { pods: Sample, ofPlan: z.literal(true).optional() }),
   /** It runs no workload, but holds room for CapacityBuffers. With none named, one has yet to be read. */
   reason("Buffer", { buffers: Sample, chunks: z.int() }),
   /** It is empty, but the forecast counts on its room. */

@@ -164,7 +164,9 @@ export function describeReason(reason: Reason | Hold, nowMs: number): string {
     case "NotInitialized":
       return reason.waitingFor ? `It is starting, and waits for ${reason.waitingFor}.` : "It is not initialized yet.";
     case "Nominated":
-      return `${named(reason.pods)} should land on it.`;
+      return reason.ofPlan
+        ? `It is kept for its plan, which has yet to move ${named(reason.pods)}.`
+        : `${named(reason.pods)} should land on it.`;
     case "Buffer":
     case "BufferRoom":
     case "BufferUnresolved":

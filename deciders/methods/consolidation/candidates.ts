@@ -4,6 +4,7 @@ import { isReady } from "../../../schemas/objects/node.ts";
 import { keep, wait, type Verdict } from "../../../schemas/verdicts.ts";
 import type { Context } from "../../core/context.ts";
 import { quietSince } from "../../core/emptiness.ts";
+import { nominationOf } from "../../core/nomination.ts";
 import { occupantsOf, samplePods } from "../../core/pods.ts";
 import { remembered, rememberedOfAll } from "../../core/remembered.ts";
 
@@ -50,6 +51,5 @@ export function exclusionOf(
   const blocker = context.blockers.blockerOf(machine, { kind: "Underutilized" });
   // Short Jobs come and go while the clock runs, and would rewrite the verdict each time.
   const held = blocker?.reason.kind === "NotRestartable" ? (clock ?? blocker) : (blocker ?? clock);
-  const expected = held ? undefined : context.ledger.expectedPods.get(claim);
-  return held ?? (expected ? wait({ kind: "Nominated", pods: samplePods(expected) }) : unfit);
+  return held ?? nominationOf(context, claim) ?? unfit;
 }
