@@ -2,16 +2,18 @@ import type { Clock } from "../../clients/clock.ts";
 import { liveKarpenter, staleness } from "../../deciders/core/standstill.ts";
 import { isExpired } from "../../projections/bill/commitments.ts";
 import { pricesAreEstimated } from "../../projections/cost.ts";
-import { initializedAtMs, machinesOf } from "../../projections/machines.ts";
+import { ordersOf } from "../../projections/fleet/pins.ts";
+import { initializedAtMs, isDeleting, isTerminated, machinesOf, type Machine } from "../../projections/machines.ts";
 import { failuresOf } from "../../projections/repair.ts";
 import { isManaging, type State } from "../../projections/state.ts";
 import { requestedOn, usageOf } from "../../projections/usage.ts";
 import { wasteByBlocker } from "../../projections/waste.ts";
 import type { Figures } from "../../schemas/fleet/summary.ts";
+import { isBlock } from "../../schemas/reasons/bearings.ts";
 import { describeReason } from "../../schemas/reasons/wording.ts";
 import { toMicros } from "../../schemas/values/scalars.ts";
 import { counted } from "../../schemas/values/text.ts";
-import { isAlert } from "../../schemas/verdicts.ts";
+import { isAlert, subjectKey } from "../../schemas/verdicts.ts";
 import { runSlice } from "../slices.ts";
 
 const SLICE_MS = 10;
@@ -38,6 +40,25 @@ function problemsOf(state: State): string[] {
       .map(({ name }) => `Commitment ${name} is in its own config and in the fleet policy, so it counts twice`),
     ...(state.rejected.size > 0 ? [`It cannot read ${counted(state.rejected.size, "object")}`] : []),
   ];
+}
+
+function isBlocked(state: State, machine: Machine): boolean {
+  const reason = state.verdicts.get(subjectKey(machine.subject))?.verdict.reason;
+  return isBlock(reason?.kind) && !machine.removal && !isDeleting(machine);
+}
+
+function offPinOf(state: State): Figures["offPin"] {
+  const counts = new Map<string, number>();
+  for (const { rollout, nodeClass, terms, images } of ordersOf(state)?.pins ?? []) {
+    if (terms) continue;
+    const isOff = (machine: Machine) => {
+      const imageId = machine.claim?.imageId ?? machine.instance?.imageId;
+      const isOurs = machine.claim?.nodeClassRef.name === nodeClass && !isTerminated(machine);
+      return isOurs && imageId !== undefined && !images.some(({ id }) => id === imageId);
+    };
+    counts.set(rollout, (counts.get(rollout) ?? 0) + machinesOf(state).filter(isOff).length);
+  }
+  return Array.from(counts, ([rollout, nodes]) => ({ rollout, nodes }));
 }
 
 /** Sums the pods of the nodes that have changed, with pauses. After a listing that is every pod of the cluster. */
@@ -82,6 +103,8 @@ export function figuresOf(state: State): Figures {
     cpuMillis: { requested: usage.cpuRequestedCores * 1000, allocatable: usage.cpuCapacityCores * 1000 },
     memoryBytes: { requested: usage.memoryRequestedBytes, allocatable: usage.memoryCapacityBytes },
     blockers: blockers.slice(0, BLOCKERS_SHOWN),
+    blockedNodes: machinesOf(state).filter((machine) => isBlocked(state, machine)).length,
+    offPin: offPinOf(state),
     problems: problemsOf(state),
   };
 }

@@ -146,6 +146,24 @@ test("a rollout also replaces a node that was adopted with an older image than i
   expect(imagesOf(0)).toContain("ami-next");
 });
 
+test("a roll-back is under way until the last node on the image is gone, also while a freeze blocks it", async () => {
+  const { hub, run, imagesOf } = await fleetOf({ name: "a", scenario: smallCluster({ nodes: 1 }) });
+  const spec = { amiSelectorTerms: [{ id: "ami-next" }], waves: [{ name: "all" }] };
+  await hub.startRollout({ kind: "ImageRollout", metadata: { name: "next" }, spec }, "ann");
+  await run(5 * MINUTE, () => imagesOf(0).join() === "ami-next");
+  await hub.freeze({ reason: "sale" }, "ann");
+  await hub.rollBackRollout("next", "ann");
+  await run(MINUTE / 2);
+  expect(hub.status()).toMatchObject({
+    totals: { blockedNodes: 1 },
+    rollouts: [{ rollBack: "underWay", waves: [{ clusters: [{ toReplace: 1 }] }] }],
+  });
+  await hub.thaw(undefined, "ann");
+  const isDone = () => hub.status().rollouts[0].rollBack === "done";
+  await run(5 * MINUTE, isDone);
+  expect([isDone(), imagesOf(0).includes("ami-next")]).toEqual([true, false]);
+});
+
 test("a plan of several waves takes one permit at a time", async () => {
   const { hub, run, imagesOf, checks } = await fleetOf({ name: "a", scenario: smallCluster({ nodes: 3 }) });
   await hub.apply(policyOf({ name: "one", nodes: 1 }), "ann");
