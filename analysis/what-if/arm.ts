@@ -4,6 +4,7 @@ import type { Arm } from "../../schemas/what-if.ts";
 import { settlingScenario, stage } from "../../simulator/simulate.ts";
 import type { Simulation } from "../../simulator/simulation.ts";
 import { Demand } from "../../simulator/world/staging/demand.ts";
+import { subnetsIn } from "../../simulator/world/staging/dump.ts";
 import { simulatedCatalog } from "../simulated-catalog.ts";
 import { STAGING_SEED } from "../staging.ts";
 import type { Gauge } from "./gauge.ts";
@@ -46,6 +47,9 @@ export class StagedArm {
     const arm: StagedArm = new StagedArm(simulation, builder);
     const { world, checker } = simulation;
     Object.assign(world.cluster.settings, worldOf(recording));
+    // The region has every zone from the start, as the controller asks only seldom what it offers.
+    for (const { id, zone } of recording.edits.flatMap(({ manifest }) => subnetsIn(manifest)))
+      world.placeSubnet(id, zone);
     const at = (atMs: number, act: () => void) =>
       void world.time.at(atMs, () => {
         checker.disturb();

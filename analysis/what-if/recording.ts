@@ -1,4 +1,3 @@
-import { classFields } from "../../deciders/methods/drift/fields.ts";
 import { poolStampOf } from "../../deciders/methods/drift/stamps.ts";
 import { atRealSize } from "../../projections/daemon-sizes.ts";
 import type { Foldable } from "../../projections/fold.ts";
@@ -16,20 +15,16 @@ import {
   deviceClassManifest,
   deviceTemplateManifest,
 } from "../../simulator/world/staging/restore/devices.ts";
-import {
-  manifestsOf,
-  namespaceManifest,
-  subnetsOf,
-  type Manifest,
-} from "../../simulator/world/staging/restore/index.ts";
+import { manifestsOf, namespaceManifest, type Manifest } from "../../simulator/world/staging/restore/index.ts";
 import { overlayManifest } from "../../simulator/world/staging/restore/overlays.ts";
 import { daemonSetManifest, deploymentManifest, pdbManifest } from "../../simulator/world/staging/restore/pods.ts";
-import { classManifest, poolManifest } from "../../simulator/world/staging/restore/pools.ts";
+import { poolManifest, withSubnets } from "../../simulator/world/staging/restore/pools.ts";
 import {
   storageClassManifest,
   volumeClaimManifest,
   volumeManifest,
 } from "../../simulator/world/staging/restore/storage.ts";
+import { RecordedClasses } from "./classes.ts";
 import { Needs } from "./needs.ts";
 import { podKeyOf } from "./pods.ts";
 import { ReservationChanges } from "./reservations.ts";
@@ -77,7 +72,7 @@ export class Recording {
   readonly casualties = new Set<string>();
   hasSettingsChanged = false;
   readonly #gists = new Map<string, string>();
-  readonly #classes = new Map<string, { fields?: string; images?: string; revision: number }>();
+  readonly #classes: RecordedClasses;
   readonly #newClaims = new Map<string, number>();
 
   constructor(
@@ -90,7 +85,7 @@ export class Recording {
     this.reservations = new ReservationChanges(state);
     for (const each of this.start)
       if (each.kind !== "Pod") this.#gists.set(`${each.kind}/${keyOf(each.metadata)}`, gistOf(each));
-    for (const { name } of state.classes.values()) this.#revisionOf(state, name);
+    this.#classes = new RecordedClasses(state);
   }
 
   /** Has `fold` fold the record into `state`. */
@@ -145,14 +140,7 @@ export class Recording {
     if (type === "StorageClassObserved") this.#edit(atMs, storageClassManifest(data));
     if (type === "PersistentVolumeClaimObserved" && !this.#gists.has(`PersistentVolumeClaim/${keyOf(data)}`))
       this.#newClaims.set(keyOf(data), this.#newClaims.get(keyOf(data)) ?? atMs);
-    if (type === "EC2NodeClassObserved" || type === "ClassResolved") {
-      const { name } = data;
-      this.reservations.note(state);
-      this.#edit(
-        atMs,
-        classManifest(name, state.classes.get(name), subnetsOf(state, name), this.#revisionOf(state, name)),
-      );
-    }
+    if (type === "EC2NodeClassObserved" || type === "ClassResolved") this.#noteClass(state, data.name, atMs);
     if (type === "ObjectRemoved" && EDITED_KINDS.has(data.kind) && this.#gists.delete(`${data.kind}/${data.key}`))
       this.edits.push({ atMs, ...data });
     if (type === "NodeAdded") {
@@ -162,24 +150,22 @@ export class Recording {
     }
   }
 
+  /** A class had its subnets before the log learned of them. Without them, an arm would launch in any zone, and drift. */
+  #noteClass(state: State, name: string, atMs: number): void {
+    this.reservations.note(state);
+    const { manifest, firstSubnets } = this.#classes.note(state, name);
+    if (firstSubnets)
+      for (const earlier of [...this.start, ...this.edits.map((edit) => edit.manifest)])
+        if (earlier?.kind === manifest.kind && earlier.metadata.name === name)
+          Object.assign(earlier, withSubnets(earlier, firstSubnets));
+    this.#edit(atMs, manifest);
+  }
+
   #edit(atMs: number, manifest: Manifest): void {
     const { kind, metadata } = manifest;
     const [key, gist] = [keyOf(metadata), gistOf(manifest)];
     if (this.#gists.get(`${kind}/${key}`) === gist) return;
     this.#gists.set(`${kind}/${key}`, gist);
     this.edits.push({ atMs, kind, key, manifest });
-  }
-
-  /** Goes up with each change to a class, or to its images, that drifts nodes. To learn of them first is none. */
-  #revisionOf(state: State, name: string): number {
-    const nodeClass = state.classes.get(name);
-    const ids = (state.resolutions.get(name) ?? nodeClass?.status)?.images.map(({ id }) => id) ?? [];
-    const was = this.#classes.get(name) ?? { revision: 0 };
-    const fields = nodeClass ? canonicalJson(classFields(nodeClass, undefined)) : was.fields;
-    const images = ids.sort().join() || was.images;
-    const isDrifting = (was.fields ?? fields) !== fields || (was.images ?? images) !== images;
-    const revision = was.revision + Number(isDrifting);
-    this.#classes.set(name, { fields, images, revision });
-    return revision;
   }
 }

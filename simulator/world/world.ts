@@ -216,10 +216,12 @@ export class World {
     this.#parts.region.disrupted[isDisrupted ? "add" : "delete"](zone);
   }
 
-  /** Gives a subnet a zone, and a number of addresses that instances can use up. */
-  sizeSubnet(id: string, zone: string, addresses: number): void {
-    this.#parts.region.placeSubnet(id, zone);
-    this.#parts.region.subnetSizes.set(id, addresses);
+  /** Gives a subnet a zone, which the region gains if need be, and perhaps a number of addresses that can be used up. */
+  placeSubnet(id: string, zone: string, addresses?: number): void {
+    const { region } = this.#parts;
+    region.placeSubnet(id, zone);
+    if (!region.zones.some(({ name }) => name === zone)) region.zones = [...region.zones, { name: zone }];
+    if (addresses !== undefined) region.subnetSizes.set(id, addresses);
   }
 
   reclaimSpot(idOrNode: string, warningMs = this.cluster.settings.spotWarningMs): void {

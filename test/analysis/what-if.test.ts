@@ -3,7 +3,8 @@ import { withLog } from "../../analysis/source.ts";
 import { whatIfOfLog } from "../../analysis/what-if/index.ts";
 import { WhatIf } from "../../schemas/what-if.ts";
 import { EXAMPLE, json, kerf, saved, scratch } from "../cli/support.ts";
-import { finishedAt, iso, manifest, NINE, pdb, pod, pool } from "../support/manifests.ts";
+import { nodeClass } from "../support/launching.ts";
+import { finishedAt, iso, manifest, merge, NINE, pdb, pod, pool } from "../support/manifests.ts";
 import { dumpOf, host, hosting, MINUTES, prices, repacking } from "./advice-support.ts";
 
 const after = (minutes) => NINE + minutes * MINUTES;
@@ -33,7 +34,7 @@ test("replays a simulated log closely, and does not replay its evictions", async
     spec: { replicas: 3, selector: { matchLabels: { app: "web" } }, template },
   });
   const selectors = [{ tags: { a: "b" } }];
-  const nodeClass = manifest("karpenter.k8s.aws/v1", "EC2NodeClass", "default", {
+  const ownClass = manifest("karpenter.k8s.aws/v1", "EC2NodeClass", "default", {
     spec: {
       instanceProfile: "nodes",
       amiSelectorTerms: [{ alias: "al2023@latest" }],
@@ -47,7 +48,7 @@ test("replays a simulated log closely, and does not replay its evictions", async
     kind: "Scenario",
     spec: { duration: "8m", instanceFamilies: ["m6i"], kerfStartsAt: "10s", nodes, timeline },
   };
-  const documents = [scenario, nodeClass, repacking({ consolidateAfter: "90s" }, SMALL), deployment];
+  const documents = [scenario, ownClass, repacking({ consolidateAfter: "90s" }, SMALL), deployment];
   const log = scratch("log");
   await json(
     "simulate",
@@ -193,4 +194,14 @@ test("a reservation that appears in the span is bought into from then on", async
   const web = big("web", undefined, 1);
   const { baseline } = await whatIf(await history({ 0: dump([]), 1: dump(shown, web), 5: dump(shown, web) }));
   expect(baseline).toMatchObject({ launches: 1, pendingPodsAtEnd: 0 });
+});
+
+test("subnets that are learned late, listed in another order or added in a new zone drift no node", async () => {
+  const [a1, a2, c] = ["1a", "1a", "1c"].map((zone, at) => ({ id: `subnet-${at}`, zone: `us-east-${zone}` }));
+  const dump = (subnets, ...pods) => [{ ...nodeClass(), status: { subnets } }, repacking({}, SMALL), ...pods];
+  const web = big("web", undefined, 0);
+  const east = merge(big("east", undefined, 4), { spec: { nodeSelector: { "topology.kubernetes.io/zone": c.zone } } });
+  const last = dump([c, a2, a1], web, east);
+  const log = await history({ 0: dump([], web), 1: dump([a1, a2], web), 2: dump([a2, a1], web), 4: last, 9: last });
+  expect((await whatIf(log)).baseline).toMatchObject({ launches: 2, evictions: 0, pendingPodsAtEnd: 0 });
 });

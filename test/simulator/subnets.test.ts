@@ -17,7 +17,8 @@ async function burst(subnets, later = {}) {
   const codes = [];
   const onRecord = ({ type, data }) => void (type === "Outcome" && data.code && codes.push(data.code));
   const { world, checker } = await stage({ scenario, seed: 1, onRecord });
-  const size = (all) => Object.entries(all).forEach(([id, [zone, addresses]]) => world.sizeSubnet(id, zone, addresses));
+  const size = (all) =>
+    Object.entries(all).forEach(([id, [zone, addresses]]) => world.placeSubnet(id, zone, addresses));
   const wait = (ms) => world.time.run({ untilMs: world.time.nowMs + ms });
   size(subnets);
   world.apply({ ...CLASS, spec: { ...CLASS.spec, subnetSelectorTerms: Object.keys(subnets).map((id) => ({ id })) } });

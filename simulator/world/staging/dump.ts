@@ -29,6 +29,8 @@ const ClassStatus = z.object({
   subnets: z.array(z.object({ id: z.string(), zone: z.string(), zoneID: z.string().optional() })),
 });
 
+export const subnetsIn = (nodeClass: unknown) => ClassStatus.safeParse(valueAt(nodeClass, "status")).data?.subnets ?? [];
+
 /** As it is, status included. */
 export function store(cluster: Cluster, object: KubeObject): void {
   const { metadata } = object;
@@ -81,10 +83,7 @@ function settle(cluster: Cluster, pod: Pod): void {
 function learnRegion({ cluster, region }: Parts): void {
   const labels = cluster.nodes.all().map(({ metadata }) => metadata.labels);
   const name = labels.find((each) => each[LABEL.region])?.[LABEL.region] ?? region.name;
-  const subnets = cluster
-    .table("EC2NodeClass")
-    .all()
-    .flatMap(({ status }) => ClassStatus.safeParse(status).data?.subnets ?? []);
+  const subnets = cluster.table("EC2NodeClass").all().flatMap(subnetsIn);
   const zones = new Map(subnets.map(({ zone, zoneID }) => [zone, zoneID]));
   if (zones.size === 0) {
     if (name === region.name) for (const zone of region.zones) zones.set(zone.name, zone.id);

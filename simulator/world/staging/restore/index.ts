@@ -28,9 +28,13 @@ export type { Manifest };
 export const namespaceManifest = (namespace: Namespace): Manifest =>
   manifestOf("Namespace", namespace, { labels: namespace.labels });
 
-/** One in each zone, which is all that a simulated region tells apart. */
-export function subnetsOf(state: State, className: string): Subnet[] {
-  const subnets = state.resolutions.get(className)?.subnets ?? state.classes.get(className)?.status.subnets ?? [];
+/**
+ * One in each zone, which is all that a simulated region tells apart. Their order changes with their free addresses, and
+ * another choice would drift nodes, so those that were `chosen` before stay so.
+ */
+export function subnetsOf(state: State, className: string, chosen: readonly Subnet[] = []): Subnet[] {
+  const all = state.resolutions.get(className)?.subnets ?? state.classes.get(className)?.status.subnets ?? [];
+  const subnets = [...chosen.filter(({ id }) => all.some((each) => each.id === id)), ...all];
   return subnets.filter(({ zone }, at) => subnets.findIndex((other) => other.zone === zone) === at);
 }
 

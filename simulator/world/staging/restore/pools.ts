@@ -6,6 +6,7 @@ import { quantitiesOf } from "../../../../schemas/values/resources.ts";
 import { formatAmount, own, type DurationOrNever } from "../../../../schemas/values/scalars.ts";
 import { formatDuration } from "../../../../schemas/values/time.ts";
 import { ANNOTATION } from "../../../../schemas/well-known.ts";
+import { mergePatch } from "../../api/admission.ts";
 import { expressionsOf, manifestOf, type Manifest } from "./parts.ts";
 import { tagFor } from "./reservations.ts";
 
@@ -75,6 +76,13 @@ export function poolManifest(pool: NodePool): Manifest {
 
 const ANYTHING = [{ tags: { "karpenter.sh/discovery": "simulated" } }];
 
+/** A world learns from the status which zone each is in. */
+export function withSubnets(nodeClass: Manifest, subnets: readonly Subnet[]): Manifest {
+  const spec = { subnetSelectorTerms: subnets.length > 0 ? subnets.map(({ id }) => ({ id })) : ANYTHING };
+  const status = { subnets: subnets.map(({ id, zone, zoneId }) => ({ id, zone, zoneID: zoneId })) };
+  return mergePatch(nodeClass, { spec, status }) as Manifest;
+}
+
 /**
  * A class that launches nodes of the same size in the same zones. A log has no user data, so the rest is made up.
  * Another `revision` drifts its nodes.
@@ -99,12 +107,11 @@ export function classManifest(
     deviceIndex: device,
     interfaceType: type,
   }));
-  return {
+  const manifest = {
     ...manifestOf("EC2NodeClass", { name, uid: known?.uid ?? "" }),
     spec: {
       instanceProfile: "nodes",
       amiSelectorTerms: [{ alias: `${family === "Custom" ? "al2023" : family.toLowerCase()}@latest` }],
-      subnetSelectorTerms: subnets.length > 0 ? subnets.map(({ id }) => ({ id })) : ANYTHING,
       securityGroupSelectorTerms: ANYTHING,
       capacityReservationSelectorTerms: known?.reservationTerms?.map(({ id }) =>
         id ? { id } : { tags: tagFor(name) },
@@ -125,9 +132,7 @@ export function classManifest(
       placementGroupSelector: known?.placementGroupTerm,
       tags: { revision: `${revision}` },
     },
-    status: {
-      subnets: subnets.map(({ id, zone, zoneId }) => ({ id, zone, zoneID: zoneId })),
-      capacityReservations: reservations.length > 0 ? reservations : undefined,
-    },
+    status: { capacityReservations: reservations.length > 0 ? reservations : undefined },
   };
+  return withSubnets(manifest, subnets);
 }
