@@ -7,13 +7,13 @@ import type { Terminal } from "./terminal.ts";
 
 /** A dump's own objects tell more than a state does: it has its Deployments and CronJobs. */
 export function settle(terminal: Terminal, sources: string[], options: SourceOptions) {
-  const objects: unknown[] = [];
+  let objects: unknown[] = [];
   const reading = {
     ...options,
     onObject: (raw: unknown) => void objects.push(raw),
     // The simulator's controllers make the pods anew.
     onReplicas(replicas: Replicas) {
-      for (const manifest of replicas.storage) objects.push(manifest);
+      objects = objects.filter((raw) => !replicas.podless.has(raw)).concat(replicas.manifests);
       if (options.onReplicas) options.onReplicas(replicas);
     },
   };

@@ -1,4 +1,4 @@
-/** A Deployment, StatefulSet or Job that comes with none of its pods stands for those that it would make. */
+/** The manifest of a Deployment, StatefulSet or Job stands for the pods that applying it would add. */
 import { z } from "zod";
 import type { Dump, Warn } from "../../producers/dump/read.ts";
 import { hasTemplate, type GivenWorkload } from "../../producers/dump/workloads.ts";
@@ -6,10 +6,11 @@ import { normalizeStorageClass, normalizeVolumeClaim } from "../../producers/nor
 import type { State } from "../../projections/state.ts";
 import { InputError } from "../../schemas/errors.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
-import type { Pod } from "../../schemas/objects/pod.ts";
+import { isFinished, isTerminating, type Pod } from "../../schemas/objects/pod.ts";
 import { problemOf } from "../../schemas/problem.ts";
 import type { Event } from "../../schemas/records.ts";
 import { counted } from "../../schemas/values/text.ts";
+import { groupBy } from "../groups.ts";
 import { few } from "../summaries.ts";
 import { replicasOf, wantedBy, type Replica } from "./pods.ts";
 import { storageOf } from "./storage.ts";
@@ -27,8 +28,10 @@ export interface Replicas {
   made: TemplatePods[];
   /** What adds them to the state. */
   events: Event[];
-  /** The manifests of their claims, and of the classes that were assumed. */
-  storage: object[];
+  /** Those of their workloads and claims, and of the classes that were assumed. */
+  manifests: unknown[];
+  /** The workloads, as given, that want pods and are taken to have none. */
+  podless: ReadonlySet<unknown>;
 }
 
 const nameOf = (workload: Pick<GivenWorkload, "namespace" | "name"> & { kind: string }): string =>
@@ -51,30 +54,37 @@ function reading<T>(workload: GivenWorkload, read: () => T): T {
 }
 
 /** `state` is that of the dump. */
-export function replicasIn({ workloads }: Dump, state: State, warn: Warn): Replicas {
-  const running = new Set(state.pods.values().map(makerOf));
+export function replicasIn({ workloads, isCluster }: Dump, state: State, warn: Warn): Replicas {
+  const podsByMaker = groupBy(state.pods.values(), makerOf);
   const replicas: Replica[] = [];
-  const made: TemplatePods[] = [];
-  const bare: string[] = [];
+  const made = new Map<GivenWorkload, TemplatePods>();
+  const podless: GivenWorkload[] = [];
   for (const workload of workloads.all.values()) {
-    const count = running.has(nameOf(workload)) ? 0 : reading(workload, () => wantedBy(workload));
-    if (count === 0) continue;
-    if (!hasTemplate(workload.raw)) {
-      bare.push(nameOf(workload));
+    const pods: readonly Pod[] = podsByMaker.get(nameOf(workload)) ?? [];
+    // What keeps a cluster's own workload from having pods, such as a quota, would keep these too.
+    const isAsItIs = (workload.isApplied && isCluster) || !hasTemplate(workload.raw);
+    if (pods.length > 0 && (isAsItIs || workload.kind === "Job")) continue;
+    const count = reading(workload, () => wantedBy(workload));
+    const lacking = count - pods.filter((pod) => !isFinished(pod) && !isTerminating(pod)).length;
+    if (lacking <= 0) continue;
+    if (isAsItIs) {
+      podless.push(workload);
       continue;
     }
     if (replicas.length + count > MOST_REPLICAS)
       throw new InputError(
         `${workload.file}: ${nameOf(workload)}: spec.${workload.kind === "Job" ? "parallelism" : "replicas"}: with its ${count}, more than the limit of ${MOST_REPLICAS} pods would be made from templates`,
       );
-    const own = reading(workload, () => replicasOf(state, workload, count)).filter(
-      ({ pod }) => !state.pods.has(keyOf(pod)),
-    );
+    const own = reading(workload, () => replicasOf(state, workload, count))
+      .filter(({ pod }) => !state.pods.has(keyOf(pod)))
+      .slice(0, lacking);
     replicas.push(...own);
-    if (own.length > 0) made.push({ workload: nameOf(workload), pods: own.map(({ pod }) => keyOf(pod)) });
+    if (own.length > 0) made.set(workload, { workload: nameOf(workload), pods: own.map(({ pod }) => keyOf(pod)) });
   }
-  if (bare.length > 0)
-    warn(`the dump has neither a pod nor the template of ${few(bare)}: add the manifest to have its pods planned for`);
+  if (podless.length > 0)
+    warn(
+      `the dump has no pod of ${few(podless.map(nameOf))}, so none is counted: to have them planned for, add the manifest, with a template and no uid`,
+    );
   const { classes, claims } = storageOf(state, workloads, replicas);
   if (classes.length > 0)
     warn("the dump has no StorageClasses: new pods' volumes are taken to be EBS's, made in the zone of each pod");
@@ -83,7 +93,12 @@ export function replicasIn({ workloads }: Dump, state: State, warn: Warn): Repli
     ...claims.map((raw): Event => ({ type: "PersistentVolumeClaimObserved", data: normalizeVolumeClaim(raw) })),
     ...replicas.map(({ pod }): Event => ({ type: "PodAdded", data: pod })),
   ];
-  return { made, events, storage: [...classes, ...claims] };
+  return {
+    made: [...made.values()],
+    events,
+    manifests: [...classes, ...claims, ...Array.from(made.keys(), ({ raw }) => raw)],
+    podless: new Set(podless.map(({ raw }) => raw)),
+  };
 }
 
 export function describeMade(made: readonly TemplatePods[]): string {

@@ -34,6 +34,7 @@ export function defineAdvice(program: Command, terminal: Terminal): void {
     "examples/idle-cluster.yaml",
     "cluster.json.gz --at +10m --prices prices.json",
     "cluster.json.gz --settle",
+    "cluster.json.gz new-deployment.yaml",
     "kerf-log --at -2h -o json",
   );
   readingDumps(readingLogs(plan), AT)

@@ -11,11 +11,15 @@ export interface GivenWorkload {
   namespace: string;
   name: string;
   raw: unknown;
+  /** Whether it came from an API server, and is not a manifest that has yet to be applied. */
+  isApplied: boolean;
   /** As messages name it. */
   file: string;
 }
 
 export const hasTemplate = (raw: unknown): boolean => valueAt(raw, "spec", "template") !== undefined;
+
+const isManifest = ({ raw, isApplied }: GivenWorkload): boolean => hasTemplate(raw) && !isApplied;
 
 const isTemplated = (kind: string, raw: unknown): kind is TemplatedKind => {
   const apiVersion = own<string>(TEMPLATED_KINDS, kind);
@@ -57,8 +61,10 @@ export class GivenWorkloads {
       else this.classlessClaims.delete(key);
     }
     if (!isTemplated(kind, raw)) return;
-    // `kerf dump` leaves out templates, and must not hide a manifest that was named before it.
-    if (hasTemplate(raw) || !hasTemplate(this.all.get(`${kind} ${key}`)?.raw))
-      this.all.set(`${kind} ${key}`, { kind, namespace, name, raw, file });
+    const isApplied = textAt(raw, "metadata", "uid") !== undefined;
+    const given = { kind, namespace, name, raw, isApplied, file };
+    const earlier = this.all.get(`${kind} ${key}`);
+    // A dump must not hide a manifest that was named before it.
+    if (!earlier || !isManifest(earlier) || isManifest(given)) this.all.set(`${kind} ${key}`, given);
   }
 }

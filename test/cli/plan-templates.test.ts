@@ -22,6 +22,7 @@ const ownedBy = (kind, name) => ({
   metadata: { name: "own", ownerReferences: [{ kind, name, controller: true }] },
   spec: { nodeName: "a", containers: [{ name: "main" }] },
 });
+const applied = (object) => ({ ...object, metadata: { ...object.metadata, uid: "given" } });
 const ended = (type) => ({ status: { conditions: [{ type, status: "True" }] } });
 
 test.each([
@@ -34,7 +35,11 @@ test.each([
     0,
     [{ ...web(3), metadata: { name: "web", deletionTimestamp: "2027-01-04T09:00:00Z" } }],
   ],
-  ["one with a pod", 0, [web(3), ownedBy("ReplicaSet", "web-abc")]],
+  ["one with its pod", 0, [web(1), ownedBy("ReplicaSet", "web-abc")]],
+  ["one that is scaled up", 2, [web(3), ownedBy("ReplicaSet", "web-abc")]],
+  ["one from a cluster that is not given", 3, [applied(web(3)), { ...POOL, status: { nodes: 2, resources: { nodes: "2" } } }]],
+  ["one that a whole dump also has", 2, [web(2), applied(web(9))]],
+  ["a Job with a pod", 0, [as("Job", { parallelism: 4 }), ownedBy("Job", "web")]],
   ["one beside another's pod", 3, [web(3), ownedBy("ReplicaSet", "web-api-abc")]],
   ["one that is given twice", 2, [web(5), web(2)]],
   ["one that a slimmed dump also has", 2, [web(2), { ...web(9), spec: { replicas: 9 } }]],
@@ -125,9 +130,21 @@ test.each([
 test("a Deployment that a dump has slimmed is named, and not guessed at", async () => {
   const dump = exampleWith((items) => [...items, { ...web(3), spec: { replicas: 3 } }]);
   const { stdout, stderr } = await kerf(["plan", dump]);
-  expect(stderr).toContain("neither a pod nor the template of Deployment default/web");
+  expect(stderr).toContain("has no pod of Deployment default/web");
   expect(stdout).not.toContain("from templates");
 });
+
+test("a cluster's own workloads get no pods that they do not have, as under a quota", async () => {
+  const held = [web(30), as("StatefulSet"), as("Job")].map(applied);
+  const dump = exampleWith((items) => [...items, ...held]);
+  for (const [command, ...flags] of [["waste"], ["plan", "--settle"]]) {
+    const { stdout, stderr } = await kerf([command, dump, ...flags]);
+    expect(stderr).toContain("has no pod of Deployment default/web");
+    expect(stdout).toBe((await kerf([command, EXAMPLE, ...flags])).stdout);
+  }
+  const { message } = await json("explain", "deployment/web", "-n", "default", dump);
+  expect(message).toBe("It asks for 30 replicas, but the source holds none of its pods.");
+}, 120_000);
 
 test("explain knows a pod that plan made, and a history holds none", async () => {
   const dump = exampleWith((items) => [...items, as("StatefulSet")]);
