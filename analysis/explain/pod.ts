@@ -37,12 +37,13 @@ const POD_TOPICS: Partial<Record<Event["type"], Topic>> = {
   PodRemoved: "gone",
 };
 
-/** A StatefulSet's pods follow one another under one name, and only the last one's steps are causes. */
+/** A StatefulSet's pods follow one another under one name, and only the last one's steps are causes. Advice is none. */
 function podCauses(steps: readonly Step[]): Step[] {
   const since = steps.findLastIndex(({ summary }) => summary.startsWith("PodAdded"));
   return steps
     .slice(Math.max(since, 0))
-    .filter(({ topic }) => ["launch", "decision", "eviction", "gone"].includes(topic));
+    .filter(({ topic }) => ["launch", "decision", "eviction", "gone"].includes(topic))
+    .filter(({ summary }) => !summary.startsWith("Advice"));
 }
 
 /** A surge, and an eviction that was refused, leave a pod running. */
@@ -184,15 +185,14 @@ export async function explainPod(moment: Moment, name: string): Promise<Explanat
   const message = removal
     ? `It has been gone${from} since ${formatTimeNear(removal.atMs, state.nowMs)} (record ${removal.seq}).`
     : "It is gone.";
-  const told = [
-    ...(removal ? await departureNotes(moment, workload, name, removal.atMs) : []),
-    ...accountNotes(account),
-  ];
+  const departure = removal ? await departureNotes(moment, workload, name, removal.atMs) : [];
+  const told = [...departure, ...accountNotes(account)];
   const step = podCauses(trail.steps).findLast(isEnding);
-  if (!eviction || !step)
-    return explanation(state, { ...common, gone: true, message, notes: ["Kerf did not evict it.", ...told] });
+  // A plan that was only advised is not how it came to go.
+  const gone = { ...common, gone: true, message, plan: plan?.status === "advice" ? undefined : plan };
+  if (!eviction || !step) return explanation(state, { ...gone, notes: ["Kerf did not evict it.", ...told] });
   const [machine] = namesInCommand(eviction).filter((each) => each !== undefined);
   const deed = eviction.type === "ForceOutPod" ? "cleared it away" : "moved it off";
-  const note = `Kerf ${deed} with command ${step.commandId ?? ""} (record ${step.seq}), to remove ${machine ?? "its node"}. Explain that to see why.`;
-  return explanation(state, { ...common, gone: true, message, notes: [note, ...told], removedBy: "kerf" });
+  const note = `Kerf ${deed} with command ${step.commandId ?? ""} (record ${step.seq}), to remove ${machine ?? "its node"}.${departure.length > 0 ? "" : " Explain that to see why."}`;
+  return explanation(state, { ...gone, notes: [note, ...told], removedBy: "kerf" });
 }

@@ -101,6 +101,15 @@ test.each([
   expect((await told(`shop/${P0}`)).notes.join(" ")).toContain(`${P2} landed on b, and was ready 8s after`);
 });
 
+test("an eviction keeps its reason when the removal is called off before the pod is seen to leave", async () => {
+  const { at, stops, decide, disrupt, evict, account } = await cluster("manage");
+  const commandId = await disrupt(60, EXPIRED);
+  await evict(61, P0);
+  await decide(62, { type: "RollBackRemoval", instanceId: "i-a", because: { kind: "Queued", pool: "default" } });
+  await at(63, stops(P0));
+  expect((await account()).moves).toMatchObject([{ by: "kerf", reason: "Expired", commandId }]);
+});
+
 test("an eviction that was refused is not what a later scale-down is put down to", async () => {
   const { at, stops, removed, disrupt, evict, account, told } = await cluster("manage");
   await disrupt(60, EXPIRED);
@@ -210,6 +219,21 @@ test("an observer beside a manager does not take that one's drain for Karpenter'
   expect((await account()).moves).toMatchObject([
     { by: "kerf", message: expect.stringContaining("whose log says why") },
   ]);
+});
+
+test("an observer's advice is no cause of a pod's going", async () => {
+  const { at, stops, removed, decide, told } = await cluster("observe");
+  await decide(50, {
+    ...{ type: "Repack", pool: "default", firstWave: [], launch: [], savingMicros: 1, alternatives: [], digest: "" },
+    remove: [{ instanceId: "i-a", node: "a", reason: EXPIRED, priceMicros: 1 }],
+    moves: [{ pod: `shop/${P0}`, from: "a", to: "b" }],
+  });
+  await at(60, said("Pod", `shop/${P0}`, "Evicted", "Evicted pod: Drifted", 60), stops(P0), removed(P0));
+  const { causes, history, plan, notes } = await told(`shop/${P0}`);
+  expect(causes.map(({ summary }) => summary.split(" ")[0])).toEqual(["PodAdded", "PodRemoved"]);
+  expect(history).toContainEqual(expect.objectContaining({ summary: expect.stringMatching(/^Advice: Repack/) }));
+  expect(plan).toBeUndefined();
+  expect(notes).toContain("Evicted by Karpenter, which removed the node as Drifted.");
 });
 
 test("a StatefulSet's pods are told apart under one name", async () => {

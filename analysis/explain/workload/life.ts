@@ -12,6 +12,8 @@ interface Mark {
 export interface Order {
   type: "EvictPod" | "DeletePod" | "ForceOutPod";
   hasFailed: boolean;
+  /** What it was for, which may be called off before the pod is seen to leave. */
+  removal?: Fate["removal"];
 }
 
 export interface Departure extends Mark {

@@ -73,7 +73,7 @@ export class Lives {
     const { type, data } = record;
     this.#fates.add(state, record);
     // Folding a decision would keep its attempts and verdicts for good, as what ends them is not taken.
-    if (type === "Decision") return this.#noteDecision(record);
+    if (type === "Decision") return this.#noteDecision(state, record);
     fold();
     if (type === "KarpenterEventObserved" && data.subject.kind === "Pod") this.#noteEvent(data, record.seq);
     if (type === "ObjectRemoved" && data.kind === this.workload.kind && data.key === keyOf(this.workload))
@@ -134,7 +134,10 @@ export class Lives {
     };
   }
 
-  #noteDecision({ data: { commands, verdicts, sawSeq, advice }, atMs }: Extract<Foldable, { type: "Decision" }>): void {
+  #noteDecision(
+    state: State,
+    { data: { commands, verdicts, sawSeq, advice }, atMs }: Extract<Foldable, { type: "Decision" }>,
+  ): void {
     for (const { subjects, verdict } of verdicts)
       for (const { kind, name } of subjects)
         if (kind === "Pod") this.#latest.get(name)?.verdicts.push({ atMs, reason: verdict.reason, advice });
@@ -148,7 +151,8 @@ export class Lives {
       if (!life || life.left) return;
       if (command.type === "ReturnPod" && command.step === "label") this.#surgeUndoneAtMs = atMs;
       if (command.type !== "EvictPod" && command.type !== "DeletePod" && command.type !== "ForceOutPod") return;
-      const order = { type: command.type, hasFailed: false };
+      const { removal } = this.#fates.of(state, life.pod.status.nodeName ?? "");
+      const order = { type: command.type, hasFailed: false, removal };
       life.orders.push(order);
       this.#unanswered.set(id, order);
     });

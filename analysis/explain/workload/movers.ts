@@ -45,7 +45,7 @@ function behind(reason: RemovalReason): Pick<Episode, "kind" | "by"> {
 function byKerf({ orders, surgedAtMs, left }: Leaver, nowMs: number): Cause | undefined {
   const order = orders.findLast(({ hasFailed }) => !hasFailed);
   if (!order) return undefined;
-  const { removal } = left.fate ?? {};
+  const { removal } = order;
   if (!removal || removal.advice) {
     const why = left.pod.surged ? ", as left over from a surge" : "";
     return {
