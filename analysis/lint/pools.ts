@@ -88,7 +88,7 @@ export function* lintUnusable({ classes, pools, rejected }: State): Generator<Fo
         rule: "ClassUnusable",
         object: `EC2NodeClass ${name}`,
         field,
-        message: `It ${message}, so under Kerf the class launches nothing.`,
+        message: `${message.startsWith('"') ? "" : "It "}${message}, so under Kerf the class launches nothing.`,
         fix: "Change or remove the field before Kerf manages the cluster.",
       };
   for (const { name, badBudget, badSetting } of pools.values())

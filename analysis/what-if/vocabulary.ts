@@ -37,7 +37,9 @@ const FIXED: Readonly<Record<string, readonly string[]>> = {
 /** The domains of the well-known labels, in which users seldom make their own. */
 const SYSTEM_DOMAIN = /^(?!node-r)([^/]*\.)?(kubernetes\.io|k8s\.io|k8s\.aws|karpenter\.\w+)\//;
 /** Retired or not for Linux, so in no catalogue, but often ruled out by name. */
-const UNSOLD_FAMILY = /^(cc[12]|cg1|cr1|g[12]|g3s?|hi1|hs1|p2|mac[\w-]*|u-\d+tb1)$/;
+const UNSOLD_FAMILY = /^(cc[12]|cg[12]|cr1|g[12]|g3s?|hi1|hs1|p2|mac[\w-]*|u-\d+tb1)$/;
+/** Their GPUs and processors. */
+const UNSOLD_PARTS = ["k520", "k80", "m60", "apple"];
 /** No region has more than six zones. A Local Zone has its city in the middle. */
 const ZONE = /^[a-z-]+-\d(-[a-z]{3}-\d)?[a-f]$/;
 const ZONE_ID = /^[a-z]+\d-(\w+-)?az[1-6]$/;
@@ -119,7 +121,7 @@ export class Vocabulary {
     if (!this.#ofTypes.has(topic) || this.#closed.has(topic)) return !this.#closed.has(topic);
     const isNumber = (text: string) => /^\d+$/.test(text);
     if (this.#valuesOf(topic).every(isNumber)) return isNumber(value);
-    return isExcluded === true && UNSOLD_FAMILY.test(partsOf(value).family);
+    return isExcluded === true && (UNSOLD_FAMILY.test(partsOf(value).family) || UNSOLD_PARTS.includes(value));
   }
 
   faultOf(term: Term): string | undefined {

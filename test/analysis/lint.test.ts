@@ -129,6 +129,11 @@ test("finds a pool with few spot types, and classes that cannot launch", async (
   );
 });
 
+test("a family that Kerf lacks is named in a whole sentence", async () => {
+  const dump = dumpOf([merge(rawClass(), { spec: { amiFamily: "AL2" } })]);
+  expect((await kerf(["lint", dump])).stdout).toMatch(/\n +"AL2" is not supported by Kerf, so/);
+});
+
 test("a Bottlerocket key that Karpenter drops is named", async () => {
   const userData = "settings.kubernetes.max-pod = 5";
   const { spec } = rawClass({ amiSelectorTerms: [{ alias: "bottlerocket@latest" }], userData });
