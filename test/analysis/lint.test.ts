@@ -130,7 +130,7 @@ test("finds a pool with few spot types, and classes that cannot launch", async (
 });
 
 test("a family that Kerf lacks is named in a whole sentence", async () => {
-  const dump = dumpOf([merge(rawClass(), { spec: { amiFamily: "AL2" } })]);
+  const dump = dumpOf([manifest("karpenter.k8s.aws/v1", "EC2NodeClass", "a", { spec: { amiFamily: "AL2" } })]);
   expect((await kerf(["lint", dump])).stdout).toMatch(/\n +"AL2" is not supported by Kerf, so/);
 });
 

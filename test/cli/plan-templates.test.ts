@@ -37,7 +37,11 @@ test.each([
   ],
   ["one with its pod", 0, [web(1), ownedBy("ReplicaSet", "web-abc")]],
   ["one that is scaled up", 2, [web(3), ownedBy("ReplicaSet", "web-abc")]],
-  ["one from a cluster that is not given", 3, [applied(web(3)), { ...POOL, status: { nodes: 2, resources: { nodes: "2" } } }]],
+  [
+    "one from a cluster that is not given",
+    3,
+    [applied(web(3)), { ...POOL, status: { nodes: 2, resources: { nodes: "2" } } }],
+  ],
   ["one that a whole dump also has", 2, [web(2), applied(web(9))]],
   ["a Job with a pod", 0, [as("Job", { parallelism: 4 }), ownedBy("Job", "web")]],
   ["one beside another's pod", 3, [web(3), ownedBy("ReplicaSet", "web-api-abc")]],
