@@ -4,6 +4,7 @@ import type { LogRecord } from "../schemas/records.ts";
 import { FaultKind } from "../schemas/scenario.ts";
 import { DEFAULT_SETTINGS, type Settings } from "../schemas/settings.ts";
 import { SECOND } from "../schemas/values/time.ts";
+import type { Verdict } from "../schemas/verdicts.ts";
 import { Billing } from "./billing.ts";
 import { Chronicle, type TimelineEvent } from "./chronicle.ts";
 import { Deployment } from "./faults/deployment.ts";
@@ -111,17 +112,26 @@ export class Simulation {
     const { time } = this.world;
     time.after(LOOK_EVERY_MS, () => {
       const calmFromMs = player.stepsLeft > 0 ? Math.max(sinceMs, time.nowMs) : sinceMs;
-      const isQuiet = time.nowMs - Math.max(calmFromMs, this.meter.fleetChangedAtMs) >= quietMs;
-      this.hasSettled = isQuiet && !this.#hasWorkAhead();
+      const quietSinceMs = Math.max(calmFromMs, this.meter.fleetChangedAtMs);
+      this.hasSettled = time.nowMs - quietSinceMs >= quietMs && !this.#hasWorkAhead(quietSinceMs);
       this.#lookForCalm(quietMs, calmFromMs, player);
     });
   }
 
   /** Whether Kerf is in the middle of something, or has named a time at which it will act. */
-  #hasWorkAhead(): boolean {
+  #hasWorkAhead(quietSinceMs: number): boolean {
     const { state } = this.deployment;
     if (!state || openWorkflow(state) !== undefined) return true;
-    return state.verdicts.values().some(({ verdict }) => verdict.verdict === "wait" && verdict.untilMs !== undefined);
+    const { time, cluster } = this.world;
+    const cronJobs = cluster.of("CronJob").all();
+    // No clock has run out in twice its time, so CronJobs reset those that still run, and will for ever.
+    const isEndless = ({ reason }: Verdict) =>
+      reason.kind === "ConsolidateAfter" &&
+      time.nowMs - quietSinceMs > 2 * reason.afterMs &&
+      cronJobs.some(({ spec }) => !spec.suspend);
+    return state.verdicts
+      .values()
+      .some(({ verdict }) => verdict.verdict === "wait" && verdict.untilMs !== undefined && !isEndless(verdict));
   }
 
   #witness(): Witness {

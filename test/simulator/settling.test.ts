@@ -29,3 +29,16 @@ test("a plan that has neither launched nor removed anything yet is work ahead", 
   await simulation.world.time.runFor(MINUTE);
   expect(simulation.hasSettled).toBe(false);
 });
+
+test.each([
+  ["*/2 * * * *", 1],
+  ["0 0 1 6 *", 0],
+])("a clock is waited for unless a CronJob keeps resetting it: %s", async (schedule, nodesLeft) => {
+  const template = { spec: { restartPolicy: "Never", containers: [{ resources: { requests: { cpu: "100m" } } }] } };
+  const spec = { schedule, jobTemplate: { spec: { template } } };
+  const cronJob = { apiVersion: "batch/v1", kind: "CronJob", metadata: { name: "tick" }, spec };
+  const waiting = pool({ disruption: { consolidationPolicy: "WhenEmpty", consolidateAfter: "5m" } });
+  const summary = await simulate({ scenario: scenarioOf(SPEC, waiting, cronJob), seed: 1 });
+  expect(summary.nodes).toBe(nodesLeft);
+  expect(summary.seconds).toBeLessThan(900);
+});

@@ -29,7 +29,8 @@ const ClassStatus = z.object({
   subnets: z.array(z.object({ id: z.string(), zone: z.string(), zoneID: z.string().optional() })),
 });
 
-export const subnetsIn = (nodeClass: unknown) => ClassStatus.safeParse(valueAt(nodeClass, "status")).data?.subnets ?? [];
+export const subnetsIn = (nodeClass: unknown) =>
+  ClassStatus.safeParse(valueAt(nodeClass, "status")).data?.subnets ?? [];
 
 /** As it is, status included. */
 export function store(cluster: Cluster, object: KubeObject): void {
