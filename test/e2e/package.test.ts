@@ -63,11 +63,15 @@ afterAll(async () => {
 });
 
 test.concurrent.each(["tarball", "git"])(
-  "installed from %s, it simulates, replays, serves the dashboard and runs its example",
+  "installed from %s, it finds savings, simulates, replays, serves the dashboard and runs its example",
   async (origin) => {
     const project = await installedFrom(origin);
     const kerf = join(project, "node_modules/.bin/kerf");
     const log = origin === "tarball" ? (await (kafka = startKafka(join(dir, "kafka")))).url : join(project, "log");
+
+    const dump = "node_modules/kerf/examples/idle-cluster.yaml";
+    const { today, withKerf } = JSON.parse(await run(project, kerf, "savings", dump, "-o", "json"));
+    expect(withKerf.perMonth).toBeLessThan(today.perMonth);
 
     const summary = JSON.parse(await run(project, kerf, "simulate", "spike", "--log", log, "-o", "json"));
     expect(summary).toMatchObject({ violation: null, podsKilled: 0 });
