@@ -68,15 +68,15 @@ function summaryOf({ method, isMoving }: Estimate, managed: boolean, today: Savi
   return `Switching to Kerf would ${change}${share}, with no setting edited.${waiting}`;
 }
 
-function trustOf(estimate: Estimate, pricesEstimated: boolean): Savings["trust"] {
+function trustOf(estimate: Estimate, managed: boolean, pricesEstimated: boolean): Savings["trust"] {
   const { method, state, sinceMs, withKerf, isMoving } = estimate;
   const { isUnsettled, breach } = withKerf;
   // A log of a day holds a little less, as it does not list the cluster from its first record.
   const spanMs = state.nowMs - sinceMs + MINUTE;
   const reasons = [
     ...estimate.reasons,
-    method === "replay" && spanMs < DAY && "That is less than a day, so it misses the swing between day and night.",
-    isMoving && `Where load moves, expect the cost with Kerf to be off by ${CLEAR_PERCENT}% or so.`,
+    method === "replay" && spanMs < DAY && "Less than a day was played, which misses the swing between day and night.",
+    isMoving && !managed && `Where load moves, expect the cost with Kerf to be off by ${CLEAR_PERCENT}% or so.`,
     isUnsettled && "Kerf had not finished when the simulation ended, so it may yet remove more.",
     breach !== undefined && `The simulation failed one of its own checks, so its figures may be off: ${breach}`,
     pricesEstimated && "Some prices are estimates. --prices or --catalog gives real ones.",
@@ -96,7 +96,7 @@ export function reportOf(given: Estimate): Savings {
   const [today, withKerf] = [sideOf(estimate.today, before), sideOf(estimate.withKerf, after)];
   const { takenOverAtMs } = estimate.withKerf;
   const pricesEstimated = pricesAreEstimated(state);
-  const trust = trustOf(given, pricesEstimated);
+  const trust = trustOf(given, managed, pricesEstimated);
   return {
     summary: summaryOf(estimate, managed, today, withKerf),
     method,

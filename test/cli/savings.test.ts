@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { Savings, savingsOf } from "../../library/index.ts";
+import { POOL_STAMP } from "../../schemas/digests.ts";
 import { dumpOf, host, hosting, MINUTES, onDemand, prices, repacking } from "../analysis/advice-support.ts";
 import { finishedAt, iso, merge, NINE, node, pdb, pod } from "../support/manifests.ts";
 import { json, kerf, saved, scratch } from "./support.ts";
@@ -173,4 +174,14 @@ test("refuses to write over a source, and what a dump cannot answer", async () =
   ])
     expect(await kerf(["savings", ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
   expect([readFileSync(dump, "utf8"), existsSync(`${dump}.html`)]).toEqual([before, false]);
+});
+
+test("a cluster that Kerf manages saves nothing, and its recorded cost is given no simulation's error", async () => {
+  const [machine, claim] = host("a");
+  const cluster = [onDemand(), machine, merge(claim, { metadata: { annotations: { [POOL_STAMP]: "" } } })];
+  const busy = [cluster, pod("web", { on: "a", atMs: after(1) })];
+  const result = await savings(await history({ 0: cluster, 1: busy, 2: busy }));
+  expect(result).toMatchObject({ method: "replay", managed: true, savingPerMonth: 0, withKerf: result.today });
+  expect(result.trust.reasons.join()).toMatch(/at the mean rate/);
+  expect(result.trust.reasons.join()).not.toMatch(/off by/);
 });
