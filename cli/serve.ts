@@ -2,22 +2,24 @@ import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Overrides } from "../analysis/dump-events.ts";
 import { Access, type AccessFlags } from "../hub/api/access.ts";
 import { serveHub } from "../hub/api/serve.ts";
 import type { Hub } from "../hub/hub.ts";
 import { openHub } from "../hub/open.ts";
+import { isDump, placesOf } from "../hub/sources/places.ts";
 import { readText } from "../producers/dump/files.ts";
 import { parseListen } from "../runtime/config.ts";
 import { checkListen } from "../runtime/http.ts";
 import { InputError } from "../schemas/errors.ts";
+import { sourceOptions, type ReadFlags } from "./flags.ts";
 import { hubFlag } from "./fleet/address.ts";
 import { untilInterrupted } from "./signals.ts";
 import { styled, type Line, type Terminal } from "./terminal.ts";
 
-export interface ServeFlags extends AccessFlags {
+export interface ServeFlags extends AccessFlags, Pick<ReadFlags, "output" | "prices" | "catalog" | "config"> {
   listen: string;
   log?: string;
-  output: "text" | "json";
 }
 
 /** Standard input can be read only once, and a thread reads a dump whenever it opens it. */
@@ -31,6 +33,17 @@ async function withInputSaved(sources: readonly string[], use: (sources: readonl
   } finally {
     await rm(folder, { recursive: true });
   }
+}
+
+/** What the other commands would read the dumps under. */
+async function overridesFor(terminal: Terminal, sources: readonly string[], flags: ServeFlags): Promise<Overrides> {
+  if ((await Promise.all((await placesOf(sources)).map(isDump))).includes(true)) {
+    const { prices, catalog, settings, tuning } = await sourceOptions(terminal, flags);
+    return { prices, catalog, settings, tuning };
+  }
+  const idle = (["prices", "catalog", "config"] as const).find((name) => flags[name] !== undefined);
+  if (idle) throw new InputError(`--${idle} is for dumps, and no source is one: a log is shown as it was recorded`);
+  return {};
 }
 
 function greeting(hub: Hub, url: string): Line[] {
@@ -49,7 +62,8 @@ export async function serve(terminal: Terminal, given: readonly string[], flags:
   if (access.whyClosed !== undefined) throw new InputError(`--listen: ${access.whyClosed}`);
   await checkListen(listen);
   await withInputSaved(given, async (sources) => {
-    const hub = await openHub({ sources, log: flags.log, warn });
+    const overrides = await overridesFor(terminal, sources, flags);
+    const hub = await openHub({ sources, log: flags.log, overrides, warn });
     try {
       const serving = await serveHub(hub, listen, { server: "hub", access, warn });
       await untilInterrupted(async (signal) => {

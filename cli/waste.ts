@@ -132,7 +132,10 @@ function wasteLines(report: Waste, top: number): Line[] {
     ...section(
       "Chosen, and no waste",
       chosen.flatMap(({ name, perMonth, message }) =>
-        wrapped("  - ", `CapacityBuffer ${name}: ${formatMonthly(perMonth)} a month. ${message}`),
+        wrapped(
+          "  - ",
+          `CapacityBuffer ${name}: ${formatMonthly(perMonth)} a month${bill ? " at list prices" : ""}. ${message}`,
+        ),
       ),
     ),
     ...(first && series.length > 1

@@ -1,3 +1,4 @@
+import type { Overrides } from "../analysis/dump-events.ts";
 import type { FreezeRequest } from "../schemas/fleet/freeze.ts";
 import type { FleetStatus, FreezeStatus, PolicyStatus, RolloutStatus, ShownChange } from "../schemas/fleet/status.ts";
 import { InputError } from "../schemas/errors.ts";
@@ -15,6 +16,8 @@ export interface LogAddress {
   cluster: string;
   observer: boolean;
   kind: "log" | "dump";
+  /** Only for a dump. */
+  overrides?: Overrides;
 }
 
 export interface AuditQuery {
@@ -66,5 +69,7 @@ export interface HubOptions {
   sources: readonly string[];
   /** The fleet log's place. By default the first Kafka source, else the folder `kerf.fleet` in the first folder of logs. */
   log?: string;
+  /** For the dumps. A log is shown under what it recorded. */
+  overrides?: Overrides;
   warn: (message: string) => void;
 }

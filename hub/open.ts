@@ -14,7 +14,7 @@ const RETENTION_DAYS = 400;
 const FIRST_LOOK_MS = 5000;
 
 /** Resolves once each source has been looked at, or after a few seconds if one is slow. */
-export async function openHub({ sources, log: given, ...options }: HubOptions): Promise<Hub> {
+export async function openHub({ sources, log: given, overrides, ...options }: HubOptions): Promise<Hub> {
   const places = await placesOf(sources);
   const [kafkas, folders] = [
     places.filter(({ kind }) => kind === "kafka"),
@@ -26,7 +26,7 @@ export async function openHub({ sources, log: given, ...options }: HubOptions): 
       ? undefined
       : await openLog(location, { ...options, cluster: FLEET_LOG, retentionDays: RETENTION_DAYS });
   const downlinks = await Promise.all([...kafkas, ...folders].map((place) => openDownlink(place.location)));
-  const shelf = new SourceShelf(places, options);
+  const shelf = new SourceShelf(places, options, overrides);
   const hub = new RunningHub({
     clock: systemClock,
     processId: randomUUID(),

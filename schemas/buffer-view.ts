@@ -8,7 +8,9 @@ export const BufferView = z.object({
   stuck: z.boolean().describe("It lacks room, and none is on its way"),
   chunks: z.int(),
   ready: z.int().describe("The chunks that have room on a node that runs"),
-  perHour: z.number().describe("Dollars: the nodes that only buffers keep, and its share of the others"),
+  perHour: z
+    .number()
+    .describe("Dollars, before commitments: the nodes that only buffers keep, and its share of the others"),
   perMonth: z.number(),
   nodeCount: z.int(),
   nodes: z.array(z.string()).describe("At least the first few"),

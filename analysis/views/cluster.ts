@@ -3,13 +3,20 @@ import { isBilled, machinesOf } from "../../projections/machines.ts";
 import { UNBOUND, type State } from "../../projections/state.ts";
 import { usageOf } from "../../projections/usage.ts";
 import { wasteByBlocker } from "../../projections/waste.ts";
-import type { ClusterView, PendingPodView, RunningView, Span, SurgeView } from "../../schemas/api/cluster.ts";
+import type {
+  AlertView,
+  ClusterView,
+  PendingPodView,
+  RunningView,
+  Span,
+  SurgeView,
+} from "../../schemas/api/cluster.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
 import { describeVerdict, STEP_WORDS } from "../../schemas/reasons/wording.ts";
 import { toDollars, toMicros } from "../../schemas/values/scalars.ts";
 import { formatTime } from "../../schemas/values/time.ts";
-import { isAlert } from "../../schemas/verdicts.ts";
+import { isAlert, type RecordedVerdict } from "../../schemas/verdicts.ts";
 import { billView } from "../bill.ts";
 import { groupBy } from "../groups.ts";
 import { optionalTime } from "../time.ts";
@@ -19,6 +26,7 @@ import { poolsOf } from "./map.ts";
 import { buffersOf, markerOf } from "./marks.ts";
 
 const PENDING_LISTED = 200;
+const ALERTS_LISTED = 200;
 
 export const pendingPodsOf = (state: State): Pod[] =>
   state.pods.in(UNBOUND).filter((pod) => isWorkload(pod) && !isFinished(pod) && !isTerminating(pod));
@@ -40,6 +48,17 @@ function pendingViews(state: State, pods: readonly Pod[]): PendingPodView[] {
       stuck,
     }));
 }
+
+/** One cause can stop thousands of pods, which must not crowd out a node or a pool. */
+const alertViews = (alerts: readonly RecordedVerdict[], nowMs: number): AlertView[] =>
+  alerts
+    .toSorted((a, b) => Number(a.subject.kind === "Pod") - Number(b.subject.kind === "Pod"))
+    .slice(0, ALERTS_LISTED)
+    .map(({ subject, verdict }) => ({
+      ...subject,
+      reason: verdict.reason.kind,
+      message: describeVerdict(verdict, nowMs),
+    }));
 
 function runningOf(state: State): RunningView[] {
   const byCommand = groupBy(state.removals.values(), ({ id, plan }) => plan ?? id);
@@ -80,6 +99,7 @@ export function clusterView(state: State, span: Span, recorded: boolean): Cluste
   const machines = machinesOf(state);
   const [underuse, buffers, surges] = [wasteByBlocker(state), buffersOf(state), surgesOf(state)];
   const pending = pendingPodsOf(state);
+  const alerts = state.verdicts.values().filter(({ verdict }) => isAlert(verdict));
   const usage = usageOf(state);
   return {
     cluster: state.cluster,
@@ -98,6 +118,8 @@ export function clusterView(state: State, span: Span, recorded: boolean): Cluste
     podCount: state.pods.values().filter((pod) => !isFinished(pod)).length,
     pools: poolsOf(state, machines, markerOf(state, buffers, surges)),
     blockers: blockersOf(state, machines, underuse),
+    alertCount: alerts.length,
+    alerts: alertViews(alerts, state.nowMs),
     pendingPodCount: pending.length,
     pendingPods: pendingViews(state, pending),
     ...(state.buffers.size > 0 && { buffers }),

@@ -3,7 +3,7 @@ import type { DemoFlags } from "../demo.ts";
 import { HUB_ADDRESS } from "../fleet/address.ts";
 import type { FleetFlags } from "../fleet/client.ts";
 import type * as Verbs from "../fleet/verbs.ts";
-import { define, printing, wholeNumber } from "../options.ts";
+import { define, overriding, printing, wholeNumber } from "../options.ts";
 import type { ServeFlags } from "../serve.ts";
 import type { Terminal } from "../terminal.ts";
 
@@ -147,10 +147,11 @@ export function defineFleet(program: Command, terminal: Terminal): void {
     "examples/idle-cluster.yaml",
     "kafka://kafka:9092 --listen 0.0.0.0:8090 --read-tokens-file readers --write-tokens-file writers",
   );
-  printing(guarded(serve))
+  overriding(printing(guarded(serve)))
     .argument("<source...>", "kafka://host:port, log folders, folders of those, exported files, and dumps (one each)")
     .option("--listen <host:port>", "where to serve; port 0 is any free one", HUB_ADDRESS)
     .option("--log <log>", "where the fleet log lies (default: beside the clusters' logs)")
+    .addHelpText("after", "\n--prices, --catalog and --config apply to the dumps. A log is shown as it was recorded.")
     .action(async (sources: string[], flags: ServeFlags) =>
       (await import("../serve.ts")).serve(terminal, sources, flags),
     );

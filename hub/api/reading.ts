@@ -17,9 +17,9 @@ const QUICK_MS = 100;
 /** A chain is checked afresh, and a reader keeps its trials itself. */
 const UNKEPT: readonly ClusterRouteName[] = ["verify", "waste"];
 
-async function open({ location, kind, cluster, observer }: LogAddress, warn: (message: string) => void) {
+async function open({ location, kind, cluster, observer, overrides }: LogAddress, warn: (message: string) => void) {
   try {
-    const options = { cluster, observer, warn };
+    const options = { ...overrides, cluster, observer, warn };
     if (kind !== "dump") return logReader(await findLog(location, options), options);
     const warnings: string[] = [];
     const dump = await readDumps([location], { ...options, warn: (warning) => void warnings.push(warning) });

@@ -1,6 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { logFolders } from "../../log/embedded/discover.ts";
+import { isExport, logFolders } from "../../log/embedded/discover.ts";
 import { ifPresent } from "../../log/embedded/files.ts";
 import { brokersOf, urlOf } from "../../log/kafka/address.ts";
 import { InputError } from "../../schemas/errors.ts";
@@ -20,6 +20,9 @@ export async function logsWithin(folder: string): Promise<string[]> {
   const found = await Promise.all(paths.map((path) => logFolders(path).catch(() => [])));
   return found.flat().filter((path) => paths.includes(path));
 }
+
+export const isDump = async ({ kind, location }: Place): Promise<boolean> =>
+  kind === "dump" || (kind === "file" && !(await isExport(location).catch(() => false)));
 
 async function placeOf(source: string): Promise<Place> {
   const brokers = brokersOf(source);

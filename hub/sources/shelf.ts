@@ -1,10 +1,11 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
+import type { Overrides } from "../../analysis/dump-events.ts";
 import { withMoment } from "../../analysis/source.ts";
 import { decide } from "../../deciders/decide.ts";
 import { decisionOf } from "../../deciders/decision.ts";
 import { NewerFormat } from "../../log/codec.ts";
-import { clusterOfExport, clusterOfFolder, isExport, logFolders } from "../../log/embedded/discover.ts";
+import { clusterOfExport, clusterOfFolder, logFolders } from "../../log/embedded/discover.ts";
 import { brokersOf, logOfTopic } from "../../log/kafka/address.ts";
 import type { FindOptions } from "../../log/open.ts";
 import { foldDecision } from "../../projections/decisions.ts";
@@ -20,7 +21,7 @@ import type { Shelf } from "../running.ts";
 import { sightingOfState } from "../single.ts";
 import type { Sighting } from "../status/rows.ts";
 import { unreadableSighting } from "../status/sightings.ts";
-import { exportsIn, logsWithin, type Place } from "./places.ts";
+import { exportsIn, isDump, logsWithin, type Place } from "./places.ts";
 
 const TOPICS_REREAD_MS = 5 * MINUTE;
 
@@ -43,6 +44,7 @@ export class SourceShelf implements Shelf {
   constructor(
     private readonly places: readonly Place[],
     private readonly options: FindOptions,
+    private readonly overrides?: Overrides,
   ) {}
 
   get sightings(): Sighting[] {
@@ -70,15 +72,16 @@ export class SourceShelf implements Shelf {
   }
 
   /** On disk, the cluster's name is its file's until it has been read. */
-  async #addressesIn({ kind, location }: Place): Promise<LogAddress[]> {
+  async #addressesIn(place: Place): Promise<LogAddress[]> {
+    const { kind, location } = place;
     const at = (path: string, isLog = true): LogAddress => ({
       location: path,
       cluster: nameOf(path),
       observer: false,
       kind: isLog ? "log" : "dump",
     });
-    if (kind === "dump") return [at(location, false)];
-    if (kind === "file") return [at(location, await isExport(location).catch(() => false))];
+    if (await isDump(place)) return [at(location, false)];
+    if (kind === "file") return [at(location)];
     if (kind === "folder") {
       const folders = await logFolders(location);
       // In a log's own folder the files are its segments.
@@ -98,9 +101,9 @@ export class SourceShelf implements Shelf {
   async #read(given: LogAddress): Promise<Sighting | undefined> {
     const cluster = await this.#clusterAt(given);
     if (cluster === undefined || cluster === FLEET_LOG) return undefined;
-    const address = { ...given, cluster };
-    const { location, observer } = address;
-    return withMoment([location], { ...this.options, cluster, observer }, ({ state, isRecorded }) => {
+    const address = { ...given, cluster, ...(given.kind === "dump" && { overrides: this.overrides }) };
+    const { location, observer, overrides } = address;
+    return withMoment([location], { ...this.options, ...overrides, cluster, observer }, ({ state, isRecorded }) => {
       // A dump holds no verdicts, and waste is reckoned from them.
       const decision = isRecorded ? undefined : decisionOf(state, decide(state), VERSION);
       if (decision) foldDecision(state as MutableState, decision);

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { WorkloadRef } from "../accounts.ts";
 import { BillView } from "../bill.ts";
 import { BufferView } from "../buffer-view.ts";
+import { Subject } from "../verdicts.ts";
 import { Amounts, LIMITS, PerHour, Time, TimeParameter, VerdictKind } from "./common.ts";
 import { PlanView } from "./plan.ts";
 
@@ -68,6 +69,9 @@ export const PendingPodView = z.object({
 });
 export type PendingPodView = z.infer<typeof PendingPodView>;
 
+export const AlertView = z.object({ ...Subject.shape, reason: z.string(), message: z.string() });
+export type AlertView = z.infer<typeof AlertView>;
+
 export const RunningView = z.object({
   commandId: z.string(),
   reason: z.string(),
@@ -105,11 +109,13 @@ export const ClusterView = z.object({
     "The underuse: the idle share of each node that is held or could go. `/waste` has the waste",
   ),
   nodeCount: z.int(),
-  podCount: z.int(),
+  podCount: z.int().describe("Without those that have finished"),
   allocatable: Amounts,
   requested: Amounts,
   pools: z.array(PoolView),
   blockers: z.array(BlockerView).describe("What holds nodes: up to 50, the one with most underuse first"),
+  alertCount: z.int(),
+  alerts: z.array(AlertView).describe("Verdicts that somebody should look at: up to 200, those of pods last"),
   pendingPodCount: z.int(),
   pendingPods: z.array(PendingPodView).describe("Up to 200, the stuck ones first"),
   buffers: z.array(BufferView).optional().describe("CapacityBuffers, dearest first, where there are any"),

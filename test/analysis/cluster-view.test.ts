@@ -7,7 +7,7 @@ import { ClusterView } from "../../schemas/api/cluster.ts";
 import { COST_STEP } from "../../schemas/deletion-cost.ts";
 import { DEFAULT_SETTINGS } from "../../schemas/settings.ts";
 import { EXAMPLE, IDLE, json, KEPT } from "../cli/support.ts";
-import { iso, manifest, NINE, pdb, pod } from "../support/manifests.ts";
+import { iso, manifest, merge, NINE, pdb, pod, pool } from "../support/manifests.ts";
 import { askAfter, dumpOf, host, hosting, minutesAgo, onDemand, repacking } from "./advice-support.ts";
 
 const { signal } = new AbortController();
@@ -54,6 +54,21 @@ test("blockers are what holds a node, with all of its nodes, and not what is emp
   expect(view.blockers).toMatchObject([{ name: "PodDisruptionBudget default/db", nodeCount: 25, nodes: names }]);
   expect(tilesOf(view).filter(({ heldBy }) => heldBy?.includes("default/db"))).toHaveLength(25);
   expect(view.wastePerHour).toBeCloseTo(2 * 0.096);
+});
+
+test("the alerts are listed, those of pods last, and finished pods are not counted", async () => {
+  const view = await viewOf([
+    onDemand(),
+    hosting("a"),
+    merge(pod("done", { on: "a" }), { status: { phase: "Succeeded" } }),
+    pod("huge", { cpu: "9000" }),
+    pool({ name: "broken", annotations: { "kerf.dev/empty-after": "soon" } }),
+  ]);
+  expect(view).toMatchObject({ podCount: 2, alertCount: 2 });
+  expect(view.alerts).toMatchObject([
+    { kind: "NodePool", name: "broken", message: expect.stringContaining("empty-after") },
+    { kind: "Pod", name: "default/huge", reason: "NoInstanceType" },
+  ]);
 });
 
 test("the map marks nodes that are steered, surge or hold a buffer", async () => {

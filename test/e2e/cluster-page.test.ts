@@ -1,12 +1,12 @@
-import { execFileSync } from "node:child_process";
 import { expect, onTestFinished, test } from "vitest";
+import { wholeDollars as dollars } from "../../web/format.ts";
 import { dumpOf, host, hosting, minutesAgo, repacking } from "../analysis/advice-support.ts";
+import { saved } from "../cli/support.ts";
 import { merge, pdb, pool } from "../support/manifests.ts";
-import { card, expectAccessible, launchChromium, openPage, shows, startServer } from "./support/browser.ts";
+import { browse, card, expectAccessible, link, shows, startServer } from "./support/browser.ts";
+import { kerfJson } from "./support/kerf.ts";
 
-const dollars = (amount) => `$${Math.round(amount).toLocaleString("en-US")}`;
-
-test("a served dump shows the waste, the teams and the plan of the command line", async () => {
+test("a served dump shows the waste, the teams and the plan of the command line, at the same prices", async () => {
   const held = ["a", "b", "c", "d", "e"].map((name) => hosting(name, { app: "db", atMs: minutesAgo(30) }));
 
   const dump = dumpOf(
@@ -16,14 +16,18 @@ test("a served dump shows the waste, the teams and the plan of the command line"
     pool({ name: "broken", annotations: { "kerf.dev/empty-after": "soon" } }),
     host("free", { lastPodEventAtMs: minutesAgo(60) }),
   );
-  const ask = (...args) =>
-    JSON.parse(execFileSync(process.execPath, ["dist/cli/main.js", ...args, dump, "-o", "json"], { encoding: "utf8" }));
-  const [server, browser] = await Promise.all([startServer(["serve", dump]), launchChromium()]);
-  onTestFinished(() => Promise.all([server.stop(), browser.close()]).then(() => undefined));
-  const [waste, plan] = [ask("waste", "--by", "label=team"), ask("plan")];
+  const source = [dump, "--prices", saved({ "m6i.large": 0.5 })];
+  const server = await startServer(["serve", ...source]);
+  onTestFinished(server.stop);
+  const [waste, plan] = await Promise.all([
+    kerfJson(["waste", ...source, "--by", "label=team"]),
+    kerfJson(["plan", ...source]),
+  ]);
   expect(plan.commands).toMatchObject([{ remove: ["free"] }]);
-  const page = await openPage(browser, `${server.url}/clusters/file`);
-  page.setDefaultTimeout(40_000);
+  const page = await browse(server.url);
+  await shows(page.locator(".stat", { hasText: "Cost" }), `${dollars(waste.cost.perMonth)} a month`);
+  await link(page, "1 alert").click();
+  await shows(card(page, "Alerts"), /^Alerts1NodePool broken.*empty-after/);
 
   await shows(page.locator(".stat", { hasText: "Waste" }), `${dollars(waste.waste.perMonth)} a month`);
   await shows(page.getByRole("note"), /NodePool broken: .*empty-after/);
@@ -39,11 +43,14 @@ test("a served dump shows the waste, the teams and the plan of the command line"
   await shows(blocker, `${dollars(waste.blockers[0].perMonth)}/mo`);
   expect(await blocker.count()).toBe(1);
   await blocker.getByRole("button", { name: "and 2 more" }).click();
-  await expect.poll(() => blocker.getByRole("link").count()).toBe(6);
+  await blocker.getByRole("button", { name: "Show fewer" }).waitFor();
+  expect(await blocker.getByRole("link").count()).toBe(6);
   await page.getByLabel("Filter nodes").fill("default/db");
-  await expect.poll(() => page.locator("[data-node]").count()).toBe(5);
+  await page.locator("[data-node=free]").waitFor({ state: "detached" });
+  expect(await page.locator("[data-node]").count()).toBe(5);
   await expectAccessible(page);
 
   await blocker.getByRole("link", { name: "Pool default" }).click();
-  await page.waitForURL("**/pools/default");
+  await link(card(page, "Nodes").getByRole("table"), "free").click();
+  await page.waitForURL("**/nodes/free");
 });

@@ -56,7 +56,7 @@ test("a server that restarts with other data is asked everything again, whether 
   await alert(page, "Disconnected").waitFor({ state: "detached" });
 
   // As for a laptop that sleeps through the restart: none of its requests fails.
-  await page.clock.pauseAt(Date.now() + 1000);
+  await page.clock.pauseAt(Date.now() + 5000);
   await serve(readFileSync(EXAMPLE, "utf8"));
   await eventually("It has read the dump", async () => (await fetch(`${server.url}/api/clusters/shop`)).ok);
   await page.clock.resume();

@@ -51,3 +51,13 @@ test("Audit counts from the moment on show, and opens a record in view on a narr
   expect(y).toBeGreaterThan(0);
   expect(y + height).toBeLessThanOrEqual(701);
 });
+
+test("Audit offers the types beside a search that was refused", async () => {
+  const page = await openPage(browser, `${cluster}/audit?since=soon`, /status of 400/);
+  await shows(page.getByRole("alert"), "soon");
+  await page.getByLabel("Type").selectOption("Decision");
+  await page.getByLabel("Since").fill("");
+  await page.keyboard.press("Enter");
+  await page.waitForURL(/type=Decision/);
+  await shows(card(page, "Records").getByRole("row"), "Decision");
+});

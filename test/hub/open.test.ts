@@ -95,6 +95,17 @@ test("exports and dumps are shown, and nothing is written", async () => {
   expect(readdirSync(join(root, "files"))).toEqual(["old.ndjson"]);
 });
 
+test("given prices are those of the dumps, and not of a log beside them", async () => {
+  const root = folder();
+  await writeLog(join(root, "a"), "a");
+  const overrides = { prices: { "m6i.large": 100 } };
+  const hub = await openHub({ sources: [root, "examples/idle-cluster.yaml"], overrides, warn() {} });
+  onTestFinished(() => hub.close());
+  await soon(() => expect(hub.status().clusters).toHaveLength(2));
+  expect([hub.logOf("a").overrides, hub.logOf("idle-cluster").overrides]).toEqual([undefined, overrides]);
+  expect(hub.status().totals.costPerHour).toBeGreaterThan(100);
+});
+
 test("a source that does not exist is refused", async () => {
   await expect(hubOn("no/such/folder")).rejects.toThrow("There is no file or folder no/such/folder");
 });

@@ -71,7 +71,7 @@ async function readPast(now: ClusterStatus, at: string, signal: AbortSignal): Pr
     launches: nodes.filter(({ phase }) => phase === "launching").length,
     blockedNodes: nodes.filter((node) => standingOf(node) === "blocked").length,
     blockers: [],
-    alerts: 0,
+    alerts: view.alertCount,
     frozen: false,
     permits: { held: 0, wanted: 0 },
     problems: [],

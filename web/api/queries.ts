@@ -170,6 +170,18 @@ export function useRecords(filter: RequestOf<"records">["query"]) {
   });
 }
 
+/** Each page of records names the types, so this is only for a search that has failed. */
+export function useRecordTypes(enabled: boolean) {
+  const { cluster, params } = useScope();
+  return useQuery({
+    queryKey: ["record types", cluster],
+    queryFn: ({ signal }) =>
+      request("GET /api/clusters/:cluster/records", { params, query: { since: "-0s", limit: 1 }, signal }),
+    enabled,
+    staleTime: Infinity,
+  }).data?.types;
+}
+
 export function useRecord(seq: number) {
   const cluster = useClusterId();
   return useQuery({

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { hubRegistry } from "../../../hub/api/metrics.ts";
 import { ROUTES, urlOf } from "../../../schemas/api/routes.ts";
-import { DUE, EXAMPLE, IDLE, json, scratch } from "../../cli/support.ts";
+import { DUE, EXAMPLE, exampleWith, IDLE, json, kerf, scratch } from "../../cli/support.ts";
 import { logsOf, PROOF, serving } from "./support.ts";
 
 const POLICY = "kind: FleetPolicy\nspec: { limits: [{ name: all, nodes: 2 }] }\n";
@@ -139,4 +139,15 @@ test("the metrics name a silent cluster, and each is documented", async () => {
   expect(metrics).toContain('kerf_fleet_cluster_age_seconds{name="a\\"b",id="b"} 90');
   const names = (text) => [...new Set(text.match(/kerf_(fleet|hub)_\w+/g))].sort();
   expect(names(readFileSync("docs/reference/metrics.md", "utf8"))).toEqual(names(metrics));
+});
+
+test("a dump without its PDB is served with the warning", async () => {
+  const server = await serving([exampleWith((items) => items.filter(({ kind }) => kind !== "PodDisruptionBudget"))]);
+  const { warnings } = (await server.get("/api/clusters/file")).body;
+  expect(warnings).toContainEqual(expect.stringMatching(/no PodDisruptionBudgets.*look free to go/));
+});
+
+test("kerf serve refuses prices that it would apply to nothing", async () => {
+  const args = ["serve", await logsOf("shop"), "--listen", "127.0.0.1:0", "--prices", "examples/prices.json"];
+  expect(await kerf(args)).toMatchObject({ status: 2, stderr: expect.stringContaining("--prices is for dumps") });
 });

@@ -3,7 +3,7 @@ import { useEffect, useRef } from "react";
 import { Link, useLocation } from "react-router";
 import type { RecordRow } from "../../../schemas/api/audit.ts";
 import { useParam, useSetParams } from "../../address.ts";
-import { useCluster, useRecords } from "../../api/queries.ts";
+import { useCluster, useRecords, useRecordTypes } from "../../api/queries.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card, PageHead } from "../../components/card.tsx";
 import { Field, Form, textOf } from "../../components/controls.tsx";
@@ -113,6 +113,7 @@ function Trail({ now }: { now: string | undefined }) {
   const filters = { q: useParam("q"), type: useParam("type"), node: useParam("node"), since: useParam("since") };
   const selected = Number(useParam("record")) || undefined;
   const query = useRecords(filters);
+  const types = useRecordTypes(query.isError);
   const refresh = (
     <button className="button quiet" onClick={() => void query.refetch()}>
       <RefreshCw aria-hidden className={query.isFetching ? "spin" : undefined} /> Refresh
@@ -123,7 +124,7 @@ function Trail({ now }: { now: string | undefined }) {
       <Chain />
       <div className="with-aside audit" data-open={selected !== undefined}>
         <Card title="Records" note="Newest first" tools={refresh} flush>
-          <SearchForm filters={filters} types={query.data?.pages[0]?.types ?? []} />
+          <SearchForm filters={filters} types={query.data?.pages[0]?.types ?? types ?? []} />
           <Loaded query={query} what="records">
             {({ pages }) => <Rows records={pages.flatMap(({ records }) => records)} selected={selected} now={now} />}
           </Loaded>

@@ -6,10 +6,10 @@ import { NodeLinks } from "../../components/moments.tsx";
 import { List } from "../../components/table.tsx";
 import { monthly } from "../../format.ts";
 
-export function Buffers({ view: { buffers = [] } }: { view: ClusterView }) {
+export function Buffers({ view: { buffers = [], bill } }: { view: ClusterView }) {
   if (buffers.length === 0) return null;
   return (
-    <Card title="Capacity buffers" note="Chosen, and no waste" flush>
+    <Card title="Capacity buffers" note={`Chosen, and no waste${bill ? ". At list prices" : ""}`} flush>
       <List rows={buffers} first={4}>
         {({ name, message, stuck, chunks, ready, perHour, nodes, nodeCount }) => (
           <li key={name} className="tight">

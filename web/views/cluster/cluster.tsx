@@ -10,6 +10,7 @@ import { Stat, Stats } from "../../components/figures.tsx";
 import { When } from "../../components/moments.tsx";
 import { Loaded, Notice } from "../../components/states.tsx";
 import { count, dollars, monthly, percent, plural, share, tenths, toCores, toGib } from "../../format.ts";
+import { Alerts } from "./alerts.tsx";
 import { Bill } from "./bill.tsx";
 import { Blockers, PendingPods } from "./blockers.tsx";
 import { Buffers } from "./buffers.tsx";
@@ -99,6 +100,7 @@ function Overview({ view }: { view: ClusterView }) {
       ))}
       <Warnings warnings={view.warnings} />
       <Figures view={view} waste={waste} />
+      <Alerts view={view} />
       {view.recorded && <History view={view} />}
       <div className="with-aside">
         <div className="stack">
