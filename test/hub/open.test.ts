@@ -98,12 +98,12 @@ test("exports and dumps are shown, and nothing is written", async () => {
 test("given prices are those of the dumps, and not of a log beside them", async () => {
   const root = folder();
   await writeLog(join(root, "a"), "a");
-  const overrides = { prices: { "m6i.large": 100 } };
+  const overrides = { prices: { "m6i.large": 100_000_000 } };
   const hub = await openHub({ sources: [root, "examples/idle-cluster.yaml"], overrides, warn() {} });
   onTestFinished(() => hub.close());
   await soon(() => expect(hub.status().clusters).toHaveLength(2));
   expect([hub.logOf("a").overrides, hub.logOf("idle-cluster").overrides]).toEqual([undefined, overrides]);
-  expect(hub.status().totals.costPerHour).toBeGreaterThan(100);
+  expect(hub.status().totals.costPerHour).toBeCloseTo(100.51);
 });
 
 test("a source that does not exist is refused", async () => {
