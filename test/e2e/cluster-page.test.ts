@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { wholeDollars as dollars } from "../../web/format.ts";
+import { dollars, wholeDollars } from "../../web/format.ts";
 import { dumpOf, host, hosting, minutesAgo, repacking } from "../analysis/advice-support.ts";
 import { saved } from "../cli/support.ts";
 import { merge, pdb, pool } from "../support/manifests.ts";
@@ -25,22 +25,25 @@ test("a served dump shows the waste, the teams and the plan of the command line,
   ]);
   expect(plan.commands).toMatchObject([{ remove: ["free"] }]);
   const page = await browse(server.url);
-  await shows(page.locator(".stat", { hasText: "Cost" }), `${dollars(waste.cost.perMonth)} a month`);
+  await shows(page.locator(".stat", { hasText: "Cost" }), `${wholeDollars(waste.cost.perMonth)} a month`);
   await link(page, "1 alert").click();
   await shows(card(page, "Alerts"), /^Alerts1NodePool broken.*empty-after/);
 
-  await shows(page.locator(".stat", { hasText: "Waste" }), `${dollars(waste.waste.perMonth)} a month`);
+  await shows(page.locator(".stat", { hasText: "Waste" }), `${wholeDollars(waste.waste.perMonth)} a month`);
   await shows(page.getByRole("note"), /NodePool broken: .*empty-after/);
-  await shows(card(page, "Plan"), `$${plan.costPerHour.after.toFixed(3)}/h after`);
+  await shows(card(page, "Plan"), `${dollars(plan.costPerHour.after)}/h after`);
   await shows(card(page, "Plan"), /Would remove\s*free/);
 
   await card(page, "Teams").getByRole("textbox").fill("team");
   await page.keyboard.press("Enter");
   const [{ name, costPerMonth, wastePerMonth }] = waste.groups;
-  await shows(card(page, "Teams").getByRole("row", { name }), `5${dollars(costPerMonth)}${dollars(wastePerMonth)}`);
+  await shows(
+    card(page, "Teams").getByRole("row", { name }),
+    `5${wholeDollars(costPerMonth)}${wholeDollars(wastePerMonth)}`,
+  );
 
   const blocker = card(page, "Blockers").getByRole("listitem");
-  await shows(blocker, `${dollars(waste.blockers[0].perMonth)}/mo`);
+  await shows(blocker, `${wholeDollars(waste.blockers[0].perMonth)}/mo`);
   expect(await blocker.count()).toBe(1);
   await blocker.getByRole("button", { name: "and 2 more" }).click();
   await blocker.getByRole("button", { name: "Show fewer" }).waitFor();
