@@ -14,7 +14,7 @@ function Subject({ kind, name }: Pick<AlertView, "kind" | "name">) {
   ];
   return (
     <h3 className="clip" title={name}>
-      {kind} {pathOf ? <Link to={pathOf(name)}>{name}</Link> : name}
+      {pathOf ? <Link to={pathOf(name)}>{`${kind} ${name}`}</Link> : `${kind} ${name}`}
     </h3>
   );
 }
