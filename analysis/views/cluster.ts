@@ -1,6 +1,7 @@
 import { priceOf, pricesAreEstimated } from "../../projections/cost.ts";
 import { isBilled, machinesOf } from "../../projections/machines.ts";
-import { UNBOUND, type State } from "../../projections/state.ts";
+import { pendingPodsOf, podCountOf } from "../../projections/pod-counts.ts";
+import type { State } from "../../projections/state.ts";
 import { usageOf } from "../../projections/usage.ts";
 import { wasteByBlocker } from "../../projections/waste.ts";
 import type {
@@ -12,7 +13,7 @@ import type {
   SurgeView,
 } from "../../schemas/api/cluster.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
-import { isFinished, isTerminating, isWorkload, type Pod } from "../../schemas/objects/pod.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
 import { describeVerdict, STEP_WORDS } from "../../schemas/reasons/wording.ts";
 import { toDollars, toMicros } from "../../schemas/values/scalars.ts";
 import { formatTime } from "../../schemas/values/time.ts";
@@ -27,9 +28,6 @@ import { buffersOf, markerOf } from "./marks.ts";
 
 const PENDING_LISTED = 200;
 const ALERTS_LISTED = 200;
-
-export const pendingPodsOf = (state: State): Pod[] =>
-  state.pods.in(UNBOUND).filter((pod) => isWorkload(pod) && !isFinished(pod) && !isTerminating(pod));
 
 function pendingViews(state: State, pods: readonly Pod[]): PendingPodView[] {
   const judged = pods.map((pod) => {
@@ -115,7 +113,7 @@ export function clusterView(state: State, span: Span, recorded: boolean): Cluste
     unpricedNodes: machines.filter((machine) => isBilled(machine) && priceOf(state, machine) === undefined).length,
     wastePerHour: toDollars(underuse.reduce((sum, { perHour }) => sum + toMicros(perHour), 0)),
     nodeCount: usage.nodes,
-    podCount: state.pods.values().filter((pod) => !isFinished(pod)).length,
+    podCount: podCountOf(state),
     pools: poolsOf(state, machines, markerOf(state, buffers, surges)),
     blockers: blockersOf(state, machines, underuse),
     alertCount: alerts.length,

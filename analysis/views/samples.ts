@@ -1,4 +1,5 @@
 import type { Foldable } from "../../projections/fold.ts";
+import { pendingPodsOf } from "../../projections/pod-counts.ts";
 import type { State } from "../../projections/state.ts";
 import { usageOf } from "../../projections/usage.ts";
 import type { DisruptionMark, SeriesPoint } from "../../schemas/api/cluster.ts";
@@ -9,7 +10,6 @@ import { followsExternalEnd } from "../explain/ending.ts";
 import { groupBy } from "../groups.ts";
 import { summarizeCommand } from "../summaries.ts";
 import { bearingsOf, markedBy } from "./bearings.ts";
-import { pendingPodsOf } from "./cluster.ts";
 import { isOpening, predictedSavingOf, type Opening } from "./decision-parts.ts";
 import { totalsOf } from "./fullness.ts";
 

@@ -4,6 +4,7 @@ import { isExpired } from "../../projections/bill/commitments.ts";
 import { pricesAreEstimated } from "../../projections/cost.ts";
 import { ordersOf } from "../../projections/fleet/pins.ts";
 import { initializedAtMs, isDeleting, isTerminated, machinesOf, type Machine } from "../../projections/machines.ts";
+import { pendingPodsOf, podCountOf } from "../../projections/pod-counts.ts";
 import { failuresOf } from "../../projections/repair.ts";
 import { isManaging, type State } from "../../projections/state.ts";
 import { requestedOn, usageOf } from "../../projections/usage.ts";
@@ -90,8 +91,8 @@ export function figuresOf(state: State): Figures {
   return {
     isPartial: staleness(state) !== undefined || !state.facts.catalog,
     nodes: usage.nodes,
-    pods: state.pods.size,
-    pendingPods: state.waiting.size,
+    pods: podCountOf(state),
+    pendingPods: pendingPodsOf(state).length,
     sickNodes: sick.length,
     disruptions: isManaging(state) ? state.removals.size : 0,
     launches: state.launches.size,
