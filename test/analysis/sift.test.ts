@@ -61,7 +61,12 @@ test("the chain of causes runs from a pool's edit to AWS's request, and sifting 
   expect(await explain(moment, evicted)).toMatchObject({
     gone: true,
     removedBy: "kerf",
-    notes: [expect.stringContaining(old)],
+    notes: [
+      expect.stringContaining(old),
+      expect.stringMatching(/^Evicted by Kerf, to replace the node\. The node has drifted/),
+      expect.stringContaining(`landed on ${replacement}`),
+      expect.stringContaining("It belongs to Deployment default/web"),
+    ],
   });
 
   const unsifted = { ...moment, sift: (_sieve, from) => [records.filter(({ seq }) => seq > (from?.afterSeq ?? 0))] };
