@@ -62,7 +62,7 @@ export class PoolLaunches {
   add(record: Foldable): void {
     const { type, data, atMs } = record;
     if (type === "WriterStarted") this.#watchClaims(data.mode !== "manage");
-    if (type === "NodeClaimObserved") this.#noteClaim(data, atMs);
+    if (type === "NodeClaimObserved" && this.sieve.texts.has(this.#claimText)) this.#noteClaim(data, atMs);
     if (type === "Decision" && !data.advice) this.#noteDecision(record);
     if (type === "Outcome" && data.launch?.instance) {
       // EC2 chooses among the types that it is offered, so the price of the first no longer holds.
