@@ -2,14 +2,11 @@
 import { machineProtection, occupantsOf } from "../../deciders/core/pods.ts";
 import { viewOf } from "../../deciders/core/view.ts";
 import { commitmentsOf } from "../../projections/bill/commitments.ts";
-import { offeringOf, priceOf } from "../../projections/cost.ts";
 import { isBilled, isDeleting, isStandalone, isTerminated, type Machine } from "../../projections/machines.ts";
 import { counted } from "../../schemas/values/text.ts";
-import { rateOf } from "../../schemas/waste.ts";
-import { formatMonthly } from "../money.ts";
 import { few } from "../summaries.ts";
-import { sum } from "../waste/amounts.ts";
 import { isUnmanaged } from "../waste/holds.ts";
+import { countedWithCost, monthly, unpricedAmong } from "../waste/nodes.ts";
 import type { Fleet } from "../what-if/gauge.ts";
 import { isAlwaysShut } from "./edits.ts";
 import type { Estimate } from "./estimate.ts";
@@ -17,17 +14,14 @@ import type { Estimate } from "./estimate.ts";
 /** A smaller rise in the share of spot than this is chance. */
 const SPOT_PERCENT = 5;
 
-const monthly = (micros: number): string => `${formatMonthly(rateOf(micros).perMonth)} a month`;
 const spotPercentOf = ({ spotMicros, priceMicros }: Fleet) => Math.round((100 * spotMicros) / (priceMicros || 1));
 
 export function notesOn({ state, method, untried }: Estimate, today: Fleet, withKerf: Fleet): string[] {
   const view = viewOf(state);
   const ending = view.machines.filter((machine) => isBilled(machine) && isTerminated(machine));
   const billed = view.machines.filter((machine) => isBilled(machine) && !isTerminated(machine));
-  const some = (machines: readonly Machine[]) =>
-    `${counted(machines.length, "node")} (${monthly(sum(machines.map((each) => priceOf(state, each) ?? 0)))})`;
-  const unpriced = billed.filter((machine) => priceOf(state, machine) === undefined);
-  const types = [...new Set(unpriced.map((machine) => offeringOf(machine)?.instanceType ?? machine.subject.name))];
+  const some = (machines: readonly Machine[]) => countedWithCost(state, machines);
+  const { unpriced, types } = unpricedAmong(state, billed);
   const unmanaged = billed.filter((machine) => isUnmanaged(view, machine));
   const managed = billed.filter((machine) => !isUnmanaged(view, machine));
   const isFixed = (machine: Machine) => machine.pool?.replicas !== undefined || isStandalone(machine);

@@ -1,6 +1,6 @@
 import { occupantsOf } from "../../deciders/core/pods.ts";
 import { liveKarpenter, staleness } from "../../deciders/core/standstill.ts";
-import { isEstimated, offeringOf, priceOf, pricesAreEstimated } from "../../projections/cost.ts";
+import { isEstimated, offeringOf, pricesAreEstimated } from "../../projections/cost.ts";
 import { isBilled, isStandalone, type Machine } from "../../projections/machines.ts";
 import { isManaging, type State } from "../../projections/state.ts";
 import { usageOf } from "../../projections/usage.ts";
@@ -13,7 +13,6 @@ import { rateOf, type Blocker, type Waste } from "../../schemas/waste.ts";
 import { billView } from "../bill.ts";
 import { bufferViews } from "../buffers.ts";
 import { groupBy } from "../groups.ts";
-import { formatMonthly } from "../money.ts";
 import { few } from "../summaries.ts";
 import { optionalTime } from "../time.ts";
 import { sum } from "./amounts.ts";
@@ -22,6 +21,7 @@ import { freedByOf, splitOf } from "./freed-by.ts";
 import type { Grouping } from "./grouping.ts";
 import { isUnmanaged, type Suspect } from "./holds.ts";
 import { karpenterNote } from "./karpenter.ts";
+import { countedWithCost, unpricedAmong } from "./nodes.ts";
 import { groupsOf, notesOnGroups } from "./teams.ts";
 import type { Repacked } from "./trial.ts";
 import { explanationOf, titleOf, type Group } from "./wording.ts";
@@ -52,10 +52,8 @@ function blockerOf(state: State, group: Group, microsOf: (suspect: Suspect) => n
 function notesOn({ given, context, suspects, repacked: { untried, plans } }: Findings): string[] {
   const { state } = context;
   const billed = context.machines.filter(isBilled);
-  const some = (machines: readonly Machine[]) =>
-    `${counted(machines.length, "node")} (${formatMonthly(rateOf(sum(machines.map((each) => priceOf(state, each) ?? 0))).perMonth)} a month)`;
-  const unpriced = billed.filter((machine) => priceOf(state, machine) === undefined);
-  const types = [...new Set(unpriced.map((machine) => offeringOf(machine)?.instanceType ?? machine.subject.name))];
+  const some = (machines: readonly Machine[]) => countedWithCost(state, machines);
+  const { unpriced, types } = unpricedAmong(state, billed);
   const unmanaged = billed.filter((machine) => isUnmanaged(context, machine));
   const ordered = billed.filter(
     (machine) => !unmanaged.includes(machine) && (machine.pool?.replicas !== undefined || isStandalone(machine)),
