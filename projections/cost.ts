@@ -2,7 +2,7 @@ import type { Offering } from "../schemas/objects/catalog.ts";
 import { termsOf, type PriceTerms } from "../schemas/price-terms.ts";
 import { LABEL } from "../schemas/well-known.ts";
 import { isEstimated, listedPrice, type PriceFacts } from "./list-price.ts";
-import { machinesOf, type Machine } from "./machines.ts";
+import { isBilled, machinesOf, type Machine } from "./machines.ts";
 import { reservationIdOf } from "./reservations.ts";
 import { overlaysOf } from "./overlays/index.ts";
 import type { State } from "./state.ts";
@@ -45,6 +45,10 @@ export function priceOf(state: State, machine: Machine): number | undefined {
   const offering = offeringOf(machine);
   return offering && listedPrice(state.facts, offering, termsOfMachine(machine));
 }
+
+/** The running machines that a cost leaves out. Before the first catalogue, that is all of them. */
+export const unpricedCountOf = (state: State): number =>
+  machinesOf(state).filter((machine) => isBilled(machine) && priceOf(state, machine) === undefined).length;
 
 /** Whether the machine has a price, and that is an estimate. */
 export function hasEstimatedPrice({ facts }: { facts: PriceFacts }, machine: Machine): boolean {

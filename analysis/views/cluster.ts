@@ -1,5 +1,5 @@
-import { priceOf, pricesAreEstimated } from "../../projections/cost.ts";
-import { isBilled, machinesOf } from "../../projections/machines.ts";
+import { pricesAreEstimated, unpricedCountOf } from "../../projections/cost.ts";
+import { machinesOf } from "../../projections/machines.ts";
 import { pendingPodsOf, podCountOf } from "../../projections/pod-counts.ts";
 import type { State } from "../../projections/state.ts";
 import { usageOf } from "../../projections/usage.ts";
@@ -110,7 +110,7 @@ export function clusterView(state: State, span: Span, recorded: boolean): Cluste
     ...totalsOf(usage),
     bill: billView(state),
     pricesEstimated: pricesAreEstimated(state),
-    unpricedNodes: machines.filter((machine) => isBilled(machine) && priceOf(state, machine) === undefined).length,
+    unpricedNodes: unpricedCountOf(state),
     wastePerHour: toDollars(underuse.reduce((sum, { perHour }) => sum + toMicros(perHour), 0)),
     nodeCount: usage.nodes,
     podCount: podCountOf(state),

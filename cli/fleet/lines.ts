@@ -1,6 +1,6 @@
 import { formatDollars, formatRate } from "../../analysis/money.ts";
 import { few } from "../../analysis/summaries.ts";
-import { hasFigures, rollBackWords, UNDERUSE } from "../../schemas/fleet/standing.ts";
+import { hasCost, hasFigures, rollBackWords, UNDERUSE } from "../../schemas/fleet/standing.ts";
 import type {
   ClusterStatus,
   FleetStatus,
@@ -33,7 +33,8 @@ function stateOf({ freshness, frozen, heardAt, mode }: ClusterStatus, at: string
 
 function figuresOf(row: ClusterStatus | FleetStatus["totals"], isOld: boolean): Span[] {
   const { nodes, costPerHour, wastePerHour, utilization, pendingPods, sickNodes, disruptions, blockedNodes } = row;
-  const sizes = [nodes, cents(costPerHour), cents(wastePerHour), percent(utilization.cpu), percent(utilization.memory)];
+  const money = [costPerHour, wastePerHour].map((dollars) => (hasCost(row) ? cents(dollars) : "-"));
+  const sizes = [nodes, ...money, percent(utilization.cpu), percent(utilization.memory)];
   if (isOld)
     return [...sizes, pendingPods, sickNodes, disruptions, blockedNodes].map((figure) => styled("dim", `${figure}?`));
   return [
@@ -47,7 +48,21 @@ function figuresOf(row: ClusterStatus | FleetStatus["totals"], isOld: boolean): 
 const titleOf = ({ id, name }: ClusterStatus, all: readonly ClusterStatus[]): string =>
   all.some((other) => other.name === name && other.id !== id) ? id : name;
 
-function clusterLines({ clusters, totals, at }: FleetStatus): Line[] {
+function costLine({ clusters, totals }: FleetStatus): Line {
+  const unpriced = clusters.filter(({ unpricedNodes }) => unpricedNodes > 0).map((each) => titleOf(each, clusters));
+  return [
+    hasCost(totals)
+      ? `Cost: ${formatRate(totals.costPerHour)}, of which ${formatDollars(totals.wastePerHour)} an hour is underuse.`
+      : "Cost: unknown.",
+    clusters.some(({ pricesEstimated }) => pricesEstimated) && "Some prices are estimates.",
+    unpriced.length > 0 && `No price is known for ${counted(totals.unpricedNodes, "node")} in ${few(unpriced)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function clusterLines(status: FleetStatus): Line[] {
+  const { clusters, totals, at } = status;
   const rows = clusters.map((cluster) => {
     const { costTrend, labels, freshness } = cluster;
     const step = Math.ceil(costTrend.length / TREND_POINTS);
@@ -55,7 +70,7 @@ function clusterLines({ clusters, totals, at }: FleetStatus): Line[] {
       titleOf(cluster, clusters),
       stateOf(cluster, at),
       ...figuresOf(cluster, freshness === "silent").map((figure) => (hasFigures(cluster) ? figure : "-")),
-      costTrend.length > 1
+      costTrend.length > 1 && hasCost(cluster)
         ? sparkline(costTrend.filter((_, index) => (costTrend.length - 1 - index) % step === 0))
         : "",
       styled(
@@ -69,7 +84,6 @@ function clusterLines({ clusters, totals, at }: FleetStatus): Line[] {
   const figures = ["NODES", "COST/H", "UNDERUSE/H", "CPU", "MEMORY", "PENDING", "SICK", "DISRUPTING", "BLOCKED"];
   const isAnySilent = clusters.some(({ freshness }) => freshness === "silent");
   const total = clusters.length > 1 ? [[styled("bold", "total"), "", ...figuresOf(totals, isAnySilent)]] : [];
-  const estimated = clusters.some(({ pricesEstimated }) => pricesEstimated) ? " Some prices are estimates." : "";
   return [
     ...table(
       [headings("CLUSTER", "STATE", ...figures, "TREND", "LABELS"), ...rows, ...total],
@@ -77,7 +91,7 @@ function clusterLines({ clusters, totals, at }: FleetStatus): Line[] {
       figures.map((_, index) => index + 2),
     ),
     "",
-    `Cost: ${formatRate(totals.costPerHour)}, of which ${formatDollars(totals.wastePerHour)} an hour is underuse.${estimated}`,
+    costLine(status),
     styled("dim", `${UNDERUSE}: see kerf waste.`),
     ...(isAnySilent ? [styled("dim", "A figure with ? rests on the last that was heard from a silent cluster.")] : []),
   ];

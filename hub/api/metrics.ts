@@ -1,4 +1,5 @@
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { hasCost, hasFigures } from "../../schemas/fleet/standing.ts";
 import { ClusterStatus, type CommitmentStatus, type FleetStatus } from "../../schemas/fleet/status.ts";
 import { RolloutState } from "../../schemas/fleet/rollout.ts";
 import { SECOND } from "../../schemas/values/time.ts";
@@ -65,11 +66,13 @@ export function hubRegistry(hub: Pick<Hub, "status">, load?: Load, registry = ne
   perCluster("age_seconds", "How old a cluster's figures are.", ({ heardAt }, nowMs) =>
     heardAt === undefined ? undefined : Math.max(0, nowMs - Date.parse(heardAt)) / SECOND,
   );
-  perCluster("cost_dollars_per_hour", "What a cluster's nodes cost.", ({ costPerHour }) => costPerHour);
-  perCluster(
+  const perPricedCluster = (name: string, help: string, key: "costPerHour" | "wastePerHour") =>
+    perCluster(name, help, (cluster) => (hasFigures(cluster) && hasCost(cluster) ? cluster[key] : undefined));
+  perPricedCluster("cost_dollars_per_hour", "What a cluster's nodes cost.", "costPerHour");
+  perPricedCluster(
     "waste_dollars_per_hour",
     "Its underuse: the unrequested share of nodes that could go or are held.",
-    (each) => each.wastePerHour,
+    "wastePerHour",
   );
   gauge("kerf_fleet_problems", "Problems of the hub and its clusters.", ["kind"], (self, { clusters, problems }) => {
     for (const { kind } of [...problems, ...clusters.flatMap((cluster) => cluster.problems)]) self.inc({ kind });

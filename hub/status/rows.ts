@@ -36,6 +36,7 @@ export function totalsOf(sightings: readonly Sighting[]): Omit<FleetStatus["tota
     sightings.reduce((total, { figures }) => total + (figures ? of(figures) : 0), 0);
   return {
     costPerHour: toDollars(sum(({ costMicros }) => costMicros)),
+    unpricedNodes: sum(({ unpricedNodes = 0 }) => unpricedNodes),
     wastePerHour: toDollars(sum(({ wasteMicros }) => wasteMicros)),
     utilization: {
       cpu: shareOf(sightings.map(({ figures }) => figures?.cpuMillis ?? NO_USE)),

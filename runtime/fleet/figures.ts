@@ -1,7 +1,7 @@
 import type { Clock } from "../../clients/clock.ts";
 import { liveKarpenter, staleness } from "../../deciders/core/standstill.ts";
 import { isExpired } from "../../projections/bill/commitments.ts";
-import { pricesAreEstimated } from "../../projections/cost.ts";
+import { pricesAreEstimated, unpricedCountOf } from "../../projections/cost.ts";
 import { ordersOf } from "../../projections/fleet/pins.ts";
 import { initializedAtMs, isDeleting, isTerminated, machinesOf, type Machine } from "../../projections/machines.ts";
 import { pendingPodsOf, podCountOf } from "../../projections/pod-counts.ts";
@@ -98,6 +98,7 @@ export function figuresOf(state: State): Figures {
     launches: state.launches.size,
     alerts: state.verdicts.values().filter(({ verdict }) => isAlert(verdict)).length,
     costMicros: toMicros(usage.costPerHour),
+    unpricedNodes: unpricedCountOf(state),
     sharedMicros: shares.length > 0 ? shares.reduce((sum, { hourlyMicros }) => sum + hourlyMicros, 0) : undefined,
     wasteMicros: blockers.reduce((sum, { costMicros }) => sum + costMicros, 0),
     pricesEstimated: pricesAreEstimated(state),

@@ -5,6 +5,12 @@ import type { ClusterStatus, RollBackStage, RolloutStatus } from "./status.ts";
 export const hasFigures = ({ freshness, heardAt }: ClusterStatus): boolean =>
   freshness !== "unreadable" && heardAt !== undefined;
 
+/** A sum that leaves out all that runs is no cost of zero. */
+export const hasCost = ({
+  costPerHour,
+  unpricedNodes,
+}: Pick<ClusterStatus, "costPerHour" | "unpricedNodes">): boolean => costPerHour > 0 || unpricedNodes === 0;
+
 const ROLL_BACK_WORDS: Record<RollBackStage, string> = {
   underWay: "rolling back",
   pinned: "pinned back",

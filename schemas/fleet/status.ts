@@ -33,6 +33,8 @@ export type FleetProblem = z.infer<typeof FleetProblem>;
 
 const totals = {
   costPerHour: z.number(),
+  /** Nodes with no known price, which the cost and the underuse leave out. */
+  unpricedNodes: z.int(),
   /** Shown as underuse: the unrequested share of nodes that could go or are held. `kerf waste` tries a repack instead. */
   wastePerHour: z.number(),
   /** Requests as a share of what nodes can allocate, from 0 to 1. */

@@ -26,7 +26,9 @@ export const Figures = z.object({
   /** Verdicts that somebody should look at. */
   alerts: Count,
   costMicros: PriceMicros,
-  /** The part of that which is its shares of the fleet's commitments. Absent where it holds none. */
+  /** Nodes with no known price, which the cost leaves out. */
+  unpricedNodes: Count.optional(),
+  /** The part of the cost which is its shares of the fleet's commitments. Absent where it holds none. */
   sharedMicros: PriceMicros.optional(),
   wasteMicros: PriceMicros,
   pricesEstimated: z.boolean(),

@@ -77,12 +77,19 @@ test("a budget of one node holds across two clusters, and both still provision w
   );
 
   // Until the first change to the fleet log the hub gives no orders, and that holds every node.
-  await eventually("Both have judged their nodes", async () => (await status()).totals.blockedNodes === 3);
+  await eventually("Both have judged their nodes, and know their prices", async () =>
+    expect((await status()).totals).toMatchObject({
+      blockedNodes: 3,
+      unpricedNodes: 0,
+      costPerHour: 0.3,
+      wastePerHour: 0.3,
+    }),
+  );
   const [page, printed] = await Promise.all([
     browse(url, /Failed to load resource: net::/),
     kerfJson(["fleet", "status", "--hub", url]),
   ]);
-  expect(printed.totals.wastePerHour).toBeGreaterThan(0);
+  expect(printed.totals).toMatchObject({ costPerHour: 0.3, wastePerHour: 0.3 });
   await shows(figure(page, /^Cost/), dollars(printed.totals.costPerHour));
   await shows(figure(page, "Underuse"), dollars(printed.totals.wastePerHour));
   await link(rowOf(page, "west"), "2 blocked").click();

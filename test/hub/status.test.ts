@@ -1,9 +1,19 @@
 import { expect, test } from "vitest";
 import { statusLines } from "../../cli/fleet/lines.ts";
+import { hubRegistry } from "../../hub/api/metrics.ts";
 import { formatSelector, parseSelector } from "../../schemas/fleet/selector.ts";
 import { FleetStatus } from "../../schemas/fleet/status.ts";
 import { MINUTE } from "../../schemas/values/time.ts";
 import { Rig, summaryOf } from "./support.ts";
+
+const printed = (rig, selector?) =>
+  statusLines(rig.hub.status(selector)).map((line) =>
+    [line]
+      .flat()
+      .map((span) => span.text ?? span)
+      .join("")
+      .replaceAll(/ +/g, " "),
+  );
 
 test("a selector narrows the rows and the totals", async () => {
   const rig = new Rig();
@@ -47,15 +57,7 @@ test("frozen nodes count as blocked, and those that only wait for their turn do 
 test("kerf fleet status doubts a silent cluster's figures, and has none for one that was never heard", async () => {
   const rig = new Rig();
   const [, b] = await rig.join({ a: {}, b: {} });
-  const rows = () =>
-    statusLines(rig.hub.status())
-      .slice(1, 4)
-      .map((line) =>
-        line
-          .map((span) => span.text ?? span)
-          .join("")
-          .replaceAll(/ +/g, " "),
-      );
+  const rows = () => printed(rig).slice(1, 4);
   b.isSilent = true;
   await rig.run(MINUTE);
   expect(rows()).toEqual([
@@ -66,6 +68,24 @@ test("kerf fleet status doubts a silent cluster's figures, and has none for one 
   rig.posts.clear();
   await rig.restart();
   expect(rows()[1]).toContain("b silent - - - - - - - - -");
+});
+
+test("nodes with no price are named beside the cost, and a cluster that has no prices does not cost $0", async () => {
+  const rig = new Rig();
+  const [a, b] = await rig.join({ a: {}, b: {} });
+  a.figures = { unpricedNodes: 1 };
+  b.figures = { unpricedNodes: 10, costMicros: 0, wasteMicros: 0 };
+  await rig.run();
+  expect(printed(rig)).toEqual(
+    expect.arrayContaining([
+      expect.stringContaining("a managing 10 $2.00 $0.50 50%"),
+      expect.stringContaining("b managing 10 - - 50%"),
+      expect.stringMatching(/^Cost: \$2\.00 .* No price is known for 11 nodes in a and b\.$/),
+    ]),
+  );
+  expect(printed(rig, "b")).toContain("Cost: unknown. No price is known for 10 nodes in b.");
+  const { values } = await hubRegistry(rig.hub).getSingleMetric("kerf_fleet_cluster_cost_dollars_per_hour").get();
+  expect(values).toMatchObject([{ labels: { name: "a" }, value: 2 }]);
 });
 
 test("a cluster that stops reporting is marked, keeps its figures, and comes back", async () => {

@@ -8,3 +8,8 @@ test("a cluster's summary counts pods as its page does: none that has finished, 
   const { state } = new Story([pool(), machine("a"), pod("web", { on: "a" }), done, unbound]);
   expect(figuresOf(state)).toMatchObject({ pods: 2, pendingPods: 1 });
 });
+
+test("until a cluster has prices, its summary counts every node as unpriced", () => {
+  const { state } = new Story([pool(), machine("a"), machine("b")]);
+  expect(figuresOf(state)).toMatchObject({ nodes: 2, unpricedNodes: 2, costMicros: 0 });
+});

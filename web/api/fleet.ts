@@ -48,12 +48,13 @@ async function readPast(now: ClusterStatus, at: string, signal: AbortSignal): Pr
     query: { since, until: view.at, points: 30 },
     signal,
   });
-  const { costPerHour, wastePerHour, pricesEstimated, mode, requested, allocatable } = view;
+  const { costPerHour, unpricedNodes, wastePerHour, pricesEstimated, mode, requested, allocatable } = view;
   const nodes = view.pools.flatMap(({ zones }) => zones.flatMap(({ nodes }) => nodes));
   return {
     ...now,
     mode,
     costPerHour,
+    unpricedNodes,
     wastePerHour,
     pricesEstimated,
     freshness: "recorded",

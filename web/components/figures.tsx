@@ -1,5 +1,6 @@
 import { Fragment, type ReactNode } from "react";
-import { percent } from "../format.ts";
+import { hasCost } from "../../schemas/fleet/standing.ts";
+import { dollars, monthly, percent, plural, UNKNOWN } from "../format.ts";
 import type { Tone } from "./badge.tsx";
 
 export function Stats({ children }: { children: ReactNode }) {
@@ -24,6 +25,28 @@ export function Stat({ label, value, unit, note, tone }: StatProps) {
       </dd>
       <dd className="stat-note">{note}</dd>
     </div>
+  );
+}
+
+interface CostProps {
+  perHour: number;
+  isEstimate?: boolean;
+  /** How many nodes, or pods, the cost leaves out for want of a price. */
+  unpriced: number;
+  noun?: "node" | "pod";
+}
+
+export function CostStat({ perHour, isEstimate = false, unpriced, noun = "node" }: CostProps) {
+  const leftOut = plural(unpriced, `unpriced ${noun}`);
+  if (!hasCost({ costPerHour: perHour, unpricedNodes: unpriced }))
+    return <Stat label="Cost" value={UNKNOWN} note={leftOut} />;
+  return (
+    <Stat
+      label={isEstimate ? "Cost, estimated" : "Cost"}
+      value={dollars(perHour)}
+      unit="/h"
+      note={`${monthly(perHour)} a month${unpriced > 0 ? `, without ${leftOut}` : ""}`}
+    />
   );
 }
 

@@ -6,10 +6,10 @@ import type { Waste } from "../../../schemas/waste.ts";
 import { useCluster, useWaste } from "../../api/queries.ts";
 import { Badge } from "../../components/badge.tsx";
 import { PageHead } from "../../components/card.tsx";
-import { Stat, Stats } from "../../components/figures.tsx";
+import { CostStat, Stat, Stats } from "../../components/figures.tsx";
 import { When } from "../../components/moments.tsx";
 import { Loaded, Notice } from "../../components/states.tsx";
-import { count, dollars, monthly, percent, plural, share, tenths, toCores, toGib } from "../../format.ts";
+import { count, percent, plural, share, tenths, toCores, toGib } from "../../format.ts";
 import { Alerts } from "./alerts.tsx";
 import { Bill } from "./bill.tsx";
 import { Blockers, PendingPods } from "./blockers.tsx";
@@ -28,12 +28,7 @@ function Figures({ view, waste }: { view: ClusterView; waste: UseQueryResult<Was
   const isCut = stuck === view.pendingPods.length && stuck < view.pendingPodCount;
   return (
     <Stats>
-      <Stat
-        label={view.pricesEstimated ? "Cost, estimated" : "Cost"}
-        value={dollars(costPerHour)}
-        unit="/h"
-        note={`${monthly(costPerHour)} a month${unpricedNodes > 0 ? `, without ${plural(unpricedNodes, "unpriced node")}` : ""}`}
-      />
+      <CostStat perHour={costPerHour} isEstimate={view.pricesEstimated} unpriced={unpricedNodes} />
       <WasteStat query={waste} />
       <Stat label="Nodes" value={count(view.nodeCount)} note={plural(view.podCount, "pod")} />
       <Stat

@@ -2,6 +2,7 @@ import { TriangleAlert } from "lucide-react";
 import { memo } from "react";
 import { Link } from "react-router";
 import type { NodeMark, NodeTile } from "../../../schemas/api/cluster.ts";
+import { hasCost } from "../../../schemas/fleet/standing.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Gauge } from "../../components/figures.tsx";
 import { count, plural, price, shortName, span, words } from "../../format.ts";
@@ -60,11 +61,13 @@ export const Row = memo(function Row({ row, density, at, paths, current }: RowPr
   if (row.kind === "pool") {
     const { name, nodes, costPerHour, problem, zones } = row.pool;
     const isEstimate = zones.some((zone) => zone.nodes.some(({ priceEstimated }) => priceEstimated));
+    const unpricedNodes = zones.flatMap((zone) => zone.nodes).filter((node) => node.pricePerHour === undefined).length;
+    const cost = hasCost({ costPerHour, unpricedNodes }) ? costPerHour : undefined;
     return (
       <div className="map-pool">
         <h3 className="clip">{name ? <Link to={paths.pool(name)}>{name}</Link> : "In no NodePool"}</h3>
         <span className="muted small figure">
-          {plural(nodes, "node")} · {price(costPerHour, isEstimate)}/h
+          {plural(nodes, "node")} · {price(cost, isEstimate)}/h
         </span>
         {problem && <Badge tone="warn" icon={TriangleAlert} label={problem} />}
       </div>

@@ -1,6 +1,6 @@
 import { ArrowDown, ArrowUp, Eye, Snowflake, Unplug } from "lucide-react";
 import { Link } from "react-router";
-import { hasFigures } from "../../../schemas/fleet/standing.ts";
+import { hasCost, hasFigures } from "../../../schemas/fleet/standing.ts";
 import type { ClusterStatus } from "../../../schemas/fleet/status.ts";
 import { useAt, useParam, useSetParams } from "../../address.ts";
 import { useIsOld } from "../../api/fleet.ts";
@@ -101,6 +101,8 @@ export function ClusterTable({ clusters, now }: { clusters: readonly ClusterStat
       </div>
     );
   };
+  const priced = (cell: Column<ClusterStatus>["cell"]) =>
+    known((cluster) => (hasCost(cluster) ? cell(cluster) : UNKNOWN));
   return (
     <Table
       label="Clusters"
@@ -128,15 +130,15 @@ export function ClusterTable({ clusters, now }: { clusters: readonly ClusterStat
         {
           ...sortable("Cost"),
           kind: "figure",
-          cell: known(({ costPerHour, pricesEstimated }) => (
+          cell: priced(({ costPerHour, pricesEstimated }) => (
             <TwoLines under={`${monthly(costPerHour)}/mo`}>{`${price(costPerHour, pricesEstimated)}/h`}</TwoLines>
           )),
         },
-        { name: "Trend, up to an hour", width: "15%", cell: known(Trend) },
+        { name: "Trend, up to an hour", width: "15%", cell: priced(Trend) },
         {
           ...sortable("Underuse", "waste"),
           kind: "figure",
-          cell: known(({ wastePerHour, costPerHour, pricesEstimated }) => (
+          cell: priced(({ wastePerHour, costPerHour, pricesEstimated }) => (
             <TwoLines
               under={percent(share(wastePerHour, costPerHour) ?? 0)}
             >{`${price(wastePerHour, pricesEstimated)}/h`}</TwoLines>

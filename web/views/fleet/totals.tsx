@@ -1,11 +1,19 @@
-import { hasFigures } from "../../../schemas/fleet/standing.ts";
+import { hasCost, hasFigures } from "../../../schemas/fleet/standing.ts";
 import type { ClusterStatus } from "../../../schemas/fleet/status.ts";
 import { useIsOld } from "../../api/fleet.ts";
-import { Stat, Stats } from "../../components/figures.tsx";
-import { count, dollars, monthly, percent, plural, share } from "../../format.ts";
+import { CostStat, Stat, Stats } from "../../components/figures.tsx";
+import { count, dollars, percent, plural, share, UNKNOWN } from "../../format.ts";
 
 type Summed =
-  "costPerHour" | "wastePerHour" | "nodes" | "pods" | "pendingPods" | "sickNodes" | "disruptions" | "launches";
+  | "costPerHour"
+  | "unpricedNodes"
+  | "wastePerHour"
+  | "nodes"
+  | "pods"
+  | "pendingPods"
+  | "sickNodes"
+  | "disruptions"
+  | "launches";
 
 const where = ([first, ...others]: readonly ClusterStatus[]): string | undefined =>
   others.length > 0 ? `${others.length + 1} clusters` : first?.name;
@@ -20,21 +28,21 @@ export function Totals({ clusters, bill }: { clusters: readonly ClusterStatus[];
     if (affected) return `In ${affected}${unknown ? `, unknown in ${unknown}` : ""}`;
     return unknown ? `Unknown in ${unknown}` : "None";
   };
-  const [cost, underuse] = [bill ?? sum("costPerHour"), sum("wastePerHour")];
+  const [cost, underuse, unpricedNodes] = [bill ?? sum("costPerHour"), sum("wastePerHour"), sum("unpricedNodes")];
+  const isEstimate = clusters.some(({ pricesEstimated }) => pricesEstimated);
   return (
     <Stats>
-      <Stat
-        label={clusters.some(({ pricesEstimated }) => pricesEstimated) ? "Cost, estimated" : "Cost"}
-        value={dollars(cost)}
-        unit="/h"
-        note={`${monthly(cost)} a month`}
-      />
-      <Stat
-        label="Underuse"
-        value={dollars(underuse)}
-        unit="/h"
-        note={`${percent(share(underuse, cost) ?? 0)} of the cost`}
-      />
+      <CostStat perHour={cost} isEstimate={isEstimate} unpriced={unpricedNodes} />
+      {hasCost({ costPerHour: cost, unpricedNodes }) ? (
+        <Stat
+          label="Underuse"
+          value={dollars(underuse)}
+          unit="/h"
+          note={`${percent(share(underuse, cost) ?? 0)} of the cost`}
+        />
+      ) : (
+        <Stat label="Underuse" value={UNKNOWN} />
+      )}
       <Stat
         label="Nodes"
         value={count(sum("nodes"))}

@@ -16,11 +16,13 @@ function problemsOf({ problems }: ClusterStatus): Trouble[] {
 }
 
 /** Gravest first. */
-function countsOf({ sickNodes, alerts, blockedNodes, pendingPods, disruptions }: ClusterStatus): Trouble[] {
+function countsOf(cluster: ClusterStatus): Trouble[] {
+  const { sickNodes, alerts, blockedNodes, unpricedNodes, pendingPods, disruptions } = cluster;
   const counted = [
     [sickNodes, { tone: "bad", icon: HeartPulse, label: `${count(sickNodes)} sick`, only: "sick" }],
     [alerts, { tone: "bad", icon: Bell, label: plural(alerts, "alert") }],
     [blockedNodes, { tone: "warn", icon: Lock, label: `${count(blockedNodes)} blocked`, only: "blocked" }],
+    [unpricedNodes, { tone: "warn", icon: CircleHelp, label: `${count(unpricedNodes)} unpriced` }],
     [pendingPods, { tone: "accent", icon: Clock, label: `${count(pendingPods)} pending` }],
     [disruptions, { tone: "past", icon: LogOut, label: `${count(disruptions)} leaving`, only: "leaving" }],
   ] as const;

@@ -5,19 +5,18 @@ import { usePaths } from "../../address.ts";
 import { useSettings } from "../../api/queries.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
-import { Stat, Stats } from "../../components/figures.tsx";
+import { CostStat, Stat, Stats } from "../../components/figures.tsx";
 import { NodeLink, When } from "../../components/moments.tsx";
 import { Loaded } from "../../components/states.tsx";
 import { Table } from "../../components/table.tsx";
-import { count, dollars, monthly, plural } from "../../format.ts";
+import { count, dollars } from "../../format.ts";
 import { INFLUENCES } from "./influences.tsx";
 import { typeOf } from "./nodes.tsx";
 
 export function PoolStats({ pool: { costPerHour, unpricedNodeCount, nodes, launchCount } }: { pool: PoolAccount }) {
-  const unpriced = unpricedNodeCount > 0 ? `, without ${plural(unpricedNodeCount, "unpriced node")}` : "";
   return (
     <Stats>
-      <Stat label="Cost" value={dollars(costPerHour)} unit="/h" note={`${monthly(costPerHour)} a month${unpriced}`} />
+      <CostStat perHour={costPerHour} unpriced={unpricedNodeCount} />
       <Stat label="Nodes" value={count(nodes.length)} />
       <Stat label="Pods" value={count(nodes.reduce((sum, { pods }) => sum + pods, 0))} note="Without DaemonSets’" />
       <Stat label="Launches" value={count(launchCount)} note="As far back as is known" />

@@ -3,7 +3,7 @@ import type { WorkloadAccount } from "../../../schemas/accounts.ts";
 import type { Story } from "../../../schemas/api/explanations.ts";
 import { Badge } from "../../components/badge.tsx";
 import { Card } from "../../components/card.tsx";
-import { Stat, Stats } from "../../components/figures.tsx";
+import { CostStat, Stat, Stats } from "../../components/figures.tsx";
 import { NodeLink, NodeLinks } from "../../components/moments.tsx";
 import { Placeholder } from "../../components/states.tsx";
 import { List, Table } from "../../components/table.tsx";
@@ -17,7 +17,6 @@ function Figures({ workload }: { workload: WorkloadAccount }) {
   const { podCount, pendingPodCount, replicas, costPerHour, unpricedPodCount, holds, since, movedPodCount } = workload;
   const held = new Set(holds.flatMap(({ nodes }) => nodes)).size;
   const wanted = replicas === undefined ? undefined : `${count(replicas)} wanted`;
-  const unpriced = unpricedPodCount > 0 ? `, without ${plural(unpricedPodCount, "unpriced pod")}` : "";
   return (
     <Stats>
       <Stat
@@ -25,7 +24,7 @@ function Figures({ workload }: { workload: WorkloadAccount }) {
         value={count(podCount)}
         note={pendingPodCount > 0 ? `${count(pendingPodCount)} pending` : wanted}
       />
-      <Stat label="Cost" value={dollars(costPerHour)} unit="/h" note={`${monthly(costPerHour)} a month${unpriced}`} />
+      <CostStat perHour={costPerHour} unpriced={unpricedPodCount} noun="pod" />
       <Stat label="Nodes held" value={count(held)} tone={held > 0 ? "warn" : undefined} />
       <Stat label="Pods moved" value={since === undefined && movedPodCount === 0 ? UNKNOWN : count(movedPodCount)} />
       <Stat label="Pods that waited" value={count(workload.waitedPodCount)} />
