@@ -31,6 +31,7 @@ import { Steward, type StewardOptions } from "./steward.ts";
 
 const LOOK_EVERY_MS = SECOND / 2;
 const RESCAN_EVERY_MS = 15 * SECOND;
+const STARTING = "The hub has not yet read all of its sources, so clusters may be missing";
 
 /** Logs and dumps that no writer reports on. */
 export interface Shelf {
@@ -56,6 +57,7 @@ export class RunningHub implements Hub {
   readonly #listeners = new Set<() => void>();
   readonly #sourceProblems = new Map<string, string>();
   readonly #loops: Loops;
+  #hasScanned = false;
 
   constructor(private readonly parts: HubParts) {
     this.#roster = new Roster(parts.clock);
@@ -81,16 +83,18 @@ export class RunningHub implements Hub {
       steward?.step(),
       shelf && this.#loops.repeat(RESCAN_EVERY_MS, (signal) => shelf.scan(this.#roster, signal)),
     ]);
+    this.#hasScanned = true;
   }
 
   status(selector?: string): FleetStatus {
-    const { clock, log } = this.parts;
+    const { clock, log, shelf } = this.parts;
     const steward = this.#steward;
     const role = !steward ? "viewer" : steward.journal.isOpen ? "writer" : "standby";
     const problems = Array.from(this.#sourceProblems.values(), (message): FleetProblem => ({
       kind: "Source",
       message,
     }));
+    if (shelf && !this.#hasScanned) problems.push({ kind: "Starting", message: STARTING });
     if (steward?.problem) problems.push({ kind: "FleetLog", message: steward.problem });
     const hub = { role, version: VERSION, log: log?.location } as const;
     const known = { state: this.#state, sightings: this.#sightings(), trends: this.#trends };

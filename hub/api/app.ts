@@ -20,6 +20,7 @@ import type { Handler } from "../../runtime/http.ts";
 import type { Hub } from "../hub.ts";
 import { checkProof, type Access, type Caller } from "./access.ts";
 import { BUILT_DASHBOARD, SECURITY_HEADERS, sendDashboard } from "./dashboard.ts";
+import { logOnceFound } from "./find-log.ts";
 import { fleetAnswers, READ_ONLY, type FleetAnswers, type FleetView } from "./fleet-answers.ts";
 import { openApiOf } from "./openapi.ts";
 import { Readers, type Limits } from "./readers.ts";
@@ -164,7 +165,8 @@ export async function createApi(options: ApiOptions): Promise<Api> {
     serve(route, async (request, _, reply) => {
       const gone = new AbortController();
       reply.raw.once("close", () => gone.abort());
-      const address = fleet.logOf(ClusterParameters.parse(request.params).cluster);
+      const { cluster } = ClusterParameters.parse(request.params);
+      const address = await logOnceFound(fleet, cluster, limits.requestSeconds, gone.signal);
       return reply.type(JSON_TYPE).send(await readers.ask(address, { route, request }, gone.signal));
     });
   }

@@ -25,6 +25,7 @@ export const FleetProblem = z.object({
     "TakesNoOrders",
     "OtherFleet",
     "Source",
+    "Starting",
     "FleetLog",
   ]),
   message: z.string(),

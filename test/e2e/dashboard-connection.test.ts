@@ -23,6 +23,9 @@ afterAll(async () => {
 
 const alert = (page, text) => page.getByRole("alert").filter({ hasText: text });
 
+/** A clock cannot be paused in the past, which the time that was named may be once a slow page hears of it. */
+const pause = (page) => eventually("The page's clock stops", () => page.clock.pauseAt(Date.now() + 2000));
+
 /** Moves the page's clock on until that shows, so that no time limit is waited out. */
 const hurryUntil = (page, locator) =>
   eventually("The page runs out of patience", async () => {
@@ -56,9 +59,8 @@ test("a server that restarts with other data is asked everything again, whether 
   await alert(page, "Disconnected").waitFor({ state: "detached" });
 
   // As for a laptop that sleeps through the restart: none of its requests fails.
-  await page.clock.pauseAt(Date.now() + 5000);
+  await pause(page);
   await serve(readFileSync(EXAMPLE, "utf8"));
-  await eventually("It has read the dump", async () => (await fetch(`${server.url}/api/clusters/shop`)).ok);
   await page.clock.resume();
   await shows(figure(page, /^Cost/), costs[0]);
 });
@@ -74,11 +76,17 @@ test("a slow answer is waited for, a hung server is not, and a change sent to it
   await shows(rowOf(page, "quiet"), /\$2\.00\/h.*UnknownSilent1\dm/);
   await shows(page.locator(".stat", { hasText: "Sick nodes" }), "Unknown in quiet");
 
-  const held = [];
+  const [held, statuses] = [[], new Set()];
+  page.on("request", (request) => request.url().endsWith("/api/status") && statuses.add(request));
+  for (const end of ["requestfinished", "requestfailed"]) page.on(end, (request) => statuses.delete(request));
   await page.route(/\/api\/clusters\/[^/]+$/, (route) => held.push(route));
   await link(page, "idle-cluster").click();
   await eventually("The page asks for the cluster", () => held.length > 0);
+  // A jump would also run out the time limit of a status that is on its way.
+  await pause(page);
+  await eventually("No status is awaited", () => statuses.size === 0);
   await page.clock.fastForward("03:00");
+  await page.clock.resume();
   await held[0].continue();
   await card(page, "Nodes").waitFor();
   expect(held).toHaveLength(1);

@@ -2,6 +2,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { openLog } from "../../log/open.ts";
+import { FLEET_LOG } from "../../schemas/fleet/records.ts";
 import {
   button,
   card,
@@ -130,6 +132,8 @@ describe("the demo's fleet", () => {
     await shows(rowOf(page, shop.name), "Frozen");
     expect((await get("freezes")).freezes).toContainEqual(expect.objectContaining({ reason, state: "active" }));
 
+    // The freeze can show before its dialog has closed, and until then that has the keyboard.
+    await page.getByRole("dialog").waitFor({ state: "detached" });
     await button(page, "Thaw").press("Enter");
     await button(page.getByRole("dialog"), "Thaw").press("Enter");
     await card(page, "Freezes").getByText(reason).first().waitFor({ state: "detached" });
@@ -169,8 +173,10 @@ describe("the demo's fleet", () => {
     const plan = card(page, "Commitment base");
     await shows(plan, /every type at 28% off.*Use100% of \$1\.00\/h.*Unused\$0\.00\/h.*Coverage\d+% of the on-demand/);
     await shows(plan.getByRole("row").filter({ hasText: shop.name }), /^shop\s*[1-9]\d*%\s*\d+%\s*\d+%$/);
-    const { shares } = (await get("policy")).policy.commitments[0];
-    expect(await plan.getByRole("rowgroup").last().getByRole("row").count()).toBe(shares.length);
+    await eventually("Each share has a row", async () => {
+      const { shares } = (await get("policy")).policy.commitments[0];
+      expect(await plan.getByRole("rowgroup").last().getByRole("row").count()).toBe(shares.length);
+    });
     await expectAccessible(page);
   });
 
@@ -181,7 +187,10 @@ describe("the demo's fleet", () => {
     await page.keyboard.press("/");
     await page.keyboard.type("repack firstWave");
     await page.keyboard.press("Enter");
-    await link(page, `#${seq}`).click();
+    await page
+      .locator(`a[href*="q=repack"]`)
+      .and(link(page, `#${seq}`))
+      .click();
     await shows(card(page, `Record #${seq}`), '"type": "Repack"');
     await expectAccessible(page);
     await link(page, `Decision ${commandId}`).click();
@@ -244,10 +253,12 @@ describe("a dump", () => {
   });
 });
 
-test("asks for a token, shows controls only to a writer, and tells of a broken chain", async () => {
+test("asks for a token, follows a standby that takes over, shows controls only to a writer, and tells of a broken chain", async () => {
   const [read, write] = ["read-0123456789abcdef", "write-0123456789abcdef"];
   const [logs, log] = [join(dir, "logs"), join(dir, "logs", "one")];
   expect((await kerf(["import", "examples/idle-cluster.yaml", "--log", log])).status).toBe(0);
+  const rival = await openLog(join(dir, "fleet"), { cluster: FLEET_LOG, warn() {} });
+  await rival.lock();
   const server = await startServer(["serve", logs, "--log", join(dir, "fleet")], {
     env: { KERF_READ_TOKENS: read, KERF_WRITE_TOKENS: `ada:${write}` },
   });
@@ -266,8 +277,11 @@ test("asks for a token, shows controls only to a writer, and tells of a broken c
   await expectAccessible(page);
   await enter(read);
   await card(page, "Freezes").waitFor();
-  expect(await button(page, "Freeze").count()).toBe(0);
   await button(page, "Read only").click();
+  await shows(page.getByRole("dialog"), "does not hold the fleet log");
+  await rival.close();
+  await page.getByRole("dialog").getByText("does not hold the fleet log").waitFor({ state: "detached" });
+  expect(await button(page, "Freeze").count()).toBe(0);
   await enter(write);
   await button(page, "Freeze").waitFor();
 

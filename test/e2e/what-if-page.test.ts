@@ -11,8 +11,7 @@ beforeAll(async () => {
   const log = join(dir, "log");
   await kerf(["simulate", "idle", "--log", log]);
   [browser, server] = await Promise.all([launchChromium(), startServer(["serve", log])]);
-  const { clusters } = await (await fetch(`${server.url}/api/status`)).json();
-  cluster = `${server.url}/clusters/${clusters[0].id}`;
+  cluster = `${server.url}/clusters/simulated`;
 });
 afterAll(async () => {
   await browser?.close();

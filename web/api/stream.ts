@@ -70,9 +70,17 @@ export function useFollowedStatus() {
       { cancelRefetch: false },
     );
   }, [status.dataUpdatedAt]);
-  // A server that has just started answers before it has read a large dump.
+  // A cluster can appear after it was asked for: its first report has come, or a large dump has been read.
   useEffect(() => {
-    void queryClient.refetchQueries({ type: "active", predicate: ({ state }) => hasCode(state.error, "NotFound") });
+    void queryClient.refetchQueries({
+      type: "active",
+      predicate: ({ state }) => hasCode(state.error, "NotFound", "Unavailable"),
+    });
   }, [status.data?.clusters.length]);
+  // A standby lets nobody write, so the session changes with the hub's role.
+  const role = status.data?.hub.role;
+  useEffect(() => {
+    if (role === "writer" || role === "standby") void queryClient.invalidateQueries({ queryKey: ["session"] });
+  }, [role]);
   return status;
 }

@@ -15,6 +15,7 @@ export const PROBLEM_TITLES: Record<FleetProblem["kind"], string> = {
   TakesNoOrders: "Takes no orders",
   OtherFleet: "In another fleet",
   Source: "Source failed",
+  Starting: "Still reading",
   FleetLog: "Fleet log failed",
 };
 

@@ -11,6 +11,8 @@ async function tryToken(next: string): Promise<void> {
   if (!/^[!-~]+$/.test(next)) throw new Error("A token has no spaces and only ASCII characters. Copy it again.");
   const session = await request("GET /api/session", { bearer: next });
   if (!session.canRead) throw new Error(session.why ?? "The server does not know this token.");
+  // An answer that is on its way is for the old token.
+  await queryClient.cancelQueries({ queryKey: ["session"] });
   setToken(next);
   queryClient.setQueryData(["session"], session);
 }

@@ -53,9 +53,8 @@ export async function serving(sources, { asIfOn = "127.0.0.1", env = {}, flags =
   const listen = { host: "127.0.0.1", port: 0 };
   const { url, close } = await serveHub(hub, listen, { server: "hub", access, warn, spawn: inThisThread, ...options });
   onTestFinished(() => close().then(() => hub.close()));
-  await vi.waitUntil(() => hub.status().hub.role !== "standby" && hub.status().clusters.length > 0, {
-    timeout: 30_000,
-  });
+  const isStarting = () => hub.status().problems.some(({ kind }) => kind === "Starting");
+  await vi.waitUntil(() => hub.status().hub.role !== "standby" && !isStarting(), { timeout: 30_000 });
   return {
     url,
     hub,
