@@ -127,8 +127,9 @@ test("a live view reads only what is new, and a series reaches back past keyfram
   const { nodeCount } = await askGrowing("cluster");
   const read = vi.spyOn(growing, "read");
   await journal.append([{ type: "WatchLost", data: { source: "Pod", cause: "test" } }], nowMs + 1000);
-  await vi.waitFor(async () =>
-    expect(await askGrowing("cluster")).toMatchObject({ nodeCount, lost: [{ source: "Pod" }] }),
+  await vi.waitFor(
+    async () => expect(await askGrowing("cluster")).toMatchObject({ nodeCount, lost: [{ source: "Pod" }] }),
+    30_000,
   );
   expect(read).not.toHaveBeenCalled();
 

@@ -94,10 +94,13 @@ test("none fires for a healthy cluster, and each fires for a troubled one", asyn
     async () => expect(await names()).toEqual(rules.map(({ alert }) => alert).sort()),
     30,
   );
-  expect((await active()).map(({ annotations }) => annotations.summary)).toEqual(
-    expect.arrayContaining([
-      "Expired nodes of the pool general cannot be replaced.",
-      "A pod has had no node for 10m 1s.",
-    ]),
+  // A scrape that times out ends every alert until the next.
+  await eventually("They name their causes", async () =>
+    expect((await active()).map(({ annotations }) => annotations.summary)).toEqual(
+      expect.arrayContaining([
+        "Expired nodes of the pool general cannot be replaced.",
+        "A pod has had no node for 10m 1s.",
+      ]),
+    ),
   );
 });

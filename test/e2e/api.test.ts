@@ -44,12 +44,18 @@ test("the demo on Kafka shows a living fleet, whose logs are read in threads, an
   const shop = `${url}/api/clusters/shop`;
   const view = await ask(shop);
   expect(view.blockers.map(({ name }) => name)).toContain("PodDisruptionBudget billing/ledger");
-  const [{ commandId }] = (await ask(`${shop}/series`)).disruptions;
+  const [{ commandId }] = await eventually("The series is whole", async () => {
+    const { partial, disruptions } = await ask(`${shop}/series`);
+    return !partial && disruptions;
+  });
   expect(await ask(`${shop}/decisions/${commandId}`)).toMatchObject({ status: "done", reason: "Underutilized" });
 
   const settings = (await ask(`${shop}/settings`)).pools.flatMap((pool) => pool.settings);
   const set = settings.map(({ key, value }) => `${key}=${key.endsWith("Policy") ? "WhenEmpty" : value}`);
-  const body = JSON.stringify({ set });
+  // Past the first consolidation, and before the shop's traffic rises and needs those nodes again.
+  const untilMs = Date.parse(view.span.first) + 95_000;
+  await eventually("The log reaches that far", async () => Date.parse((await ask(shop)).at) >= untilMs);
+  const body = JSON.stringify({ set, until: new Date(untilMs).toISOString() });
   const whatIf = await ask(`${shop}/what-if`, {
     method: "POST",
     headers: { "content-type": "application/json" },

@@ -36,5 +36,5 @@ test("while the log is being read, nothing says that there was no disruption", a
   await shows(page.locator(".history"), "Still reading");
   await page.unroute("**/series?*");
   await shows(card(page, "Decisions"), "Remove 1 node");
-  expect(await page.getByText("Still reading").count()).toBe(0);
+  await page.getByText("Still reading").first().waitFor({ state: "detached" });
 });

@@ -17,13 +17,15 @@ test("the chart gives the dashboard to Grafana's sidecar, only when asked", asyn
 test("Prometheus answers every query, and counts no replica, other job or other cluster twice", async () => {
   const { metrics, figures } = await playBusyLife();
   const text = await metrics.registry.metrics();
+  // A sample with a time of its own outlives a scrape that times out, as one can on a busy machine.
+  const stamped = async () => text.replace(/^\w.*/gm, `$& ${Date.now()}`);
   const ask = await startPrometheus(
     [
       { job: "kerf", cluster: "prod", pod: "leader" },
       { job: "kerf", cluster: "prod", pod: "standby" },
       { job: "karpenter", cluster: "prod" },
       { job: "kerf" },
-    ].map((labels) => ({ labels, metrics: async () => text })),
+    ].map((labels) => ({ labels, metrics: stamped })),
   );
 
   // The empty name is what Grafana gives a variable whose label no series has.

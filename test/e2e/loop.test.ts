@@ -36,6 +36,8 @@ test("a pod leaves, its node goes on time, and the log shows, explains and repla
   await page.locator(".cluster-name").click();
   const tile = page.locator(`[data-node="${name}"]`);
   await tile.waitFor();
+  // Prices come a while after Kerf is ready, and the rewind below needs a moment that has them.
+  await shows(figure(page, /^Cost/), /\$[0.]*[1-9]/);
 
   await admin.patch(web, { spec: { replicas: 0 } });
   await eventually(

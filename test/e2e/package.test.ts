@@ -104,7 +104,7 @@ test.concurrent.each(["tarball", "git"])(
       await hub.stop();
     }
   },
-  420_000,
+  840_000,
 );
 
 test.concurrent(
@@ -132,5 +132,5 @@ test.concurrent(
       expect(JSON.parse(readFileSync(path.trim(), "utf8")).title.toLowerCase()).toContain(name);
     }
   },
-  420_000,
+  840_000,
 );

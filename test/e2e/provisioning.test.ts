@@ -83,10 +83,11 @@ test("pending pods get nodes across the zones, and the claims and the pool say s
   }
 
   await eventually("The instances are named", () => cloud.callsTo("CreateTags").length >= 3);
-  await eventually("The pool counts its nodes", async () => (await admin.get(pool)).status?.nodes === 3);
-  const counted = await admin.get(pool);
-  expect(counted.status.resources).toMatchObject({ cpu: "12", nodes: "3" });
-  expect(truths(counted)).toEqual(expect.arrayContaining(["Ready", "NodeClassReady", "NodeRegistrationHealthy"]));
+  await eventually("The pool counts its nodes", async () => {
+    const counted = await admin.get(pool);
+    expect(counted.status).toMatchObject({ nodes: 3, resources: { cpu: "12", nodes: "3" } });
+    expect(truths(counted)).toEqual(expect.arrayContaining(["Ready", "NodeClassReady", "NodeRegistrationHealthy"]));
+  });
   await eventually("The pod that nothing holds is told why", async () =>
     (await admin.list("v1", "Event")).some(
       ({ involvedObject, source, message }) =>

@@ -64,7 +64,7 @@ test("a Node that a user deletes is drained within its PDB, and its volume detac
   const attachments = async () =>
     (await admin.list("storage.k8s.io/v1", "VolumeAttachment")).filter(({ spec }) => spec.nodeName === name);
   await eventually("The pods run", async () => expect(await running()).toEqual(["db", "web", "web"]));
-  expect(await attachments()).toHaveLength(1);
+  await eventually("The volume is attached", async () => expect(await attachments()).toHaveLength(1));
   // A paced drain waits for each pod's replacement, which needs a place.
   await cluster.addNode(pool);
   let leftAtTermination;
@@ -91,7 +91,11 @@ test("a Node that a user deletes is drained within its PDB, and its volume detac
   );
   expect(instance.state).toBe("terminated");
   expect(leftAtTermination).toEqual([]);
-  const events = await admin.list("v1", "Event");
+  const events = await eventually("Each pod is told", async () => {
+    const all = await admin.list("v1", "Event");
+    const told = all.filter(({ reason }) => reason === "Evicted").map(({ involvedObject }) => involvedObject.uid);
+    return evicted.every(({ metadata }) => told.includes(metadata.uid)) && all;
+  });
   expect(evicted).toHaveLength(3);
   for (const { metadata } of evicted) {
     const own = events.filter(

@@ -37,6 +37,8 @@ test("a search leads to a workload's moves, and on to a pod, its pool, and the l
   await follow(card(page, "Pod"), "default");
   await shows(card(page, "YAML"), "consolidateAfter: 1m30s");
   await follow(card(page, "Launches"), /^default-/);
+  // The pool's page has a Life too.
+  await card(page, "Launches").waitFor({ state: "detached" });
   await card(page, "Life")
     .getByRole("button", { name: /^Launch/ })
     .click();

@@ -40,12 +40,18 @@ export async function openPage(
   page.setDefaultTimeout(90_000);
   const errors: string[] = [];
   page.on("console", (message) => ["error", "warning"].includes(message.type()) && errors.push(message.text()));
+  // The console gives only the status of a request that failed.
+  const refusals: string[] = [];
+  page.on("response", async (response) => {
+    if (response.status() >= 400) refusals.push(`${response.url()} ${await response.text().catch(String)}`);
+  });
   page.on("pageerror", (error) => errors.push(String(error)));
   page.on("dialog", (dialog) => errors.push(`A script opened a dialog: ${dialog.message()}`));
   page.on("request", (request) => new URL(request.url()).origin === new URL(url).origin || errors.push(request.url()));
   onTestFinished(async () => {
     await context.close();
-    expect(errors.filter((error) => !expected?.test(error))).toEqual([]);
+    const unexpected = errors.filter((error) => !expected?.test(error));
+    expect(unexpected, refusals.join("\n")).toEqual([]);
   });
   if (fakeClock) await page.clock.install();
   await page.goto(url);

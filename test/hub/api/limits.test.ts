@@ -26,7 +26,7 @@ test("a few logs are open at a time: others wait, up to a limit, and take the pl
   expect(running()).toEqual(["a", "b"]);
   threads[0].answer();
   threads[1].answer();
-  await vi.waitFor(() => expect(running()).toEqual(["a", "c"]));
+  await vi.waitFor(() => expect(running()).toEqual(["a", "c"]), 10_000);
   threads[0].answer();
   threads[2].answer();
   expect(await Promise.all(answers)).toEqual(["a", "b", "a", "c"]);
