@@ -8,7 +8,7 @@ import { subnetsIn } from "../../simulator/world/staging/dump.ts";
 import { simulatedCatalog } from "../simulated-catalog.ts";
 import { STAGING_SEED } from "../staging.ts";
 import type { Gauge } from "./gauge.ts";
-import { needsUnder, objectsAtStart, playEdit, playNeed, worldOf, type Rewrite, type Setup } from "./script.ts";
+import { needsUnder, objectsAtStart, playEdit, playNeed, type Rewrite, type Setup } from "./script.ts";
 
 const TURNS = 200;
 
@@ -46,7 +46,7 @@ export class StagedArm {
     });
     const arm: StagedArm = new StagedArm(simulation, builder);
     const { world, checker } = simulation;
-    Object.assign(world.cluster.settings, worldOf(recording));
+    Object.assign(world.cluster.settings, recording.boots.settings);
     // The region has every zone from the start, as the controller asks only seldom what it offers.
     for (const { id, zone } of recording.edits.flatMap(({ manifest }) => subnetsIn(manifest)))
       world.placeSubnet(id, zone);

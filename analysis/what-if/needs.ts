@@ -49,6 +49,10 @@ const isEdited = (before: Pod, after: Pod): boolean =>
   before.surge !== after.surge ||
   before.resetsClock !== after.resetsClock;
 
+/** A pod with a readiness probe runs for a while first. One that ran before the recording is only ready again. */
+const hasStarted = ({ pod: first }: Need, before: Pod, after: Pod): boolean =>
+  !before.status.ready && after.status.ready && (first.status.phase === "Pending" || first.uid !== after.uid);
+
 /** Tells demand from disruption: a pod that takes the place of a deleted one of its owner's is no new need. */
 export class Needs {
   readonly all: Need[] = [];
@@ -83,10 +87,12 @@ export class Needs {
     }
     if (before && after && !before.surged && !after.surged && isEdited(before, after))
       need.edits.push({ atMs: nowMs, pod: after });
-    // An import shows that a pod is ready, and not since when.
     const isWatched = state.facts.writer?.origin !== "import";
-    if (isWatched && after?.status.ready && before?.status.phase === "Pending" && after.status.boundAtMs !== undefined)
-      need.startMs ??= Math.max(nowMs - after.status.boundAtMs, 0);
+    if (before && after && hasStarted(need, before, after)) {
+      // Where the pod does not say since when it is ready, a watch shows that, and an import does not.
+      const { boundAtMs, readyAtMs = isWatched ? nowMs : undefined } = after.status;
+      if (boundAtMs !== undefined && readyAtMs !== undefined) need.startMs ??= Math.max(readyAtMs - boundAtMs, 0);
+    }
     // A surge that is undone: the pod takes its need back from its successor, which its ReplicaSet deletes.
     if (before?.surged && after && isWanted(after)) {
       this.#met.delete(key);

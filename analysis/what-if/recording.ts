@@ -3,7 +3,6 @@ import { atRealSize } from "../../projections/daemon-sizes.ts";
 import type { Foldable } from "../../projections/fold.ts";
 import type { State } from "../../projections/state.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
-import { instanceIdOf } from "../../schemas/objects/instance.ts";
 import type { VolumeClaim } from "../../schemas/objects/volumes.ts";
 import type { WatchedKind } from "../../schemas/observations.ts";
 import type { Settings } from "../../schemas/settings.ts";
@@ -28,6 +27,7 @@ import { RecordedClasses } from "./classes.ts";
 import { Needs } from "./needs.ts";
 import { podKeyOf } from "./pods.ts";
 import { ReservationChanges } from "./reservations.ts";
+import { Boots } from "./timings.ts";
 
 /** What somebody did to an object other than a pod. Without a manifest they deleted it. */
 export interface Edit {
@@ -66,8 +66,7 @@ export class Recording {
   readonly needs: Needs;
   readonly edits: Edit[] = [];
   readonly reservations: ReservationChanges;
-  /** How long each node took from its claim to its Node. */
-  readonly bootsMs: number[] = [];
+  readonly boots = new Boots();
   /** Nodes that fell ill or that AWS took. They have no counterpart in a simulation. */
   readonly casualties = new Set<string>();
   hasSettingsChanged = false;
@@ -100,6 +99,7 @@ export class Recording {
         if (verdict.reason.kind === "Interrupted" || verdict.reason.kind === "Unhealthy")
           for (const { kind, name } of subjects) if (kind === "Node") this.casualties.add(name);
     fold();
+    this.boots.note(state, record);
     if (podKey !== undefined) this.needs.note(state, before, state.pods.get(podKey));
     else this.#noteEdit(state, record);
   }
@@ -143,11 +143,6 @@ export class Recording {
     if (type === "EC2NodeClassObserved" || type === "ClassResolved") this.#noteClass(state, data.name, atMs);
     if (type === "ObjectRemoved" && EDITED_KINDS.has(data.kind) && this.#gists.delete(`${data.kind}/${data.key}`))
       this.edits.push({ atMs, ...data });
-    if (type === "NodeAdded") {
-      const createdAtMs = state.claims.in(instanceIdOf(data.providerId))[0]?.createdAtMs;
-      if (createdAtMs !== undefined && data.createdAtMs !== undefined)
-        this.bootsMs.push(data.createdAtMs - createdAtMs);
-    }
   }
 
   /** A class had its subnets before the log learned of them. Without them, an arm would launch in any zone, and drift. */

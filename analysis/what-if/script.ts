@@ -16,6 +16,7 @@ import { missingClasses, withoutKarpenter } from "../staging.ts";
 import { idOf } from "./changes.ts";
 import type { Need } from "./needs.ts";
 import type { Edit, Recording } from "./recording.ts";
+import { withUsualTimes } from "./timings.ts";
 
 export interface Setup {
   recording: Recording;
@@ -54,7 +55,7 @@ function manifestFor({ pod, fromMs, holdsMs, startMs, stopMs }: Need, id: number
 
 export function needsUnder({ needs }: Recording, changes: Rewrite | undefined): readonly Need[] {
   const ofPod = (pod: Pod) => changes?.ofPod?.(pod) ?? pod;
-  return needs.all.map((need) => ({
+  return withUsualTimes(needs.all).map((need) => ({
     ...need,
     pod: ofPod(need.pod),
     edits: need.edits.map((edit) => ({ ...edit, pod: ofPod(edit.pod) })),
@@ -97,10 +98,4 @@ export function playNeed(demand: Demand, need: Need, id: number, at: (atMs: numb
     at(atMs, () => demand.edit(`${id}`, withoutKarpenter(pod.labels) as Labels, Object.fromEntries(annotations)));
   }
   if (untilMs !== undefined) at(untilMs, () => demand.end(`${id}`));
-}
-
-/** Nodes take as long to boot as the median of those recorded. */
-export function worldOf({ bootsMs }: Recording): Record<string, number> {
-  const medianMs = bootsMs.toSorted((a, b) => a - b)[Math.floor(bootsMs.length / 2)];
-  return medianMs === undefined ? {} : { bootMs: Math.max(medianMs - DEFAULT_SETTINGS.bootJitterMs / 2, SECOND) };
 }

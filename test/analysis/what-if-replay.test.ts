@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { momentOfDump } from "../../analysis/source.ts";
 import { fleetOf, Gauge, openingOf } from "../../analysis/what-if/gauge.ts";
 import { Recording } from "../../analysis/what-if/recording.ts";
+import { withUsualTimes } from "../../analysis/what-if/timings.ts";
 import { readDumps } from "../../producers/dump/read.ts";
 import { normalize } from "../../producers/normalize/index.ts";
 import { fold } from "../../projections/fold.ts";
@@ -46,6 +47,56 @@ test("a rise replaces no pod that a scale-down took off a draining node, and a s
     ],
   );
   expect(needs).toMatchObject([{ untilMs: NINE + 10_000, stopMs: 2000 }, { fromMs: NINE + 120_000 }]);
+});
+
+const readyAfter = (atMs, seconds, status = "True") => ({
+  status: { conditions: [condition("PodScheduled", "True", atMs), condition("Ready", status, atMs + seconds * 1000)] },
+});
+
+test("a pod has started when it is ready, and not when it runs, or is ready again", async () => {
+  const probed = (...readiness) => pod("new", { on: "a", atMs: NINE }, readyAfter(NINE, ...readiness));
+  const old = (...readiness) => pod("old", { on: "a", atMs: NINE - MINUTES }, readyAfter(NINE - MINUTES, ...readiness));
+  const { needs } = await observed(
+    [host("a"), old(7)],
+    [
+      [1, "PodAdded", pod("new", { atMs: NINE })],
+      [3, "PodStatusChanged", probed(0, "False")],
+      [45, "PodStatusChanged", probed(40)],
+      [100, "PodStatusChanged", old(160, "False")],
+      [110, "PodStatusChanged", old(170)],
+    ],
+  );
+  expect(withUsualTimes(needs).map(({ startMs }) => startMs)).toEqual([7000, 40_000]);
+});
+
+test("a pod that the record left alone starts and stops as those of its workload do", async () => {
+  const web = (name, patch) => pod(name, { on: "a", app: "web", atMs: NINE - 20 * MINUTES }, patch);
+  const started = (name, seconds) => web(name, readyAfter(NINE - 20 * MINUTES, seconds));
+  const { needs } = await observed(
+    [host("a"), started("a", 20), started("b", 20), started("flapped", 900), pod("other", { on: "a" })],
+    [
+      [10, "PodTerminating", web("a", deletedAt(40))],
+      [35, "PodRemoved", web("a")],
+    ],
+  );
+  const times = withUsualTimes(needs).map(({ pod, startMs, stopMs }) => [pod.name, [startMs, stopMs]]);
+  const usual = [20_000, 25_000];
+  expect(Object.fromEntries(times)).toEqual({ a: usual, b: usual, flapped: usual, other: [1000, undefined] });
+});
+
+test("a simulated node takes as long to register and to become ready as those that were launched", async () => {
+  const state = await stateOf(claim("a", {}, { metadata: { creationTimestamp: iso(NINE) } }));
+  const recording = new Recording(state, NINE);
+  const booted = node("a", { ready: false }, { metadata: { creationTimestamp: iso(NINE + 50_000) } });
+  for (const [seconds, type, data] of [
+    [50, "NodeAdded", normalize("Node", booted).entity],
+    [95, "NodeConditionChanged", { node: "a", type: "Ready", condition: { status: "True", sinceMs: NINE + 90_000 } }],
+  ]) {
+    const record = { type, data, cluster: state.cluster, seq: state.seq + 1, atMs: NINE + seconds * 1000 };
+    recording.note(state, record, () => fold(state, record));
+  }
+  // The world adds up to 15 s to each boot.
+  expect(recording.boots.settings).toEqual({ bootMs: 42_500, readyMs: 40_000 });
 });
 
 test("counts the work that an evicted Job loses, and the time for which a service has no ready pod", async () => {
