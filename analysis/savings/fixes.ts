@@ -13,6 +13,7 @@ import { idOf } from "../what-if/changes.ts";
 import type { Rewrite } from "../what-if/script.ts";
 import { editFor, type Edit } from "./edits.ts";
 import { compared, type Course } from "./estimate.ts";
+import { awaitsEnd } from "./jobs.ts";
 
 /** A dollar a month. */
 export const LEAST_MICROS = 1_000_000 / HOURS_A_MONTH;
@@ -42,15 +43,22 @@ function editorOf(state: State): (suspect: Suspect) => Edit[] | undefined {
   };
 }
 
+interface LookOptions {
+  signal?: AbortSignal;
+  /** Whether the simulation knows when Jobs end. If not, an edit that moves one would seem to save for ever. */
+  doJobsEnd?: boolean;
+}
+
 /** Repacks on paper the simulated nodes that edits of `state` could free. That is slow, so it looks first whether any are. */
-export async function findingsIn(simulated: State, state: State, signal?: AbortSignal): Promise<Findings[]> {
+export async function findingsIn(simulated: State, state: State, options: LookOptions): Promise<Findings[]> {
+  const { signal, doJobsEnd = false } = options;
   const isHeld = machinesOf(simulated).some((machine) => {
     const verdict = simulated.verdicts.get(subjectKey(machine.subject))?.verdict;
     const culprit = verdict && culpritOf(simulated, machine, verdict);
     return culprit && editFor(state, machine.poolName ?? "", { culprit, verdict });
   });
   const editsOf = editorOf(state);
-  const mayGo = (suspect: Suspect) => suspect.rank === 0 || editsOf(suspect) !== undefined;
+  const mayGo = (suspect: Suspect) => suspect.rank === 0 || ((doJobsEnd || !awaitsEnd(suspect)) && editsOf(suspect) !== undefined);
   return isHeld ? [await findingsOf(simulated, { signal, mayGo })] : [];
 }
 

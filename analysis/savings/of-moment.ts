@@ -17,6 +17,7 @@ import type { Rewrite } from "../what-if/script.ts";
 import { rhythmOf } from "./cron-jobs.ts";
 import type { Course, Estimate, SavingsOptions } from "./estimate.ts";
 import { candidatesIn, editsBeyond, findingsIn, inOrderOfMaking, LEAST_MICROS, triedFixes, type Fix } from "./fixes.ts";
+import { awaitsEnd, closingJobNodes, runsOnlyJobs } from "./jobs.ts";
 import { LONGEST_SETTLING_MS, settle } from "./settling.ts";
 import { isSettleable, triesFor } from "./work.ts";
 
@@ -31,12 +32,12 @@ async function bySettling(state: State, given: readonly unknown[], options: Savi
   const { cronJobs, cycleMs } = rhythmOf(state, given) ?? {};
   const { setup, opening } = await replayOfState(state, state.nowMs + LONGEST_SETTLING_MS, { ...options, cronJobs });
   async function play(changes: Rewrite | undefined, doing: string) {
-    const staged = await StagedArm.of(setup, changes);
+    const staged = await StagedArm.of(setup, closingJobNodes(state, changes));
     const progress = { signal, onProgress: (share: number) => onProgress?.(doing, share) };
     return { ...(await settle(staged, { opening, sinceMs: state.nowMs, cycleMs, ...progress })), end: staged.state };
   }
   const { end, work, ...baseline } = await play(undefined, "simulating Kerf");
-  const candidates = candidatesIn(state, end ? await findingsIn(end, state, signal) : []);
+  const candidates = candidatesIn(state, end ? await findingsIn(end, state, { signal }) : []);
   const averaged =
     cronJobs && cycleMs
       ? `, with ${counted(cronJobs.length, "CronJob")} firing. Its rate is the mean of the last ${formatDuration(cycleMs)}, and today's may lack nodes that they need`
@@ -54,7 +55,12 @@ async function bySettling(state: State, given: readonly unknown[], options: Savi
 
 /** The figures of `kerf waste`, whose trial takes a bounded time on a cluster of any size. */
 async function onPaper(state: State, today: Course, { signal, onProgress }: SavingsOptions): Promise<Figures> {
-  const findings = await findingsOf(state, { signal, onProgress: (share) => onProgress?.("trying a repack", share) });
+  const findings = await findingsOf(state, {
+    signal,
+    onProgress: (share) => onProgress?.("trying a repack", share),
+    mayGo: (suspect) => !awaitsEnd(suspect),
+    isClosed: runsOnlyJobs,
+  });
   const { context, repacked } = findings;
   const wasting = findings.suspects.filter(
     (each) => (repacked.savedMicros.get(each) ?? 0) > 0 && !isTerminated(each.machine),

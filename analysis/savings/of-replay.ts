@@ -98,13 +98,13 @@ export async function estimateOfReplay(
       async onProgress(share, { state: simulated }) {
         onProgress?.(doing, share);
         if (isMoving && !changes && simulated && share >= (looked.length + 1) / looks)
-          looked.push(await findingsIn(simulated, state, signal));
+          looked.push(await findingsIn(simulated, state, { signal, doJobsEnd: true }));
       },
     });
     if (isMoving || !staged.state) return { ...courseOf(gauge, arm), takenOverAtMs: takeoverIn(gauge), breach };
     const from = { opening: openingOf(staged.state, opening.billing), sinceMs: untilMs };
     const settled = await settle(staged, { ...from, signal, onProgress: () => undefined });
-    if (!changes) looked.push(await findingsIn(staged.state, state, signal));
+    if (!changes) looked.push(await findingsIn(staged.state, state, { signal }));
     return { ...settled, takenOverAtMs: undefined, figures: arm };
   }
 

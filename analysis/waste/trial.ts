@@ -28,6 +28,8 @@ export interface TrialOptions {
   signal?: AbortSignal;
   /** Told the share of the work that is done, from 0 to 1. */
   onProgress?: (share: number) => void;
+  /** Whether a node takes no pods. */
+  isClosed?: (machine: Machine) => boolean;
 }
 
 export interface Repacked {
@@ -139,7 +141,8 @@ export async function trialRepack(
   options: TrialOptions,
 ): Promise<Repacked> {
   const isShut = ({ isWhole, hold }: Suspect) => isWhole || hold.culprit.kind === "Leaving";
-  const trial = new Trial(context, new Set(suspects.filter(isShut).map(({ machine }) => machine)));
+  const closed = options.isClosed ? context.machines.filter(options.isClosed) : [];
+  const trial = new Trial(context, new Set([...closed, ...suspects.filter(isShut).map(({ machine }) => machine)]));
   const excess = new Map(suspects.map((each) => [each, wasteOf(context.state, each.machine)]));
   const left = new Set(
     suspects

@@ -97,6 +97,17 @@ test("a CronJob that only its pods show keeps the node that it needs", async () 
   expect([savingPerMonth, trust.reasons[0]]).toEqual([0, expect.stringContaining("1 CronJob firing")]);
 });
 
+test.each([
+  ["settle", 0],
+  ["repack", 150],
+])("no saving of %s rests on a running Job going on for ever", async (method, empty) => {
+  const working = (name) => hosting(name, { owner: "Job" });
+  const spare = Array.from({ length: empty }, (_, at) => host(`n${at}`));
+  const result = await ofDump(repacking(), spare, working("a"), working("b"), hosting("web"));
+  expect(result).toMatchObject({ method, withKerf: { perMonth: 219, evictions: 0 }, fixes: [] });
+  expect(result.notes.join()).toContain("Jobs whose end is not known: 2 nodes ($146 a month)");
+});
+
 test("a node that a commitment pays for saves nothing", async () => {
   const plan = { name: "base", kind: "SavingsPlan", dollarsPerHour: 0.16, discountPercent: 20 };
   const dump = dumpOf(onDemand({ consolidateAfter: "0s" }), hosting("a"), host("b"));
