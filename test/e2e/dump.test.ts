@@ -1,12 +1,16 @@
+import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startCluster, type Cluster } from "./support/cluster.ts";
 import { writeKubeconfig } from "./support/control-plane.ts";
-import { kerf } from "./support/kerf.ts";
+import { addHeldNodes, replacePod } from "./support/held-nodes.ts";
+import { kerf, kerfJson } from "./support/kerf.ts";
 import { namespace, nodeClass, nodePool, pod, timestamp } from "./support/manifests.ts";
 import { eventually } from "./support/processes.ts";
 import { recordsOf, runKerf } from "./support/running.ts";
+import { tool } from "./support/tools.ts";
 
 const SECRET = "hunter2";
 /** One more than a page holds. */
@@ -95,4 +99,55 @@ test("a user who may only list some kinds gets a whole dump of those, without se
   writeFileSync(file, stdout);
   const explained = await kerf(["explain", "nodepool/default", file]);
   expect(explained.stdout, explained.stderr).toContain("DisruptionBlocked: said after");
+});
+
+test("kubectl takes each kind of edit that savings prints, which is then listed no more", async () => {
+  const { admin, dir, env } = cluster;
+  await admin.request("DELETE", "/api/v1/namespaces/default/pods");
+  const held = await addHeldNodes(admin);
+  const [file, prices] = [join(dir, "held.json"), join(dir, "prices.json")];
+  writeFileSync(prices, JSON.stringify({ "m6i.large": 0.1 }));
+  async function savings() {
+    writeFileSync(file, (await kerf(["dump"], env)).stdout);
+    return kerfJson(["savings", file, "--prices", prices]);
+  }
+
+  const before = await savings();
+  expect(before.fixes.map(({ title }) => title).sort()).toEqual([
+    "End the pause on removing nodes in NodePool paused",
+    "Keep the short-lived pods of CronJob default/tick from holding nodes",
+    "Let NodePool idle repack nodes that are in use",
+    "Let PodDisruptionBudget default/guarded allow one eviction at a time",
+    "Raise the budget of zero in NodePool shut to 10%",
+    "Shorten consolidateAfter in NodePool never to 1m",
+    "Shorten kerf.dev/empty-after in NodePool lingering to 1m",
+    "Take do-not-disrupt off Deployment default/web",
+    "Take do-not-disrupt off Rollout default/custom",
+    "Take do-not-disrupt off the nodes of NodePool protected",
+  ]);
+  const shell = { env: { PATH: dirname(tool("kubectl")), HOME: dir, KUBECONFIG: env.KUBECONFIG } };
+  await promisify(execFile)("/bin/sh", ["-ec", before.fixes.map(({ edit }) => edit).join("\n")], shell);
+
+  const stored = async (name) => admin.get(held[name]);
+  const disruptionOf = async (name) => (await stored(name)).spec.disruption;
+  const annotationsOf = async (name) => (await stored(name)).metadata.annotations;
+  expect(await disruptionOf("idle")).toMatchObject({ consolidationPolicy: "WhenEmptyOrUnderutilized" });
+  expect(await disruptionOf("never")).toMatchObject({ consolidateAfter: "1m" });
+  expect((await disruptionOf("shut")).budgets).toEqual([
+    { nodes: "10%", reasons: ["Empty"] },
+    { nodes: "5", schedule: "0 9 * * 1", duration: "36h30m" },
+  ]);
+  expect(await annotationsOf("paused")).toEqual({ "kerf.dev/pause": "drift" });
+  expect(await annotationsOf("lingering")).toEqual({ "kerf.dev/empty-after": "1m" });
+  expect((await stored("guarded")).spec).toEqual({ selector: held.guarded.spec.selector, maxUnavailable: 1 });
+  for (const name of ["protected", "custom"]) expect(await annotationsOf(name)).toEqual({ team: "shop" });
+  expect((await stored("web")).spec.template.metadata.annotations).toEqual({ team: "shop" });
+  const calm = { "kerf.dev/resets-clock": "false" };
+  expect((await stored("tick")).spec.jobTemplate.spec.template.metadata.annotations).toEqual(calm);
+  expect(await annotationsOf("ticking")).toEqual(calm);
+
+  await replacePod(admin, held.webPod, (await stored("web")).spec.template);
+  const after = await savings();
+  expect(after.fixes).toEqual([]);
+  expect(after.savingPerMonth).toBeGreaterThan(before.savingPerMonth);
 });
