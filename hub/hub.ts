@@ -18,6 +18,8 @@ export interface LogAddress {
   kind: "log" | "dump";
   /** Only for a dump. */
   overrides?: Overrides;
+  /** For files that no writer reports on. What was read under another revision is out of date. */
+  revision?: string | undefined;
 }
 
 export interface AuditQuery {

@@ -30,7 +30,7 @@ import { sightingsOf } from "./status/sightings.ts";
 import { Steward, type StewardOptions } from "./steward.ts";
 
 const LOOK_EVERY_MS = SECOND / 2;
-const RESCAN_EVERY_MS = 15 * SECOND;
+const RESCAN_EVERY_MS = SECOND;
 const STARTING = "The hub has not yet read all of its sources, so clusters may be missing";
 
 /** Logs and dumps that no writer reports on. */

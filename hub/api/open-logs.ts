@@ -6,12 +6,14 @@ import type { Thread } from "./thread.ts";
 const IDLE_MS = 2 * MINUTE;
 
 interface OpenLog {
+  /** The same for each of its revisions. */
+  name: string;
   thread: Thread;
   questions: number;
   idle?: NodeJS.Timeout;
 }
 
-/** Threads that each keep a log open between questions. */
+/** Threads that each keep a log open between questions. Files that have changed get a new one. */
 export class OpenLogs {
   /** The least recently used first. */
   readonly #open = new Map<string, OpenLog>();
@@ -24,14 +26,17 @@ export class OpenLogs {
 
   /** Undefined while all `places` are taken by other logs that are in use. */
   use<T>(address: LogAddress, places: number, work: (thread: Thread) => Promise<T>): Promise<T> | undefined {
-    const key = JSON.stringify([address.location, address.cluster, address.observer]);
+    const name = JSON.stringify([address.location, address.cluster, address.observer]);
+    const key = `${name} ${address.revision ?? ""}`;
+    for (const [other, log] of this.#open)
+      if (log.name === name && other !== key && log.questions === 0) void this.#drop(other);
     if (this.#open.get(key)?.thread.hasEnded) void this.#drop(key);
     if (!this.#open.has(key) && this.#open.size >= places) {
       const unused = this.#unused();
       if (unused === undefined) return undefined;
       void this.#drop(unused);
     }
-    const log = this.#open.get(key) ?? { thread: this.start(address), questions: 0 };
+    const log = this.#open.get(key) ?? { name, thread: this.start(address), questions: 0 };
     this.#open.delete(key);
     this.#open.set(key, log);
     clearTimeout(log.idle);

@@ -82,6 +82,7 @@ export function rowOf(sighting: Sighting, trends: Trends): ClusterStatus {
     freshness,
     heardAt,
     source: address.location,
+    revision: address.revision,
     takesOrders: false,
     ...totalsOf([sighting]),
     pricesEstimated: figures?.pricesEstimated ?? false,

@@ -62,6 +62,8 @@ export const ClusterStatus = z.object({
   head: z.object({ seq: z.int(), hash: z.string() }).optional(),
   /** Where the hub found it. */
   source: z.string(),
+  /** For files that no writer reports on: changes when they do. */
+  revision: z.string().optional(),
   /** `recorded`: an export, a dump or a log that no writer reports on. `unreadable`: see its problems. */
   freshness: z.enum(["live", "silent", "recorded", "unreadable"]),
   /** The time of its figures. */

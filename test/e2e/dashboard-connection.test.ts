@@ -65,6 +65,25 @@ test("a server that restarts with other data is asked everything again, whether 
   await shows(figure(page, /^Cost/), costs[0]);
 });
 
+test("an open page follows its dump as that is edited and deleted", async () => {
+  const dump = join(dir, "edited.yaml");
+  const planned = async () => dollars((await kerfJson(["plan", dump])).costPerHour.before);
+  writeFileSync(dump, readFileSync(EXAMPLE));
+  const server = await startServer(["serve", dump]);
+  onTestFinished(server.stop);
+  const page = await openPage(browser, `${server.url}/clusters/edited`, /Failed to load resource/);
+  const before = await planned();
+  await shows(figure(page, /^Cost/), before);
+
+  writeFileSync(dump, readFileSync(EXAMPLE, "utf8").replaceAll("m6i.", "r6i."));
+  const after = await planned();
+  expect(after).not.toBe(before);
+  await shows(figure(page, /^Cost/), after);
+
+  rmSync(dump);
+  await page.getByText("This is out of date.").first().waitFor();
+});
+
 test("a slow answer is waited for, a hung server is not, and a change sent to it is unconfirmed", async () => {
   const logs = join(dir, "logs");
   await kerf(["import", EXAMPLE, "--log", join(logs, "quiet"), "--cluster", "quiet"]);

@@ -5,6 +5,7 @@ import { SECOND } from "../../schemas/values/time.ts";
 import { credentials, hasCode } from "./client.ts";
 import { fetchNoted, giveUp, restarts } from "./connection.ts";
 import { liveStatus, queryClient } from "./queries.ts";
+import { useRevisions } from "./revisions.ts";
 import { token } from "./token.ts";
 
 const POLL_MS = 2 * SECOND;
@@ -41,6 +42,7 @@ export function useFollowedStatus() {
   const bearer = token.useValue();
   const isReachable = status.isSuccess;
   useRecovery(hasCode(status.error, "Unreachable"));
+  useRevisions(status.data?.clusters);
 
   useEffect(() => {
     // A browser has six connections to a host for all of its tabs, so a hidden tab gives its own up.
