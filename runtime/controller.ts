@@ -24,6 +24,8 @@ export type Role = "starting" | "standby" | "writer";
 /** Stands by until it may write, serves a term, and begins again after any failure that may pass. */
 export class Controller {
   role: Role = "starting";
+  /** What a process should wait for before it exits, once it has let go of the Lease and the log. */
+  lastEvents = Promise.resolve();
   readonly problems: Problems;
   readonly clock: SteadyClock;
   private readonly environment: Environment & { clock: SteadyClock; lifeboat?: LifeboatOptions | undefined };
@@ -219,6 +221,7 @@ export class Controller {
     this.#post = post;
     this.#become("writer");
     await term.run(stop, () => this.problems.delete("controller")).finally(() => (this.#post = undefined));
+    this.lastEvents = term.lastEvents();
   }
 
   #become(role: Role): void {

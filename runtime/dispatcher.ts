@@ -83,7 +83,13 @@ interface Job {
 export interface Authority {
   /** Whether this process still holds the Lease and the log. */
   mayAct(): boolean;
+  /** Whether it may still publish the Events of pods that it has ended. They change nothing, and may outlast `mayAct`. */
+  mayTell(): boolean;
   isViewWhole(): boolean;
+}
+
+function checkLease(isHeld: boolean): void {
+  if (!isHeld) throw new CallError("throttled", "NotLeader", "this process no longer acts for the cluster");
 }
 
 /** Carries out the actions of durable decisions, and reports one outcome for each. */
@@ -97,11 +103,15 @@ export class Dispatcher {
     private readonly authority: Authority,
     private readonly report: (outcome: Outcome) => void,
   ) {
-    this.#podEvents = new PodEvents(guardWrites(clients, () => this.#checkLease()));
+    this.#podEvents = new PodEvents(guardWrites(clients, () => checkLease(authority.mayTell())));
   }
 
   get isBusy(): boolean {
-    return this.#podEvents.isBusy || Object.values(this.#running).some((count) => count > 0);
+    return Object.values(this.#running).some((count) => count > 0);
+  }
+
+  get isTelling(): boolean {
+    return this.#podEvents.isBusy;
   }
 
   dispatch({ sawSeq, commands }: Decision, asOfMs: number, endings?: Endings): void {
@@ -124,13 +134,8 @@ export class Dispatcher {
     this.#running[lane]--;
   }
 
-  #checkLease(): void {
-    if (!this.authority.mayAct())
-      throw new CallError("throttled", "NotLeader", "this process no longer acts for the cluster");
-  }
-
   #check({ action, asOfMs }: Job): void {
-    this.#checkLease();
+    checkLease(this.authority.mayAct());
     const isFresh = this.authority.isViewWhole() && this.clients.clock.monotonicMs() - asOfMs <= FURTHEST_BEHIND_MS;
     if (isDisruptive(action.type, action) && !isFresh)
       throw new CallError("throttled", "StaleView", "the view went stale before the call");

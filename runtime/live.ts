@@ -107,5 +107,6 @@ export async function runLive(
     fleet.uplink.close();
     await log.close();
   }
+  await controller.lastEvents;
   logger.info("Kerf has stopped");
 }

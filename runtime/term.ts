@@ -38,6 +38,8 @@ const KEYFRAME_SLICE_EVERY_MS = 100;
 const MOST_SLICES_A_TURN = 4;
 const PASS_SLICE_MS = 30;
 const STOP_GRACE_MS = 5 * SECOND;
+/** After a clean end, the Events of ended pods get this long. The next writer would not send them, and need not wait. */
+const LAST_EVENTS_MS = 2 * SECOND;
 /** After the process has stood still, its watches get this long to catch up before the next pass. */
 const AFTER_LAPSE_MS = 5 * SECOND;
 
@@ -67,6 +69,8 @@ export class Term {
   #urgentAtMs = 0;
   /** When more of an unfinished keyframe is to be written. */
   #sliceDueAtMs = 0;
+  #isFinishing = false;
+  #lastEventsUntilMs = -Infinity;
 
   constructor(
     private readonly environment: Environment & { clock: SteadyClock },
@@ -87,8 +91,10 @@ export class Term {
       fail: (pool, error) => this.#fail(`The search of NodePool ${pool}`, error),
     });
     if (!lease || !aws) return;
+    const mayAct = () => lease.isHeld && !this.#ended.signal.aborted;
     const authority = {
-      mayAct: () => lease.isHeld && !this.#ended.signal.aborted,
+      mayAct,
+      mayTell: () => (this.#isFinishing ? lease.isHeld : mayAct() || clock.monotonicMs() < this.#lastEventsUntilMs),
       isViewWhole: () => sourcesOf(writer).every((source) => this.#inbox.synced.get(source)),
     };
     this.#dispatcher = new Dispatcher({ kube, clock, cluster, ...aws }, authority, (data) =>
@@ -105,8 +111,15 @@ export class Term {
       await this.#finish();
     } finally {
       stop.removeEventListener("abort", wake);
+      this.#isFinishing = false;
       this.#ended.abort();
     }
+  }
+
+  /** For after `run`. Resolves once the Events that were still queued are sent, or their time is up. */
+  async lastEvents(): Promise<void> {
+    const { clock } = this.environment;
+    while (this.#dispatcher?.isTelling && clock.monotonicMs() < this.#lastEventsUntilMs) await clock.sleep(50);
   }
 
   /** Writes the opening records and starts the producers. `run` must follow. */
@@ -248,9 +261,11 @@ export class Term {
   /** Starts no more calls, and records the outcomes of those in flight. */
   async #finish(): Promise<void> {
     const { clock } = this.environment;
+    this.#isFinishing = true;
     this.#ended.abort();
     const deadlineMs = clock.monotonicMs() + STOP_GRACE_MS;
     while (this.#dispatcher?.isBusy && clock.monotonicMs() < deadlineMs) await clock.sleep(50);
     await this.#write(this.#inbox.take().events);
+    if (this.lease?.isHeld) this.#lastEventsUntilMs = clock.monotonicMs() + LAST_EVENTS_MS;
   }
 }

@@ -8,7 +8,7 @@ import { clientsOf, refusal } from "../support/clients.ts";
 import { report } from "../support/health.ts";
 import { machine, manifest, pdb, pod, pool, Story } from "../support/story.ts";
 
-const AUTHORITY = { mayAct: () => true, isViewWhole: () => true };
+const AUTHORITY = { mayAct: () => true, mayTell: () => true, isViewWhole: () => true };
 const ADVICE = "For more, run: kerf explain default/web LOG";
 const DELETED = "Its Node was deleted at 2027-01-04 09:00:00.";
 const WEB = pod("web", { on: "a" });

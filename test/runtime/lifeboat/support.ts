@@ -67,8 +67,13 @@ export async function harbour(spec, ...manifests) {
       leaseNamespace: "kube-system",
       processId: name,
     });
-    kerf.controller.run(new AbortController().signal).catch((error) => checker.failed(error.stack));
-    return kerf;
+    const stopping = new AbortController();
+    const ended = kerf.controller.run(stopping.signal).catch((error) => checker.failed(error.stack));
+    function stop() {
+      stopping.abort();
+      return ended;
+    }
+    return Object.assign(kerf, { stop });
   }
 
   async function run(forMs) {
