@@ -8,15 +8,18 @@ import { costOf, machineView, planOf } from "./plan.ts";
 import { simulatedCatalog } from "./simulated-catalog.ts";
 import { missingClasses, STAGING_SEED, withoutKarpenter } from "./staging.ts";
 
-/** The plan for a state, and where the simulator takes its `objects` from there. */
+/** The plan for a state, and where the simulator takes its `objects` from there, once the `edits` are applied. */
 export async function settledPlanOf(
   state: State,
-  objects: readonly unknown[],
+  { objects, edits }: { objects: readonly unknown[]; edits: readonly unknown[] },
   onProgress?: SimulateOptions["onProgress"],
 ) {
   const plan = planOf(state);
   const { facts, nowMs } = state;
-  const scenario = settlingScenario([...objects.map(withoutKarpenter), ...missingClasses(objects)], nowMs);
+  const scenario = {
+    ...settlingScenario([...objects.map(withoutKarpenter), ...missingClasses(objects)], nowMs),
+    manifests: edits.map((edit) => ({ manifest: withoutKarpenter(edit), place: "the edited manifest" })),
+  };
   const builder = new StateBuilder();
   const summary = await simulate({
     scenario,

@@ -13,7 +13,7 @@ import { FLEET_LOG } from "../schemas/fleet/records.ts";
 import type { Event } from "../schemas/records.ts";
 import { formatTime } from "../schemas/values/time.ts";
 import { changesIn, IMPORTER, overrideEvents, TICK, type Overrides } from "./dump-events.ts";
-import { describeMade, replicasIn, type Replicas } from "./replicas/index.ts";
+import { replicasIn, replicaWarnings, type Replicas } from "./replicas/index.ts";
 import { lastHeader, sift, timesOf, type Sieve } from "./sift.ts";
 import { resolveWhen, type When } from "./time.ts";
 
@@ -56,7 +56,7 @@ function replicaEvents(dump: Dump, state: State, { warn, onReplicas }: SourceOpt
   if (onReplicas === false) return [];
   const replicas = replicasIn(dump, state, warn);
   if (onReplicas) onReplicas(replicas);
-  else if (replicas.made.length > 0) warn(describeMade(replicas.made));
+  else for (const warning of replicaWarnings(replicas)) warn(warning);
   return replicas.events;
 }
 

@@ -2,6 +2,7 @@ import { groupBy } from "../analysis/groups.ts";
 import { formatDollars, formatSaving } from "../analysis/money.ts";
 import { planOf, type Plan } from "../analysis/plan.ts";
 import type { Replicas, TemplatePods } from "../analysis/replicas/index.ts";
+import { describeRollout, type Rollout } from "../analysis/replicas/rollouts.ts";
 import type { Settled } from "../analysis/settle.ts";
 import { withMoment } from "../analysis/source.ts";
 import { few, tallied } from "../analysis/summaries.ts";
@@ -15,7 +16,7 @@ import { headings, section, styled, table, verdictSpan, type Line, type Terminal
 
 const dollars = (amount: number | undefined): string => (amount === undefined ? "unknown" : formatDollars(amount));
 
-type Shown = Plan & { settled?: Settled; podsFromTemplates?: TemplatePods[] };
+type Shown = Plan & { settled?: Settled; podsFromTemplates?: TemplatePods[]; rollouts?: Rollout[] };
 
 function costLines({ costPerHour: { before, after, afterPlans }, pricesEstimated, nodes, settled }: Shown): Line[] {
   const beside = (amount: number | undefined, when: string) => {
@@ -154,12 +155,23 @@ function templateLines({ podsFromTemplates = [], commands, pendingPods }: Shown)
   return table(rows, "  ");
 }
 
+function rolloutLines({ rollouts = [], settled }: Shown): Line[] {
+  if (rollouts.length === 0) return [];
+  const lines = rollouts.map((rollout) => `  ${rollout.workload} ${describeRollout(rollout)}.`);
+  if (settled) return section("Rollouts, in the simulation and the cost once settled", lines);
+  return section("Rollouts that this plan leaves out", [
+    ...lines,
+    "  To see the nodes and the cost that they lead to, run this command with --settle.",
+  ]);
+}
+
 function planLines(plan: Shown): Line[] {
   const nowMs = Date.parse(plan.at);
   return [
     styled("bold", `Plan at ${plan.at}, for ${counted(plan.nodes.length, "node")}`),
     ...costLines(plan),
     ...billLines({ NOW: plan.bill, AFTER: plan.billAfter }),
+    ...rolloutLines(plan),
     ...section("Pods made from templates", templateLines(plan)),
     ...section("Kerf would start", [...commandLines(plan), ...underWayLines(plan)]),
     ...settledLines(plan),
@@ -173,12 +185,15 @@ function planLines(plan: Shown): Line[] {
 }
 
 export async function plan(terminal: Terminal, sources: string[], flags: PlanFlags): Promise<void> {
-  const podsFromTemplates: TemplatePods[] = [];
-  const onReplicas = ({ made }: Replicas) => void podsFromTemplates.push(...made);
+  const ofManifests: Pick<Shown, "podsFromTemplates" | "rollouts"> = {};
+  function onReplicas({ made, rollouts }: Replicas) {
+    if (made.length > 0) ofManifests.podsFromTemplates = made;
+    if (rollouts.length > 0) ofManifests.rollouts = rollouts;
+  }
   const options = { ...(await sourceOptions(terminal, flags)), onReplicas };
   const planned = flags.settle
     ? await (await import("./settle.ts")).settle(terminal, sources, options)
     : await withMoment(sources, options, ({ state }) => planOf(state));
-  const result = podsFromTemplates.length > 0 ? { ...planned, podsFromTemplates } : planned;
+  const result = { ...planned, ...ofManifests };
   await (flags.output === "json" ? terminal.json(result) : terminal.print(planLines(result)));
 }

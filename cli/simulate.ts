@@ -2,16 +2,24 @@ import { settingsUnder } from "../analysis/dump-events.ts";
 import { addsEstimatedNode } from "../analysis/estimates.ts";
 import { LogCopy } from "../analysis/log-copy.ts";
 import { formatDollars } from "../analysis/money.ts";
+import { admissionWarnings } from "../analysis/replicas/admission.ts";
 import { simulatedCatalog } from "../analysis/simulated-catalog.ts";
 import { warnOfCommitments } from "../analysis/source.ts";
 import { condensed } from "../analysis/timeline.ts";
 import { MemoryLog } from "../log/memory.ts";
+import { AdmissionClasses } from "../producers/dump/admission.ts";
 import type { LogRecord } from "../schemas/records.ts";
 import { DEFAULT_SETTINGS } from "../schemas/settings.ts";
 import { VARIABLES } from "../schemas/tuning-text.ts";
 import { counted } from "../schemas/values/text.ts";
 import { formatDuration, formatTimeNear, SECOND } from "../schemas/values/time.ts";
-import { builtInScenarios, loadScenario, simulate as play, type Summary } from "../simulator/simulate.ts";
+import {
+  builtInScenarios,
+  loadScenario,
+  simulate as play,
+  type Scenario,
+  type Summary,
+} from "../simulator/simulate.ts";
 import { sourceOptions, type SimulateFlags } from "./flags.ts";
 import { pendingLines } from "./pending.ts";
 import { progressBar } from "./progress.ts";
@@ -99,12 +107,20 @@ const fileFlags = (flags: SimulateFlags): string[] =>
 const variablesIn = ({ env }: Terminal): string[] =>
   Object.values(VARIABLES).flatMap((name) => (env[name] ? `${name}=${shellWord(env[name])}` : []));
 
+const objectsOf = ({ dump, manifests, spec }: Scenario): unknown[] => [
+  ...dump,
+  ...manifests.map(({ manifest }) => manifest),
+  ...spec.timeline.flatMap(({ apply = [] }) => apply),
+];
+
 /** Whether every invariant held. */
 export async function simulate(terminal: Terminal, source: string, flags: SimulateFlags): Promise<boolean> {
   const { seed, faults } = flags;
   const { warn } = terminal;
   const overrides = await sourceOptions(terminal, flags);
   const scenario = await loadScenario(source, seed);
+  const objects = objectsOf(scenario);
+  for (const warning of admissionWarnings(AdmissionClasses.among(objects), objects)) warn(warning);
   const catalog = await simulatedCatalog(scenario, overrides);
   const copy =
     flags.log === undefined ? undefined : await LogCopy.open(flags.log, { cluster: SIMULATED_CLUSTER, warn });

@@ -3,8 +3,11 @@ import { isMapping, textOf } from "../schemas/kube/fields.ts";
 import type { WatchedKind } from "../schemas/observations.ts";
 import { digestOf } from "../schemas/values/canonical.ts";
 import { own } from "../schemas/values/scalars.ts";
+import type { ClassKind } from "./dump/admission.ts";
 import { KARPENTER_VARIABLES, runsKarpenter } from "./karpenter-pod.ts";
 import { valueAt } from "./normalize/raw.ts";
+
+export type DumpedKind = WatchedKind | ClassKind | "Event";
 
 /** `true` keeps a value whole. A list's items are each cut to the shape. */
 type Shape = true | { readonly [field: string]: Shape };
@@ -36,6 +39,7 @@ const POD_SPEC = {
   ...whole(
     "priority",
     "priorityClassName",
+    "runtimeClassName",
     "schedulingGates",
     "terminationGracePeriodSeconds",
     "resources",
@@ -58,7 +62,7 @@ const containerStatus = {
   lastState: containerState,
 };
 
-const SHAPES: Record<WatchedKind | "Event", Record<string, Shape>> = {
+const SHAPES: Record<DumpedKind, Record<string, Shape>> = {
   NodePool: { ...EDITED, spec: true, status: { ...whole("resources", "nodes"), conditions } },
   EC2NodeClass: { ...EDITED, spec: true, status: true },
   NodeClaim: {
@@ -92,6 +96,8 @@ const SHAPES: Record<WatchedKind | "Event", Record<string, Shape>> = {
   DaemonSet: { spec: { selector: true, template } },
   Deployment: { spec: whole("replicas", "strategy", "minReadySeconds") },
   LimitRange: { spec: whole("limits") },
+  RuntimeClass: whole("overhead", "scheduling"),
+  PriorityClass: whole("value", "globalDefault"),
   NodeOverlay: { spec: true, status: { conditions: { ...conditions, observedGeneration: true } } },
   CapacityBuffer: {
     spec: true,
@@ -156,7 +162,7 @@ export const slimTarget = (raw: unknown): unknown =>
   cut(raw, { metadata: whole("name", "generation"), template, spec: { replicas: true, template } });
 
 /** Without environment, arguments, images, user data, or any annotation that Kerf does not read. */
-export function slim(kind: WatchedKind | "Event", raw: unknown): Record<string, unknown> {
+export function slim(kind: DumpedKind, raw: unknown): Record<string, unknown> {
   const object = fieldsOf(isMapping(raw) ? raw : {}, { metadata: METADATA, ...SHAPES[kind] });
   const all = valueAt(raw, "metadata", "annotations");
   const annotations = Object.entries(isMapping(all) ? all : {}).filter(([key]) => READ_ANNOTATION.test(key));

@@ -4,10 +4,10 @@ import type { KubeClient, Page } from "../clients/kube.ts";
 import { messageOf } from "../schemas/errors.ts";
 import { KARPENTER_EVENTS } from "../schemas/karpenter-event.ts";
 import { KUBE_KINDS } from "../schemas/kube-kinds.ts";
-import { isAddOn, type WatchedKind } from "../schemas/observations.ts";
+import { isAddOn } from "../schemas/observations.ts";
 import { SECOND } from "../schemas/values/time.ts";
 import { withTarget } from "./dump/buffer-targets.ts";
-import { slim } from "./slim.ts";
+import { slim, type DumpedKind } from "./slim.ts";
 
 const ATTEMPTS = 4;
 
@@ -31,6 +31,8 @@ const WITHOUT = {
   CSINode: "the nodes' limits on volumes are unknown",
   Deployment: "no pod seems able to start its successor first",
   LimitRange: "a DaemonSet that has no pod yet may look smaller than it is",
+  RuntimeClass: "pods that are made from templates may look smaller than they are, and freer to place",
+  PriorityClass: "pods that are made from templates may lack their priority",
   NodeOverlay: "any prices and resources that they set are left out",
   CapacityBuffer: "the nodes that hold their room look empty",
   DeviceClass: "pods with resource claims seem to fit nowhere",
@@ -38,16 +40,20 @@ const WITHOUT = {
   ResourceClaim: "devices that are in use may look free",
   ResourceSlice: "no node seems to have devices for resource claims",
   Event: "explain cannot show what Karpenter said",
-} satisfies Record<WatchedKind | "Event", string>;
-type Kind = keyof typeof WITHOUT;
+} satisfies Record<DumpedKind, string>;
 
 export interface SnapshotOptions {
   clock: Clock;
   warn: (message: string) => void;
-  onProgress?: (kind: Kind, objects: number) => void;
+  onProgress?: (kind: DumpedKind, objects: number) => void;
 }
 
-async function pageOf(kube: KubeClient, kind: Kind, continueToken: string | undefined, clock: Clock): Promise<Page> {
+async function pageOf(
+  kube: KubeClient,
+  kind: DumpedKind,
+  continueToken: string | undefined,
+  clock: Clock,
+): Promise<Page> {
   const fieldSelector = kind === "Event" ? KARPENTER_EVENTS : undefined;
   for (let attempt = 1; ; attempt++) {
     try {
@@ -67,7 +73,7 @@ async function pageOf(kube: KubeClient, kind: Kind, continueToken: string | unde
  */
 export async function* snapshotLines(kube: KubeClient, { clock, warn, onProgress }: SnapshotOptions) {
   let [hasBegun, objects] = [false, 0];
-  for (const kind of Object.keys(WITHOUT) as Kind[]) {
+  for (const kind of Object.keys(WITHOUT) as DumpedKind[]) {
     const { apiVersion, plural } = KUBE_KINDS[kind];
     let continueToken: string | undefined;
     try {

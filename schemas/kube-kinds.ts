@@ -26,6 +26,8 @@ export const KUBE_KINDS = {
   StorageClass: cluster("storage.k8s.io/v1", "storageclasses"),
   CSINode: cluster("storage.k8s.io/v1", "csinodes"),
   LimitRange: namespaced("v1", "limitranges"),
+  RuntimeClass: cluster("node.k8s.io/v1", "runtimeclasses"),
+  PriorityClass: cluster("scheduling.k8s.io/v1", "priorityclasses"),
   Namespace: cluster("v1", "namespaces"),
   CustomResourceDefinition: cluster("apiextensions.k8s.io/v1", "customresourcedefinitions"),
   Lease: namespaced("coordination.k8s.io/v1", "leases"),

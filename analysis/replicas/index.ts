@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { Dump, Warn } from "../../producers/dump/read.ts";
 import { hasTemplate, type GivenWorkload } from "../../producers/dump/workloads.ts";
+import { valueAt } from "../../producers/normalize/raw.ts";
 import { normalizeStorageClass, normalizeVolumeClaim } from "../../producers/normalize/volumes.ts";
 import type { State } from "../../projections/state.ts";
 import { InputError } from "../../schemas/errors.ts";
@@ -12,7 +13,9 @@ import type { Event } from "../../schemas/records.ts";
 import { counted } from "../../schemas/values/text.ts";
 import { groupBy } from "../groups.ts";
 import { few } from "../summaries.ts";
+import { admissionWarnings, refusalOf, type Admitter } from "./admission.ts";
 import { replicasOf, wantedBy, type Replica } from "./pods.ts";
+import { atPresentSize, beforeRollout, rolloutOf, type Rollout } from "./rollouts.ts";
 import { storageOf } from "./storage.ts";
 
 /** Of all workloads together. */
@@ -26,12 +29,16 @@ export interface TemplatePods {
 
 export interface Replicas {
   made: TemplatePods[];
-  /** What adds them to the state. */
+  /** What the manifests would do to running pods. The state shows none of that. */
+  rollouts: Rollout[];
+  /** What adds the pods that were made to the state. */
   events: Event[];
-  /** Those of their workloads and claims, and of the classes that were assumed. */
+  /** For a simulation to start with: the workloads and their claims, and the classes that were assumed. */
   manifests: unknown[];
-  /** The workloads, as given, that want pods and are taken to have none. */
-  podless: ReadonlySet<unknown>;
+  /** For it to apply then: those with a changed template. */
+  edits: unknown[];
+  /** The objects, as given, that it must leave out: those that `manifests` replace, and workloads that are taken to have no pods. */
+  leftOut: ReadonlySet<unknown>;
 }
 
 const nameOf = (workload: Pick<GivenWorkload, "namespace" | "name"> & { kind: string }): string =>
@@ -53,34 +60,52 @@ function reading<T>(workload: GivenWorkload, read: () => T): T {
   }
 }
 
+/** The pods that it lacks, of `count`. */
+function lackingOf(admitter: Admitter, workload: GivenWorkload, count: number, lacking: number): Replica[] {
+  const refusal = refusalOf(admitter.classes, valueAt(workload.raw, "spec", "template", "spec"));
+  if (refusal) throw new InputError(`${workload.file}: ${nameOf(workload)}: spec.template.spec.${refusal}`);
+  if (lacking <= 0) return [];
+  return reading(workload, () => replicasOf(admitter, workload, count))
+    .filter(({ pod }) => !admitter.state.pods.has(keyOf(pod)))
+    .slice(0, lacking);
+}
+
 /** `state` is that of the dump. */
 export function replicasIn({ workloads, isCluster }: Dump, state: State, warn: Warn): Replicas {
+  const admitter = { state, classes: workloads.admission };
   const podsByMaker = groupBy(state.pods.values(), makerOf);
   const replicas: Replica[] = [];
-  const made = new Map<GivenWorkload, TemplatePods>();
+  const [made, rollouts]: [TemplatePods[], Rollout[]] = [[], []];
+  const [manifests, edits, leftOut]: [unknown[], unknown[], Set<unknown>] = [[], [], new Set()];
   const podless: GivenWorkload[] = [];
-  for (const workload of workloads.all.values()) {
-    const pods: readonly Pod[] = podsByMaker.get(nameOf(workload)) ?? [];
+  for (const given of workloads.all.values()) {
+    const pods: readonly Pod[] = podsByMaker.get(nameOf(given)) ?? [];
     // What keeps a cluster's own workload from having pods, such as a quota, would keep these too.
-    const isAsItIs = (workload.isApplied && isCluster) || !hasTemplate(workload.raw);
-    if (pods.length > 0 && (isAsItIs || workload.kind === "Job")) continue;
+    const isAsItIs = (workloads.isDumped(given) && isCluster) || !hasTemplate(given.raw);
+    if (pods.length > 0 && (isAsItIs || given.kind === "Job")) continue;
+    const running = pods.filter((pod) => !isFinished(pod) && !isTerminating(pod));
+    const workload = atPresentSize(given, running.length);
     const count = reading(workload, () => wantedBy(workload));
-    const lacking = count - pods.filter((pod) => !isFinished(pod) && !isTerminating(pod)).length;
-    if (lacking <= 0) continue;
     if (isAsItIs) {
-      podless.push(workload);
+      if (count > 0) podless.push(given);
       continue;
     }
-    if (replicas.length + count > MOST_REPLICAS)
+    if (count > running.length && replicas.length + count > MOST_REPLICAS)
       throw new InputError(
         `${workload.file}: ${nameOf(workload)}: spec.${workload.kind === "Job" ? "parallelism" : "replicas"}: with its ${count}, more than the limit of ${MOST_REPLICAS} pods would be made from templates`,
       );
-    const own = reading(workload, () => replicasOf(state, workload, count))
-      .filter(({ pod }) => !state.pods.has(keyOf(pod)))
-      .slice(0, lacking);
+    const own = count > 0 ? lackingOf(admitter, workload, count, count - running.length) : [];
     replicas.push(...own);
-    if (own.length > 0) made.set(workload, { workload: nameOf(workload), pods: own.map(({ pod }) => keyOf(pod)) });
+    if (own.length > 0) made.push({ workload: nameOf(workload), pods: own.map(({ pod }) => keyOf(pod)) });
+    const rollout = reading(workload, () => rolloutOf(admitter, workload, running, count));
+    if (rollout) rollouts.push({ workload: nameOf(workload), ...rollout });
+    const isOutdated = rollout !== undefined && rollout.outdated.length > 0;
+    leftOut.add(given.raw).add(given.dumped);
+    manifests.push(beforeRollout(workload, running.length, isOutdated));
+    if (isOutdated) edits.push(workload.raw);
   }
+  for (const { raw } of podless) leftOut.add(raw);
+  for (const warning of admissionWarnings(admitter.classes, [...manifests, ...edits])) warn(warning);
   if (podless.length > 0)
     warn(
       `the dump has no pod of ${few(podless.map(nameOf))}, so none is counted: to have them planned for, add the manifest, with a template and no uid`,
@@ -93,15 +118,19 @@ export function replicasIn({ workloads, isCluster }: Dump, state: State, warn: W
     ...claims.map((raw): Event => ({ type: "PersistentVolumeClaimObserved", data: normalizeVolumeClaim(raw) })),
     ...replicas.map(({ pod }): Event => ({ type: "PodAdded", data: pod })),
   ];
-  return {
-    made: [...made.values()],
-    events,
-    manifests: [...classes, ...claims, ...Array.from(made.keys(), ({ raw }) => raw)],
-    podless: new Set(podless.map(({ raw }) => raw)),
-  };
+  return { made, rollouts, events, manifests: [...classes, ...claims, ...manifests], edits, leftOut };
 }
 
-export function describeMade(made: readonly TemplatePods[]): string {
+/** For a command whose report has no place for them. */
+export function replicaWarnings({ made, rollouts }: Replicas): string[] {
   const each = made.map(({ workload, pods }) => `${counted(pods.length, "pod")} of ${workload}`);
-  return `made from templates, and taken as pending: ${few(each)}`;
+  const rolled = few(rollouts.map(({ workload }) => workload));
+  return [
+    ...(made.length > 0 ? [`made from templates, and taken as pending: ${few(each)}`] : []),
+    ...(rollouts.length > 0
+      ? [
+          `the running pods of ${rolled} are taken as they are, though the manifest changes them: kerf plan --settle rolls it out`,
+        ]
+      : []),
+  ];
 }

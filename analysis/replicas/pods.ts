@@ -1,12 +1,8 @@
 /** The pods that a workload's controller would make first. */
 import { podManifestOf, type GivenWorkload } from "../../producers/dump/workloads.ts";
 import { read } from "../../producers/normalize/common.ts";
-import { containersOf } from "../../producers/normalize/pod-requests.ts";
-import { shapeOfTemplate } from "../../producers/normalize/pod-shape.ts";
 import { normalizePod } from "../../producers/normalize/pod.ts";
-import { valueAt } from "../../producers/normalize/raw.ts";
-import { withDefaultRequests } from "../../projections/daemon-sizes.ts";
-import type { State } from "../../projections/state.ts";
+import { textAt, valueAt } from "../../producers/normalize/raw.ts";
 import {
   KubeWorkloadClaims,
   KubeWorkloadSize,
@@ -18,6 +14,7 @@ import { withSharedParts } from "../../schemas/objects/shared-pod.ts";
 import { digestOf } from "../../schemas/values/canonical.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
 import { LABEL } from "../../schemas/well-known.ts";
+import { admittedShape, type Admitter } from "./admission.ts";
 
 const JOB_ENDS = ["Complete", "Failed", "SuccessCriteriaMet", "FailureTarget"];
 
@@ -60,10 +57,22 @@ export interface Replica {
   claims: Map<string, KubeClaimSpec>;
 }
 
-export function replicasOf(state: State, workload: GivenWorkload, count: number): Replica[] {
-  const { namespace, raw } = workload;
+/** Makes the pods of a workload's template, as the API server would admit them. */
+export function podMakerOf(admitter: Admitter, { namespace, raw }: Pick<GivenWorkload, "namespace" | "raw">) {
+  const template = valueAt(raw, "spec", "template");
   const { metadata, spec } = read(KubeWorkloadTemplate, raw).spec.template;
-  const { volumeClaimTemplates, template } = read(KubeWorkloadClaims, raw).spec;
+  const asked = { ...spec, runtimeClassName: textAt(template, "spec", "runtimeClassName") };
+  return (name: string, owner: { kind: string; name: string }, added: Labels, volumes: object[] = []): Pod => {
+    const identity = { namespace, name, labels: { ...metadata?.labels, ...added } };
+    const manifest = podManifestOf(template, identity, owner);
+    const pod = normalizePod({ ...manifest, spec: { ...manifest.spec, volumes } });
+    return withSharedParts({ ...pod, shape: admittedShape(admitter, identity, asked) });
+  };
+}
+
+export function replicasOf(admitter: Admitter, workload: GivenWorkload, count: number): Replica[] {
+  const podOf = podMakerOf(admitter, workload);
+  const { volumeClaimTemplates, template } = read(KubeWorkloadClaims, workload.raw).spec;
   const claimed = volumeClaimTemplates ?? [];
   const others = (template.spec.volumes ?? []).filter(
     ({ name }) => !claimed.some((each) => each.metadata.name === name),
@@ -71,7 +80,6 @@ export function replicasOf(state: State, workload: GivenWorkload, count: number)
   const identityOf = identify(workload);
   return Array.from({ length: count }, (_, index) => {
     const { podName, owner, added } = identityOf(index);
-    const labels = { ...metadata?.labels, ...added };
     const claims = new Map<string, KubeClaimSpec>();
     const volumes = claimed.map(({ metadata: { name }, spec: claim }) => {
       claims.set(`${name}-${podName}`, claim);
@@ -79,10 +87,6 @@ export function replicasOf(state: State, workload: GivenWorkload, count: number)
     });
     for (const { name, ephemeral } of others)
       if (ephemeral) claims.set(`${podName}-${name}`, ephemeral.volumeClaimTemplate.spec);
-    const manifest = podManifestOf(valueAt(raw, "spec", "template"), { namespace, name: podName, labels }, owner);
-    const pod = normalizePod({ ...manifest, spec: { ...manifest.spec, volumes: [...volumes, ...others] } });
-    const shape = shapeOfTemplate(spec, labels);
-    const requests = withDefaultRequests(state, { namespace, shape, containers: containersOf(spec) });
-    return { pod: withSharedParts({ ...pod, shape: { ...shape, requests } }), claims };
+    return { pod: podOf(podName, owner, added, [...volumes, ...others]), claims };
   });
 }

@@ -107,7 +107,7 @@ async function collect(file: DumpFile, collector: Collector, { warn, onObject }:
       if (kind) collector.add(kind, raw, listed, (message) => warn(`${file.name}: ${message}`));
       else if (textAt(raw, "kind") === "Event") collector.addEvent(raw);
       collector.templates.add(raw);
-      collector.workloads.add(raw, file.name);
+      collector.workloads.add(raw, file.name, listed);
       onObject?.(raw);
     },
     list(kind) {

@@ -3,6 +3,7 @@ import { TEMPLATED_KINDS, type TemplatedKind } from "../../schemas/kube/template
 import { keyOf } from "../../schemas/objects/common.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { textAt, valueAt } from "../normalize/raw.ts";
+import { AdmissionClasses } from "./admission.ts";
 
 export const DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class";
 
@@ -13,13 +14,21 @@ export interface GivenWorkload {
   raw: unknown;
   /** Whether it came from an API server, and is not a manifest that has yet to be applied. */
   isApplied: boolean;
+  /** Whether it came as an item of a list. */
+  isListed: boolean;
+  /** The cluster's own version, where this one is given beside that. */
+  dumped?: unknown;
   /** As messages name it. */
   file: string;
 }
 
 export const hasTemplate = (raw: unknown): boolean => valueAt(raw, "spec", "template") !== undefined;
 
-const isManifest = ({ raw, isApplied }: GivenWorkload): boolean => hasTemplate(raw) && !isApplied;
+/** How surely it is what the user means to apply: a manifest, or else the output of `kubectl get` for this one object. */
+function intentOf({ raw, isApplied, isListed }: GivenWorkload): number {
+  if (!hasTemplate(raw)) return 0;
+  return isApplied ? Number(!isListed) : 2;
+}
 
 const isTemplated = (kind: string, raw: unknown): kind is TemplatedKind => {
   const apiVersion = own<string>(TEMPLATED_KINDS, kind);
@@ -46,9 +55,18 @@ export class GivenWorkloads {
   /** By key: the claims that are only manifests, and have yet to be given the default class. */
   readonly classlessClaims = new Map<string, unknown>();
   defaultClass?: string;
+  readonly admission = new AdmissionClasses();
+  #arePodsListed = false;
 
-  add(raw: unknown, file: string): void {
+  /** Whether it is part of the cluster's dump. One that stands alone beside a list of pods has been saved to be edited. */
+  isDumped({ isApplied, isListed }: GivenWorkload): boolean {
+    return isApplied && (isListed || !this.#arePodsListed);
+  }
+
+  add(raw: unknown, file: string, isListed: boolean): void {
     const kind = textAt(raw, "kind") ?? "";
+    this.admission.add(raw, file);
+    this.#arePodsListed ||= kind === "Pod" && isListed;
     if (kind === "Pod") return;
     const [namespace, name] = [textAt(raw, "metadata", "namespace") || "default", textAt(raw, "metadata", "name")];
     if (!name) return;
@@ -62,9 +80,10 @@ export class GivenWorkloads {
     }
     if (!isTemplated(kind, raw)) return;
     const isApplied = textAt(raw, "metadata", "uid") !== undefined;
-    const given = { kind, namespace, name, raw, isApplied, file };
+    const given = { kind, namespace, name, raw, isApplied, isListed, file };
     const earlier = this.all.get(`${kind} ${key}`);
     // A dump must not hide a manifest that was named before it.
-    if (!earlier || !isManifest(earlier) || isManifest(given)) this.all.set(`${kind} ${key}`, given);
+    const [kept, other] = earlier && intentOf(earlier) > intentOf(given) ? [earlier, given] : [given, earlier];
+    this.all.set(`${kind} ${key}`, { ...kept, dumped: other?.isApplied ? other.raw : earlier?.dumped });
   }
 }

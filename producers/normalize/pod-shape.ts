@@ -13,6 +13,9 @@ const DEFAULT_GRACE_SECONDS = 30;
 /** Kubernetes sets no bound. At a century, adding it to a time still gives a time. */
 const LONGEST_GRACE_SECONDS = 100 * 365 * 24 * 3600;
 
+/** Every cluster has these PriorityClasses. */
+export const isSystemClass = (name: string): boolean => Object.hasOwn(CRITICAL_PRIORITIES, name);
+
 type Keyed = Pick<KubePodAffinityTerm, "labelSelector" | "matchLabelKeys" | "mismatchLabelKeys">;
 
 /** Adds the pod's own values of the keys that the term names, unless the API server already has. */

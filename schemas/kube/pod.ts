@@ -55,7 +55,7 @@ const spreadConstraint = z.object({
   nodeTaintsPolicy: inclusionPolicy,
 });
 
-const toleration = z.object({
+export const KubeToleration = z.object({
   key: optionalText,
   operator: z.enum([...Toleration.shape.operator.options, ""]).nullish(),
   value: text.nullish(),
@@ -74,7 +74,7 @@ export const KubePodSpec = z.object({
     .object({ nodeAffinity: nodeAffinity.nullish(), podAffinity: KubePodAffinity, podAntiAffinity: KubePodAffinity })
     .nullish(),
   topologySpreadConstraints: listOf(spreadConstraint),
-  tolerations: listOf(toleration),
+  tolerations: listOf(KubeToleration),
   priority: z.int().nullish(),
   priorityClassName: optionalText,
   restartPolicy: optionalText,

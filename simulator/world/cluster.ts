@@ -19,7 +19,6 @@ const API_VERSIONS: Record<string, { apiVersion: string; namespaced: boolean }> 
   CronJob: { apiVersion: "batch/v1", namespaced: true },
   Service: { apiVersion: "v1", namespaced: true },
   CSIDriver: { apiVersion: "storage.k8s.io/v1", namespaced: false },
-  PriorityClass: { apiVersion: "scheduling.k8s.io/v1", namespaced: false },
 };
 
 /** Undefined for a kind that the world knows nothing of. */

@@ -2,6 +2,7 @@
 import type { z } from "zod";
 import { CallError } from "../../../clients/call-error.ts";
 import { isMapping } from "../../../schemas/kube/fields.ts";
+import { sameValue } from "../../../schemas/values/canonical.ts";
 import { compiled } from "../../../schemas/values/compiled.ts";
 import { own } from "../../../schemas/values/scalars.ts";
 import { PRIVATE_ADDRESS, runsWindows } from "../../../schemas/windows.ts";
@@ -75,6 +76,26 @@ function withDefaultRequests(cluster: Cluster, namespace: string | undefined, sp
   return { ...spec, containers: spec.containers.map(filled), ...(initContainers && { initContainers }) };
 }
 
+const runtimeOf = (cluster: Cluster, { runtimeClassName }: PodSpec) => cluster.of("RuntimeClass").get(runtimeClassName);
+
+/** A pod whose node selector contradicts its RuntimeClass's is refused. One whose class is unknown is let through. */
+export function contradictsRuntime(cluster: Cluster, spec: PodSpec): boolean {
+  const wanted = Object.entries(runtimeOf(cluster, spec)?.scheduling?.nodeSelector ?? {});
+  return wanted.some(([key, value]) => (own(spec.nodeSelector ?? {}, key) ?? value) !== value);
+}
+
+function withRuntime(cluster: Cluster, spec: PodSpec): PodSpec {
+  const { overhead, scheduling } = runtimeOf(cluster, spec) ?? {};
+  const { tolerations = [] } = spec;
+  const added = scheduling?.tolerations?.filter((each) => !tolerations.some((held) => sameValue(held, each)));
+  return {
+    ...spec,
+    ...(overhead?.podFixed && { overhead: overhead.podFixed }),
+    ...(scheduling?.nodeSelector && { nodeSelector: { ...scheduling.nodeSelector, ...spec.nodeSelector } }),
+    ...(added && { tolerations: [...tolerations, ...added] }),
+  };
+}
+
 /** As EKS's webhook does for a pod that selects Windows. */
 function withPrivateAddress(spec: PodSpec): PodSpec {
   const [first, ...others] = spec.containers;
@@ -84,7 +105,7 @@ function withPrivateAddress(spec: PodSpec): PodSpec {
 }
 
 export function newPod(cluster: Cluster, metadata: Meta, asked: PodSpec): Pod {
-  const given = withPrivateAddress(withDefaultRequests(cluster, metadata.namespace, asked));
+  const given = withPrivateAddress(withRuntime(cluster, withDefaultRequests(cluster, metadata.namespace, asked)));
   const tolerations = [NOT_READY, UNREACHABLE]
     .filter((key) => !tolerationOf(given, { key, effect: "NoExecute" }))
     .map((key) => ({ key, operator: "Exists", effect: "NoExecute", tolerationSeconds: 300 }));
@@ -114,6 +135,8 @@ export function newNode(node: Node): Node {
 }
 
 export function admitted(cluster: Cluster, object: KubeObject): KubeObject {
+  if (isKind(object, "Pod") && contradictsRuntime(cluster, object.spec))
+    throw refusal("Forbidden", `Pod ${object.metadata.name}: spec.nodeSelector: contradicts that of its RuntimeClass`);
   if (isKind(object, "Pod")) return newPod(cluster, object.metadata, object.spec);
   if (isKind(object, "PersistentVolumeClaim")) return newClaim(cluster, object.metadata, object.spec);
   if (isKind(object, "Node")) return newNode(object);

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { labels, name } from "../../../schemas/kube/fields.ts";
 import { isSchedule, isTimeZone } from "../../../schemas/values/schedule.ts";
 import { Condition, count, countOrPercent, LabelSelector, Meta, NodeSelector, open, Quantities } from "./fields.ts";
-import { some, strings, Taint, TemplateMeta, timestamp } from "./fields.ts";
+import { some, strings, Taint, TemplateMeta, timestamp, Toleration } from "./fields.ts";
 import { ClaimSpec, ClaimTemplate, PodSpec, PodTemplate } from "./pod-spec.ts";
 
 export interface KubeObject {
@@ -151,6 +151,10 @@ export const SCHEMAS = {
   }),
   CSIDriver: object({ spec: some({ attachRequired: z.boolean() }).prefault({}) }),
   Service: object({ spec: some({ selector: labels }).prefault({}) }),
+  RuntimeClass: object({
+    overhead: some({ podFixed: Quantities }).optional(),
+    scheduling: some({ nodeSelector: labels, tolerations: z.array(Toleration) }).optional(),
+  }),
   PriorityClass: object({ value: z.int(), globalDefault: z.boolean().optional() }),
   NodePool: object({
     spec: open({

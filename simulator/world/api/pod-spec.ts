@@ -65,6 +65,7 @@ export const PodSpec = open({
     priority: z.int(),
     priorityClassName: z.string(),
     restartPolicy: z.string(),
+    runtimeClassName: z.string(),
     resourceClaims: z.array(
       open({ name, ...some({ resourceClaimName: name, resourceClaimTemplateName: name }).shape }),
     ),

@@ -1,7 +1,7 @@
 /** What the controllers of pods have in common. */
 import { digestOf } from "../../../schemas/values/canonical.ts";
 import type { WorkQueue } from "../../time/work-queue.ts";
-import { newPod } from "../api/admission.ts";
+import { contradictsRuntime, newPod } from "../api/admission.ts";
 import { controllerOf, isDeleting, ownedBy } from "../api/facts.ts";
 import type { Owner } from "../api/fields.ts";
 import type { Kinds, KubeObject, Pod } from "../api/objects.ts";
@@ -26,6 +26,7 @@ export function controlPods<Kind extends keyof Kinds>(
 }
 
 export function createPod(cluster: Cluster, owner: KubeObject, template: PodTemplate, fixedName?: string): void {
+  if (contradictsRuntime(cluster, template.spec)) return;
   const { namespace } = owner.metadata;
   const { labels, annotations } = template.metadata;
   const generateName = `${owner.metadata.name}-`;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { AdmissionClasses } from "../../../producers/dump/admission.ts";
 import { normalize } from "../../../producers/normalize/index.ts";
 import { valueAt } from "../../../producers/normalize/raw.ts";
 import { CLASS_STAMP, readStamp, writeStamp } from "../../../schemas/digests.ts";
@@ -123,7 +124,7 @@ function withoutAccountsStamp(object: KubeObject): KubeObject {
 /** Stores the objects as they are, statuses included, and puts a machine behind each node. */
 export function loadDump(parts: Parts, raw: readonly unknown[]): void {
   const { cluster } = parts;
-  const objects = raw
+  const objects = [...raw, ...AdmissionClasses.among(raw).inferred]
     .filter((each) => !SKIPPED_KINDS.has(refOf(each).kind))
     .flatMap(withCarriedTemplate)
     .map(withTemplate)
