@@ -32,6 +32,7 @@ const plan = { name: "base", kind: "SavingsPlan", dollarsPerHour, discountPercen
 /** The on-demand usage that it covers, at list price. */
 const cover = dollarsPerHour / (1 - DISCOUNT_PERCENT / 100);
 const mean = (samples) => samples.reduce((sum, use) => sum + use, 0) / samples.length;
+const money = (dollars) => `$${dollars.toFixed(2)}`;
 const percent = (part) => `${(100 * part).toFixed(1)}%`;
 
 /** Dollars an hour at list price: what runs on demand, what runs on spot, and all of it if it ran on demand. */
@@ -59,7 +60,8 @@ async function play(isDivided) {
   await fleet.run(time.startMs + WARM_UP_HOURS * HOUR);
   for (const { simulation } of fleet.clusters) simulation.meter.begin();
 
-  let dollars = 0;
+  /** Dollars at list price, but for spot, which is as paid. */
+  const parts = { overflow: 0, spot: 0, unused: 0, demand: 0 };
   /** By hour: how much of the plan was used, at each moment when the fleet's nodes could have used it all. */
   const uses = [];
   for (let hour = 0; hour < hours; hour++) {
@@ -67,26 +69,28 @@ async function play(isDivided) {
     for (let elapsedMs = 0; elapsedMs < HOUR; elapsedMs += SAMPLE_MS) {
       await fleet.run(time.nowMs + SAMPLE_MS);
       const { onDemand, spot, demand } = usageOf(fleet.clusters);
-      dollars += ((dollarsPerHour + Math.max(onDemand - cover, 0) + spot) * SAMPLE_MS) / HOUR;
+      const rates = { overflow: Math.max(onDemand - cover, 0), spot, unused: Math.max(cover - onDemand, 0), demand };
+      for (const [part, rate] of Object.entries(rates)) parts[part] += (rate * SAMPLE_MS) / HOUR;
       if (demand >= cover) samples.push(Math.min(onDemand / cover, 1));
     }
     uses.push(samples);
     if (!values.verbose || !isDivided) continue;
     const shares = fleet.hub.status().policy.commitments[0].shares;
-    const parts = fleet.clusters.map((cluster) => {
+    const lines = fleet.clusters.map((cluster) => {
       const { onDemand, demand } = usageOf([cluster]);
       const share = shares.find((each) => each.cluster === cluster.name).share;
       return `${cluster.name} has ${percent(share)}, uses ${percent(onDemand / cover)} of ${percent(demand / cover)}`;
     });
     const used = samples.length > 0 ? `${percent(mean(samples))} used` : "too little demand";
-    console.log(`${hour + 1}h, ${used}: ${parts.join("; ")}`);
+    console.log(`${hour + 1}h, ${used}: ${lines.join("; ")}`);
   }
   const breach = [checks, ...fleet.clusters.map(({ simulation }) => simulation.checker)].find((each) => each.breach);
   const figures = fleet.clusters.map(({ simulation }) => simulation.meter.figures(false));
   await time.finish(fleet.close(), MINUTE);
   const total = (key) => figures.reduce((sum, each) => sum + each[key], 0);
   return {
-    dollars,
+    dollars: dollarsPerHour * hours + parts.overflow + parts.spot,
+    parts,
     use: mean(uses.flat()),
     worstHour: Math.min(...uses.filter(({ length }) => length * SAMPLE_MS >= HOUR / 2).map(mean)),
     usableHours: (uses.flat().length * SAMPLE_MS) / HOUR,
@@ -105,11 +109,15 @@ async function compare() {
     [true, false].map(async (isDivided) => {
       const worker = new Worker(import.meta.filename, { workerData: isDivided, argv: process.argv.slice(2) });
       const [result] = await once(worker, "message");
-      const { dollars, use, worstHour, usableHours, launches, evictions, breach } = result;
+      const { dollars, parts, use, worstHour, usableHours, launches, evictions, breach } = result;
       console.log(
-        `${isDivided ? "Divided by the hub" : "Equal fixed shares"}: the bill is $${dollars.toFixed(2)}. ` +
+        `${isDivided ? "Divided by the hub" : "Equal fixed shares"}: the bill is ${money(dollars)}. ` +
           `In the ${usableHours.toFixed(1)} hours when demand could use all of the plan, ${percent(use)} of it was used ` +
           `(${percent(worstHour)} in the worst). ${launches} launches, ${evictions} evictions.`,
+      );
+      console.log(
+        `  Beyond the plan, ${money(parts.overflow)} went on demand and ${money(parts.spot)} on spot. ` +
+          `At list price, all nodes came to ${money(parts.demand)}, and the unused plan to ${money(parts.unused)}.`,
       );
       if (breach) console.error(`  An invariant broke: ${breach}`);
       return result;
