@@ -24,7 +24,8 @@ for (let seed = firstSeed; seed < firstSeed + count; seed++) {
   const settings = settingsOf(Config.parse({ commitments }));
   assert.equal(settings.badCommitments, undefined);
   const onRecord = ({ type, data }) => {
-    for (const command of type === "Decision" ? data.commands : []) if (command.type === "EndPlan") plans.push({ ...command, seed });
+    for (const command of type === "Decision" ? data.commands : [])
+      if (command.type === "EndPlan") plans.push({ ...command, seed });
   };
   const summary = await simulate({ scenario: scenarioOf(cluster), seed, catalog, settings, onRecord });
   const { violation, unboundPods, podsKilled, secondsToSettle, costPerHourAtStart, costPerHour, evictions } = summary;
@@ -62,7 +63,8 @@ console.table({
 });
 const losses = plans.filter(({ realisedMicros }) => realisedMicros < 0);
 console.log(`${losses.length} of ${plans.length} plans ended with a higher bill than they began with`);
-for (const { seed, plan, because } of losses) console.log(`  Seed ${seed}, plan ${plan}: ${because?.kind ?? "finished"}`);
+for (const { seed, plan, because } of losses)
+  console.log(`  Seed ${seed}, plan ${plan}: ${because?.kind ?? "finished"}`);
 const worst = runs.slice(-8).map(({ seed, after }) => `seed ${seed} (${rounded(after)}%)`);
 console.log("Worst:", worst.join(", "));
 assert.ok(total(runs, "after") / count <= TARGET_PERCENT, `The mean is within ${TARGET_PERCENT}% of the optimum`);

@@ -58,7 +58,8 @@ export async function findingsIn(simulated: State, state: State, options: LookOp
     return culprit && editFor(state, machine.poolName ?? "", { culprit, verdict });
   });
   const editsOf = editorOf(state);
-  const mayGo = (suspect: Suspect) => suspect.rank === 0 || ((doJobsEnd || !awaitsEnd(suspect)) && editsOf(suspect) !== undefined);
+  const mayGo = (suspect: Suspect) =>
+    suspect.rank === 0 || ((doJobsEnd || !awaitsEnd(suspect)) && editsOf(suspect) !== undefined);
   return isHeld ? [await findingsOf(simulated, { signal, mayGo })] : [];
 }
 
