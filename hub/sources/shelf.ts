@@ -35,9 +35,16 @@ interface Listed {
   isFile: boolean;
 }
 
+interface Item {
+  /** Of the files as they were read, and as they were at the last look. */
+  version: string;
+  seen: string;
+  sighting: Sighting | undefined;
+}
+
 /** Folds what no writer reports on, one at a time, and again when its files change. */
 export class SourceShelf implements Shelf {
-  #items = new Map<string, { version: string; sighting: Sighting | undefined }>();
+  #items = new Map<string, Item>();
   #listed: Listed[] = [];
   #listAtMs = 0;
 
@@ -63,20 +70,27 @@ export class SourceShelf implements Shelf {
     const wanted = new Map(unreported.map((listed) => [JSON.stringify(listed.address), listed]));
     this.#items = new Map([...this.#items].filter(([key]) => wanted.has(key)));
     for (const [key, { address, isFile }] of wanted)
-      if ((isThorough || isFile) && !signal.aborted && isUnreported(address)) await this.#refresh(key, address);
+      if ((isThorough || isFile) && !signal.aborted && isUnreported(address))
+        await this.#refresh(key, address, isThorough);
     if (isThorough) this.#listAtMs = performance.now() + LIST_EVERY_MS;
   }
 
-  async #refresh(key: string, listed: LogAddress): Promise<void> {
+  async #refresh(key: string, listed: LogAddress, isThorough: boolean): Promise<void> {
     const revision = brokersOf(listed.location) ? undefined : await revisionOf(listed);
     const version = revision ?? `${Math.floor(Date.now() / TOPICS_REREAD_MS)}`;
-    if (this.#items.get(key)?.version === version) return;
+    const held = this.#items.get(key);
+    if (held) {
+      // A file that is being written would read as cut off, or as a smaller cluster, and be folded anew at every look.
+      const isChanging = held.seen !== version;
+      held.seen = version;
+      if (held.version === version || (isChanging && !isThorough)) return;
+    }
     const address = { ...listed, revision, ...(listed.kind === "dump" && { overrides: this.overrides }) };
     const sighting = await this.#read(address).catch((error: unknown) => {
       const kind = error instanceof NewerFormat ? "NewerFormat" : "Unreadable";
       return unreadableSighting(address.cluster, address, { kind, message: messageOf(error) });
     });
-    this.#items.set(key, { version, sighting: sighting && { ...sighting, isRecorded: true } });
+    this.#items.set(key, { version, seen: version, sighting: sighting && { ...sighting, isRecorded: true } });
   }
 
   /** On disk, the cluster's name is its file's until it has been read. */

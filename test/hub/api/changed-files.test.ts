@@ -1,7 +1,9 @@
 import { cpSync, mkdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { placesOf } from "../../../hub/sources/places.ts";
+import { SourceShelf } from "../../../hub/sources/shelf.ts";
 import { EXAMPLE, json, scratch } from "../../cli/support.ts";
 import { serving } from "./support.ts";
 
@@ -56,4 +58,28 @@ test("an export that is replaced has one cost", async () => {
   replace(file, await exportOf(CHEAP));
   const { row, page } = await shownAfter(await serving([file]), () => replace(file, dear));
   expect([row.freshness, page.costPerHour]).toEqual(["recorded", row.costPerHour]);
+}, 60_000);
+
+test("a dump that is being written is read once it stands still, or at the next thorough look", async () => {
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const file = scratch("shop.yaml");
+  writeFileSync(file, CHEAP);
+  const shelf = new SourceShelf(await placesOf([file]), { warn() {} });
+  async function look(text) {
+    if (text !== undefined) writeFileSync(file, text);
+    await shelf.scan({ covers: () => false }, new AbortController().signal);
+    const [{ freshness, figures }] = shelf.sightings;
+    return { freshness, figures };
+  }
+  const cheap = await look();
+  for (const text of ["", DEAR.slice(0, DEAR.length / 2), DEAR]) expect(await look(text)).toEqual(cheap);
+  const dear = await look();
+  expect(dear.freshness).toBe("recorded");
+  expect(dear).not.toEqual(cheap);
+
+  vi.advanceTimersByTime(15_000);
+  expect((await look("")).freshness).toBe("unreadable");
+  await look(CHEAP);
+  expect(await look()).toEqual(cheap);
 }, 60_000);
