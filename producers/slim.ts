@@ -17,6 +17,9 @@ const whole = (...fields: string[]): Record<string, true> => Object.fromEntries(
 /** Stands in for an EC2NodeClass's `spec.userData`. */
 export const USER_DATA_HASH = "kerf.dev/user-data-hash";
 
+/** Stands in for a Deployment's `spec.template`, as JSON. It shows what a manifest would change, and makes no pod. */
+export const TEMPLATE_ANNOTATION = "kerf.dev/template";
+
 /** Others hold anything at all: `last-applied-configuration` is the whole manifest. */
 const READ_ANNOTATION =
   /^(kerf\.dev\/|karpenter\.sh\/|karpenter\.k8s\.aws\/|kubernetes\.io\/config\.mirror$|controller\.kubernetes\.io\/pod-deletion-cost$|volume\.(beta\.)?kubernetes\.io\/(storage-class|selected-node)$|storageclass\.kubernetes\.io\/is-default-class$)/;
@@ -161,11 +164,22 @@ const fieldsOf = (value: Record<string, unknown>, shape: Readonly<Record<string,
 export const slimTarget = (raw: unknown): unknown =>
   cut(raw, { metadata: whole("name", "generation"), template, spec: { replicas: true, template } });
 
+function readAnnotationsOf(raw: unknown): [string, unknown][] {
+  const all = valueAt(raw, "metadata", "annotations");
+  return Object.entries(isMapping(all) ? all : {}).filter(([key]) => READ_ANNOTATION.test(key));
+}
+
+const slimTemplate = (given: unknown) => ({
+  metadata: { labels: valueAt(given, "metadata", "labels"), annotations: Object.fromEntries(readAnnotationsOf(given)) },
+  spec: cut(valueAt(given, "spec"), POD_SPEC),
+});
+
 /** Without environment, arguments, images, user data, or any annotation that Kerf does not read. */
 export function slim(kind: DumpedKind, raw: unknown): Record<string, unknown> {
   const object = fieldsOf(isMapping(raw) ? raw : {}, { metadata: METADATA, ...SHAPES[kind] });
-  const all = valueAt(raw, "metadata", "annotations");
-  const annotations = Object.entries(isMapping(all) ? all : {}).filter(([key]) => READ_ANNOTATION.test(key));
+  const annotations = readAnnotationsOf(raw);
+  const given = kind === "Deployment" ? valueAt(raw, "spec", "template") : undefined;
+  if (given) annotations.push([TEMPLATE_ANNOTATION, JSON.stringify(slimTemplate(given))]);
   if (kind === "EC2NodeClass" && isMapping(object.spec)) {
     const { userData, ...spec } = object.spec;
     object.spec = spec;

@@ -1,13 +1,14 @@
 /** What applying a manifest would do to the pods that its workload runs already. */
-import { hasTemplate, type GivenWorkload } from "../../producers/dump/workloads.ts";
+import { hasTemplate, type GivenWorkload, type GivenWorkloads } from "../../producers/dump/workloads.ts";
 import { textAt, valueAt } from "../../producers/normalize/raw.ts";
 import { isMapping, textOf } from "../../schemas/kube/fields.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { canonicalJson, sameValue } from "../../schemas/values/canonical.ts";
-import { own } from "../../schemas/values/scalars.ts";
+import { own, type Labels } from "../../schemas/values/scalars.ts";
 import { counted, listed } from "../../schemas/values/text.ts";
 import type { Admitter } from "./admission.ts";
+import { dumpedTemplateOf, templateShownBy } from "./former.ts";
 import { podMakerOf } from "./pods.ts";
 
 export interface Rollout {
@@ -20,6 +21,8 @@ export interface Rollout {
   /** How many more pods it runs than it asks for. */
   surplus: number;
 }
+
+type SiblingOf = GivenWorkloads["siblingOf"];
 
 /** The API server adds tolerations of a node's conditions, and of the taints that are named for a pod's resources. */
 const ownTolerations = ({ shape }: Pod) =>
@@ -39,34 +42,62 @@ const FIELDS: Record<string, (pod: Pod) => unknown> = {
   annotations: ({ doNotDisrupt, resetsClock, restartable, surge }) => [doNotDisrupt, resetsClock, restartable, surge],
 };
 
-const templateLabelsOf = (raw: unknown) => valueAt(raw, "spec", "template", "metadata", "labels");
+function labelsOf(template: unknown): Labels {
+  const labels = valueAt(template, "metadata", "labels");
+  return Object.fromEntries(
+    Object.entries(isMapping(labels) ? labels : {}).map(([key, value]) => [key, textOf(value) ?? ""]),
+  );
+}
 
-/** Gives the fields in which a running pod would change. Webhooks add to pods, so the dump's own template is the better witness. */
-function comparerOf(admitter: Admitter, workload: GivenWorkload): (running: Pod) => string[] {
-  const { kind, name, namespace, raw, dumped } = workload;
-  const next = podMakerOf(admitter, workload);
-  const former = hasTemplate(dumped) ? podMakerOf(admitter, { namespace, raw: dumped }) : undefined;
-  const labels = templateLabelsOf(raw);
+/** Gives the fields in which a running pod would change. */
+function comparerOf(admitter: Admitter, workload: GivenWorkload, siblingOf: SiblingOf): (running: Pod) => string[] {
+  const { kind, name, namespace, raw } = workload;
+  const [asked, dumped] = [valueAt(raw, "spec", "template"), dumpedTemplateOf(workload)];
+  const makerOf = (template: unknown) => podMakerOf(admitter, { namespace, raw: { spec: { template } } });
+  const [next, former] = [makerOf(asked), dumped ? makerOf(dumped) : undefined];
+  const labels = labelsOf(asked);
+  function makerShownBy(running: Pod) {
+    const sibling = siblingOf(running);
+    return sibling ? makerOf(templateShownBy(admitter.classes, sibling, asked)) : undefined;
+  }
   return (running) => {
     // With the running pod's own labels, so that a rule over its revision reads the same.
     const identity = [running.name, { kind, name }, running.labels] as const;
-    const [before, after] = [former?.(...identity) ?? running, next(...identity)];
-    const isRelabelled = Object.entries(isMapping(labels) ? labels : {}).some(
-      ([key, value]) => own(running.labels, key) !== textOf(value ?? ""),
-    );
+    const [before, after] = [(former ?? makerShownBy(running))?.(...identity) ?? running, next(...identity)];
+    const isRelabelled = dumped
+      ? !sameValue(labelsOf(dumped), labels)
+      : Object.entries(labels).some(([key, value]) => own(running.labels, key) !== value);
     const changed = Object.entries(FIELDS).filter(([, of]) => !sameValue(of(before), of(after)));
     return [...changed.map(([field]) => field), ...(isRelabelled ? ["labels"] : [])];
   };
 }
 
+/** A StatefulSet leaves the pods below its partition as they are. */
+function isHeldBack({ raw }: GivenWorkload, { name }: Pod): boolean {
+  const partition = Number(valueAt(raw, "spec", "updateStrategy", "rollingUpdate", "partition"));
+  const start = Number(valueAt(raw, "spec", "ordinals", "start") ?? 0);
+  return partition > 0 && Number(name.slice(name.lastIndexOf("-") + 1)) < start + partition;
+}
+
 /** Undefined if its running pods would stay as they are. */
-export function rolloutOf(admitter: Admitter, workload: GivenWorkload, running: readonly Pod[], wanted: number) {
-  const { raw } = workload;
+export function rolloutOf(
+  admitter: Admitter,
+  workload: GivenWorkload,
+  running: readonly Pod[],
+  wanted: number,
+  siblingOf: SiblingOf,
+) {
+  const { raw, dumped } = workload;
   if (running.length === 0 || valueAt(raw, "spec", "paused") === true) return undefined;
   const replaces = wanted > 0 && textAt(raw, "spec", "updateStrategy", "type") !== "OnDelete";
-  const changesOf = replaces ? comparerOf(admitter, workload) : () => [];
-  const outdated = running.map((pod) => ({ pod, fields: changesOf(pod) })).filter(({ fields }) => fields.length > 0);
-  const surplus = Math.max(running.length - wanted, 0);
+  const changesOf = replaces ? comparerOf(admitter, workload, siblingOf) : () => [];
+  const outdated = running
+    .filter((pod) => !isHeldBack(workload, pod))
+    .map((pod) => ({ pod, fields: changesOf(pod) }))
+    .filter(({ fields }) => fields.length > 0);
+  // Pods beyond the cluster's own count are those of a surge, and go whatever the manifest says.
+  const present = valueAt(dumped, "spec", "replicas");
+  const surplus = Math.max(Math.min(running.length, typeof present === "number" ? present : Infinity) - wanted, 0);
   if (outdated.length + surplus === 0) return undefined;
   const changed = [...new Set(outdated.flatMap(({ fields }) => fields))];
   return { outdated: outdated.map(({ pod }) => keyOf(pod)), changed, surplus };

@@ -1,11 +1,15 @@
 import { isMapping } from "../../schemas/kube/fields.ts";
 import { TEMPLATED_KINDS, type TemplatedKind } from "../../schemas/kube/templated.ts";
 import { keyOf } from "../../schemas/objects/common.ts";
+import type { Pod } from "../../schemas/objects/pod.ts";
 import { own } from "../../schemas/values/scalars.ts";
 import { textAt, valueAt } from "../normalize/raw.ts";
 import { AdmissionClasses } from "./admission.ts";
 
 export const DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class";
+const REVISION_LABEL = "controller-revision-hash";
+
+const templateKeyOf = (namespace: string, owner: string, revision = ""): string => `${namespace}/${owner}/${revision}`;
 
 export interface GivenWorkload {
   kind: TemplatedKind;
@@ -57,6 +61,12 @@ export class GivenWorkloads {
   defaultClass?: string;
   readonly admission = new AdmissionClasses();
   #arePodsListed = false;
+  /** One pod of each template that a ReplicaSet or StatefulSet runs. */
+  readonly #samples = new Map<string, unknown>();
+
+  /** As it was given, with its containers: a pod that was made from the same template as this one. */
+  readonly siblingOf = ({ namespace, owner, labels }: Pod): unknown =>
+    owner && this.#samples.get(templateKeyOf(namespace, owner.name, own(labels, REVISION_LABEL)));
 
   /** Whether it is part of the cluster's dump. One that stands alone beside a list of pods has been saved to be edited. */
   isDumped({ isApplied, isListed }: GivenWorkload): boolean {
@@ -67,7 +77,7 @@ export class GivenWorkloads {
     const kind = textAt(raw, "kind") ?? "";
     this.admission.add(raw, file);
     this.#arePodsListed ||= kind === "Pod" && isListed;
-    if (kind === "Pod") return;
+    if (kind === "Pod") return this.#sample(raw);
     const [namespace, name] = [textAt(raw, "metadata", "namespace") || "default", textAt(raw, "metadata", "name")];
     if (!name) return;
     const key = keyOf({ namespace, name });
@@ -85,5 +95,14 @@ export class GivenWorkloads {
     // A dump must not hide a manifest that was named before it.
     const [kept, other] = earlier && intentOf(earlier) > intentOf(given) ? [earlier, given] : [given, earlier];
     this.all.set(`${kind} ${key}`, { ...kept, dumped: other?.isApplied ? other.raw : earlier?.dumped });
+  }
+
+  #sample(pod: unknown): void {
+    const owners = valueAt(pod, "metadata", "ownerReferences");
+    const namespace = textAt(pod, "metadata", "namespace") || "default";
+    const revision = textAt(pod, "metadata", "labels", REVISION_LABEL);
+    for (const owner of Array.isArray(owners) ? (owners as unknown[]) : [])
+      if (["ReplicaSet", "StatefulSet"].includes(textAt(owner, "kind") ?? ""))
+        this.#samples.set(templateKeyOf(namespace, textAt(owner, "name") ?? "", revision), pod);
   }
 }

@@ -38,6 +38,7 @@ test("a slim object reads as the whole one does, and holds nothing else", () => 
   const objects = [
     ...items,
     busyPod,
+    { kind: "Deployment", metadata: { name: "busy", namespace: "shop" }, spec: { replicas: 1, template: busyPod } },
     merge(pod("done", "a"), finishedAt(NINE)),
     pdb("web", 1),
     ...attachedVolume("data", "a"),
@@ -85,4 +86,19 @@ test("a throttled page is asked for again, and a refused one fails the dump", as
     throw refusal("Forbidden");
   };
   await expect(dumpWith(forbid)).rejects.toThrow("Cannot list pods");
+});
+
+test("a user who may not list RuntimeClasses and PriorityClasses gets a whole dump, with warnings", async () => {
+  async function list(kind) {
+    if (["RuntimeClass", "PriorityClass"].includes(kind)) throw refusal("Forbidden");
+    return { items: kind === "Pod" ? [pod("web", "a")] : [] };
+  }
+  const [lines, warnings] = [[], []];
+  for await (const batch of snapshotLines({ list }, { warn: (message) => warnings.push(message) }))
+    lines.push(...batch);
+  expect(JSON.parse(lines.join("\n"))).toMatchObject({ kind: "List", items: [{ kind: "Pod" }] });
+  expect(warnings.map((each) => each.split(",")[0])).toEqual([
+    "the dump lacks runtimeclasses",
+    "the dump lacks priorityclasses",
+  ]);
 });
