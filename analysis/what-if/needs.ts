@@ -24,6 +24,8 @@ export interface Need {
   /** From binding to Ready, and from deletion to gone, where that was seen. */
   startMs?: number;
   stopMs?: number;
+  /** Whether a pod of it was seen to become ready. */
+  becameReady?: boolean;
   /** Later versions, with other labels or annotations. */
   edits: { atMs: number; pod: Pod }[];
 }
@@ -49,10 +51,6 @@ const isEdited = (before: Pod, after: Pod): boolean =>
   before.surge !== after.surge ||
   before.resetsClock !== after.resetsClock;
 
-/** A pod with a readiness probe runs for a while first. One that ran before the recording is only ready again. */
-const hasStarted = ({ pod: first }: Need, before: Pod, after: Pod): boolean =>
-  !before.status.ready && after.status.ready && (first.status.phase === "Pending" || first.uid !== after.uid);
-
 /** Tells demand from disruption: a pod that takes the place of a deleted one of its owner's is no new need. */
 export class Needs {
   readonly all: Need[] = [];
@@ -62,6 +60,8 @@ export class Needs {
   /** A relist or an import may tell of the new pod before the old, so arrivals wait until the time has moved on. */
   readonly #arrivals = new Map<string, Pod>();
   readonly #stoppingSinceMs = new Map<string, number>();
+  /** The keys of pods that have never been ready. One that ran before the recording may only be ready again. */
+  readonly #starting = new Set<string>();
   #lastMs: number;
 
   constructor(
@@ -69,7 +69,10 @@ export class Needs {
     private readonly sinceMs: number,
   ) {
     this.#lastMs = sinceMs;
-    for (const pod of start.pods.values().filter(isWanted)) this.#add(pod, undefined);
+    for (const pod of start.pods.values().filter(isWanted)) {
+      this.#add(pod, undefined);
+      if (pod.status.phase === "Pending") this.#starting.add(keyOf(pod));
+    }
   }
 
   /** Call it once a record has changed a pod. */
@@ -88,7 +91,8 @@ export class Needs {
     if (before && after && !before.surged && !after.surged && isEdited(before, after))
       need.edits.push({ atMs: nowMs, pod: after });
     const isWatched = state.facts.writer?.origin !== "import";
-    if (before && after && hasStarted(need, before, after)) {
+    if (after?.status.ready && !before?.status.ready) need.becameReady = true;
+    if (after?.status.ready && this.#starting.delete(key)) {
       // Where the pod does not say since when it is ready, a watch shows that, and an import does not.
       const { boundAtMs, readyAtMs = isWatched ? nowMs : undefined } = after.status;
       if (boundAtMs !== undefined && readyAtMs !== undefined) need.startMs ??= Math.max(readyAtMs - boundAtMs, 0);
@@ -123,6 +127,7 @@ export class Needs {
       const need = filled?.need ?? this.#add(pod, Math.min(createdAtMs, nowMs));
       need.untilMs = undefined;
       this.#met.set(keyOf(pod), need);
+      if (!pod.status.ready) this.#starting.add(keyOf(pod));
       if (isFinished(pod)) this.#finish(need, pod, nowMs);
       else if (!isWanted(pod)) need.untilMs = nowMs;
     }
@@ -142,7 +147,12 @@ export class Needs {
     const firstBoundMs = need.fromMs === undefined ? need.pod.status.boundAtMs : undefined;
     const doneMs = Math.max(this.sinceMs - (firstBoundMs ?? Infinity), 0);
     need.holdsMs = Math.max(finishedAtMs - boundAtMs - doneMs, 0);
+    this.#forget(pod);
+  }
+
+  #forget(pod: Pod): void {
     this.#met.delete(keyOf(pod));
+    this.#starting.delete(keyOf(pod));
   }
 
   #vacate(need: Need, pod: Pod, nowMs: number, isEvicted: boolean): void {
@@ -159,7 +169,7 @@ export class Needs {
   }
 
   #release(need: Need, pod: Pod, nowMs: number): void {
-    this.#met.delete(keyOf(pod));
+    this.#forget(pod);
     const stoppingSinceMs = this.#stoppingSinceMs.get(keyOf(pod));
     this.#stoppingSinceMs.delete(keyOf(pod));
     if (stoppingSinceMs !== undefined) need.stopMs ??= Math.max(nowMs - stoppingSinceMs, 0);

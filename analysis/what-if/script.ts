@@ -39,9 +39,10 @@ export interface Rewrite {
 const secondsOf = (ms: number | undefined) => (ms === undefined ? undefined : `${ms / SECOND}`);
 
 /** The pod takes as long to start, run and stop as it did. */
-function manifestFor({ pod, fromMs, holdsMs, startMs, stopMs }: Need, id: number): Manifest {
-  const manifest = podManifest(pod);
+function manifestFor({ pod, fromMs, holdsMs, startMs, stopMs, becameReady }: Need, id: number): Manifest {
   const isRunning = fromMs === undefined && pod.status.phase === "Running";
+  // A pod that is staged as running and unready stays so for good, as do those that replace it.
+  const manifest = podManifest(isRunning && becameReady ? { ...pod, status: { ...pod.status, ready: true } } : pod);
   const startsInMs = Math.min(startMs ?? DEFAULT_SETTINGS.podStartMs, holdsMs ?? Infinity);
   const annotations = {
     ...manifest.metadata.annotations,

@@ -7,8 +7,8 @@ import { readDumps } from "../../producers/dump/read.ts";
 import { normalize } from "../../producers/normalize/index.ts";
 import { fold } from "../../projections/fold.ts";
 import { json, scratch } from "../cli/support.ts";
-import { claim, condition, iso, NINE, node, pod } from "../support/manifests.ts";
-import { dumpOf, host, MINUTES, onDemand, prices } from "./advice-support.ts";
+import { claim, condition, iso, NINE, node, pdb, pod } from "../support/manifests.ts";
+import { dumpOf, host, MINUTES, onDemand, prices, repacking } from "./advice-support.ts";
 
 const DRAINING = host("a", {}, { spec: { taints: [{ key: "karpenter.sh/disrupted", effect: "NoSchedule" }] } });
 const deletedAt = (seconds) => ({ metadata: { deletionTimestamp: iso(NINE + seconds * 1000) } });
@@ -67,6 +67,34 @@ test("a pod has started when it is ready, and not when it runs, or is ready agai
     ],
   );
   expect(withUsualTimes(needs).map(({ startMs }) => startMs)).toEqual([7000, 40_000]);
+});
+
+test("a replacement that is first seen ready has not taken until its next recovery to start", async () => {
+  const web = (name, patch) => pod(name, { on: "a", app: "web", atMs: NINE }, patch);
+  const { needs } = await observed(
+    [host("a"), web("old", readyAfter(NINE, 5))],
+    [
+      [10, "PodRemoved", web("old")],
+      [15, "PodAdded", web("new", readyAfter(NINE, 5))],
+      [400, "PodStatusChanged", web("new", readyAfter(NINE, 400, "False"))],
+      [500, "PodStatusChanged", web("new", readyAfter(NINE, 500))],
+    ],
+  );
+  expect(withUsualTimes(needs).map(({ startMs }) => startMs)).toEqual([5000]);
+});
+
+test("a pod that is warming up when the replay begins does not hold its PDB shut for good", async () => {
+  const web = (name, patch = {}) => pod(name, { on: name, app: "web", atMs: NINE - 10_000 }, patch);
+  const guard = pdb("web", 0, { spec: { minAvailable: 2 } });
+  const rest = [repacking({ consolidateAfter: "2m" }), host("a"), host("b"), host("c"), web("a"), web("b"), guard];
+  const log = scratch("log");
+  for (const [minutes, warming] of [
+    [0, web("c", readyAfter(NINE - 10_000, 0, "False"))],
+    [1, web("c", readyAfter(NINE - 10_000, 30))],
+  ])
+    await json("import", dumpOf(rest, warming), "--log", log, "--at", iso(NINE + minutes * MINUTES), ...prices());
+  const { withKerf } = await json("savings", log);
+  expect(withKerf.nodes).toBe(1);
 });
 
 test("a pod that the record left alone starts and stops as those of its workload do", async () => {
