@@ -21,6 +21,8 @@ export interface Course {
   fleetSince: (fromMs: number) => Fleet;
   /** When the last node that the takeover removed had gone. */
   takenOverAtMs?: number;
+  /** Where demand stands still: the names of the nodes that go. */
+  removed?: ReadonlySet<string>;
   /** Those that go on waiting. */
   pendingPods: number;
   figures: Partial<Arm>;

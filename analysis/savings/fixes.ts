@@ -9,11 +9,12 @@ import { mergePatch } from "../../simulator/world/api/admission.ts";
 import type { Manifest } from "../../simulator/world/staging/restore/index.ts";
 import { findingsOf, type Findings } from "../waste/findings.ts";
 import type { Hold, Suspect } from "../waste/holds.ts";
+import { isHeldByJob } from "../waste/jobs.ts";
+import type { TrialOptions } from "../waste/trial.ts";
 import { idOf } from "../what-if/changes.ts";
 import type { Rewrite } from "../what-if/script.ts";
 import { editFor, type Edit } from "./edits.ts";
 import { compared, type Course } from "./estimate.ts";
-import { awaitsEnd } from "./jobs.ts";
 
 /** A dollar a month. */
 export const LEAST_MICROS = 1_000_000 / HOURS_A_MONTH;
@@ -43,24 +44,21 @@ function editorOf(state: State): (suspect: Suspect) => Edit[] | undefined {
   };
 }
 
-interface LookOptions {
-  signal?: AbortSignal;
-  /** Whether the simulation knows when Jobs end. If not, an edit that moves one would seem to save for ever. */
-  doJobsEnd?: boolean;
-}
+/** In a cluster that stands still, an edit that frees such a node a little sooner would seem to save for ever. */
+const isPassing = (suspect: Suspect): boolean =>
+  isHeldByJob(suspect) || (suspect.hold.culprit.kind === "DoNotDisrupt" && suspect.hold.verdict.untilMs !== undefined);
 
 /** Repacks on paper the simulated nodes that edits of `state` could free. That is slow, so it looks first whether any are. */
-export async function findingsIn(simulated: State, state: State, options: LookOptions): Promise<Findings[]> {
-  const { signal, doJobsEnd = false } = options;
+export async function findingsIn(simulated: State, state: State, options: TrialOptions): Promise<Findings[]> {
   const isHeld = machinesOf(simulated).some((machine) => {
     const verdict = simulated.verdicts.get(subjectKey(machine.subject))?.verdict;
     const culprit = verdict && culpritOf(simulated, machine, verdict);
     return culprit && editFor(state, machine.poolName ?? "", { culprit, verdict });
   });
   const editsOf = editorOf(state);
-  const mayGo = (suspect: Suspect) =>
-    suspect.rank === 0 || ((doJobsEnd || !awaitsEnd(suspect)) && editsOf(suspect) !== undefined);
-  return isHeld ? [await findingsOf(simulated, { signal, mayGo })] : [];
+  const isLasting = (suspect: Suspect) => options.doJobsEnd === true || !isPassing(suspect);
+  const mayGo = (suspect: Suspect) => suspect.rank === 0 || (isLasting(suspect) && editsOf(suspect) !== undefined);
+  return isHeld ? [await findingsOf(simulated, { ...options, mayGo })] : [];
 }
 
 /** One candidate for each set of edits that frees some node, dearest first. */

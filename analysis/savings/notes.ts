@@ -6,18 +6,19 @@ import { isBilled, isDeleting, isStandalone, isTerminated, type Machine } from "
 import { counted } from "../../schemas/values/text.ts";
 import { few } from "../summaries.ts";
 import { isUnmanaged } from "../waste/holds.ts";
+import { runsJobs } from "../waste/jobs.ts";
 import { countedWithCost, monthly, unpricedAmong } from "../waste/nodes.ts";
 import type { Fleet } from "../what-if/gauge.ts";
 import { isAlwaysShut } from "./edits.ts";
 import type { Estimate } from "./estimate.ts";
-import { runsJobs } from "./jobs.ts";
 
 /** A smaller rise in the share of spot than this is chance. */
 const SPOT_PERCENT = 5;
 
 const spotPercentOf = ({ spotMicros, priceMicros }: Fleet) => Math.round((100 * spotMicros) / (priceMicros || 1));
 
-export function notesOn({ state, method, isMoving, untried }: Estimate, today: Fleet, withKerf: Fleet): string[] {
+export function notesOn(estimate: Estimate, today: Fleet, withKerf: Fleet): string[] {
+  const { state, method, isMoving, untried } = estimate;
   const view = viewOf(state);
   const ending = view.machines.filter((machine) => isBilled(machine) && isTerminated(machine));
   const billed = view.machines.filter((machine) => isBilled(machine) && !isTerminated(machine));
@@ -31,7 +32,8 @@ export function notesOn({ state, method, isMoving, untried }: Estimate, today: F
     managed.filter(isFixed),
     managed.filter((each) => isDeleting(each) || (!isFixed(each) && isFree(each))),
   ];
-  const working = managed.filter((each) => runsJobs(each) && !isFixed(each) && !isDeleting(each));
+  const stays = ({ subject }: Machine) => estimate.withKerf.removed?.has(subject.name) === false;
+  const working = managed.filter((each) => runsJobs(each) && !isFixed(each) && stays(each));
   const shut = state.pools.values().flatMap((pool) => (isAlwaysShut(pool) ? pool.name : []));
   const unread = state.rejected.values().map(({ kind, key }) => `${kind} ${key}`);
   const [spotToday, spotWithKerf] = [spotPercentOf(today), spotPercentOf(withKerf)];
@@ -47,9 +49,11 @@ export function notesOn({ state, method, isMoving, untried }: Estimate, today: F
       idle.length > 0 &&
       `Empty or already leaving at this moment: ${some(idle)}. Today's controller may remove those too.`,
     method !== "replay" && ending.length > 0 && `In neither figure, as they are shutting down: ${some(ending)}.`,
-    !isMoving &&
-      working.length > 0 &&
+    working.length > 0 &&
       `In both figures, as they run Jobs whose end is not known: ${some(working)}. Only a log in which Jobs come and go can show what moving them would save.`,
+    !isMoving &&
+      (estimate.withKerf.figures.lostJobSeconds ?? 0) > 0 &&
+      "Running Jobs were taken never to end, so they may lose less work, and the switch may take less time.",
     shut.length > 0 && `A disruption budget of zero keeps Kerf from removing nodes in NodePool ${few(shut)}.`,
     fixed.length > 0 && `In both figures, as your static pools or NodeClaims ask for them: ${some(fixed)}.`,
     method !== "none" && unmanaged.length > 0 && `In both figures, as Kerf would not manage them: ${some(unmanaged)}.`,

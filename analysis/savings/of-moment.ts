@@ -10,6 +10,7 @@ import { groupBy } from "../groups.ts";
 import { sum } from "../waste/amounts.ts";
 import { findingsOf } from "../waste/findings.ts";
 import { freedByOf } from "../waste/freed-by.ts";
+import { isHeldByJob } from "../waste/jobs.ts";
 import { StagedArm } from "../what-if/arm.ts";
 import { fleetOf, pendingPodsIn } from "../what-if/gauge.ts";
 import { replayOfState } from "../what-if/replay.ts";
@@ -17,7 +18,7 @@ import type { Rewrite } from "../what-if/script.ts";
 import { rhythmOf } from "./cron-jobs.ts";
 import type { Course, Estimate, SavingsOptions } from "./estimate.ts";
 import { candidatesIn, editsBeyond, findingsIn, inOrderOfMaking, LEAST_MICROS, triedFixes, type Fix } from "./fixes.ts";
-import { awaitsEnd, closingJobNodes, runsOnlyJobs } from "./jobs.ts";
+import { closingJobNodes } from "./job-nodes.ts";
 import { LONGEST_SETTLING_MS, settle } from "./settling.ts";
 import { isSettleable, triesFor } from "./work.ts";
 
@@ -32,7 +33,7 @@ async function bySettling(state: State, given: readonly unknown[], options: Savi
   const { cronJobs, cycleMs } = rhythmOf(state, given) ?? {};
   const { setup, opening } = await replayOfState(state, state.nowMs + LONGEST_SETTLING_MS, { ...options, cronJobs });
   async function play(changes: Rewrite | undefined, doing: string) {
-    const staged = await StagedArm.of(setup, closingJobNodes(state, changes));
+    const staged = await StagedArm.of(setup, closingJobNodes(state, state.nowMs, changes));
     const progress = { signal, onProgress: (share: number) => onProgress?.(doing, share) };
     return { ...(await settle(staged, { opening, sinceMs: state.nowMs, cycleMs, ...progress })), end: staged.state };
   }
@@ -55,12 +56,7 @@ async function bySettling(state: State, given: readonly unknown[], options: Savi
 
 /** The figures of `kerf waste`, whose trial takes a bounded time on a cluster of any size. */
 async function onPaper(state: State, today: Course, { signal, onProgress }: SavingsOptions): Promise<Figures> {
-  const findings = await findingsOf(state, {
-    signal,
-    onProgress: (share) => onProgress?.("trying a repack", share),
-    mayGo: (suspect) => !awaitsEnd(suspect),
-    isClosed: runsOnlyJobs,
-  });
+  const findings = await findingsOf(state, { signal, onProgress: (share) => onProgress?.("trying a repack", share) });
   const { context, repacked } = findings;
   const wasting = findings.suspects.filter(
     (each) => (repacked.savedMicros.get(each) ?? 0) > 0 && !isTerminated(each.machine),
@@ -81,9 +77,14 @@ async function onPaper(state: State, today: Course, { signal, onProgress }: Savi
       sum(gone.map((each) => (offeringOf(each)?.capacityType === "spot" ? (priceOf(state, each) ?? 0) : 0))),
     nodes: before.nodes - gone.length + offers.length,
   };
+  const removed = new Set(gone.map(({ subject }) => subject.name));
   const evictions = sum(gone.map((machine) => occupantsOf(context, machine).length));
 
-  const candidates = candidatesIn(state, [findings], (each) => freedByOf(state, [each]) === "edit");
+  const candidates = candidatesIn(
+    state,
+    [findings],
+    (each) => freedByOf(state, [each]) === "edit" && !isHeldByJob(each),
+  );
   const worthwhile = candidates.filter(({ savedMicros }) => savedMicros >= LEAST_MICROS);
   const fixes: Fix[] = [];
   for (const candidate of inOrderOfMaking(worthwhile.slice(0, MOST_PAPER_FIXES))) {
@@ -95,7 +96,7 @@ async function onPaper(state: State, today: Course, { signal, onProgress }: Savi
     repacked.untried.size > 0 ? ` It ran out of time before ${counted(repacked.untried.size, "node")}.` : "";
   return {
     method: "repack",
-    withKerf: { fleetSince: () => fleet, pendingPods: today.pendingPods, figures: { evictions } },
+    withKerf: { fleetSince: () => fleet, pendingPods: today.pendingPods, figures: { evictions }, removed },
     fixes,
     untried: Math.max(worthwhile.length - MOST_PAPER_FIXES, 0),
     reasons: [

@@ -14,6 +14,7 @@ import type { LogReplay } from "../what-if/replay.ts";
 import type { Rewrite } from "../what-if/script.ts";
 import { lastingPendingIn, type Course, type Estimate, type SavingsOptions } from "./estimate.ts";
 import { candidatesIn, findingsIn, triedFixes } from "./fixes.ts";
+import { closingJobNodes } from "./job-nodes.ts";
 import { settle } from "./settling.ts";
 import { triesFor } from "./work.ts";
 
@@ -92,7 +93,7 @@ export async function estimateOfReplay(
   async function play(changes: Rewrite | undefined, doing: string): Promise<Course> {
     const gauge = replay.newGauge();
     const { arm, breach, staged } = await playArm(setup, {
-      changes,
+      changes: isMoving ? changes : closingJobNodes(state, sinceMs, changes),
       gauge,
       signal,
       async onProgress(share, { state: simulated }) {
@@ -105,7 +106,8 @@ export async function estimateOfReplay(
     const from = { opening: openingOf(staged.state, opening.billing), sinceMs: untilMs };
     const settled = await settle(staged, { ...from, signal, onProgress: () => undefined });
     if (!changes) looked.push(await findingsIn(staged.state, state, { signal }));
-    return { ...settled, takenOverAtMs: undefined, figures: arm };
+    const removed = new Set([...gauge.goneAtMs.keys(), ...(settled.removed ?? [])]);
+    return { ...settled, removed, takenOverAtMs: undefined, figures: arm };
   }
 
   const baseline = await play(undefined, "simulating Kerf");

@@ -61,10 +61,14 @@ export async function settle(staged: StagedArm, options: SettleOptions): Promise
   }
   const { dollars, series, ...figures } = gauge.finish(staged.state, atMs);
   const fleet = cycleMs ? gauge.meanSince(atMs - (typicalCycles || 1) * cycleMs) : gauge.fleet;
+  // Pods that wait throughout have a figure of their own, and their time would only tell how long the simulation ran.
+  const stuck = Math.min(...series.slice(1).map(({ pendingPods }) => pendingPods));
+  figures.pendingPodSeconds = Math.max(figures.pendingPodSeconds - (stuck * (atMs - sinceMs)) / SECOND, 0);
   const every = Math.ceil(series.length / POINTS);
   return {
     fleetSince: () => fleet,
     takenOverAtMs: gauge.goneAtMs.size > 0 ? Math.max(...gauge.goneAtMs.values()) : undefined,
+    removed: new Set(gauge.goneAtMs.keys()),
     pendingPods: lastingPendingIn(series),
     figures: { ...figures, series: series.filter((_, at) => at % every === 0 || at === series.length - 1) },
     isUnsettled: !hasSettled,

@@ -114,11 +114,12 @@ export function suspectOf(context: Context, machine: Machine, verdict: Verdict):
   if (!isUp || !machine.pool || isPrepaid(machine) || isUnmanaged(context, machine)) return undefined;
   // A node that must go anyway is held by what protects its pods, and by nothing that only stops a repack.
   const isGoing = first?.culprit.kind === "Leaving" || verdict.due !== undefined;
+  const resetter = first?.culprit.kind === "ClockResets" ? first.culprit.name : undefined;
   const found = holdsOnPods(context, machine)
     .flatMap(holdOf)
     .filter(({ culprit }) => RANKS[culprit.kind] >= (isGoing ? RANKS.PodStays : 1))
     // Jobs that keep resetting the clock end soon enough, so it is their coming that holds the node.
-    .filter(({ culprit }) => culprit.kind !== "NotRestartable" || !(isGoing || culprit.name === first?.culprit.name));
+    .filter(({ culprit }) => culprit.kind !== "NotRestartable" || !(isGoing || culprit.name === resetter));
   const free: Hold = { culprit: { kind: "Underutilized", name: `NodePool ${machine.pool.name}` }, verdict };
   return suspectWith(machine, first ?? free, found, false);
 }

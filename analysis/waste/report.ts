@@ -20,8 +20,9 @@ import type { Findings } from "./findings.ts";
 import { freedByOf, splitOf } from "./freed-by.ts";
 import type { Grouping } from "./grouping.ts";
 import { isUnmanaged, type Suspect } from "./holds.ts";
+import { isHeldByJob, runsOnlyJobs } from "./jobs.ts";
 import { karpenterNote } from "./karpenter.ts";
-import { countedWithCost, unpricedAmong } from "./nodes.ts";
+import { countedWithCost, monthly, unpricedAmong } from "./nodes.ts";
 import { groupsOf, notesOnGroups } from "./teams.ts";
 import type { Repacked } from "./trial.ts";
 import { explanationOf, titleOf, type Group } from "./wording.ts";
@@ -49,7 +50,7 @@ function blockerOf(state: State, group: Group, microsOf: (suspect: Suspect) => n
   };
 }
 
-function notesOn({ given, context, suspects, repacked: { untried, plans } }: Findings): string[] {
+function notesOn({ given, context, suspects, repacked: { untried, plans, savedMicros } }: Findings): string[] {
   const { state } = context;
   const billed = context.machines.filter(isBilled);
   const some = (machines: readonly Machine[]) => countedWithCost(state, machines);
@@ -66,7 +67,12 @@ function notesOn({ given, context, suspects, repacked: { untried, plans } }: Fin
     .filter(([, { launches }]) => launches.some(({ offer }) => offer.capacityType === "spot"))
     .map(([{ machine }]) => machine)
     .filter((machine) => offeringOf(machine)?.capacityType !== "spot");
+  const passingMicros = sum(suspects.filter(isHeldByJob).map((each) => savedMicros.get(each) ?? 0));
+  const closed = billed.filter(runsOnlyJobs);
   return [
+    passingMicros > 0 &&
+      `${monthly(passingMicros)} of the waste lasts only while Jobs run, so kerf savings counts none of that.`,
+    closed.length > 0 && `The trial moves no pod to a node that runs only Jobs, which will end: ${some(closed)}.`,
     toSpot.length > 0 && `The trial moves pods of ${some(toSpot)} from on-demand to spot, as a NodePool allows.`,
     harmless.length > 0 &&
       `The trial found no cheaper home for the pods of ${some(harmless.map(({ machine }) => machine))}, so what holds those costs nothing today.`,

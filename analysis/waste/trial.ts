@@ -16,6 +16,7 @@ import { memo } from "../../schemas/memo.ts";
 import type { NodePool } from "../../schemas/objects/node-pool.ts";
 import { apportion } from "./amounts.ts";
 import type { Suspect } from "./holds.ts";
+import { runsOnlyJobs } from "./jobs.ts";
 
 const WINDOW_NODES = 100;
 /** Kerf's search tries each node alone, at the cost of a look at every other. Past this, windows are tried whole. */
@@ -28,8 +29,8 @@ export interface TrialOptions {
   signal?: AbortSignal;
   /** Told the share of the work that is done, from 0 to 1. */
   onProgress?: (share: number) => void;
-  /** Whether a node takes no pods. */
-  isClosed?: (machine: Machine) => boolean;
+  /** Whether it is known when Jobs end. If not, no pod is moved to a node that runs nothing else. */
+  doJobsEnd?: boolean;
 }
 
 export interface Repacked {
@@ -57,6 +58,15 @@ class Trial {
     this.#cluster = projectCluster(context, shut);
     this.#standings = poolStandings(context);
     for (const machine of this.#cluster.hosts.keys()) this.#current.set(machine.subject.name, machine);
+  }
+
+  /** No plan moves pods to these. Pending pods that are expected there still come. */
+  close(machines: readonly Machine[]): void {
+    const { hosts } = this.#cluster;
+    for (const machine of machines) {
+      const host = hosts.get(machine);
+      if (host) hosts.set(machine, { ...host, closed: true });
+    }
   }
 
   /** Takes away a node that nothing needs, and gives what that saves. */
@@ -141,8 +151,8 @@ export async function trialRepack(
   options: TrialOptions,
 ): Promise<Repacked> {
   const isShut = ({ isWhole, hold }: Suspect) => isWhole || hold.culprit.kind === "Leaving";
-  const closed = options.isClosed ? context.machines.filter(options.isClosed) : [];
-  const trial = new Trial(context, new Set([...closed, ...suspects.filter(isShut).map(({ machine }) => machine)]));
+  const trial = new Trial(context, new Set(suspects.filter(isShut).map(({ machine }) => machine)));
+  if (!options.doJobsEnd) trial.close(context.machines.filter(runsOnlyJobs));
   const excess = new Map(suspects.map((each) => [each, wasteOf(context.state, each.machine)]));
   const left = new Set(
     suspects

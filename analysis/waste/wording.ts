@@ -136,7 +136,7 @@ export function explanationOf(state: State, group: Group): { why: string; fixes:
           ? [unannotate(group.map((each) => each.machine.subject.name))]
           : [
               `Take ${ANNOTATION.doNotDisrupt} off the pods of ${culprit.name}.`,
-              "Give the annotation a duration, such as 4h, in place of true.",
+              ...(verdict.untilMs ? [] : ["Give the annotation a duration, such as 4h, in place of true."]),
             ],
       };
     case "PodStays":

@@ -95,6 +95,15 @@ test.each([
   expect((await ask("waste", [objects, anchor])).blockers).toMatchObject([{ kind, freedBy }]);
 });
 
+test("a protected Job is held as a Job too, and an annotation that ends is not told to", async () => {
+  const blockerOf = async (options) => (await ask("waste", [repacking(), anchor, hosting("a", options)])).blockers[0];
+  expect(await blockerOf({ owner: "Job", ...PROTECTED })).toMatchObject({
+    alsoHeldBy: ["Job default/a, which cannot be restarted"],
+    fixes: [expect.stringContaining("Take"), expect.stringContaining("in place of true")],
+  });
+  expect((await blockerOf(FOR_AN_HOUR)).fixes).toEqual([expect.stringContaining("Take")]);
+});
+
 const NO_ORDERS = { fleet: "f", seq: 1, limits: [], permits: [], freezes: [], pins: [], trials: [] };
 const managed = (orders) => [
   { type: "WriterStarted", data: { mode: "manage", origin: "live", version: "0" } },

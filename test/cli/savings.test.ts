@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { Savings, savingsOf } from "../../library/index.ts";
 import { POOL_STAMP } from "../../schemas/digests.ts";
 import { dumpOf, host, hosting, MINUTES, onDemand, prices, repacking } from "../analysis/advice-support.ts";
-import { finishedAt, iso, merge, NINE, node, pdb, pod } from "../support/manifests.ts";
+import { buffer, podTemplate } from "../support/buffers.ts";
+import { claim, finishedAt, iso, merge, NINE, node, pdb, pod } from "../support/manifests.ts";
 import { json, kerf, saved, scratch } from "./support.ts";
 
 const after = (minutes) => NINE + minutes * MINUTES;
@@ -97,15 +98,65 @@ test("a CronJob that only its pods show keeps the node that it needs", async () 
   expect([savingPerMonth, trust.reasons[0]]).toEqual([0, expect.stringContaining("1 CronJob firing")]);
 });
 
+const working = (name, options = {}) => hosting(name, { owner: "Job", ...options });
+const manyEmpty = Array.from({ length: 150 }, (_, at) => host(`n${at}`));
+
 test.each([
-  ["settle", 0],
-  ["repack", 150],
-])("no saving of %s rests on a running Job going on for ever", async (method, empty) => {
-  const working = (name) => hosting(name, { owner: "Job" });
-  const spare = Array.from({ length: empty }, (_, at) => host(`n${at}`));
-  const result = await ofDump(repacking(), spare, working("a"), working("b"), hosting("web"));
+  ["settle", (objects) => dumpOf(objects)],
+  ["repack", (objects) => dumpOf(objects, manyEmpty)],
+  ["replay", (objects) => history({ 0: [objects, host("gone")], 2: objects })],
+])("no saving of %s rests on a running Job going on for ever, and waste agrees", async (method, sourceOf) => {
+  const source = await sourceOf([repacking(), working("a"), working("b"), hosting("web")]);
+  const result = await savings(source);
   expect(result).toMatchObject({ method, withKerf: { perMonth: 219, evictions: 0 }, fixes: [] });
   expect(result.notes.join()).toContain("Jobs whose end is not known: 2 nodes ($146 a month)");
+  const { freedBy, notes } = await json("waste", source, ...prices());
+  expect([freedBy.kerf.perMonth + freedBy.time.perMonth, freedBy.edit.perMonth]).toEqual([result.savingPerMonth, 146]);
+  expect(notes.join()).toContain("$146 a month of the waste lasts only while Jobs run");
+});
+
+const cronJob = {
+  apiVersion: "batch/v1",
+  kind: "CronJob",
+  metadata: { name: "tick", namespace: "default" },
+  spec: { schedule: "*/5 * * * *", jobTemplate: { spec: { template: { spec: pod("tick").spec } } } },
+};
+
+test.each([
+  ["a CronJob", cronJob],
+  ["a pod that is not yet bound", pod("new")],
+  ["a buffer", [podTemplate("room", "500m"), buffer("room", { podTemplateRef: { name: "room" }, replicas: 1 })]],
+])("Kerf buys no node for %s that has room beside a running Job", async (_, demand) => {
+  const { today, withKerf } = await ofDump(repacking(), working("a"), demand);
+  expect([today.perMonth, withKerf.perMonth, withKerf.pendingPods]).toEqual([73, 73, 0]);
+});
+
+test.each([
+  ["settle", []],
+  ["repack", manyEmpty],
+])("a node that has expired goes in %s though it runs a Job, and is not said to stay", async (method, spare) => {
+  const job = pod("a", { on: "a", owner: "Job", atMs: NINE });
+  const expired = [node("a"), claim("a", {}, { spec: { expireAfter: "1h" } }), job];
+  const source = dumpOf(repacking(), expired, hosting("web", PROTECTED), spare);
+  const [result, { freedBy }] = [await savings(source), await json("waste", source, ...prices())];
+  expect(result).toMatchObject({ method, withKerf: { perMonth: 73 } });
+  expect(result.notes.join()).not.toContain("In both figures");
+  expect(result.notes.join().includes("taken never to end")).toBe(method === "settle");
+  expect(freedBy.kerf.perMonth + freedBy.time.perMonth).toBe(result.savingPerMonth);
+});
+
+test.each([
+  ["a Job", { owner: "Job", ...PROTECTED }, manyEmpty],
+  ["a pod for two days", { atMs: NINE, annotations: { "karpenter.sh/do-not-disrupt": "48h" } }, []],
+])("lists no monthly saving for lifting what protects %s", async (_, options, spare) => {
+  const stays = [host("b"), pod("bare", { on: "b" }, { metadata: { ownerReferences: null } })];
+  const { withKerf, fixes } = await ofDump(repacking(), hosting("a", options), stays, spare);
+  expect([withKerf.perMonth, fixes]).toEqual([146, []]);
+});
+
+test("the waiting of a pod that no node can hold is not put down to the switch", async () => {
+  const { withKerf } = await ofDump(onDemand(), hosting("a"), host("b"), pod("huge", { cpu: "900" }));
+  expect(withKerf).toMatchObject({ perMonth: 73, pendingPods: 1, pendingPodSeconds: 0 });
 });
 
 test("a node that a commitment pays for saves nothing", async () => {
@@ -122,8 +173,7 @@ test("a cluster with no pool stays as it is", async () => {
 });
 
 test("a large cluster gets the figures of kerf waste", async () => {
-  const empty = Array.from({ length: 150 }, (_, at) => host(`n${at}`));
-  const dump = dumpOf(onDemand(), empty, hosting("a"), hosting("b"));
+  const dump = dumpOf(onDemand(), manyEmpty, hosting("a"), hosting("b"));
   const [{ method, savingPerMonth, fixes }, { freedBy }] = [
     await savings(dump),
     await json("waste", dump, ...prices()),
