@@ -43,16 +43,22 @@ const patching = (kind: string, key: string, patch: unknown): Means => ({
 
 const annotation = (key: string, value: string | null) => ({ metadata: { annotations: { [key]: value } } });
 
+const landedAtMs = ({ status, createdAtMs }: Pod): number => status.boundAtMs ?? createdAtMs ?? 0;
+
 /** Undefined where the workload is gone, or has been edited already. */
 function annotating(state: State, workload: string, key: string, value: string | null, fields: Partial<Pod>) {
   const [, kind = "", name = ""] = /^(\S+) (.*)$/s.exec(workload) ?? [];
   const isToChange = (pod: Pod) => Object.entries(fields).some(([field, to]) => pod[field as keyof Pod] !== to);
-  const running = state.pods.values().filter((pod) => !isFinished(pod) && workloadOf(pod) === workload);
+  const own = state.pods.values().filter((pod) => workloadOf(pod) === workload);
+  const running = own.filter((pod) => !isFinished(pod));
   const [keys, pods] = [running.filter(isToChange).map(keyOf), { workload, fields }];
   const spec = { template: annotation(key, value) };
   const atOnce =
     keys.length > 0 ? [kubectl("annotate", "Pod", keys, "--overwrite", value ? `${key}=${value}` : `${key}-`)] : [];
   if (kind === "CronJob") {
+    // Its earlier runs still count against the node, so the newest shows whether the edit was made.
+    const newest = own.toSorted((a, b) => landedAtMs(a) - landedAtMs(b)).at(-1);
+    if (keys.length === 0 && newest && !isToChange(newest)) return undefined;
     const { lines, patches } = patching(kind, name, { spec: { jobTemplate: { spec } } });
     return { lines: [...lines, ...atOnce], patches, pods };
   }

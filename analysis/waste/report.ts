@@ -71,7 +71,7 @@ function notesOn({ given, context, suspects, repacked: { untried, plans, savedMi
   const closed = billed.filter(runsOnlyJobs);
   return [
     passingMicros > 0 &&
-      `${monthly(passingMicros)} of the waste lasts only while Jobs run, so kerf savings counts none of that.`,
+      `${monthly(passingMicros)} of the waste lasts only while Jobs run. Of one moment, kerf savings counts none of that.`,
     closed.length > 0 && `The trial moves no pod to a node that runs only Jobs, which will end: ${some(closed)}.`,
     toSpot.length > 0 && `The trial moves pods of ${some(toSpot)} from on-demand to spot, as a NodePool allows.`,
     harmless.length > 0 &&

@@ -13,6 +13,8 @@ const after = (minutes) => NINE + minutes * MINUTES;
 const savings = async (source, ...flags) => Savings.parse(await json("savings", source, ...prices(), ...flags));
 const ofDump = (...objects) => savings(dumpOf(objects));
 const PROTECTED = { annotations: { "karpenter.sh/do-not-disrupt": "true" } };
+/** Enough for a cluster to be repacked on paper. */
+const manyEmpty = Array.from({ length: 150 }, (_, at) => host(`n${at}`));
 
 async function history(dumps) {
   const log = scratch("log");
@@ -98,8 +100,23 @@ test("a CronJob that only its pods show keeps the node that it needs", async () 
   expect([savingPerMonth, trust.reasons[0]]).toEqual([0, expect.stringContaining("1 CronJob firing")]);
 });
 
+test.each([
+  [undefined, ["Keep the short-lived pods of CronJob default/tick from holding nodes"]],
+  [{ "kerf.dev/resets-clock": "false" }, []],
+])("a CronJob's edit is listed until its newest pod has it: %j", async (annotations, titles) => {
+  const run = (minutes, options = {}) =>
+    pod(
+      `run-${minutes}`,
+      { on: "a", owner: "Job", app: `tick-${after(minutes) / MINUTES}`, atMs: after(minutes), ...options },
+      finishedAt(after(minutes + 1)),
+    );
+  const stays = [host("b"), pod("bare", { on: "b" }, { metadata: { ownerReferences: null } })];
+  const runs = [run(-20), run(-15), run(-10), run(-5, { annotations })];
+  const { fixes } = await ofDump(repacking({ consolidateAfter: "30m" }), hosting("a"), stays, runs, manyEmpty);
+  expect(fixes.map(({ title }) => title)).toEqual(titles);
+});
+
 const working = (name, options = {}) => hosting(name, { owner: "Job", ...options });
-const manyEmpty = Array.from({ length: 150 }, (_, at) => host(`n${at}`));
 
 test.each([
   ["settle", (objects) => dumpOf(objects)],
