@@ -84,6 +84,7 @@ export function endPlan(state: MutableState, { plan: id, because, predictedMicro
     misses: isMiss ? missed : 0,
     atMs: state.nowMs,
     digests: [...digests, ...undone].slice(-DIGESTS_KEPT),
+    ...(isConsolidation && plan.undone?.kind === "PodsDoNotFit" && { gaveBack: true }),
   });
 }
 

@@ -108,4 +108,10 @@ export const Examined = z.object({
 });
 
 /** A pool's plans in a row that saved much less than predicted, and the moves among them. */
-export const Setbacks = z.object({ misses: z.int(), atMs: TimeMs, digests: z.array(z.string()) });
+export const Setbacks = z.object({
+  misses: z.int(),
+  atMs: TimeMs,
+  digests: z.array(z.string()),
+  /** Whether the last plan gave a node back because its pods no longer fitted. */
+  gaveBack: z.literal(true).optional(),
+});

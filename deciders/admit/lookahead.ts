@@ -3,6 +3,8 @@ import type { Host } from "../../projections/model/host.ts";
 import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import type { Pod } from "../../schemas/objects/pod.ts";
 import { sameValue } from "../../schemas/values/canonical.ts";
+import { amountOf } from "../../schemas/values/resources.ts";
+import { MINUTE } from "../../schemas/values/time.ts";
 import type { Context } from "../core/context.ts";
 import { tierOf } from "../core/evictions.ts";
 import { isLeavingForPrice } from "../scheduling/downgrade.ts";
@@ -14,10 +16,15 @@ import { PlacementSandbox } from "../scheduling/sandbox.ts";
 const MOST_PODS = 300;
 const STEPS_PER_PASS = 4_000_000;
 const REORDERINGS = 3;
+/** On how many nodes a pod that goes out of turn is tried, besides the one where it is expected. */
+const MISHAPS = 4;
+/** A drain uses up budget, so only for this long does it wait against what is not expected to happen. */
+const CAUTIOUS_FOR_MS = 5 * MINUTE;
 
 interface Order {
   moves: Move[];
   stranded: Move[];
+  homes: ReadonlyMap<Pod, Host>;
 }
 
 const byTier = (moves: Move[]): Move[] => moves.sort((a, b) => tierOf(a.pod) - tierOf(b.pod));
@@ -31,11 +38,19 @@ export class Lookahead {
   readonly #sandbox: PlacementSandbox;
   readonly #prediction: SchedulerPrediction;
   readonly #refused = new Set<string>();
+  /** The workloads that only caution has held back. */
+  readonly #risky = new Set<string>();
   /** Pods that are on their way, in the order in which they left. The scheduler may take them in another. */
   readonly #flying: Move[];
   readonly #order?: Order;
+  /** The pods of the nodes that are being drained for price. */
+  readonly #optional: ReadonlySet<Move>;
 
-  constructor(context: Context, hosts: ReadonlyMap<Machine, Host>, flying: readonly Move[]) {
+  constructor(
+    private readonly context: Context,
+    hosts: ReadonlyMap<Machine, Host>,
+    flying: readonly Move[],
+  ) {
     this.#sandbox = new PlacementSandbox(context.state, [...hosts.values()]);
     this.#prediction = new SchedulerPrediction(this.#sandbox);
     this.#flying = [...flying];
@@ -45,6 +60,7 @@ export class Lookahead {
         .flatMap((machine) => movesFrom(machine, hosts.get(machine), isLeavingForPrice(context.state, machine)))
         .filter(({ pod }) => !gone.has(pod));
     const [draining, later] = [movesOf(drainingInOrder(context)), movesOf(leavingInOrder(context))];
+    this.#optional = new Set(draining.filter(({ isForPrice }) => isForPrice));
     if (flying.length + draining.length + later.length <= MOST_PODS) this.#order = this.#bestOrder(draining, later);
   }
 
@@ -54,7 +70,7 @@ export class Lookahead {
   }
 
   /** Whether the pod may go next. If so, it is taken to have gone. */
-  admit(pod: Pod): boolean {
+  admit(pod: Pod, { removal }: Machine): boolean {
     const order = this.#order;
     const move = order?.moves.find((each) => each.pod === pod);
     if (!order || !move) return true;
@@ -64,7 +80,13 @@ export class Lookahead {
     const hasSteps = () => this.#prediction.stepsUsed < STEPS_PER_PASS;
     const survives = (first: readonly Move[]) =>
       !this.#refused.has(workloadKeyOf(pod)) && this.#play(rest, first).stranded.length <= order.stranded.length;
+    // Drift and expiry do not wait for the sake of a saving.
+    const isCautious = () => move.isForPrice && !this.context.reached((removal?.taintedAtMs ?? 0) + CAUTIOUS_FOR_MS);
 
+    if (!passesNone(before) && hasSteps() && isCautious() && !this.#cannotStrand(move, before, order)) {
+      this.#risky.add(workloadKeyOf(pod));
+      return false;
+    }
     const mayJump = passesNone(before) || (hasSteps() && survives([...this.#flying, move]));
     if (!mayJump || (!passesNone(this.#flying) && hasSteps() && !survives([move, ...this.#flying]))) {
       this.#refused.add(workloadKeyOf(pod));
@@ -73,6 +95,34 @@ export class Lookahead {
     this.#flying.push(move);
     order.moves = rest;
     return true;
+  }
+
+  /**
+   * The scheduler's choice is only a guess, and a wrong one undoes a drain that is half done. So the pods that are passed
+   * must land even if this one, and all that are on their way, make for a node that they count on.
+   */
+  #cannotStrand(move: Move, before: readonly Move[], { homes }: Order): boolean {
+    if ([this.#refused, this.#risky].some((held) => held.has(workloadKeyOf(move.pod)))) return false;
+    const { placement } = this.#sandbox;
+    const passed = before.flatMap((each): Move | Move[] =>
+      this.#optional.has(each) ? { ...each, expected: homes.get(each.pod) } : [],
+    );
+    const first = [move, ...this.#flying];
+    const shareLeftOn = (host: Host): number => {
+      const coming = [...first, ...passed.filter(({ expected }) => expected === host)];
+      const left = (name: "cpu" | "memory") =>
+        coming.reduce((room, { pod }) => room - amountOf(pod.shape.requests, name), placement.roomOn(host)[name]) /
+        amountOf(host.allocatable, name);
+      return Math.min(left("cpu"), left("memory"));
+    };
+    const contested = [...new Set(passed.flatMap(({ expected }) => expected ?? []))]
+      .map((host) => ({ host, left: shareLeftOn(host) }))
+      .filter(({ host, left }) => left < 0 && !placement.hostFit(move.pod, host))
+      .sort((a, b) => a.left - b.left);
+    return contested.slice(0, MISHAPS).every(({ host }) => {
+      const astray = first.map((each) => ({ ...each, expected: host }));
+      return this.#play(passed, astray).stranded.every((each) => !passed.includes(each));
+    });
   }
 
   /**
@@ -97,7 +147,8 @@ export class Lookahead {
       const homeless = leftOf(first);
       const deferred = leftOf(moves);
       const ordered = [...moves.filter((move) => !deferred.includes(move)), ...deferred];
-      return { moves: ordered, stranded: [...homeless, ...leftOf(deferred)] };
+      const stranded = [...homeless, ...leftOf(deferred)];
+      return { moves: ordered, stranded, homes: new Map(this.#prediction.landed) };
     });
   }
 }

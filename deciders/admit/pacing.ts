@@ -3,15 +3,11 @@ import type { Host } from "../../projections/model/host.ts";
 import { workloadKeyOf } from "../../projections/model/pod-index.ts";
 import { machinesInRemoval } from "../../projections/per-machine.ts";
 import type { ClockMove } from "../../schemas/clock.ts";
-import { podRefOf } from "../../schemas/commands/common.ts";
-import { actionKey } from "../../schemas/commands/index.ts";
 import { memo, once } from "../../schemas/memo.ts";
-import { isReleased, isTerminating, isWorkload, type Pod, type PodShape } from "../../schemas/objects/pod.ts";
+import { isWorkload, type Pod, type PodShape } from "../../schemas/objects/pod.ts";
 import { amountOf } from "../../schemas/values/resources.ts";
 import type { Labels } from "../../schemas/values/scalars.ts";
-import { MINUTE, SECOND } from "../../schemas/values/time.ts";
 import type { Context } from "../core/context.ts";
-import { hasReplica } from "../core/services.ts";
 import { finish, type Sliced } from "../core/sliced.ts";
 import { hardSelectorsOf } from "../scheduling/constraints/pod-terms.ts";
 import { addTo } from "../scheduling/counts.ts";
@@ -19,12 +15,9 @@ import { unboundMoves } from "../scheduling/moves.ts";
 import { Placement } from "../scheduling/placement.ts";
 import type { Move } from "../scheduling/prediction.ts";
 import { hostsOf } from "../scheduling/projected-cluster.ts";
+import { ARRIVES_WITHIN_MS, podsInTransit, REPLACED_WITHIN_MS, type InTransit } from "./in-transit.ts";
 import { Lookahead } from "./lookahead.ts";
 
-/** Time for an evicted pod's controller to make the next one, and for Kerf to see it. */
-const REPLACED_WITHIN_MS = SECOND;
-/** A pod that has been on its way for this long is not coming, and must not hold up the others. */
-const ARRIVES_WITHIN_MS = MINUTE;
 /** With this many places a pod is safe from any burst of evictions. */
 const PLENTY = 1000;
 const SCARCE = 8;
@@ -73,7 +66,7 @@ export class Pacing {
     if (!isWorkload(pod)) return true;
     return (
       !(this.#isOneUnseen ??= this.#awaitsStatefulPod()) &&
-      this.#takePlace(pod, machine, () => this.lookahead.admit(pod))
+      this.#takePlace(pod, machine, () => this.lookahead.admit(pod, machine))
     );
   }
 
@@ -157,21 +150,6 @@ export class Pacing {
     return machinesInRemoval(context.state).some(({ clock }) => clock?.moves.some(isUnseen));
   }
 
-  #isOnItsWay(pod: Pod, node: string): boolean {
-    const { deletedAtMs } = pod.status;
-    if (deletedAtMs !== undefined && pod.owner?.kind === "StatefulSet")
-      return !this.context.reached(deletedAtMs + ARRIVES_WITHIN_MS);
-    // To evict a surged pod brings no new one: its surge did.
-    const { attempts } = this.context.state;
-    const tried = (type: "EvictPod" | "SurgePod") => attempts.get(actionKey({ type, pod: podRefOf(pod), node }));
-    const attempt = isReleased(pod) ? tried("SurgePod") : (tried("EvictPod") ?? tried("SurgePod"));
-    if (!attempt || !isWorkload(pod) || attempt.outcome?.result === "failed") return false;
-    // A successor that has been seen counts for itself.
-    const isSuccessor = (other: Pod) => !other.surged && !isTerminating(other) && !other.status.ready;
-    if (isReleased(pod) && hasReplica(this.context, pod, isSuccessor)) return false;
-    return !attempt.outcome || !this.context.reached(attempt.outcome.atMs + REPLACED_WITHIN_MS);
-  }
-
   #look(): Places {
     return this.#places ?? finish(this.look());
   }
@@ -185,10 +163,7 @@ export class Pacing {
     const unbound = unboundMoves(context).filter(
       ({ pod }) => !pod.status.unschedulable && !context.reached((pod.createdAtMs ?? 0) + ARRIVES_WITHIN_MS),
     );
-    const evicted = machinesInRemoval(context.state).flatMap((machine) =>
-      machine.pods.filter((pod) => this.#isOnItsWay(pod, machine.subject.name)).map((pod) => ({ pod, machine })),
-    );
-    const moving: { pod: Pod; machine?: Machine }[] = [...unbound.slice(0, PLENTY), ...evicted];
+    const moving: InTransit[] = [...unbound.slice(0, PLENTY), ...podsInTransit(context)];
     const places: Places = (this.#places = {
       placement: new Placement(context.state, all),
       hosts,

@@ -12,7 +12,7 @@ import type { HoldOf, View } from "../core/view.ts";
 import { shiftOverPod } from "../core/zonal-shift.ts";
 
 /** Time for a pod's end and its replacement to be seen. */
-const SEEN_WITHIN_MS = 10 * SECOND;
+export const SEEN_WITHIN_MS = 10 * SECOND;
 /** A service that always has new pods starting would otherwise hold a node for ever. */
 const LONGEST_PACE_MS = 2 * HOUR;
 

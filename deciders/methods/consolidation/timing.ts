@@ -75,12 +75,14 @@ export function isRoundDue(view: View, last: Search, candidates: readonly Machin
   return grownMicros >= NOTABLE_WASTE * sum(candidates, (machine) => priceOf(state, machine) ?? 0);
 }
 
-/** Whether other nodes of the pool are about to come up too. No node waits for them for more than a minute. */
+/** Whether other nodes of the pool are about to come up too. No node waits for them for more than a minute at a time. */
 export function isGathering(context: Context, pool: NodePool, candidates: readonly Machine[]): boolean {
   const isAboutTo = ({ pool: own, subject }: Machine) =>
     own === pool && (context.ledger.consolidatableAtMs(subject) ?? Infinity) - context.state.nowMs <= GATHER_MS;
   const afterMs = pool.consolidateAfter === "Never" ? 0 : pool.consolidateAfter;
-  const firstUpAtMs = Math.min(...candidates.map(clockOf)) + afterMs;
+  // A node that a repack gave back is nearly empty, and a plan made without it would fill it again.
+  const { gaveBack, atMs = 0 } = context.state.setbacks.get(pool.name) ?? {};
+  const firstUpAtMs = Math.max(Math.min(...candidates.map(clockOf)) + afterMs, gaveBack ? atMs : 0);
   return context.machines.some(isAboutTo) && !context.reached(firstUpAtMs + 2 * GATHER_MS);
 }
 
