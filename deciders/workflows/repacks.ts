@@ -13,7 +13,7 @@ import { withDue } from "../core/removal-reasons.ts";
 import type { Sliced } from "../core/sliced.ts";
 import { consolidationWait } from "../methods/consolidation/candidates.ts";
 import { rotationOf } from "../methods/rotation/due.ts";
-import { lossBy, realisedBy } from "./billed.ts";
+import { claimsOwedTo, lossBy, realisedBy } from "./billed.ts";
 import type { WorkflowContext } from "./context.ts";
 import { startRemoval } from "./execute.ts";
 import { overtakenBy } from "./overtaken.ts";
@@ -114,7 +114,8 @@ function* continueRepack(
   const draining = members.filter(({ machine }) => machine.removal?.plan === repack.id && !isTerminated(machine));
   const replacements = repack.claims.flatMap((claim) => machineOf.get(claim) ?? []);
   const toCome = [...waiting, ...draining].flatMap(({ machine }) => movableOn(machine));
-  if (toCome.length > 0) for (const claim of repack.claims) context.gate.promiseClaim(claim, toCome);
+  const owed = claimsOwedTo(context, { waiting, replacements });
+  if (toCome.length > 0) for (const claim of [...repack.claims, ...owed]) context.gate.promiseClaim(claim, toCome);
 
   const starting = repack.claims.filter((claim) => {
     const machine = machineOf.get(claim);
@@ -157,7 +158,8 @@ function* continueRepack(
   );
   const isStuck = ahead.every(isLasting) && (ahead.length > 0 || waiting.length === 0 || obstacle !== undefined);
   const [first] = [...ahead, ...holds.values()];
-  if (isStuck || hasStalled()) end(context, repack, replacements, obstacle ?? first?.reason);
+  if ((isStuck && !(shortOfRoom && owed.length > 0)) || hasStalled())
+    end(context, repack, replacements, obstacle ?? first?.reason);
 }
 
 /** Carries each repack on: launches its replacements in time, and hands its nodes to the removal workflow as budgets allow. */
