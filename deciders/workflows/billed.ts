@@ -1,7 +1,5 @@
 /** Holds a running repack against the bill, which commitments can change under it. */
-import { commitmentsOf } from "../../projections/bill/commitments.ts";
 import { isBilled, type Machine } from "../../projections/machines.ts";
-import { keyOf } from "../../schemas/objects/common.ts";
 import type { RunningRepack } from "../../schemas/repack.ts";
 import type { Reason } from "../../schemas/verdicts.ts";
 import type { Context } from "../core/context.ts";
@@ -47,25 +45,6 @@ export function lossBy(
     priceMicros,
     ...(commitment ? { cause: "Committed", commitment } : { cause: "Price" }),
   };
-}
-
-/**
- * The claims that still boot for pending pods which have landed on a replacement instead. The repack needs their room in
- * exchange, or it would stop short with both old and new nodes on the bill.
- */
-export function claimsOwedTo(
-  { state }: Context,
-  { waiting, replacements }: Pick<Underway, "waiting" | "replacements">,
-): string[] {
-  if (waiting[0]?.target.reason.kind !== "Underutilized" || commitmentsOf(state).length === 0) return [];
-  const landed = new Set(replacements.flatMap(movableOn).map(keyOf));
-  const ofRepacks = new Set(state.plans.values().flatMap(({ claims }) => claims));
-  return state.launches
-    .values()
-    .filter(
-      ({ claim, plan, cancelled }) => !cancelled && !ofRepacks.has(claim) && plan?.pods.some((key) => landed.has(key)),
-    )
-    .map(({ claim }) => claim);
 }
 
 /** What the nodes that went added to the bill, less what the replacements that took pods do. */

@@ -13,11 +13,20 @@ import { withDue } from "../core/removal-reasons.ts";
 import type { Sliced } from "../core/sliced.ts";
 import { consolidationWait } from "../methods/consolidation/candidates.ts";
 import { rotationOf } from "../methods/rotation/due.ts";
-import { claimsOwedTo, lossBy, realisedBy } from "./billed.ts";
+import { lossBy, realisedBy } from "./billed.ts";
 import type { WorkflowContext } from "./context.ts";
 import { startRemoval } from "./execute.ts";
 import { overtakenBy } from "./overtaken.ts";
-import { endTurns, launchDue, needsOf, stopOf, turnsFree, type Member, type Underway } from "./replacements.ts";
+import {
+  claimsOwedTo,
+  endTurns,
+  launchDue,
+  needsOf,
+  stopOf,
+  turnsFree,
+  type Member,
+  type Underway,
+} from "./replacements.ts";
 
 /** A repack that has started no removal or launch for this long is given up, so that its replacements are not paid for in vain. */
 const STALLED_MS = 20 * MINUTE;

@@ -126,3 +126,22 @@ export function launchDue(
   if (launch.length > 0) context.outbox.record({ type: "Provision", launch, plan: repack.id });
   return { hasLaunched: launch.length > 0, obstacle };
 }
+
+/**
+ * The claims that still boot for pending pods which have landed on a replacement instead. The repack needs their room in
+ * exchange, or it would stop short with both old and new nodes on the bill.
+ */
+export function claimsOwedTo(
+  { state }: Context,
+  { waiting, replacements }: Pick<Underway, "waiting" | "replacements">,
+): string[] {
+  if (waiting[0]?.target.reason.kind !== "Underutilized") return [];
+  const landed = new Set(replacements.flatMap(movableOn).map(keyOf));
+  const ofRepacks = new Set(state.plans.values().flatMap(({ claims }) => claims));
+  return state.launches
+    .values()
+    .filter(
+      ({ claim, plan, cancelled }) => !cancelled && !ofRepacks.has(claim) && plan?.pods.some((key) => landed.has(key)),
+    )
+    .map(({ claim }) => claim);
+}
