@@ -10,6 +10,8 @@ export default defineConfig({
     reportCompressedSize: false,
     license: { fileName: "licenses.md" },
     rollupOptions: {
+      // Rollup would open a thousand icons at once, and a container may allow 1,024 open files.
+      maxParallelFileOps: 50,
       onwarn(warning, warn) {
         // React libraries say "use client", which means nothing in a page without server rendering.
         if (warning.code !== "MODULE_LEVEL_DIRECTIVE") warn(warning);

@@ -1,5 +1,6 @@
 import { build } from "esbuild";
-import { chmod, readdir, readFile, writeFile } from "node:fs/promises";
+import { readdirSync, readFileSync } from "node:fs";
+import { chmod, writeFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { FOR_NODE } from "./modules.mjs";
 
@@ -10,10 +11,11 @@ const UNBUNDLED = ["kafkajs", "fastify", "fastify-*", "@fastify/*", "proxy-agent
 export const keepingModuleUrls = (root) => ({
   name: "module-urls",
   setup({ onLoad }) {
-    onLoad({ filter: /\.ts$/ }, async ({ path }) => {
+    onLoad({ filter: /\.ts$/ }, ({ path }) => {
       const compiled = `../${relative(root, path).replaceAll(sep, "/").replace(/\.ts$/, ".js")}`;
       const url = `new URL(${JSON.stringify(compiled)}, import.meta.url).href`;
-      return { contents: (await readFile(path, "utf8")).replaceAll("import.meta.url", url), loader: "ts" };
+      // esbuild asks for hundreds of files at once, which may be more than a process may hold open.
+      return { contents: readFileSync(path, "utf8").replaceAll("import.meta.url", url), loader: "ts" };
     });
   },
 });
@@ -26,10 +28,10 @@ export const englishOnly = {
   },
 };
 
-async function licenceOf(folder) {
-  const { name, version, license } = JSON.parse(await readFile(join(folder, "package.json"), "utf8"));
-  const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|notice)(\.|-|$)/i.test(file));
-  const texts = await Promise.all(files.map((file) => readFile(join(folder, file), "utf8")));
+function licenceOf(folder) {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)(\.|-|$)/i.test(file));
+  const texts = files.map((file) => readFileSync(join(folder, file), "utf8"));
   return [`===== ${name} ${version} (${license}) =====`, ...texts].join("\n\n");
 }
 
@@ -61,6 +63,6 @@ export async function bundleCli(root) {
   const packages = Object.keys(metafile.inputs).flatMap(
     (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
   );
-  const licences = await Promise.all([...new Set(packages)].sort().map((folder) => licenceOf(join(root, folder))));
+  const licences = [...new Set(packages)].sort().map((folder) => licenceOf(join(root, folder)));
   await writeFile(join(root, "dist/bundle/LICENSES.txt"), licences.join("\n\n"));
 }
