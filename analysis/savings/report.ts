@@ -76,7 +76,9 @@ function trustOf(estimate: Estimate, managed: boolean, pricesEstimated: boolean)
   const reasons = [
     ...estimate.reasons,
     method === "replay" && spanMs < DAY && "Less than a day was played, which misses the swing between day and night.",
-    isMoving && !managed && `Where load moves, expect the cost with Kerf to be off by ${CLEAR_PERCENT}% or so.`,
+    isMoving &&
+      !managed &&
+      `Where load moves, expect the cost with Kerf to be off by ${CLEAR_PERCENT}% or so, and its evictions and waiting by a factor of two or three.`,
     isUnsettled && "Kerf had not finished when the simulation ended, so it may yet remove more.",
     breach !== undefined && `The simulation failed one of its own checks, so its figures may be off: ${breach}`,
     pricesEstimated && "Some prices are estimates. --prices or --catalog gives real ones.",
