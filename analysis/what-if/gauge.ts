@@ -37,11 +37,16 @@ const combined = (a: Fleet, b: Fleet, combine: (a: number, b: number) => number)
   nodes: combine(a.nodes, b.nodes),
 });
 
-/** EC2 stops billing an instance as it starts to shut down, which is some time before its objects go. */
-export function fleetOf(state: State, billing: Billing = {}): Fleet {
+/**
+ * EC2 stops billing an instance as it starts to shut down, which is some time before its objects go. `ended` collects
+ * those instances: once the claim that said so has gone, an observer lists one as running until it next asks EC2.
+ */
+export function fleetOf(state: State, billing: Billing = {}, ended = new Set<string | undefined>()): Fleet {
   const priced = { ...state, facts: { ...state.facts, ...billing } };
   const billed = machinesOf(state).filter(isBilled);
-  const running = billed.filter((machine) => !isTerminated(machine));
+  for (const machine of billed)
+    if (machine.instanceId !== undefined && isTerminated(machine)) ended.add(machine.instanceId);
+  const running = billed.filter((machine) => !isTerminated(machine) && !ended.has(machine.instanceId));
   const bill = running.length < billed.length ? billWith(priced, running, []) : clusterBill(priced);
   const spotMicros = running
     .filter((machine) => offeringOf(machine)?.capacityType === "spot")
@@ -52,12 +57,16 @@ export function fleetOf(state: State, billing: Billing = {}): Fleet {
 export const pendingPodsIn = (state: State): number => state.pods.in(UNBOUND).filter(isWanted).length;
 
 /** All that a gauge needs of the state at its start, which a fold is about to change. */
-export const openingOf = (state: State, billing: Billing) => ({
-  billing,
-  fleet: fleetOf(state, billing),
-  pendingPods: pendingPodsIn(state),
-  nodeNames: state.nodes.values().map(({ name }) => name),
-});
+export function openingOf(state: State, billing: Billing) {
+  const ended = new Set<string | undefined>();
+  return {
+    billing,
+    fleet: fleetOf(state, billing, ended),
+    ended,
+    pendingPods: pendingPodsIn(state),
+    nodeNames: state.nodes.values().map(({ name }) => name),
+  };
+}
 export type Opening = ReturnType<typeof openingOf>;
 
 /** Measures a log by its records alone, so that what was recorded and what is simulated are measured alike. */
@@ -69,6 +78,7 @@ export class Gauge {
   #spent = NO_FLEET;
   readonly #spentBy: Fleet[] = [];
   readonly #inherited: Set<string>;
+  readonly #ended: Opening["ended"];
   readonly #sums = { pendingMs: 0, downMs: 0, lostJobMs: 0, launches: 0, evictions: 0, peakNodes: 0 };
   readonly #downtime = new Downtime();
   readonly #billing: Billing;
@@ -78,12 +88,13 @@ export class Gauge {
 
   /** `times` are those of the series, the first being the start. */
   constructor(
-    { billing, fleet, pendingPods, nodeNames }: Opening,
+    { billing, fleet, ended, pendingPods, nodeNames }: Opening,
     private readonly times: readonly number[],
   ) {
     this.#billing = billing;
     this.#atMs = times[0] ?? 0;
     this.#inherited = new Set(nodeNames);
+    this.#ended = new Set(ended);
     this.#now = { fleet, pendingPods, servicesDown: 0 };
     this.#sums.peakNodes = fleet.nodes;
   }
@@ -157,7 +168,7 @@ export class Gauge {
   #read(state: State): void {
     if (!isListed(state)) return;
     // Time alone can end a commitment.
-    const fleet = this.#hasFleetChanged || this.#isCommitted ? fleetOf(state, this.#billing) : this.fleet;
+    const fleet = this.#hasFleetChanged || this.#isCommitted ? fleetOf(state, this.#billing, this.#ended) : this.fleet;
     this.#hasFleetChanged = false;
     this.#now = { fleet, pendingPods: pendingPodsIn(state), servicesDown: this.#downtime.servicesDown(state) };
     this.#sums.peakNodes = Math.max(this.#sums.peakNodes, fleet.nodes);

@@ -7,7 +7,7 @@ import { readDumps } from "../../producers/dump/read.ts";
 import { normalize } from "../../producers/normalize/index.ts";
 import { fold } from "../../projections/fold.ts";
 import { json, scratch } from "../cli/support.ts";
-import { claim, condition, iso, NINE, node, pdb, pod } from "../support/manifests.ts";
+import { claim, condition, instance, iso, NINE, node, pdb, pod } from "../support/manifests.ts";
 import { dumpOf, host, MINUTES, onDemand, prices, repacking } from "./advice-support.ts";
 
 const DRAINING = host("a", {}, { spec: { taints: [{ key: "karpenter.sh/disrupted", effect: "NoSchedule" }] } });
@@ -144,6 +144,41 @@ test("counts the work that an evicted Job loses, and the time for which a servic
 test("an instance that is shutting down costs nothing", async () => {
   const ending = claim("b", {}, { status: { conditions: [condition("InstanceTerminating", "True", NINE)] } });
   expect(fleetOf(await stateOf(host("a"), node("b"), ending))).toMatchObject({ nodes: 1, priceMicros: 100_000 });
+});
+
+test.each([
+  ["before the span", 0],
+  ["during it", 60],
+])("an instance that Karpenter ended %s is not billed again when its claim goes before EC2 is asked", async (_, at) => {
+  const ending = claim("b", {}, { status: { conditions: [condition("InstanceTerminating", "True", NINE)] } });
+  const state = await stateOf(host("a"), node("b"), at === 0 ? ending : claim("b"));
+  const recordOf = (seconds, { type, data }) => ({
+    type,
+    data,
+    cluster: state.cluster,
+    seq: state.seq + 1,
+    atMs: NINE + seconds * 1000,
+  });
+  const { tags, ...listed } = instance("b");
+  fold(
+    state,
+    recordOf(0, {
+      type: "InstanceObserved",
+      data: { ...listed, owned: true, nodePool: tags["karpenter.sh/nodepool"] },
+    }),
+  );
+  const gauge = new Gauge(openingOf(state, {}), [NINE, NINE + 60 * MINUTES]);
+  for (const [seconds, type, data] of [
+    [at, "NodeClaimObserved", normalize("NodeClaim", ending).entity],
+    [75, "NodeRemoved", { key: "b", uid: state.nodes.get("b").uid }],
+    [75, "ObjectRemoved", { kind: "NodeClaim", key: ending.metadata.name, uid: ending.metadata.uid }],
+  ]) {
+    const record = recordOf(seconds, { type, data });
+    gauge.note(state, record);
+    fold(state, record);
+  }
+  expect(fleetOf(state).nodes).toBe(2);
+  expect(gauge.finish(state)).toMatchObject({ nodesAtEnd: 1, dollars: expect.closeTo(0.1 + (0.1 * at) / 3600, 4) });
 });
 
 test("a replayed scale-down takes the pod that is cheapest to delete, whichever went in the record", async () => {
