@@ -97,7 +97,7 @@ export function replicasIn({ workloads, isCluster }: Dump, state: State, warn: W
     const own = count > 0 ? lackingOf(admitter, workload, count, count - running.length) : [];
     replicas.push(...own);
     if (own.length > 0) made.push({ workload: nameOf(workload), pods: own.map(({ pod }) => keyOf(pod)) });
-    const rollout = reading(workload, () => rolloutOf(admitter, workload, running, count, workloads.siblingOf));
+    const rollout = reading(workload, () => rolloutOf(admitter, workload, running, count, workloads));
     if (rollout) rollouts.push({ workload: nameOf(workload), ...rollout });
     const isOutdated = rollout !== undefined && rollout.outdated.length > 0;
     leftOut.add(given.raw).add(given.dumped);

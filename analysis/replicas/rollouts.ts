@@ -22,8 +22,6 @@ export interface Rollout {
   surplus: number;
 }
 
-type SiblingOf = GivenWorkloads["siblingOf"];
-
 /** The API server adds tolerations of a node's conditions, and of the taints that are named for a pod's resources. */
 const ownTolerations = ({ shape }: Pod) =>
   shape.tolerations.filter(({ key = "" }) => !key.startsWith("node.kubernetes.io/") && !own(shape.requests, key));
@@ -50,14 +48,14 @@ function labelsOf(template: unknown): Labels {
 }
 
 /** Gives the fields in which a running pod would change. */
-function comparerOf(admitter: Admitter, workload: GivenWorkload, siblingOf: SiblingOf): (running: Pod) => string[] {
+function comparerOf(admitter: Admitter, workload: GivenWorkload, given: GivenWorkloads): (running: Pod) => string[] {
   const { kind, name, namespace, raw } = workload;
   const [asked, dumped] = [valueAt(raw, "spec", "template"), dumpedTemplateOf(workload)];
   const makerOf = (template: unknown) => podMakerOf(admitter, { namespace, raw: { spec: { template } } });
   const [next, former] = [makerOf(asked), dumped ? makerOf(dumped) : undefined];
   const labels = labelsOf(asked);
   function makerShownBy(running: Pod) {
-    const sibling = siblingOf(running);
+    const sibling = given.siblingOf(running);
     return sibling ? makerOf(templateShownBy(admitter.classes, sibling, asked)) : undefined;
   }
   return (running) => {
@@ -85,12 +83,12 @@ export function rolloutOf(
   workload: GivenWorkload,
   running: readonly Pod[],
   wanted: number,
-  siblingOf: SiblingOf,
+  given: GivenWorkloads,
 ) {
   const { raw, dumped } = workload;
   if (running.length === 0 || valueAt(raw, "spec", "paused") === true) return undefined;
   const replaces = wanted > 0 && textAt(raw, "spec", "updateStrategy", "type") !== "OnDelete";
-  const changesOf = replaces ? comparerOf(admitter, workload, siblingOf) : () => [];
+  const changesOf = replaces ? comparerOf(admitter, workload, given) : () => [];
   const outdated = running
     .filter((pod) => !isHeldBack(workload, pod))
     .map((pod) => ({ pod, fields: changesOf(pod) }))

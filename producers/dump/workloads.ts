@@ -65,8 +65,9 @@ export class GivenWorkloads {
   readonly #samples = new Map<string, unknown>();
 
   /** As it was given, with its containers: a pod that was made from the same template as this one. */
-  readonly siblingOf = ({ namespace, owner, labels }: Pod): unknown =>
-    owner && this.#samples.get(templateKeyOf(namespace, owner.name, own(labels, REVISION_LABEL)));
+  siblingOf({ namespace, owner, labels }: Pod): unknown {
+    return owner && this.#samples.get(templateKeyOf(namespace, owner.name, own(labels, REVISION_LABEL)));
+  }
 
   /** Whether it is part of the cluster's dump. One that stands alone beside a list of pods has been saved to be edited. */
   isDumped({ isApplied, isListed }: GivenWorkload): boolean {
