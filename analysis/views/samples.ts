@@ -30,6 +30,10 @@ export function sampleOf(state: State): Timed<SeriesPoint> {
 /** A sample costs time in proportion to the nodes, so a large cluster gets fewer. */
 const intervalMs = ({ nodes }: State): number => Math.max(5 * SECOND, 50 * nodes.size);
 
+/** Until Kerf has listed the cluster and learnt its prices, a sample would show it as empty or free. */
+const isKnown = ({ lost, facts }: State): boolean =>
+  facts.catalog !== undefined && !lost.has("Node") && !lost.has("Pod");
+
 /** The same for a piece of advice that is given again, though its claims are named anew. */
 const gistOf = (command: Opening): string =>
   command.type === "Provision"
@@ -66,7 +70,7 @@ export class Samples {
     if (record.type === "PodChanged" && record.data.surged === "released") this.#noteSurge(state, record.data);
     if (record.type === "Decision") this.#mark(record, state);
     else if (record.type !== "Tick" && record.type !== "KeyframeEnded") this.#hasChanged = true;
-    else if (this.#hasChanged && record.atMs >= (this.points.at(-1)?.atMs ?? -Infinity) + intervalMs(state)) {
+    else if (this.#hasChanged && this.#isDue(record.atMs, state)) {
       this.#hasChanged = false;
       this.points.push(sampleOf(state));
       this.#trim();
@@ -77,6 +81,11 @@ export class Samples {
     this.points = earlier.points.concat(this.points);
     this.marks = earlier.marks.concat(this.marks);
     this.#trim();
+  }
+
+  #isDue(atMs: number, state: State): boolean {
+    const last = this.points.at(-1);
+    return last ? atMs >= last.atMs + intervalMs(state) : isKnown(state);
   }
 
   /** A sample from a false future would keep out every later one. */
@@ -103,9 +112,9 @@ export class Samples {
       // The later waves of a plan are not marked again.
       if (!isOpening(command) || (command.type !== "Repack" && command.plan !== undefined)) return;
       const gist = gistOf(command);
-      const isKnown = advice && this.#advised.has(gist);
-      const figures = isKnown ? undefined : figuresOf(state, command);
-      if (advice && (isKnown || figures)) advised.add(gist);
+      const isRepeated = advice && this.#advised.has(gist);
+      const figures = isRepeated ? undefined : figuresOf(state, command);
+      if (advice && (isRepeated || figures)) advised.add(gist);
       const told = { at: formatTime(atMs), commandId: commandId(sawSeq, index), advice };
       if (figures) this.marks.push({ atMs, value: { ...told, ...figures } });
     });
