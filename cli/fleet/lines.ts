@@ -190,8 +190,9 @@ export function statusLines(status: FleetStatus, selector: string | undefined): 
   const none = selector
     ? `No cluster matches ${selector}.`
     : "The hub has found no cluster yet. One appears once kerf run writes its log where the hub reads.";
+  const isStarting = status.problems.some(({ kind }) => kind === "Starting");
   return [
-    ...(clusters.length > 0 ? clusterLines(status) : [none]),
+    ...(clusters.length > 0 ? clusterLines(status) : [isStarting ? "No cluster to show yet." : none]),
     ...section("Problems", problems),
     ...section("Freezes", freezes.flatMap(freezeLines)),
     ...section("Policy", policy ? policyLines(policy) : []),

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { statusLines } from "../../../cli/fleet/lines.ts";
 import { systemClock } from "../../../clients/clock.ts";
 import { Access } from "../../../hub/api/access.ts";
 import { serveHub } from "../../../hub/api/serve.ts";
@@ -31,6 +32,8 @@ async function slowHub(limits) {
 test("a hub says that it is still reading, and until it has, denies no cluster", async () => {
   const { hub, read, get } = await slowHub();
   expect((await get("/api/status")).body).toMatchObject({ clusters: [], problems: [{ kind: "Starting" }] });
+  for (const selector of [undefined, "env=prod"])
+    expect(statusLines(hub.status(selector), selector)[0]).toBe("No cluster to show yet.");
   const looked = vi.spyOn(hub, "logOf");
   const answers = Promise.all(["idle-cluster", "other"].map((name) => get(`/api/clusters/${name}`)));
   await vi.waitUntil(() => new Set(looked.mock.calls.flat()).size === 2, 30_000);
