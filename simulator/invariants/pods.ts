@@ -13,6 +13,10 @@ import type { Surges } from "./surges.ts";
 const nameOf = ({ metadata }: Pod): string => `${metadata.namespace ?? ""}/${metadata.name}`;
 const timeOf = (text: string | undefined): number => (text === undefined ? Infinity : Date.parse(text));
 
+/** A pod without a grace period leaves the API at once. If its kubelet is dead, only the instance's end stops it. */
+export const isOrphan = ({ world }: Evidence, { metadata, spec }: Pod): boolean =>
+  spec.terminationGracePeriodSeconds === 0 && !world.cluster.pods.withUid(metadata.uid);
+
 /** Whether the deadline that the user set for a node's drain is at most `withinMs` away. */
 export function isPastDeadline({ world, removals, logAtMs }: Evidence, nodeName: string, withinMs: number): boolean {
   const instance = world.instance(nodeName);
@@ -79,7 +83,7 @@ function checkTerminations(evidence: Evidence, isDoomed: (nodeName: string) => b
       tolerationOf(spec, DISRUPTED_TAINT) &&
       timeOf(metadata.creationTimestamp) >= (taintedAtMs.get(nodeName) ?? Infinity) &&
       (readyAtMs.get(metadata.uid) ?? Infinity) >= orderedAtMs;
-    const victim = pods.find((pod) => isWorkload(pod) && !isNewcomer(pod));
+    const victim = pods.find((pod) => isWorkload(pod) && !isNewcomer(pod) && !isOrphan(evidence, pod));
     if (victim) evidence.fail(3, `${id} (${nodeName}) was terminated under ${nameOf(victim)}`);
   });
 }

@@ -12,6 +12,7 @@ import type { Node, Pod } from "../world/api/objects.ts";
 import type { SimInstance } from "../world/aws/instances.ts";
 import { addTo, amountsOf, demandOf } from "../world/scheduler/requests.ts";
 import type { Evidence } from "./evidence.ts";
+import { isOrphan } from "./pods.ts";
 import { watchSilences, type Silence } from "./repair-silences.ts";
 
 /** A kubelet answered lately if it did within this time, or within a shorter one that the user tolerates. */
@@ -107,7 +108,7 @@ export class RepairHarm {
     const { world, fail } = this.evidence;
     const { id, nodeName } = instance;
     const node = world.cluster.nodes.get(nodeName);
-    const pods = running.filter(isWorkload);
+    const pods = running.filter((pod) => isWorkload(pod) && !isOrphan(this.evidence, pod));
     if (!node || !this.#repairs.has(nodeName) || this.#warned.has(nodeName) || pods.length === 0) return;
     const decidedAtMs = this.evidence.decidedAtMs(id) ?? world.time.nowMs;
     const silence = this.#silences.findLast(({ node, fromMs }) => node === nodeName && fromMs <= decidedAtMs);

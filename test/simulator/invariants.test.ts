@@ -149,6 +149,20 @@ test("3: terminating under a pod", async () => {
 });
 
 test.each([
+  ["has no grace period and was evicted", 0, true, /^$/],
+  ["has no grace period and was not evicted", 0, false, /^3: .* was terminated under default\/web-/],
+  ["is within its grace period", 30, true, /^3: .* was terminated under default\/web-/],
+])("3: terminating, just after the kubelet died, under a pod that %s", async (_, seconds, isEvicted, expected) => {
+  const workload = web(1, { terminationGracePeriodSeconds: seconds });
+  const { world, kube, aws, pod, call, breach } = await rogue(1, pool(), workload);
+  const [{ id, nodeName }] = world.instances();
+  world.killKubelet(nodeName);
+  if (isEvicted) await call(kube.evict(pod));
+  await call(aws.ec2.terminate(id));
+  expect(breach() ?? "").toMatch(expected);
+});
+
+test.each([
   ["is ready", 10 * SECOND, 0, /^3: .* was terminated under default\/web-/],
   ["is not yet ready", SECOND, 0, /^$/],
   ["becomes ready while the call is on its way", SECOND, 5 * SECOND, /^$/],
