@@ -53,6 +53,22 @@ describe("an outage that heals costs no node", () => {
     expect(terminatedAtMs).toEqual([]);
   });
 
+  test.each([4, 12])("of two nodes in %i, though two others reboot soon after it begins", async (count) => {
+    const named = ["a", "b", "c", "d"].map((name) => ({ ...nodes(1)[0], name }));
+    const timeline = [
+      ...["a", "b"].map((node) => ({ at: "2m", killKubelet: { node, for: "18m" } })),
+      ...["c", "d"].map((node) => ({ at: "3m10s", killKubelet: { node, for: "3m" } })),
+    ];
+    const others = count > 4 ? nodes(count - 4) : [];
+    const { runTo, terminatedAtMs, serving } = await play(
+      { nodes: [...named, ...others], timeline },
+      KEPT,
+      pinned(count),
+    );
+    await runTo(40 * MINUTE);
+    expect([terminatedAtMs, serving()]).toEqual([[], count]);
+  });
+
   test("if Kerf starts on an empty log when most nodes are back", async () => {
     const { runTo, terminatedAtMs } = await outage(5, { for: "15m", returnOver: "16m" }, { kerfStartsAt: "30m" });
     await runTo(45 * MINUTE);

@@ -15,6 +15,8 @@ import { hasReadyNeighbour, isProbeOver } from "./probe.ts";
 
 /** A lone neighbour that fails this much later than a node, and returns, has only rebooted. */
 const WELL_AFTER_MS = 2 * MINUTE;
+/** A node that was away for less than this may only have rebooted. */
+const REBOOT_MS = 3 * MINUTE;
 /** The longest that one node's recovery holds the rest. A straggler is then replaced within a quarter of an hour. */
 const HEALING_MS = 10 * MINUTE;
 /** Added to the tolerated time of nodes that are lost together. */
@@ -23,13 +25,24 @@ const TURN_MS = 15 * MINUTE;
 /** How many of the nodes that never returned from an outage are repaired in the first turn. */
 const FIRST_STRAGGLERS = 3;
 
+type Counts = Pick<Outage, "condition" | "others" | "recovered">;
+
 /** The other nodes that failed together with one. */
 interface Companions {
   recoveries: Spell[];
   removals: Spell[];
   /** Those that still fail, or were removed. */
   lost: Set<string>;
-  counts: Pick<Outage, "condition" | "others" | "recovered">;
+  /** Of those lost, and those whose return shows that the outage is ending. */
+  counts: Counts;
+  /** With every recovery. */
+  allCounts: Counts;
+}
+
+/** A short absence that began at another moment is reason to wait, but no evidence that an outage is over. */
+function showsEnd(recovery: Spell, own: Illness): boolean {
+  const { togetherMs = 0, laterMs = 0 } = overlapOf(recovery, own) ?? {};
+  return Math.abs(laterMs) <= SAME_MOMENT_MS || togetherMs >= REBOOT_MS;
 }
 
 /** Once half are back the outage is over, and what still ails the others is their own. */
@@ -111,18 +124,22 @@ export class Outages {
     const recoveries = spells.filter((spell) => spell.end !== "removed" && isCompanion(spell));
     const removals = spells.filter((spell) => spell.end === "removed" && isCompanion(spell));
     const lost = new Set([...failing.filter(isCompanion), ...removals].map(({ node }) => node));
-    const recovered = new Set(recoveries.map(({ node }) => node).filter((node) => !lost.has(node))).size;
-    return { recoveries, removals, lost, counts: { condition, others: lost.size + recovered, recovered } };
+    const countsWith = (returns: readonly Spell[]): Counts => {
+      const recovered = new Set(returns.map(({ node }) => node).filter((node) => !lost.has(node))).size;
+      return { condition, others: lost.size + recovered, recovered };
+    };
+    const counts = countsWith(recoveries.filter((spell) => showsEnd(spell, own)));
+    return { recoveries, removals, lost, counts, allCounts: countsWith(recoveries) };
   }
 
   #outageOf(machine: Machine, own: Illness): Outage | undefined {
     const { view } = this;
     const { condition } = own;
     const companions = this.#companionsOf(machine, own);
-    const { recoveries, removals, lost, counts } = companions;
+    const { recoveries, removals, lost, counts, allCounts } = companions;
 
-    const healedAtMs = recoveries.reduce((ms, spell) => Math.max(ms, healsUntilMs(spell, own, counts.others)), 0);
-    if (!view.reached(healedAtMs)) return { ...counts, because: "healing", untilMs: healedAtMs };
+    const healedAtMs = recoveries.reduce((ms, spell) => Math.max(ms, healsUntilMs(spell, own, allCounts.others)), 0);
+    if (!view.reached(healedAtMs)) return { ...allCounts, because: "healing", untilMs: healedAtMs };
     if (!isLossOfContact(condition) || lost.size === 0 || isOver(companions)) return undefined;
     if (this.#isAllowedByUser(machine, lost.size + 1)) return undefined;
 
